@@ -1,0 +1,1 @@
+"""The store, its handles and its xarray views: what users call."""

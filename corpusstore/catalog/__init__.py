@@ -1,0 +1,1 @@
+"""Turns catalog names into checked files."""

@@ -1,0 +1,1 @@
+"""Co-occurrence counts, their splits and their weights."""

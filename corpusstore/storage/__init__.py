@@ -1,0 +1,1 @@
+"""The Zarr layout, commits and provenance. Knows no stage."""

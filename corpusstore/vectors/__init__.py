@@ -1,0 +1,1 @@
+"""Vectors as views of factors: cosines, neighbours, alignment and vector files."""
