@@ -1,0 +1,151 @@
+"""Word pairs and their human ratings, from a table."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.errors import InputError
+from corpusstore.tasks.rows import Row, line_error, read_rows
+
+# Column names, as they read in lower case without spaces and punctuation.
+_WORD = "(word|w|term|item|concept|lemma)"
+_FIRST = re.compile(f"{_WORD}(1|a|one)|first{_WORD}")
+_SECOND = re.compile(f"{_WORD}(2|b|two)|second{_WORD}")
+_RATING = re.compile(
+    r"(human|gold|mean|average|avg|similarity|sim|relatedness|rating|score|simlex(999)?)+"
+)
+_INDEX = re.compile(r"|id|index|n|no|nr|row|pair(id)?|unnamed\d+")
+
+# Stricter than `float`, which also takes "nan", "inf" and "1_0".
+_NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
+_TAGGED = re.compile(r".+-[nvj]")
+
+_NAME_COLUMNS = "name the columns word1, word2 and rating in a header"
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One entry in each field for each pair, in the file's order and case."""
+
+    first: list[str]
+    second: list[str]
+    ratings: NDArray[np.float64]
+
+
+def read_pairs(path: Path, encoding: str = "utf-8-sig") -> Pairs:
+    """Read two words and a rating from each row, or raise `InputError` at a row that lacks them."""
+    header, rows = _split_header(read_rows(path, 3, encoding))
+    if not rows:
+        raise InputError(f"{path} holds no pairs; give two words and a rating on each line")
+    if header:
+        columns = _named_columns(path, header)
+        known = set(range(len(header.cells)))
+    else:
+        known = _filled_columns(rows)
+        columns = _plain_columns(path, rows, sorted(known))
+    for row in rows:
+        if not all(row.cell(column) for column in columns):
+            problem = f"{row.cells!s:.100} lacks a word or the rating"
+            raise line_error(path, row.line, problem, "complete it, or start the line with '# '")
+        for column, cell in enumerate(row.cells):
+            if cell and column not in known:
+                cure = "quote any cell that holds the separator, or name every column in a header"
+                raise line_error(path, row.line, f"{cell!r} is one cell too many", cure)
+    first, second = ([row.cells[column] for row in rows] for column in columns[:2])
+    # MEN tags every word with its part of speech; a lone "vitamin-n" is just a word.
+    if all(_TAGGED.fullmatch(word) for word in first + second):
+        first, second = [word[:-2] for word in first], [word[:-2] for word in second]
+    return Pairs(first, second, _ratings(path, {row.line: row.cells[columns[2]] for row in rows}))
+
+
+def _split_header(rows: list[Row]) -> tuple[Row | None, list[Row]]:
+    """The header, if one comes before the first pair, and the rows of data."""
+    for position, row in enumerate(rows):
+        if _is_header(row):
+            return row, [later for later in rows[position:] if later.cells != row.cells]
+        if any(_NUMBER.fullmatch(cell) for cell in row.cells[2:]):
+            break
+    return None, rows
+
+
+def _names(row: Row) -> dict[int, str]:
+    names = (re.sub(r"[\W_]", "", cell.casefold()) for cell in row.cells)
+    return {column: name for column, name in enumerate(names) if not _INDEX.fullmatch(name)}
+
+
+def _matching(names: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
+    return [column for column, name in names.items() if pattern.fullmatch(name)]
+
+
+def _is_header(row: Row) -> bool:
+    # Lacking a number is not enough: "cat, dog, n/a" is a faulty pair and must be reported.
+    names = _names(row)
+    named = _matching(names, _FIRST) and _matching(names, _SECOND)
+    if any(_NUMBER.fullmatch(cell) for cell in row.cells):
+        return bool(named and _matching(names, _RATING))  # Raters may be numbered.
+    if named or len(names) != 3:
+        return bool(named)
+    # Three columns in the usual order need only one familiar sign, as in "Wort 1, Wort 2, Wert".
+    first, second, rating = names.values()
+    numbered = first.endswith("1") and second == first[:-1] + "2"
+    return numbered or bool(_RATING.fullmatch(rating))
+
+
+def _named_columns(path: Path, header: Row) -> list[int]:
+    names = _names(header)
+    words = _matching(names, _FIRST) + _matching(names, _SECOND)
+    if len(words) < 2:
+        return list(names)
+    others = {column: name for column, name in names.items() if column not in words}
+    ratings = _matching(others, re.compile("rating")) or _matching(others, _RATING) or list(others)
+    if len(words) != 2 or len(ratings) != 1:
+        problem = f"{header.cells} does not single out two words and a rating"
+        raise line_error(path, header.line, problem, "name just those word1, word2 and rating")
+    return words + ratings
+
+
+def _filled_columns(rows: list[Row]) -> set[int]:
+    """The columns that most rows fill, so that an error points at the odd row."""
+    filled = Counter(column for row in rows for column, cell in enumerate(row.cells) if cell)
+    common = {column for column, count in filled.items() if 2 * count > len(rows)}
+    return common | {column for column, _ in filled.most_common(3)}
+
+
+def _plain_columns(path: Path, rows: list[Row], columns: list[int]) -> list[int]:
+    if len(columns) == 4:
+        index = [row.cell(columns[0]) for row in rows]
+        if all(map(str.isdecimal, index)) and len(set(index)) == len(index):
+            return columns[1:]
+    if len(columns) != 3:
+        row = next((row for row in rows if sum(map(bool, row.cells)) != 3), rows[0])
+        problem = f"{row.cells!s:.100} is not two words and a rating"
+        raise line_error(path, row.line, problem, f"give just those, or {_NAME_COLUMNS}")
+    return columns
+
+
+def _ratings(path: Path, cells: dict[int, str]) -> NDArray[np.float64]:
+    """The numbers in `cells`, which are keyed by line."""
+    values = []
+    for line, cell in cells.items():
+        plain = cell.replace(",", ".").replace("−", "-")
+        if not _NUMBER.fullmatch(cell) or not math.isfinite(float(plain)):
+            cure = "correct it, or start the line with '# '"
+            if line == min(cells):  # It may be a header whose names are unknown.
+                cure += f", or {_NAME_COLUMNS}"
+            raise line_error(path, line, f"the rating {cell!r} is not a finite number", cure)
+        values.append(float(plain))
+    commas = {line: cell for line, cell in cells.items() if "," in cell}
+    # Where every rating has a comma, both readings of "1,250" rank the pairs alike.
+    if 0 < len(commas) < len(cells) and (
+        all(map(_THOUSANDS.fullmatch, commas.values())) or "." in "".join(cells.values())
+    ):
+        line, cell = next(iter(commas.items()))
+        problem = f"the comma in {cell!r} may mark decimals or thousands"
+        raise line_error(path, line, problem, "write every rating without a comma, as in 1250.5")
+    return np.array(values, dtype=np.float64)
