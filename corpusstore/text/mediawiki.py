@@ -1,0 +1,101 @@
+"""Articles from a MediaWiki XML export, such as a Wikipedia dump."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+from xml.etree.ElementTree import Element, ParseError, XMLPullParser
+from xml.parsers.expat import ErrorString
+
+from corpusstore.errors import InputError
+from corpusstore.text.wikitext import plain_text
+
+_CHUNK_BYTES = 1 << 16
+_FILE_AND_CATEGORY = ("6", "14")
+# The oldest exports have no <siteinfo>, which leaves the names that every wiki knows.
+_STANDARD_NAMESPACE = re.compile(
+    r"Media|Special|Talk|(?:User|Project|Wikipedia|File|Image|MediaWiki|Template|Help|Category)"
+    r"(?: talk)?"
+)
+# Old exports have no <redirect> either.
+_REDIRECT = re.compile(r"\s*+#REDIRECT[\s:]*+\[\[", re.I)
+
+
+def articles(stream: BinaryIO, label: str) -> Iterator[tuple[str, str]]:
+    """The title and plain text of each main-namespace page that is no redirect.
+
+    `stream` holds decompressed XML and is read once; `label` names it in errors. A page with
+    several revisions gives its last.
+    """
+    namespaces: dict[str, str] = {}
+    markup = ""
+    for name, element in _elements(stream, label):
+        if name == "siteinfo":
+            namespaces = {
+                entry.get("key", ""): entry.text
+                for entry in element.iterfind("{*}namespaces/{*}namespace")
+                if entry.text
+            }
+        elif name == "revision":
+            markup = element.findtext("{*}text", "")
+        elif name == "page":
+            if _is_article(element, namespaces) and not _REDIRECT.match(markup):
+                hidden = [namespaces[key] for key in _FILE_AND_CATEGORY if key in namespaces]
+                yield element.findtext("{*}title", ""), plain_text(markup, hidden)
+            markup = ""
+
+
+def _is_article(page: Element, namespaces: dict[str, str]) -> bool:
+    if page.find("{*}redirect") is not None:
+        return False
+    if (number := page.findtext("{*}ns")) is not None:
+        return number.strip() == "0"
+    # Without <ns>, as in old exports, only the title tells.
+    prefix, colon, _ = page.findtext("{*}title", "").partition(":")
+    return not (colon and (prefix in namespaces.values() or _STANDARD_NAMESPACE.fullmatch(prefix)))
+
+
+def _elements(stream: BinaryIO, label: str) -> Iterator[tuple[str, Element]]:
+    """Each revision and each child of the root, once complete, with its unqualified name."""
+    ancestors: list[Element] = []
+    for event, element in _events(stream, label):
+        # The XML namespace changes with the schema version.
+        name = element.tag.rpartition("}")[2]
+        if event == "start":
+            if not ancestors and name != "mediawiki":
+                raise InputError(
+                    f"{label}: the root element is <{name}>, not <mediawiki>; "
+                    "give a MediaWiki XML export, or choose another format"
+                )
+            ancestors.append(element)
+            continue
+        ancestors.pop()
+        if len(ancestors) == 1 or name == "revision":
+            # Left in the tree, they would add up to the whole dump.
+            ancestors[-1].remove(element)
+            yield name, element
+
+
+def _events(stream: BinaryIO, label: str) -> Iterator[Any]:
+    parser: XMLPullParser[Element] = XMLPullParser(("start", "end"))
+    while True:
+        chunk = stream.read(_CHUNK_BYTES)
+        try:
+            if chunk:
+                parser.feed(chunk)
+            else:
+                parser.close()
+            yield from parser.read_events()
+        except ParseError as error:
+            line, column = error.position
+            fault = "is broken" if chunk else "ends too early"
+            raise InputError(
+                f"{label}, line {line}, column {column + 1}: the XML {fault} "
+                f"({ErrorString(error.code)}); download or export the dump again"
+            ) from error
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"{label}, line 1: the declared encoding cannot be read ({error}); "
+                "convert the dump to UTF-8 and declare that"
+            ) from error
+        if not chunk:
+            return
