@@ -1,0 +1,47 @@
+"""Write text files as one tokenised text, which every tool in a benchmark can read.
+
+With --tokens, the lines are written again, each with its words in a new order, until the text is
+that long. Unlike a plain repeat, this keeps adding cells to the matrix.
+"""
+
+import argparse
+import random
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from corpusstore.settings import IngestSettings
+from corpusstore.text.readers import read_source
+from corpusstore.text.sources import find_sources
+from corpusstore.text.tokenisers import Normaliser
+
+
+def lines(inputs: list[str]) -> Iterator[list[str]]:
+    normaliser = Normaliser("words", keep_case=False)
+    for source in find_sources(inputs):
+        for document in read_source(source, IngestSettings(), lambda _: None):
+            for line in b"".join(document.pieces).decode().split("\n"):
+                if words := normaliser.tokenise(line).split():
+                    yield words
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("inputs", nargs="+")
+    parser.add_argument("--tokens", type=float, default=0)
+    arguments = parser.parse_args()
+    shuffle, written = random.Random(0).shuffle, 0
+    with arguments.out.open("x", encoding="utf-8") as file:
+        for repeat in count():
+            for words in lines(arguments.inputs):
+                if repeat and written >= arguments.tokens:
+                    return print(f"{written:,} tokens")
+                if repeat:
+                    shuffle(words)
+                file.write(" ".join(words) + "\n")
+                written += len(words)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,5 @@
+"""`python -m corpusstore`."""
+
+from corpusstore.cli.main import main
+
+main()

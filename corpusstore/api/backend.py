@@ -1,0 +1,106 @@
+"""The xarray backend: `xr.open_datatree("work.zarr", engine="corpusstore")`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import xarray as xr
+from xarray.backends import BackendArray, BackendEntrypoint
+from xarray.core import indexing
+
+from corpusstore.api import cubes
+from corpusstore.api.handles import Counts, Vectors, Weights
+from corpusstore.api.selection import distinct, keys_of, select, telling_options
+from corpusstore.api.store import open_store
+from corpusstore.errors import SelectionError
+from corpusstore.settings import ViewSettings, WeightSettings
+from corpusstore.storage.results import Result, find_all
+
+
+class _Array(BackendArray):
+    def __init__(self, cube: cubes.Cube) -> None:
+        from corpusstore.api.lazy import Selection  # xarray imports every backend to list them.
+
+        self.selection = Selection.whole(cube)
+        self.shape, self.dtype = self.selection.shape, self.selection.dtype
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        return indexing.explicit_indexing_adapter(
+            key,
+            self.shape,
+            indexing.IndexingSupport.OUTER,
+            lambda at: self.selection.narrowed(at).load(),
+        )
+
+
+class Backend(BackendEntrypoint):
+    """A group for each corpus, and below it one for each stored count and SVD."""
+
+    description = "Open a corpusstore store: lazy counts, PPMI weights and word vectors"
+    supports_groups = True
+
+    def open_groups_as_dict(  # type: ignore[override]
+        self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None
+    ) -> dict[str, xr.Dataset]:
+        return {"/": xr.Dataset()} | {
+            group: _dataset(*found).drop_vars(drop_variables or [], errors="ignore")
+            for group, found in _groups(filename_or_obj).items()
+        }
+
+    def open_datatree(  # type: ignore[override]
+        self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None
+    ) -> xr.DataTree:
+        return xr.DataTree.from_dict(
+            self.open_groups_as_dict(filename_or_obj, drop_variables=drop_variables)
+        )
+
+    def open_dataset(
+        self,
+        filename_or_obj: Any,
+        *,
+        drop_variables: str | Iterable[str] | None = None,
+        group: str | None = None,
+    ) -> xr.Dataset:
+        """One group; without `group`, the counts and weights of all corpora together."""
+        if group is None:
+            found = select(open_store(filename_or_obj).location, "counts", None, {})
+            dataset = _matrices([Counts(name, result) for name, result in found.items()])
+        elif (path := "/" + group.strip("/")) in (groups := _groups(filename_or_obj)):
+            dataset = _dataset(*groups[path])
+        else:
+            raise SelectionError(f"There is no group {group!r}; use one of {list(groups)}.")
+        return dataset.drop_vars(drop_variables or [], errors="ignore")
+
+
+def _groups(address: Any) -> dict[str, tuple[str, Result]]:
+    """Such as /wiki/counts, or /wiki/counts_window_2 where a corpus has several."""
+    location = open_store(address).location
+    keys, results = keys_of(location, None), find_all(location)
+    groups = {}
+    for name, key in keys.items():
+        for kind, title in (("counts", "counts"), ("factors", "vectors")):
+            own = distinct(each for each in results if (each.origin, each.kind) == (key, kind))
+            for result, options in zip(own, telling_options(own) if own else [], strict=True):
+                leaf = "_".join([title, *(each[2:].replace(" ", "_") for each in options)])
+                groups[f"/{name.replace('/', ':')}/{leaf}"] = name, result
+    return groups
+
+
+def _dataset(name: str, result: Result) -> xr.Dataset:
+    if result.kind == "counts":
+        return _matrices([Counts(name, result)])
+    return _variables(cubes.of_vectors([Vectors(name, result, ViewSettings())], None))
+
+
+def _matrices(counts: list[Counts]) -> xr.Dataset:
+    weights = [Weights(each.name, each.result, WeightSettings()) for each in counts]
+    return _variables(cubes.of_matrices("counts", counts), cubes.of_matrices("weights", weights))
+
+
+def _variables(*alike: cubes.Cube) -> xr.Dataset:
+    variables = {}
+    for cube in alike:
+        array, dimensions = _Array(cube), list(cube.coordinates)
+        encoding = {"preferred_chunks": dict(zip(dimensions, array.selection.chunks, strict=True))}
+        lazy = indexing.LazilyIndexedArray(array)
+        variables[cube.name] = xr.Variable(dimensions, lazy, cube.attributes, encoding)
+    return xr.Dataset(variables, alike[0].coordinates)

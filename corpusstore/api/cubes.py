@@ -1,0 +1,136 @@
+"""Stored results of several corpora as one four-dimensional array, read a selection at a time."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from corpusstore.api.handles import Labelled, Matrix, Vectors
+from corpusstore.api.selection import choose_split
+from corpusstore.errors import SelectionError
+from corpusstore.vectors.alignment import ANCHORS, procrustes
+from corpusstore.vectors.view import Dense, Numbers, SplitVectors
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One split of one corpus. `rows` and `columns` give its own numbers for the cube's, or -1."""
+
+    read: Callable[[Numbers, Numbers], Dense]
+    rows: Numbers
+    columns: Numbers
+
+
+@dataclass(frozen=True)
+class Cube:
+    """Coordinates are the union over the corpora. Unless `comparable`, layers are read alone."""
+
+    name: str
+    coordinates: dict[str, NDArray[Any]]
+    layers: dict[tuple[str, str], Layer]
+    attributes: dict[str, Any]
+    comparable: bool = True
+
+    def layers_at(self, corpora: Numbers, splits: Numbers) -> dict[tuple[int, int], Layer]:
+        """The layers that exist, by their places in a selection."""
+        return {
+            (i, j): self.layers[corpus, split]
+            for i, corpus in enumerate(self.coordinates["corpus"][corpora])
+            for j, split in enumerate(self.coordinates["split"][splits])
+            if (corpus, split) in self.layers
+        }
+
+    def read(self, corpora: Numbers, splits: Numbers, rows: Numbers, columns: Numbers) -> Dense:
+        cells = np.full((len(corpora), len(splits), len(rows), len(columns)), np.nan)
+        for place, layer in self.layers_at(corpora, splits).items():
+            own_rows, own_columns = layer.rows[rows], layer.columns[columns]
+            has_row, has_column = own_rows >= 0, own_columns >= 0
+            if has_row.any() and has_column.any():
+                found = layer.read(own_rows[has_row], own_columns[has_column])
+                cells[place][np.outer(has_row, has_column)] = found.ravel()
+        return cells
+
+
+def of_matrices(name: str, matrices: Sequence[Matrix]) -> Cube:
+    coordinates = _coordinates(matrices) | {
+        "context": _union(each.labels.contexts for each in matrices)
+    }
+    layers = {}
+    for each in matrices:
+        rows = _numbers(each.labels.targets, coordinates["target"])
+        columns = _numbers(each.labels.contexts, coordinates["context"])
+        layers |= {
+            (each.name, part.label): Layer(part.dense, rows, columns) for part in each.parts()
+        }
+    return Cube(name, coordinates, layers, _shared_settings(matrices))
+
+
+def of_vectors(models: Sequence[Vectors], align_to: str | None) -> Cube:
+    parts = {each.name: each.parts() for each in models}
+    components = np.arange(max(part.dims for part in chain(*parts.values())))
+    coordinates = _coordinates(models) | {"component": models[0].view.drop + components}
+    reference = None if align_to is None else _reference(models, str(align_to))
+    layers = {}
+    for each in models:
+        rows = _numbers(each.labels.targets, coordinates["target"])
+        for part in parts[each.name]:
+            rotation = (
+                None if reference is None else cache(partial(_rotation, each, part, *reference))
+            )
+            columns = np.where(components < part.dims, components, -1)
+            layers[each.name, part.label] = Layer(
+                partial(_read_vectors, part, rotation), rows, columns
+            )
+    return Cube("vectors", coordinates, layers, _shared_settings(models), reference is not None)
+
+
+def _read_vectors(
+    part: SplitVectors, rotation: Callable[[], Dense] | None, rows: Numbers, columns: Numbers
+) -> Dense:
+    vectors = part.vectors(rows)
+    return vectors[:, columns] if rotation is None else vectors @ rotation()[:, columns]
+
+
+def _reference(models: Sequence[Vectors], align_to: str) -> tuple[Vectors, SplitVectors]:
+    by_name = {each.name: each for each in models}
+    name, _, split = align_to.partition(":")
+    if name not in by_name and len(models) == 1:
+        name, split = models[0].name, align_to
+    if name not in by_name:
+        raise SelectionError(f"align_to names no corpus of this view; use one of {list(by_name)}.")
+    if not split and len(by_name[name].splits) > 1:
+        raise SelectionError(f"{name} has several splits; use align_to='{name}:SPLIT'.")
+    return by_name[name], choose_split(by_name[name].parts(), split or None)
+
+
+def _rotation(model: Vectors, part: SplitVectors, reference: Vectors, axes: SplitVectors) -> Dense:
+    own = _numbers(model.labels.targets, reference.labels.targets)
+    # Twice as many as are needed, since some will be missing from one of the splits.
+    shared = np.flatnonzero(own >= 0)[: 2 * max(ANCHORS, 2 * axes.dims)]
+    return procrustes(part.vectors(own[shared]), axes.vectors(shared))
+
+
+def _coordinates(handles: Sequence[Labelled]) -> dict[str, NDArray[Any]]:
+    return {
+        "corpus": _union([each.name] for each in handles),
+        "split": _union(each.splits for each in handles),
+        "target": _union(each.labels.targets for each in handles),
+    }
+
+
+def _union(labels: Iterable[Iterable[str]]) -> NDArray[np.object_]:
+    return np.array(list(dict.fromkeys(chain.from_iterable(labels))), object)
+
+
+def _numbers(own: NDArray[np.object_], wanted: NDArray[np.object_]) -> Numbers:
+    return pd.Index(own, object).get_indexer(pd.Index(wanted, object))
+
+
+def _shared_settings(handles: Sequence[Labelled]) -> dict[str, Any]:
+    first, *others = (each.settings for each in handles)
+    return {name: value for name, value in first.items() if all(o[name] == value for o in others)}

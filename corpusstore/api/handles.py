@@ -1,0 +1,229 @@
+"""Light objects that stand for stored results. They read blocks only when asked something."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from corpusstore.api import answers, listing
+from corpusstore.api.selection import choose_split, choose_splits
+from corpusstore.errors import SettingError
+from corpusstore.matrix.counts import AS_COUNTED, SplitMatrix, StoredMatrix
+from corpusstore.matrix.labels import Labels
+from corpusstore.settings import ViewSettings, WeightSettings, takes
+from corpusstore.storage.results import Result
+from corpusstore.svd.factors import split_factors
+from corpusstore.text.corpus import StoredCorpus
+from corpusstore.vectors.view import SplitVectors
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import scipy.sparse
+    import xarray as xr
+
+SplitLabel = str | int | None
+
+
+def frame(data: Any) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(data)
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Handle:
+    """A stored result, and the name of its corpus."""
+
+    name: str
+    result: Result
+
+    @property
+    def key(self) -> str:
+        return self.result.key
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return dict(self.result.settings)
+
+    def info(self) -> dict[str, Any]:
+        """Sizes, settings and provenance."""
+        return listing.details(self.name, self.result) | {"settings": self.settings}
+
+    def __repr__(self) -> str:
+        options = listing.options(self.settings)
+        about = listing.contents(self.result) + (f" [{options}]" if options else "")
+        return f"<{type(self).__name__} {self.name!r}: {about}>"
+
+
+class Corpus(Handle):
+    """A tokenised corpus."""
+
+    def vocabulary(self, n: int | None = None) -> pd.DataFrame:
+        """The `n` commonest words, or all, with their frequencies."""
+        stored = StoredCorpus(self.result)
+        count = n or stored.vocabulary_size
+        return frame({name: stored.commonest(count, name) for name in ("word", "frequency")})
+
+    def documents(self) -> pd.DataFrame:
+        """The metadata of each document, and the position of its first token."""
+        documents = StoredCorpus(self.result).documents()
+        return frame([{"start": start, **metadata} for start, metadata in documents])
+
+
+class Labelled(Handle):
+    """A result with a row for each target, in each split."""
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.result)
+
+    @property
+    def targets(self) -> list[str]:
+        """Commonest first."""
+        return self.labels.targets.tolist()
+
+    @property
+    def splits(self) -> list[str]:
+        return [split["label"] for split in self.result.layout["splits"]]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Matrix(Labelled):
+    """What counts and weights have in common."""
+
+    weighting: WeightSettings = AS_COUNTED
+
+    @property
+    def context_labels(self) -> list[str]:
+        """The columns, commonest word first."""
+        return self.labels.contexts.tolist()
+
+    def parts(self, split: SplitLabel = None) -> list[SplitMatrix]:
+        """The block readers of one split, or of all."""
+        return choose_splits(StoredMatrix(self.result, self.weighting).splits, split)
+
+    def contexts(self, *words: str, n: int = 10, split: SplitLabel = None) -> pd.DataFrame:
+        """The `n` contexts with the highest values, for each word and split."""
+        return frame(answers.contexts(self.labels, self.parts(split), words, n))
+
+    def to_scipy(self, split: SplitLabel = None) -> scipy.sparse.csr_array:
+        """One split, in memory. Its rows are `targets`, and its columns `context_labels`."""
+        from scipy.sparse import csr_array, vstack
+
+        part = choose_split(self.parts(), split)
+        blocks = [
+            csr_array(
+                (rows.values, rows.columns, rows.indptr), (rows.stop - rows.start, part.shape[1])
+            )
+            for rows in map(part.weighted, part.blocks)
+        ]
+        # Blocks are stored narrow, where sums and products of counts would overflow.
+        return vstack(blocks, "csr", np.result_type(blocks[0].dtype, np.int64))
+
+
+class Counts(Matrix):
+    """Co-occurrence counts."""
+
+    @property
+    def margins(self) -> xr.Dataset:
+        """Row and column sums of each split's untruncated matrix, and the targets' frequencies."""
+        import xarray as xr
+
+        def stacked(name: str, dimension: str, length: int | None = None) -> Any:
+            return ("split", dimension), [part.vector(name)[:length] for part in self.parts()]
+
+        variables = {
+            "target_margin": stacked("target", "target"),
+            "context_margin": stacked("context", "context"),
+            "frequency": stacked("frequency", "target", len(self.labels.targets)),
+        }
+        labels = {
+            "split": self.splits,
+            "target": self.labels.targets,
+            "context": self.labels.contexts,
+        }
+        return xr.Dataset(variables, labels)
+
+
+class Weights(Matrix):
+    """Counts under an association measure, which is applied as blocks are read."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.result.settings | asdict(self.weighting)
+
+
+class Factors(Labelled):
+    """A truncated SVD of each split."""
+
+    def singular_values(self, split: SplitLabel = None) -> pd.DataFrame:
+        """Each component's singular value, and its residual as recomputed from the matrix."""
+        return frame(
+            [
+                {"split": part.label, "component": i, "singular_value": value, "residual": residual}
+                for part in choose_splits(split_factors(self.result), split)
+                for i, (value, residual) in enumerate(
+                    zip(part.vector("s"), part.vector("residual"), strict=True)
+                )
+            ]
+        )
+
+    @takes(ViewSettings)
+    def vectors(self, **settings: Any) -> Vectors:
+        """The view U[:, drop : drop + dims] · S^power."""
+        vectors = Vectors(self.name, self.result, ViewSettings.among(settings))
+        vectors.parts()  # Refuses a view of components that are not stored.
+        return vectors
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Vectors(Labelled):
+    """Word vectors. Without `split`, every split answers.
+
+    >>> vectors.neighbours("king", n=5)
+    >>> vectors.similarity("king", "queen")
+    """
+
+    view: ViewSettings
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        view = {name: value for name, value in asdict(self.view).items() if value is not None}
+        return self.result.settings | view
+
+    @property
+    def factors(self) -> Factors:
+        return Factors(self.name, self.result)
+
+    def parts(self, split: SplitLabel = None) -> list[SplitVectors]:
+        """The block readers of one split, or of all."""
+        chosen = choose_splits(split_factors(self.result), split)
+        return [SplitVectors(part, self.view) for part in chosen]
+
+    def neighbours(self, *words: str, n: int = 10, split: SplitLabel = None) -> pd.DataFrame:
+        """The `n` nearest words by cosine, for each word and split."""
+        return frame(answers.neighbours(self.labels, self.parts(split), words, n))
+
+    def similarity(
+        self,
+        pairs: str | Iterable[Sequence[str]],
+        other: str | None = None,
+        split: SplitLabel = None,
+    ) -> pd.DataFrame:
+        """The cosine of two words, or of each of many pairs. Among many, unknown words give NaN."""
+        parts = self.parts(split)
+        listed = [(pairs, other)] if isinstance(pairs, str) else list(pairs)
+        if not all(_is_pair(pair) for pair in listed):
+            raise SettingError("Give two words, or a list of pairs of words.")
+        checked: Any = listed
+        if isinstance(pairs, str):
+            answers.require_vectors(self.labels, parts, checked[0])
+        return frame(answers.similarity(self.labels, parts, checked))
+
+
+def _is_pair(pair: Any) -> bool:
+    return not isinstance(pair, str) and [isinstance(word, str) for word in pair] == [True, True]

@@ -1,0 +1,92 @@
+"""Descriptions of stored results, for `ls`, `info` and the handles' reprs."""
+
+from dataclasses import asdict
+from typing import Any
+
+from corpusstore import settings
+from corpusstore.api.answers import Records
+from corpusstore.api.selection import keys_of, require_store
+from corpusstore.storage import names
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import Result, find_all
+
+_GROUPS = (
+    settings.IngestSettings,
+    settings.CountSettings,
+    settings.WeightSettings,
+    settings.SvdSettings,
+)
+_DEFAULTS = {name: value for group in _GROUPS for name, value in asdict(group()).items()}
+
+
+def options(values: dict[str, Any]) -> str:
+    """The settings that differ from their defaults, as command-line options."""
+    changed = {name: value for name, value in values.items() if value != _DEFAULTS.get(name)}
+    return " ".join(map(settings.spell, changed, changed.values()))
+
+
+def contents(result: Result) -> str:
+    """What a result holds, in a few words."""
+    facts = result.facts
+    if result.kind == "corpus":
+        return f"{facts['tokens']:,} tokens, {facts['words']:,} distinct words"
+    count = len(result.layout["splits"])
+    splits = f", {count} splits" if count > 1 else ""
+    if result.kind == "counts":
+        return f"{facts['targets']:,} × {facts['contexts']:,}, {facts['cells']:,} cells{splits}"
+    return f"{facts['targets']:,} words × {facts['components']:,} components{splits}"
+
+
+def facts(result: Result) -> dict[str, Any]:
+    """What its stage measured."""
+    return {fact: value for fact, value in result.facts.items() if fact != "normaliser"}
+
+
+def details(name: str, result: Result) -> dict[str, Any]:
+    """Everything that is recorded of a result, apart from its blocks."""
+    return {
+        "corpus": name,
+        "kind": result.kind,
+        "key": result.key,
+        **facts(result),
+        **(
+            {"splits": [split["label"] for split in result.layout["splits"]]}
+            if result.inputs
+            else {}
+        ),
+        "settings": result.settings,
+        "inputs": result.inputs,
+        "bytes": result.stored_bytes,
+        "created": result.created,
+        "format": result.format,
+        "software": result.software,
+    }
+
+
+def ls(location: Location) -> Records:
+    """A record for each stored result. Those whose name has moved on are superseded."""
+    require_store(location)
+    current, results = names.current(location), find_all(location)
+    bindings = dict.fromkeys((each.name, each.key) for each in names.history(location))
+    return [
+        {
+            "corpus": name,
+            "kind": result.kind,
+            "settings": options(result.settings),
+            "contents": contents(result),
+            "bytes": result.stored_bytes,
+            "status": "current" if current.get(name) == key else "superseded",
+            "key": result.key,
+        }
+        for name, key in sorted(bindings, key=lambda binding: binding[0])
+        for result in results
+        if result.origin == key
+    ]
+
+
+def info(location: Location, corpus: str | None) -> Records:
+    """The details of each current result of a corpus, or of all corpora."""
+    keys, results = keys_of(location, corpus), find_all(location)
+    return [
+        details(name, each) for name, key in keys.items() for each in results if each.origin == key
+    ]

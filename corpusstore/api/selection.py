@@ -1,0 +1,115 @@
+"""Choosing among stored results by corpus name, settings and split."""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+from corpusstore.errors import SelectionError
+from corpusstore.settings import spell
+from corpusstore.storage import hierarchy, names
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import Result, find_all
+
+Names = str | Sequence[str] | None
+_COMMANDS = {"counts": "count", "factors": "svd"}
+
+
+class _Labelled(Protocol):
+    @property
+    def label(self) -> str: ...
+
+
+Split = TypeVar("Split", bound=_Labelled)
+
+
+def require_store(location: Location) -> None:
+    if not hierarchy.exists(location):
+        raise SelectionError(
+            f"There is no store at {location.address}; name one with --store, "
+            "or make one with: corpusstore build FILE..."
+        )
+
+
+def keys_of(location: Location, corpus: Names) -> dict[str, str]:
+    """The keys of the named corpora, or of all."""
+    require_store(location)
+    stored = names.current(location)
+    wanted = sorted(stored) if corpus is None else [corpus] if isinstance(corpus, str) else corpus
+    for name in wanted:
+        if name not in stored:
+            raise SelectionError(
+                f"{location.address} has no corpus {name!r} (it has: {_listed(stored)}); "
+                f"add it with: corpusstore ingest FILE... --name {shlex.quote(name)}"
+            )
+    return {name: stored[name] for name in wanted}
+
+
+def select(
+    location: Location, kind: str, corpus: Names, wanted: Mapping[str, Any], single: bool = False
+) -> dict[str, Result]:
+    """The one result of `kind` with the `wanted` settings, for each corpus that has any."""
+    keys = keys_of(location, corpus)
+    matching = [
+        each for each in find_all(location, kind) if wanted.items() <= each.settings.items()
+    ]
+    matches = {
+        name: distinct(each for each in matching if each.origin == key)
+        for name, key in keys.items()
+    }
+    found = {name: results for name, results in matches.items() if results}
+    lacking = [name for name in keys if name not in found]
+    if not found or (lacking and corpus is not None):
+        raise _no_match(kind, lacking[0] if corpus or len(lacking) == 1 else "NAME", wanted)
+    if single and len(found) > 1:
+        options = " or ".join(f"[--corpus {shlex.quote(name)}]" for name in found)
+        raise SelectionError(f"Several corpora have stored {kind} that match; add {options}.")
+    for name, results in found.items():
+        if len(results) > 1:
+            options = " or ".join(f"[{' '.join(each)}]" for each in telling_options(results))
+            raise SelectionError(f"{name} has several stored {kind} that match; add {options}.")
+    return {name: results[0] for name, results in found.items()}
+
+
+def distinct(results: Iterable[Result]) -> list[Result]:
+    """Of results that no setting tells apart, such as those of two releases, the newest."""
+    return list({tuple(sorted(each.settings.items())): each for each in results}.values())
+
+
+def telling_options(results: Sequence[Result]) -> list[list[str]]:
+    """For each result, the options in which the results differ."""
+    telling = [
+        name for name in results[0].settings if len({each.settings[name] for each in results}) > 1
+    ]
+    return [[spell(name, each.settings[name]) for name in telling] for each in results]
+
+
+def _no_match(kind: str, name: str, wanted: Mapping[str, Any]) -> SelectionError:
+    command = [
+        "corpusstore",
+        _COMMANDS[kind],
+        shlex.quote(name),
+        *map(spell, wanted, wanted.values()),
+    ]
+    return SelectionError(f"No stored {kind} match; make them with: {' '.join(command)}")
+
+
+def choose_splits(splits: Sequence[Split], label: str | int | None) -> list[Split]:
+    """The split with this label, or all."""
+    chosen = [split for split in splits if label is None or split.label == str(label)]
+    if not chosen:
+        labels = _listed(split.label for split in splits)
+        raise SelectionError(f"There is no split {label!r}; give --split one of: {labels}.")
+    return chosen
+
+
+def choose_split(splits: Sequence[Split], label: str | int | None) -> Split:
+    first, *others = choose_splits(splits, label)
+    if others:
+        labels = _listed(split.label for split in splits)
+        raise SelectionError(f"This takes one split at a time; give --split one of: {labels}.")
+    return first
+
+
+def _listed(labels: Iterable[str]) -> str:
+    every = list(labels)
+    return ", ".join([*every[:10], "…", every[-1]] if len(every) > 12 else every) or "none"

@@ -1,0 +1,117 @@
+"""Commands that compute whatever they need."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import click
+
+from corpusstore.api import answers, demonstration, evaluation, listing, stages
+from corpusstore.api.handles import Corpus, Handle
+from corpusstore.api.store import default_address
+from corpusstore.cli.options import Call, command
+from corpusstore.cli.output import inert, show, show_details
+from corpusstore.settings import (
+    CountSettings,
+    IngestSettings,
+    Resources,
+    SvdSettings,
+    WeightSettings,
+)
+
+_inputs = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+_name = click.option(
+    "--name", metavar="NAME", help="What to call the corpus. Default: after the input."
+)
+_replace = click.option(
+    "--replace", is_flag=True, help="Move a name that stands for other content."
+)
+
+
+@command(IngestSettings, CountSettings, WeightSettings, SvdSettings)
+@_inputs
+@_name
+@_replace
+def build(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) -> None:
+    """From text to word vectors: ingest, count and svd.
+
+    INPUT is a file, folder, glob, catalog name, or - for standard input. It may be compressed.
+    """
+    stages.check(call.settings)
+    corpus = _ingest(call, inputs, name, replace)
+    _report(call, corpus, *stages.factorise_corpus(corpus, call.settings))
+
+
+@command(IngestSettings)
+@_inputs
+@_name
+@_replace
+def ingest(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) -> None:
+    """Tokenise text and store it as a corpus.
+
+    INPUT is a file, folder, glob, catalog name, or - for standard input. It may be compressed.
+    """
+    _report(call, _ingest(call, inputs, name, replace))
+
+
+@command(CountSettings)
+@click.argument("name")
+def count(call: Call, name: str) -> None:
+    """Count which words of a stored corpus occur near which."""
+    _report(call, stages.count(call.store.corpus(name), **call.settings))
+
+
+@command(CountSettings, WeightSettings, SvdSettings)
+@click.argument("name")
+def svd(call: Call, name: str) -> None:
+    """Weight a stored corpus's counts and factorise them, counting first if need be."""
+    _report(call, *stages.factorise_corpus(call.store.corpus(name), call.settings))
+
+
+@command()
+def demo(call: Call) -> None:
+    """Build vectors from a small sample of Wikipedia, and try them."""
+    call.say("The first run compiles the inner loops; later ones start at once.")
+    vectors = demonstration.demo(call.store, **call.settings)
+    nearest = answers.neighbours(vectors.labels, vectors.parts(), demonstration.WORDS, 5)
+    scores = evaluation.scores([vectors], [demonstration.TASK], None, None)
+    if call.output != "table":
+        return show(nearest + scores, call.output)
+    corpus = call.store.corpus(vectors.name)
+    click.echo(f"From {listing.contents(corpus.result)}: {listing.contents(vectors.result)}.")
+    click.echo("\nNearest neighbours:")
+    show(nearest, call.output)
+    click.echo("\nAgreement with people's ratings of word pairs (more text gives much more):")
+    show(scores, call.output)
+    address = call.store.location.address
+    store = "" if address == default_address() else f" --store {shlex.quote(address)}"
+    click.echo("\nTry next:")
+    for suggestion in (
+        f"neighbours river --corpus {vectors.name}",
+        f"similarity king queen --corpus {vectors.name}",
+        f"contexts moon --corpus {vectors.name}",
+        "build YOUR-TEXTS/ --name mine",
+    ):
+        click.echo(inert(f"  {_program()} {suggestion}{store}"))
+
+
+def _program() -> str:
+    """How the user called this program, which may not be on their PATH."""
+    if Path(sys.argv[0]).stem != "corpusstore":
+        return f"{shlex.quote(sys.executable)} -m corpusstore"
+    return "corpusstore" if shutil.which("corpusstore") else shlex.quote(sys.argv[0])
+
+
+def _ingest(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) -> Corpus:
+    reading = call.only(IngestSettings, Resources)
+    return stages.ingest(call.store, *inputs, name=name, replace=replace, **reading)
+
+
+def _report(call: Call, *made: Handle) -> None:
+    """What was made. Its provenance is left to `info`."""
+    records = [
+        {"corpus": each.name, "kind": each.result.kind} | listing.facts(each.result)
+        for each in made
+    ]
+    show_details(records, call.output)

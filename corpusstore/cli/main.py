@@ -1,0 +1,46 @@
+"""The `corpusstore` program, and how it ends when something is wrong."""
+
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+import click
+
+from corpusstore.cli import computing, querying
+from corpusstore.cli.output import say
+from corpusstore.errors import CorpusstoreError
+
+
+@click.group(
+    commands=[
+        *(computing.demo, computing.build, computing.ingest, computing.count, computing.svd),
+        *(querying.neighbours, querying.similarity, querying.contexts, querying.evaluate),
+        *(querying.export, querying.ls, querying.info),
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    invoke_without_command=True,
+)
+@click.version_option(package_name="corpusstore")
+@click.pass_context
+def program(context: click.Context) -> None:
+    """Word co-occurrence counts, PPMI weights and SVD word vectors from large corpora.
+
+    Start with `corpusstore demo`, or `corpusstore build FILE...` on your own text.
+    """
+    if context.invoked_subcommand is None:
+        click.echo(context.get_help())
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """A mistake gives one line and status 2."""
+    try:
+        sys.exit(program.main(arguments, "corpusstore", standalone_mode=False) or 0)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "corpusstore"
+        say(f"Error: {' '.join(error.format_message().split())} See: {command} --help")
+    except (CorpusstoreError, OSError) as error:
+        say(f"Error: {error}")
+    except click.Abort:
+        say("Interrupted. Finished results are kept.")
+        sys.exit(130)
+    sys.exit(2)

@@ -1,0 +1,101 @@
+"""Command-line options, made from the declared settings."""
+
+from collections.abc import Callable
+from dataclasses import Field, dataclass, fields
+from functools import wraps
+from typing import Any
+
+import click
+
+from corpusstore import settings
+from corpusstore.api.store import DEFAULT_ADDRESS, STORE_VARIABLE, Store, open_store
+from corpusstore.cli.output import WRITERS, say
+from corpusstore.settings import Resources, Settings
+
+
+@dataclass(frozen=True)
+class Call:
+    """What every command is given: the store, the settings that were typed, the output format."""
+
+    store: Store
+    settings: dict[str, Any]
+    output: str
+
+    def only(self, *groups: type[Settings]) -> dict[str, Any]:
+        return settings.given(self.settings, *groups)
+
+    def say(self, message: str) -> None:
+        if not self.settings.get("quiet"):
+            say(message)
+
+
+class _Option(click.Option):
+    section = "Options"
+
+
+class _Command(click.Command):
+    """Lists its options by section, as there are many."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records)
+
+
+def _option(setting: Field[Any], selects: bool) -> _Option:
+    name, kind, text = (
+        settings.option(setting.name),
+        setting.metadata["kind"],
+        setting.metadata["help"],
+    )
+    if selects:
+        text = text.partition(" Default: ")[0]
+    elif setting.default is not None and kind is not settings.FLAG:
+        text += f" Default: {setting.default}."
+    # None stands for "not given", which a query reads as "any".
+    if kind is settings.FLAG:
+        negative = "/" + settings.spell(setting.name, False) if selects else ""
+        return _Option([name + negative], is_flag=True, default=None, help=text)
+    return _Option([name], metavar=kind.placeholder, help=text)
+
+
+def command(
+    *groups: type[Settings], selecting: tuple[type[Settings], ...] = ()
+) -> Callable[[Callable[..., None]], click.Command]:
+    """A command that takes the settings of `groups`, and selects by those of `selecting`."""
+    every = *groups, *selecting, Resources
+
+    def decorate(function: Callable[..., None]) -> click.Command:
+        @wraps(function)
+        def run(store: str | None, output: str, **values: Any) -> None:
+            typed = {each.name: values.pop(each.name) for group in every for each in fields(group)}
+            chosen = settings.given(typed, *every)
+            function(Call(open_store(store), chosen, output), **values)
+
+        made = click.command(cls=_Command)(run)
+        for group in every:
+            for setting in fields(group):
+                option = _option(setting, group in selecting)
+                option.section = (
+                    "Choosing among stored results" if group in selecting else group.title
+                )
+                made.params.append(option)
+        where = f"A folder or s3://BUCKET/PATH. Default: ${STORE_VARIABLE}, or ./{DEFAULT_ADDRESS}."
+        for option in (
+            _Option(["--store"], metavar="PATH", help=where),
+            _Option(
+                ["--output"],
+                type=click.Choice(list(WRITERS)),
+                default="table",
+                help="How to print results.",
+            ),
+        ):
+            option.section = Resources.title
+            made.params.append(option)
+        return made
+
+    return decorate

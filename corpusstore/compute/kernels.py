@@ -1,0 +1,61 @@
+"""How inner loops are compiled, and the processor hints that Numba does not expose."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Compile a serial loop that lets other Dask threads run, and cache it on disk."""
+    return numba.njit(function, nogil=True, cache=True, error_model="numpy")
+
+
+def primitive(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """An operation for use inside kernels, defined by the LLVM instructions that it emits."""
+    return intrinsic(definition)
+
+
+def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """Emit the address of a contiguous array's element, counting as if the array were flat."""
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+@primitive
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading `array.flat[index]` into the cache. Any index is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        pointer = builder.bitcast(address(context, builder, array, *args), cgutils.voidptr_t)
+        builder.call(function, [pointer, word(0), word(3), word(1)])
+
+    return types.void(array, types.intp), emit
+
+
+@primitive
+def eight_bytes(_: Any, array: Any, index: Any) -> Any:
+    """The eight bytes from `array[index]` on, as one integer."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = address(context, builder, array, *args)
+        return builder.load(builder.bitcast(pointer, ir.IntType(64).as_pointer()), align=1)
+
+    return types.uint64(array, types.intp), emit
+
+
+@primitive
+def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest set bit."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.false_bit)
+
+    return types.intp(types.uint64), emit

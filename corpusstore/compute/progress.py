@@ -1,0 +1,37 @@
+"""Progress on stderr: a bar in a terminal or notebook, a line for each phase elsewhere."""
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+
+class Bar:
+    """Shows one phase at a time, and leaves nothing on the screen."""
+
+    def __init__(self, quiet: bool) -> None:
+        self._console = Console(stderr=True, quiet=quiet)
+        self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
+        self._progress = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            TaskProgressColumn(),
+            TimeElapsedColumn(),
+            console=self._console,
+            transient=True,
+            refresh_per_second=4,
+        )
+        self._task = self._progress.add_task("")
+
+    def begin(self, description: str, total: float | None) -> None:
+        self._progress.remove_task(self._task)
+        self._task = self._progress.add_task(description, total=total)
+        if self._live:
+            self._progress.start()
+        else:
+            self._console.out(f"{description}...", highlight=False)
+
+    def advance(self, amount: float) -> None:
+        self._progress.advance(self._task, amount)
+
+    def close(self) -> None:
+        if self._live:
+            self._progress.stop()

@@ -1,0 +1,39 @@
+"""The words that label a stored matrix's rows, and how a user's words find them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.storage.results import Result
+from corpusstore.text.tokenisers import Normaliser
+
+
+@dataclass(frozen=True)
+class Labels:
+    """The labels of counts or factors. Only counts have contexts."""
+
+    result: Result
+
+    @cached_property
+    def targets(self) -> NDArray[np.object_]:
+        return self.result.read(self.result.layout["labels"], "target")
+
+    @cached_property
+    def contexts(self) -> NDArray[np.object_]:
+        return self.result.read(self.result.layout["labels"], "context")
+
+    @property
+    def normaliser(self) -> Normaliser:
+        return Normaliser(**self.result.facts["normaliser"])
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.targets.tolist(), range(len(self.targets)), strict=True))
+
+    def find(self, words: Iterable[str]) -> NDArray[np.intp]:
+        """The target number of each word once it is normalised, or -1."""
+        spelled = map(self.normaliser.word, words)
+        return np.array([self._numbers.get(word, -1) for word in spelled], np.intp)

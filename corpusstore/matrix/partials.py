@@ -1,0 +1,165 @@
+"""Partial counts in scratch space, and their addition."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from corpusstore.compute.kernels import kernel, lowest_bit
+from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.matrix.rows import Rows
+
+# An addition loads pieces until it holds this many cells, then sums them and goes on.
+CELLS_AT_ONCE = 1 << 21
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some rows of a partial matrix."""
+
+    start: int
+    indptr: Held
+    columns: Held
+    values: Held
+
+    @classmethod
+    def hold(cls, rows: Rows, scratch: Scratch) -> Self:
+        return cls(rows.start, *map(scratch.put, (rows.indptr, rows.columns, rows.values)))
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.indptr) - 1
+
+    def read(self, start: int, stop: int) -> Rows:
+        """Those of rows `start` to `stop` that lie in this piece."""
+        start, stop = max(start, self.start), min(stop, self.stop)
+        indptr = self.indptr.read(start - self.start, stop - self.start + 1)
+        cells = int(indptr[0]), int(indptr[-1])
+        return Rows(start, indptr - cells[0], self.columns.read(*cells), self.values.read(*cells))
+
+    def free(self) -> None:
+        for held in (self.indptr, self.columns, self.values):
+            held.free()
+
+
+@dataclass
+class Tally:
+    """A sum of vectors, each held as its non-zero entries."""
+
+    terms: list[tuple[Held, Held]] = field(default_factory=list)
+
+    @classmethod
+    def hold(cls, vector: NDArray[Any], scratch: Scratch) -> Self:
+        where = np.flatnonzero(vector)
+        return cls([(scratch.put(where.astype(np.uint32)), scratch.put(vector[where]))])
+
+    def total(self, length: int, dtype: DTypeLike) -> NDArray[Any]:
+        total = np.zeros(length, dtype)
+        for where, values in self.terms:
+            total[where.read()] += values.read()
+        return total
+
+    def free(self) -> None:
+        for where, values in self.terms:
+            where.free()
+            values.free()
+
+
+@dataclass
+class Partial:
+    """What some chunks add to one split."""
+
+    tokens: int = 0
+    frequencies: Tally = field(default_factory=Tally)
+    context_margins: Tally = field(default_factory=Tally)
+    pieces: list[Piece] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        """Entries held."""
+        cells = sum(len(piece.columns) + len(piece.indptr) for piece in self.pieces)
+        return cells + sum(len(where) for where, _ in self.context_margins.terms)
+
+    def absorb(self, other: "Partial") -> None:
+        self.tokens += other.tokens
+        self.frequencies.terms += other.frequencies.terms
+        self.context_margins.terms += other.context_margins.terms
+        self.pieces += other.pieces
+
+    def free(self) -> None:
+        for part in (self.frequencies, self.context_margins, *self.pieces):
+            part.free()
+
+
+def add_pieces(
+    pieces: Sequence[Piece], start: int, stop: int, width: int, dtype: DTypeLike
+) -> Rows:
+    """Rows `start` to `stop` of the sum of `pieces`, with sorted columns."""
+    terms: list[Rows] = []
+    loaded = 0
+    for piece in pieces:
+        if piece.start < stop and start < piece.stop:
+            if loaded > CELLS_AT_ONCE:
+                terms, loaded = [_add(terms, start, stop, width, dtype)], 0
+            terms.append(piece.read(start, stop))
+            loaded += len(terms[-1].columns) + stop - start
+    return _add(terms, start, stop, width, dtype)
+
+
+def _add(terms: Sequence[Rows], start: int, stop: int, width: int, dtype: DTypeLike) -> Rows:
+    pointers = np.empty((stop - start + 1, len(terms)), np.int64)
+    cells = 0
+    for i, term in enumerate(terms):
+        rows = np.clip(np.arange(start, stop + 1) - term.start, 0, len(term.indptr) - 1)
+        pointers[:, i] = cells + term.indptr[rows]
+        cells += len(term.columns)
+    columns = np.concatenate([np.empty(0, np.uint32), *(term.columns for term in terms)])
+    values = np.concatenate([np.empty(0, dtype), *(term.values for term in terms)], dtype=dtype)
+    indptr = np.zeros(stop - start + 1, np.int64)
+    total = Rows(start, indptr, np.empty_like(columns), np.empty_like(values))
+    _add_rows(
+        pointers, columns, values, np.zeros(width, dtype), indptr, total.columns, total.values
+    )
+    return total.between(start, stop)
+
+
+@kernel
+def _add_rows(
+    pointers: NDArray[np.int64],
+    columns: NDArray[np.uint32],
+    values: NDArray[Any],
+    row: NDArray[Any],
+    indptr: NDArray[np.int64],
+    summed_columns: NDArray[np.uint32],
+    summed_values: NDArray[Any],
+) -> None:
+    """Touched columns are marked in a two-level bitmap, and reading it back sorts them."""
+    one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
+    touched = np.zeros(len(row) // 64 + 1, np.uint64)
+    summary = np.zeros(len(touched) // 64 + 1, np.uint64)
+    filled = np.uint64(0)
+    for target in range(len(indptr) - 1):
+        for term in range(pointers.shape[1]):
+            for cell in range(
+                np.uint64(pointers[target, term]), np.uint64(pointers[target + 1, term])
+            ):
+                column = np.uint64(columns[cell])
+                row[column] += values[cell]
+                word = column >> six
+                touched[word] |= one << (column & low)
+                summary[word >> six] |= one << (word & low)
+        for group in range(len(summary)):
+            words, summary[group] = summary[group], 0
+            while words:
+                word = np.uint64(64 * group + lowest_bit(words))
+                words &= words - one
+                bits, touched[word] = touched[word], 0
+                while bits:
+                    column = (word << six) + np.uint64(lowest_bit(bits))
+                    bits &= bits - one
+                    summed_columns[filled], summed_values[filled] = column, row[column]
+                    row[column] = 0
+                    filled += one
+        indptr[target + 1] = filled

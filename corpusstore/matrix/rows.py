@@ -1,0 +1,44 @@
+"""Consecutive rows of a sparse matrix."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows from number `start` on, in CSR form."""
+
+    start: int
+    indptr: NDArray[Any]
+    columns: NDArray[Any]
+    values: NDArray[Any]
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.indptr) - 1
+
+    def by_cell(self, by_row: NDArray[Any]) -> NDArray[Any]:
+        """For each cell, its row's entry in a vector over the whole matrix."""
+        return np.repeat(by_row[self.start : self.stop], np.diff(self.indptr))
+
+    def between(self, start: int, stop: int) -> "Rows":
+        """Rows `start` to `stop` of the matrix, without copying their cells."""
+        indptr = self.indptr[start - self.start : stop - self.start + 1]
+        cells = slice(indptr[0], indptr[-1])
+        return Rows(start, indptr - indptr[0], self.columns[cells], self.values[cells])
+
+    def where(self, keep: NDArray[np.bool_]) -> "Rows":
+        """Only the cells that `keep` marks."""
+        kept = np.flatnonzero(keep)
+        indptr = np.searchsorted(kept, self.indptr)
+        return Rows(self.start, indptr, self.columns[kept], self.values[kept])
+
+    def sums(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Each row's sum of `values`, which has an entry for each cell."""
+        sums = np.zeros(len(self.indptr) - 1, values.dtype)
+        filled = np.diff(self.indptr) > 0
+        sums[filled] = np.add.reduceat(values, self.indptr[:-1][filled])
+        return sums

@@ -1,0 +1,151 @@
+"""Truncated SVD of row blocks: choose the solver and the precision, then check the answer."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+from scipy.linalg import eigh
+
+from corpusstore.compute.run import Run
+from corpusstore.errors import ConvergenceError
+from corpusstore.svd import lanczos
+from corpusstore.svd.basis import SLAB_BYTES, Basis
+from corpusstore.svd.lanes import LANES, Dense
+from corpusstore.svd.tiles import RowBlock, TiledMatrix
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    """U over the non-empty `rows`, whose columns are to be multiplied by `signs`."""
+
+    rows: NDArray[np.int64]
+    norms: NDArray[np.float64]
+    left: Basis
+    signs: Dense
+    values: Dense
+    residuals: Dense
+
+    def u(self, start: int, stop: int) -> Dense:
+        block = self.left.coordinates(start, stop)
+        block *= self.signs
+        return block
+
+
+def decompose(
+    blocks: Sequence[RowBlock], width: int, rank: int, tolerance: float, run: Run
+) -> Decomposition | None:
+    """At most `rank` components that meet `tolerance`, or None for a matrix of zeros.
+
+    float32 is tried first, except on matrices so small that it would save nothing.
+    """
+    is_small = _suits_lapack(min(sum(block.rows for block in blocks), width), rank, LANES)
+    worst = np.inf
+    for dtype in (np.float64,) if is_small else (np.float32, np.float64):
+        try:
+            found = _attempt(blocks, width, rank, tolerance, dtype, run)
+        except lanczos.TooSteep:
+            continue
+        if found is None or (worst := found.residuals.max()) <= tolerance:
+            return found
+        found.left.free()
+    raise ConvergenceError(
+        f"The SVD reached a residual of {worst:.1e}, not --tolerance {tolerance:g}; "
+        "raise the tolerance, or lower --rank."
+    )
+
+
+def plan(shape: tuple[int, int], rank: int, width: int, itemsize: int, tile: int, run: Run) -> None:
+    """Share out the budget for a solve with blocks of `width` vectors."""
+    side = min(min(shape), 3 * lanczos.capacity(rank, width) // 2)
+    side = side if _suits_lapack(min(shape), rank, width) else lanczos.capacity(rank, width)
+    panel = itemsize * width * max(shape)
+    slab = min(SLAB_BYTES, itemsize * max(shape) * side)
+    # The projected matrix, its eigenvectors and LAPACK's workspace; then the panels in flight.
+    fixed = 4 * itemsize * side**2 + 4 * panel + 48 * sum(shape)
+    run.plan(f"An SVD of rank {rank:,}", itemsize * LANES * shape[1] + max(tile, 3 * slab), fixed)
+
+
+def _suits_lapack(side: int, rank: int, width: int) -> bool:
+    return 2 * side <= 3 * lanczos.capacity(rank, width)
+
+
+def _attempt(
+    blocks: Sequence[RowBlock], width: int, rank: int, tolerance: float, dtype: DTypeLike, run: Run
+) -> Decomposition | None:
+    with ExitStack() as stack:
+        matrix = TiledMatrix(blocks, width, dtype, run)
+        stack.callback(matrix.free)
+        if not matrix.cells:
+            return None
+        left, squares = _solve(matrix, rank, tolerance, run)
+        if matrix.shape[0] > matrix.shape[1]:
+            stack.callback(left.free)
+            left = _left_from_right(matrix, left, run)
+        residuals, signs = _check(matrix, left, squares, run)
+        values = np.sqrt(squares) * matrix.scale
+        return Decomposition(matrix.rows, matrix.norms, left, signs, values, residuals)
+
+
+def _gram(matrix: TiledMatrix, of_rows: bool, block: Dense) -> Dense:
+    """M Mᵀ · block, or Mᵀ M · block."""
+    return matrix.times(matrix.times(block, of_rows), not of_rows)
+
+
+def _solve(matrix: TiledMatrix, rank: int, tolerance: float, run: Run) -> tuple[Basis, Dense]:
+    """Singular vectors of the shorter side, and squared singular values."""
+    side, width = min(matrix.shape), LANES
+    gram = partial(_gram, matrix, side == matrix.shape[0])
+    while True:
+        plan(matrix.shape, rank, width, matrix.dtype.itemsize, matrix.tile_bytes, run)
+        if _suits_lapack(side, rank, width):
+            break
+        basis = Basis(side, lanczos.capacity(rank, width), matrix.dtype, run)
+        with ExitStack() as unless_returned:
+            unless_returned.callback(basis.free)
+            squares = lanczos.lanczos(gram, basis, rank, width, tolerance, run)
+            if not lanczos.may_hide_copies(squares, width, tolerance):
+                unless_returned.pop_all()
+                return basis, squares
+        width *= 2
+
+    if matrix.dtype == np.float32:
+        raise lanczos.TooSteep
+    whole = np.empty((side, side), order="F")
+    for at in range(0, side, LANES):
+        whole[:, at : at + LANES] = gram(np.eye(side, min(LANES, side - at), -at))
+    with run.threaded_blas():
+        squares, vectors = eigh(whole, driver="evd", overwrite_a=True, check_finite=False)
+    found = min(rank, int(np.count_nonzero(squares > lanczos.NEGLIGIBLE * squares[-1])))
+    basis = Basis(side, found, np.float64, run)
+    basis.append(vectors[:, ::-1][:, :found])
+    return basis, squares[::-1][:found]
+
+
+def _left_from_right(matrix: TiledMatrix, right: Basis, run: Run) -> Basis:
+    """U from M · V. That product magnifies V's rounding errors along the leading components,
+    so each vector is orthogonalised against those before it."""
+    left = Basis(matrix.shape[0], right.size, matrix.dtype, run)
+    for at in range(0, right.size, LANES):
+        block = matrix.times(right.vectors(at, min(at + LANES, right.size)))
+        _, gram = left.remove_from(block)
+        left.transform(block, np.linalg.inv(np.linalg.cholesky(gram)).T)
+        left.append(block)
+    return left
+
+
+def _check(matrix: TiledMatrix, left: Basis, squares: Dense, run: Run) -> tuple[Dense, Dense]:
+    """Each ‖M Mᵀ u − s² u‖ / s², and the sign that makes each u's largest entry positive."""
+    residuals, signs = np.empty(left.size), np.empty(left.size, left.dtype)
+    for at in range(0, left.size, LANES):
+        own = slice(at, min(at + LANES, left.size))
+        block = left.vectors(own.start, own.stop)
+        image = _gram(matrix, True, block)
+        image /= squares[own].astype(left.dtype)
+        image -= block
+        residuals[own] = np.sqrt(np.einsum("ij,ij->j", image, image))
+        signs[own] = np.where(block.max(axis=0) >= -block.min(axis=0), 1, -1)
+        run.advance(own.stop - own.start)
+    return residuals, signs

@@ -1,0 +1,122 @@
+"""The SVD stage: one decomposition for each split, stored as s and the non-empty rows of U."""
+
+import logging
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.compute.run import Run
+from corpusstore.errors import SettingError
+from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
+from corpusstore.matrix.labels import Labels
+from corpusstore.settings import DEFAULT_RANK, Resources, SvdSettings
+from corpusstore.storage import hierarchy
+from corpusstore.storage.blocks import Block
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import Draft, Result, digest, find
+from corpusstore.svd.decompose import decompose, plan
+from corpusstore.svd.lanes import LANES
+from corpusstore.svd.tiles import RowBlock
+
+VERSION = 1
+VALUES_IN_BLOCK = 1 << 20
+_log = logging.getLogger("corpusstore")
+
+
+def factorise(
+    matrix: StoredMatrix, settings: SvdSettings, location: Location, resources: Resources
+) -> Result:
+    """The stored factors of `matrix`, computed first if `location` lacks them."""
+    shapes = [_filled_shape(split) for split in matrix.splits]
+    # At full rank and low power, all words would come out orthogonal.
+    ranks = [settings.rank or min(DEFAULT_RANK, max(min(shape) // 2, 1)) for shape in shapes]
+    recorded = matrix.result.settings | asdict(matrix.weighting) | asdict(settings)
+    recorded["rank"] = max(ranks)
+    key = digest("factors", VERSION, matrix.result.key, recorded, ranks)
+    result = find(location, "factors", key)
+    if result is None:
+        hierarchy.prepare(location)
+        with Draft(location, "factors") as draft, Run(resources, location.folder) as run:
+            # Refuses, before any work, what cannot fit even in float32.
+            plan(max(shapes, key=min), max(ranks), LANES, 4, 0, run)
+            splits = [
+                _factorise_split(split, rank, settings.tolerance, draft, run)
+                for split, rank in zip(matrix.splits, ranks, strict=True)
+            ]
+            if not any(split["rank"] for split in splits):
+                raise SettingError(
+                    "Every weight is zero, so there is nothing to factorise; "
+                    "use more text, a lower --shift or another --measure."
+                )
+            targets = Labels(matrix.result).targets.tolist()
+            facts = {
+                "normaliser": matrix.result.facts["normaliser"],
+                "targets": len(targets),
+                "components": max(split["rank"] for split in splits),
+                "residual": max(split["residual"] for split in splits),
+            }
+            labels = draft.write("labels", 0, len(targets), {"target": targets})
+            result = draft.commit(
+                key, [matrix.result], recorded, facts, {"labels": labels, "splits": splits}
+            )
+    _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)
+    return result
+
+
+def _filled_shape(split: SplitMatrix) -> tuple[int, int]:
+    rows, columns = (split.vector(name) for name in ("matrix_target", "matrix_context"))
+    return int(np.count_nonzero(rows)), int(np.count_nonzero(columns))
+
+
+def _report_lowered(result: Result, ranks: list[int], wanted: int) -> None:
+    reasons: dict[str, list[int]] = {}
+    for split, rank in zip(result.layout["splits"], ranks, strict=True):
+        if split["rank"] < wanted:
+            reason = "the matrix has no more" if split["rank"] < rank else "half the shorter side"
+            reasons.setdefault(reason, []).append(split["rank"])
+    for reason, found in reasons.items():
+        kept = "–".join(map(str, sorted({min(found), max(found)})))
+        where = f" in {len(found)} of {len(ranks)} splits" if len(ranks) > 1 else ""
+        _log.warning("Rank lowered from %d to %s%s: %s.", wanted, kept, where, reason)
+
+
+def _factorise_split(
+    split: SplitMatrix, rank: int, tolerance: float, draft: Draft, run: Run
+) -> dict[str, Any]:
+    run.begin("Factorising" + ("" if split.label == "all" else f" split {split.label}"))
+    blocks = [
+        RowBlock(partial(split.weighted, block), block["stop"] - block["start"], cells_in(block))
+        for block in split.blocks
+    ]
+    found = decompose(blocks, split.shape[1], rank, tolerance, run)
+    if found is None:
+        return {"label": split.label, "rank": 0, "residual": 0.0, "u": []} | {
+            "summary": _write_summary(split, draft, np.empty(0, np.int64), *[np.empty(0)] * 3)
+        }
+    step = max(VALUES_IN_BLOCK // len(found.values), 1)
+
+    def write(start: int) -> Block:
+        stop = min(start + step, len(found.rows))
+        # Compression gains a tenth on these, and would double the time of a query.
+        return draft.write("u", start, stop, {"u": found.u(start, stop)}, compress=False)
+
+    u = run.map(write, range(0, len(found.rows), step))
+    found.left.free()
+    return {
+        "label": split.label,
+        "rank": len(found.values),
+        "residual": float(found.residuals.max()),
+        "u": u,
+        "summary": _write_summary(
+            split, draft, found.rows, found.norms, found.values, found.residuals
+        ),
+    }
+
+
+def _write_summary(split: SplitMatrix, draft: Draft, *arrays: NDArray[Any]) -> Block:
+    named = dict(zip(("row", "norm", "s", "residual"), arrays, strict=True))
+    frequency = split.vector("frequency")[: split.shape[0]]
+    return draft.write("summary", 0, len(frequency), named | {"frequency": frequency})

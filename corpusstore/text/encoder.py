@@ -1,0 +1,195 @@
+"""Turns documents into word numbers that hold within one task, with the words they stand for."""
+
+import json
+from bisect import bisect_right
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.compute.kernels import kernel
+from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.errors import InputError
+from corpusstore.text.lexicon import Lexicon, Numbers, find_strings, grown, padded
+from corpusstore.text.readers import PIECE, Document, not_in_encoding
+from corpusstore.text.segments import is_hard_wrapped, segmented
+from corpusstore.text.tokenisers import TOKENISERS, Normaliser
+
+_MOST_DOCUMENTS = 1 << 14
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """A stretch of tokens, where segments and documents start in it, and a JSON line for each
+    of those documents."""
+
+    tokens: Held
+    segments: Held
+    documents: Held
+    metadata: Held
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Chunks that share one numbering: its words, a line each, and their frequencies."""
+
+    words: Held
+    frequencies: Held
+    chunks: list[Chunk]
+    wrapped_documents: int
+
+
+@dataclass
+class _Pending:
+    """Text that waits to become a chunk."""
+
+    pieces: list[bytes] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=lambda: [0])
+    documents: list[int] = field(default_factory=list)
+    metadata: list[str] = field(default_factory=list)
+
+    def add(self, piece: bytes, label: str) -> None:
+        self.pieces.append(piece)
+        self.labels.append(label)
+        self.offsets.append(self.offsets[-1] + len(piece))
+
+    def label_at(self, offset: int) -> str:
+        return self.labels[bisect_right(self.offsets, offset) - 1]
+
+
+def encode(
+    documents: Iterable[Document],
+    normaliser: Normaliser,
+    boundary: str,
+    scratch: Scratch,
+    room: int,
+) -> list[Batch]:
+    """Encode `documents`, starting a new batch whenever the tables outgrow `room` bytes."""
+    batches = []
+    encoder, pending = _Encoder(normaliser, scratch), _Pending()
+    for document in documents:
+        wrapped = (
+            boundary == "auto" and document.head is not None and is_hard_wrapped(document.head)
+        )
+        if document.metadata is not None:
+            encoder.wrapped_documents += wrapped
+            pending.documents.append(pending.offsets[-1])
+            pending.metadata.append(json.dumps(document.metadata) + "\n")
+            pending.add(b"\n", document.label)
+        chosen = "paragraph" if wrapped else "line" if boundary == "auto" else boundary
+        for piece in segmented(document.pieces, chosen, document.label):
+            pending.add(piece, document.label)
+            if pending.offsets[-1] >= PIECE // 2 or len(pending.documents) >= _MOST_DOCUMENTS:
+                encoder.add(pending)
+                pending = _Pending()
+                if encoder.nbytes > room:
+                    batches.append(encoder.finish())
+                    encoder = _Encoder(normaliser, scratch)
+    encoder.add(pending)
+    return [*batches, encoder.finish()]
+
+
+class _Encoder:
+    """Remembers the words of each distinct string, so that the tokeniser sees it only once."""
+
+    def __init__(self, normaliser: Normaliser, scratch: Scratch) -> None:
+        self.wrapped_documents = 0
+        self._normaliser, self._scratch = normaliser, scratch
+        self._strings, self._words = Lexicon(), Lexicon()
+        # String s stands for the words `_spelling[_starts[s] : _starts[s + 1]]`.
+        self._starts = np.zeros(1, np.uint32)
+        self._spelling = np.empty(0, np.uint32)
+        self._frequencies = np.empty(0, np.int64)
+        self._chunks: list[Chunk] = []
+
+    @property
+    def nbytes(self) -> int:
+        own = self._starts.nbytes + self._spelling.nbytes + self._frequencies.nbytes
+        return own + self._strings.nbytes + self._words.nbytes
+
+    def add(self, pending: _Pending) -> None:
+        joined = b"".join(pending.pieces)
+        if (at := joined.find(b"\0")) >= 0:
+            raise InputError(
+                f"{pending.label_at(at)} holds NUL bytes, so it is not plain text; "
+                "leave it out, or if it is UTF-16 add --encoding utf-16-le."
+            )
+        text = padded(joined)
+        spans = find_strings(text, TOKENISERS[self._normaliser.tokens].cuts)
+        known = self._strings.size
+        strings = self._strings.number(text, spans)
+        try:
+            # Every byte above ASCII lies in some string, so this checks the whole text.
+            self._learn(known, self._strings.lines(known).decode())
+        except UnicodeDecodeError as error:
+            at = joined.find(error.object[: error.end].rpartition(b"\n")[2])
+            raise not_in_encoding(pending.label_at(at), "utf-8", error) from None
+
+        # Most strings are one word. None holds more words than bytes.
+        tokens = np.empty(len(text), np.uint32)
+        before = np.empty(len(strings) + 1, np.uint32)
+        _spell(strings, self._starts, self._spelling, self._frequencies, tokens, before)
+
+        def positions(offsets: NDArray[np.intp]) -> Held:
+            return self._scratch.put(before[_strings_before(spans, offsets)])
+
+        self._chunks.append(
+            Chunk(
+                self._scratch.put(tokens[: before[-1]]),
+                positions(np.flatnonzero(text[: len(joined)] == ord("\n"))),
+                positions(np.array(pending.documents, np.intp)),
+                self._scratch.put(np.frombuffer("".join(pending.metadata).encode(), np.uint8)),
+            )
+        )
+
+    def _learn(self, first: int, lines: str) -> None:
+        """Tokenise the new strings, which are numbered from `first`."""
+        tokenised = self._normaliser.tokenise(lines).encode()
+        text = padded(tokenised)
+        spans = find_strings(text, b"\t\n")
+        known, used = self._words.size, int(self._starts[first])
+        self._spelling = grown(self._spelling, used + len(spans), used)
+        self._spelling[used : used + len(spans)] = self._words.number(text, spans)
+        ends = _strings_before(spans, np.flatnonzero(text[: len(tokenised)] == ord("\n")))
+        self._starts = grown(self._starts, self._strings.size + 1, first + 1)
+        self._starts[first + 1 : self._strings.size + 1] = used + ends
+        self._frequencies = grown(self._frequencies, self._words.size, known)
+        self._frequencies[known : self._words.size] = 0
+
+    def finish(self) -> Batch:
+        return Batch(
+            self._scratch.put(self._words.arena[: self._words.offsets[-1]]),
+            self._scratch.put(self._frequencies[: self._words.size]),
+            self._chunks,
+            self.wrapped_documents,
+        )
+
+
+@kernel
+def _strings_before(spans: Numbers, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
+    """How many strings start before each offset. NumPy would first copy and widen the column."""
+    return np.searchsorted(spans[:, 0], offsets)
+
+
+@kernel
+def _spell(
+    strings: Numbers,
+    starts: Numbers,
+    spelling: Numbers,
+    frequencies: NDArray[np.int64],
+    tokens: Numbers,
+    before: Numbers,
+) -> None:
+    """Replace strings by their words, and note how many tokens come before each string."""
+    filled = np.uint64(0)
+    for i in range(len(strings)):
+        before[i] = filled
+        at, stop = np.uint64(starts[strings[i]]), starts[np.uint64(strings[i]) + np.uint64(1)]
+        while at < stop:
+            tokens[filled] = word = spelling[at]
+            frequencies[word] += 1
+            filled += np.uint64(1)
+            at += np.uint64(1)
+    before[len(strings)] = filled

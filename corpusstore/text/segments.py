@@ -1,0 +1,68 @@
+"""Where a document's segments end."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from corpusstore.errors import InputError
+
+# `auto` judges a document by this many bytes from its start.
+HEAD = 1 << 17
+LONGEST_RUN = 1 << 22
+_BLANK_LINE = re.compile(rb"\n[ \t\f\v]*\n")
+_SPACES = b" \n\t\r\f\v"
+_CLOSERS = "\"')]}»”’_*"
+_SENTENCE_ENDS = ".!?…।؟"
+_INNER_SENTENCE_END = re.compile(rf"[{_SENTENCE_ENDS}][{re.escape(_CLOSERS)}]*\s+\w")
+
+
+def segmented(pieces: Iterable[bytes], boundary: str, label: str) -> Iterator[bytes]:
+    """The same text, in pieces that end between words, with newlines only where segments end."""
+    for piece in _between_words(pieces, label):
+        if b"\r" in piece:
+            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        if boundary == "paragraph":
+            yield b"\n".join(each.replace(b"\n", b" ") for each in _BLANK_LINE.split(piece))
+        else:
+            yield piece if boundary == "line" else piece.replace(b"\n", b" ")
+
+
+def _between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
+    """Cut just before runs of whitespace, so that no word, CRLF or blank line is cut in two."""
+    held = b""
+    for piece in pieces:
+        # What follows the last whole word may go on in the next piece.
+        gap = max(map(held.rfind, _SPACES)) + 1 if held else 0
+        if whole := held[:gap].rstrip():
+            yield whole
+        held = held[len(whole) :]
+        if len(held) > LONGEST_RUN:
+            raise InputError(
+                f"{label} runs for over {LONGEST_RUN:,} bytes without a break between words; "
+                "check that it is text, with spaces or line ends."
+            )
+        held += piece
+    yield held
+
+
+def is_hard_wrapped(head: bytes) -> bool:
+    """Whether lines end because they reached a margin, and not because the text paused."""
+    if head.count(b"\n") + head.count(b"\r") < 2:
+        return False
+    lines = [line.rstrip().decode(errors="replace") for line in head[:HEAD].splitlines()]
+    widths = sorted(len(line) for line in lines if line)
+    margin = widths[len(widths) * 9 // 10] if widths else 0
+    if not 35 <= margin <= 135:
+        return False
+    continued = [(line, after) for line, after in pairwise(lines) if line and after]
+    run_on = sum(
+        len(line) + 1 + len(after.lstrip().partition(" ")[0]) >= 0.85 * margin
+        and not line.rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
+        for line, after in continued
+    )
+    # Lines of even length could also be a list of sentences without punctuation. Wrapped prose
+    # shows itself by sentences that end inside lines, or by short lines that end paragraphs.
+    inner_ends = sum(bool(_INNER_SENTENCE_END.search(line)) for line in lines)
+    short_ends = sum(0 < len(line) < 0.7 * margin and not after for line, after in pairwise(lines))
+    is_prose = inner_ends >= 0.1 * len(widths) or short_ends >= max(2, 0.02 * len(widths))
+    return run_on >= max(2, 0.6 * len(continued)) and is_prose

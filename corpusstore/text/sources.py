@@ -1,0 +1,114 @@
+"""From what the user typed to a list of files, and from that list to parts for tasks."""
+
+import glob
+import os
+import re
+import stat
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+from corpusstore.errors import InputError
+
+STDIN = "-"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file, or bytes `start` to `stop` of one. `size` is None for a stream.
+
+    `name` is its path below the folder that holds all inputs, so that a corpus's identity
+    does not depend on where its files are kept.
+    """
+
+    path: str
+    name: str
+    size: int | None
+    modified: int = 0
+    start: int = 0
+    stop: int | None = None
+
+
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is bookkeeping, by an operating system or a store."""
+    return name.startswith(".") or name.endswith(".zarr") or name in _SYSTEM_NAMES
+
+
+_SYSTEM_NAMES = ("__MACOSX", "Thumbs.db", "desktop.ini")
+
+
+def find_sources(inputs: Sequence[str]) -> list[Source]:
+    """The files that `inputs` name: in the order given, folders and globs sorted by path."""
+    paths = [path for each in inputs for path in _expand(each)]
+    absolute = {path: Path(path).absolute() for path in paths if path != STDIN}
+    top = os.path.commonpath([path.parent for path in absolute.values()]) if absolute else ""
+    sources = []
+    for path in paths:
+        if path == STDIN:
+            sources.append(Source(STDIN, STDIN, None))
+            continue
+        try:
+            status = Path(path).stat()
+        except OSError as error:
+            raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+        size = status.st_size if stat.S_ISREG(status.st_mode) else None
+        name = absolute[path].relative_to(top).as_posix()
+        sources.append(Source(path, name, size, status.st_mtime_ns))
+    return sources
+
+
+def _expand(given: str) -> list[str]:
+    if given == STDIN:
+        return [STDIN]
+    if re.match(r"\w+://", given):
+        raise InputError("An input cannot be a URL; download the file and give its path.")
+    path = Path(given).expanduser()
+    pattern = glob.escape(str(path)) if given and path.exists() else str(path) * bool(given)
+    matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+    # `folder/**` matches folders and also what they hold.
+    files = list(dict.fromkeys(file for match in matches for file in _walk(Path(match), ())))
+    if not files:
+        problem = "holds no files" if matches else "matches no file, folder or catalog name"
+        raise InputError(f"{given!r} {problem}; check the path.")
+    return files
+
+
+def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[str]:
+    if not path.is_dir():
+        yield str(path)
+    elif (real := path.resolve()) not in above:
+        for child in sorted(path.iterdir()):
+            if not is_hidden(child.name):
+                yield from _walk(child, (*above, real))
+
+
+def cut(source: Source, size: int) -> list[Source]:
+    """Ranges of about `size` bytes of a plain file, each starting where whitespace starts."""
+    assert source.size is not None
+    count = -(-source.size // size)
+    edges = {0, source.size}
+    with Path(source.path).open("rb") as file:
+        for i in range(1, count):
+            at = file.seek(source.size * i // count)
+            if match := re.search(rb"\S\s", file.read(1 << 16)):
+                edges.add(at + match.start() + 1)
+    return [
+        replace(source, start=start, stop=stop, size=stop - start)
+        for start, stop in pairwise(sorted(edges))
+    ]
+
+
+def pack(sources: Sequence[Source], size: int) -> list[list[Source]]:
+    """Consecutive sources in parts of about `size` bytes. A stream is a part of its own."""
+    parts: list[list[Source]] = []
+    room = 0
+    for source in sources:
+        # Opening a file costs about as much as reading this many bytes.
+        cost = 2 * size if source.size is None else source.size + 20_000
+        if not parts or cost > 2 * room:
+            parts.append([])
+            room = size
+        parts[-1].append(source)
+        room -= cost
+    return parts

@@ -1,0 +1,73 @@
+"""Tokenisers, and the normaliser that query words share with the corpus.
+
+Ingest cuts bytes into strings at a tokeniser's `cuts`, and gives the tokeniser each distinct
+string once. Many strings arrive in one text, a line each, so a tokeniser keeps newlines.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
+
+_LETTER = r"[\p{L}\p{M}\p{N}]"
+# A mark belongs to the character before it, so none starts a word: emoji end in one.
+_WORD = rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:(?:'|[\u200c\u200d]+){_LETTER}+)*"
+
+
+def _words(text: str) -> list[str]:
+    import regex  # Queries only normalise, and are spared this import.
+
+    return regex.findall(rf"{_WORD}|\n", text)
+
+
+@dataclass(frozen=True)
+class Tokeniser:
+    """`cuts` are the bytes that always separate tokens; `respell` is applied before `split`."""
+
+    cuts: bytes
+    split: Callable[[str], list[str]]
+    respell: tuple[tuple[str, str], ...] = ()
+
+
+TOKENISERS = {
+    "words": Tokeniser(
+        bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "'")),
+        _words,
+        (("’", "'"), ("\N{SOFT HYPHEN}", "")),
+    ),
+    "whitespace": Tokeniser(
+        bytes(code for code in range(128) if chr(code).isspace()),
+        re.compile(r"\S+|\n").findall,
+        (("\ufeff", ""),),
+    ),
+    # Token lists from Python, joined by tabs. Their tokens may hold spaces.
+    "given": Tokeniser(b"\t\n", re.compile(r"[^\n]+|\n").findall),
+}
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """Spells text as a corpus spells it."""
+
+    tokens: str
+    keep_case: bool
+
+    def word(self, word: str) -> str:
+        """A query or task word as the vocabulary would hold it."""
+        return self._fold(self._respell(word.strip()))
+
+    def tokenise(self, lines: str) -> str:
+        """The tokens and newlines of `lines`, separated by tabs."""
+        # Case is folded after splitting, since a final sigma depends on where the token ends.
+        return self._fold("\t".join(TOKENISERS[self.tokens].split(self._respell(lines))))
+
+    def _respell(self, text: str) -> str:
+        for old, new in TOKENISERS[self.tokens].respell:
+            text = text.replace(old, new)
+        return unicodedata.normalize("NFC", text)
+
+    def _fold(self, text: str) -> str:
+        if self.keep_case:
+            return text
+        # Python would turn the Turkish İ into i and a combining dot, which nobody types.
+        return unicodedata.normalize("NFC", text.replace("İ", "i").lower())

@@ -1,0 +1,97 @@
+"""Merges the words of all batches into one vocabulary, ranked by frequency."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.compute.budget import MB
+from corpusstore.compute.run import Run
+from corpusstore.compute.scratch import Held
+from corpusstore.text.corpus import NO_WORD
+from corpusstore.text.encoder import Batch
+from corpusstore.text.lexicon import Bytes, Lexicon, find_strings, grown, padded
+
+# A longer token is junk such as base64. It keeps its position, but is no word.
+LONGEST_WORD = 255
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Words by falling frequency, ties by code point, and each batch's ranks of its own words."""
+
+    arena: Bytes
+    starts: NDArray[np.int64]
+    stops: NDArray[np.int64]
+    frequencies: NDArray[np.int64]
+    ranks: list[Held]
+
+    def __len__(self) -> int:
+        return len(self.frequencies)
+
+    @property
+    def nbytes(self) -> int:
+        return self.arena.nbytes + 24 * len(self)
+
+    def words(self, start: int, stop: int) -> list[str]:
+        spans = zip(self.starts[start:stop].tolist(), self.stops[start:stop].tolist(), strict=True)
+        view = self.arena.data
+        return [str(view[first:last], "utf-8") for first, last in spans]
+
+
+def merge_vocabularies(batches: Sequence[Batch], run: Run) -> Vocabulary:
+    lexicon = Lexicon()
+    frequencies = np.empty(0, np.int64)
+    numberings = []
+    for batch in batches:
+        # Enough to add this batch, should all its words be new, and then to sort them all.
+        letters, words = (
+            len(lexicon.arena) + len(batch.words),
+            lexicon.size + len(batch.frequencies),
+        )
+        fixed = 2 * letters + 72 * words + 4 * len(batch.words)
+        run.plan(f"A vocabulary of over {lexicon.size:,} words", MB, fixed)
+        known = lexicon.size
+        text = padded(batch.words.read().tobytes())
+        numbers = lexicon.number(text, find_strings(text, b"\n"))
+        frequencies = grown(frequencies, lexicon.size, known)
+        frequencies[known : lexicon.size] = 0
+        frequencies[numbers] += batch.frequencies.read()
+        numberings.append(run.scratch.put(numbers))
+        batch.words.free()
+        batch.frequencies.free()
+
+    arena, offsets = lexicon.arena, lexicon.offsets
+    del lexicon
+    order = _by_code_point(arena, offsets, np.flatnonzero(np.diff(offsets) <= LONGEST_WORD + 1))
+    order = order[np.argsort(-frequencies[order], kind="stable")]
+    ranks = np.full(len(offsets) - 1, NO_WORD, np.uint32)
+    ranks[order] = np.arange(len(order), dtype=np.uint32)
+    for numbering in numberings:
+        numbering.write(0, ranks[numbering.read()])
+    return Vocabulary(arena, offsets[order], offsets[1:][order] - 1, frequencies[order], numberings)
+
+
+def _by_code_point(
+    arena: Bytes, offsets: NDArray[np.int64], order: NDArray[np.intp]
+) -> NDArray[np.intp]:
+    """Sort the words `order`. UTF-8 sorts as code points do, so compare eight bytes at a time,
+    each time only among the words that are still tied."""
+    eights = np.ndarray(len(arena) - 7, ">u8", arena.data, strides=(1,))
+    masks = np.array([(1 << 64) - (1 << 64 - 8 * length) for length in range(9)], np.uint64)
+    tied, groups, depth = np.arange(len(order)), np.zeros(len(order), np.uint32), 0
+    while len(tied):
+        words = order[tied]
+        starts = offsets[words] + depth
+        keys = masks[np.clip(offsets[1:][words] - 1 - starts, 0, 8)]
+        keys &= eights[starts]
+        del starts
+        by_key = np.lexsort((keys, groups)) if depth else np.argsort(keys)
+        order[tied], keys = words[by_key], keys[by_key]
+        del words, by_key
+        same = (keys[1:] == keys[:-1]) & (groups[1:] == groups[:-1])
+        still = np.append(same, False) | np.append(False, same)
+        groups = np.cumsum(np.append(True, ~same), dtype=np.uint32)[still]
+        tied, depth = tied[still], depth + 8
+    return order
