@@ -1,0 +1,158 @@
+import numpy as np
+import pytest
+import xarray as xr
+from reference import cells, topical_text
+
+import corpusstore as cs
+from corpusstore.api import lazy
+from corpusstore.errors import BudgetError, SelectionError
+from corpusstore.matrix import merging
+from corpusstore.storage.location import Location
+
+
+@pytest.fixture
+def two(store, monkeypatch):
+    """Counts of two corpora with other vocabularies and splits, in many blocks."""
+    monkeypatch.setattr(merging, "BLOCK_CELLS", 150)
+    monkeypatch.setattr(lazy, "CHUNK_CELLS", 300)
+    return [
+        cs.count(cs.ingest(store, topical_text("abc"), name="one"), splits=2),
+        cs.count(cs.ingest(store, topical_text("bd", seed=1), name="two"), splits=3, contexts=9),
+    ]
+
+
+@pytest.fixture
+def reads(monkeypatch):
+    """The blocks of rows that have been read."""
+    seen, read = set(), Location.read
+
+    def recording(location, path):
+        seen.update([path.rsplit("/", 2)[0]] if "/rows-" in path else [])
+        return read(location, path)
+
+    monkeypatch.setattr(Location, "read", recording)
+    return seen
+
+
+def eager(matrices):
+    arrays = [
+        xr.DataArray(
+            [[each.to_scipy(split).toarray().astype(float) for split in each.splits]],
+            {
+                "corpus": [each.name],
+                "split": each.splits,
+                "target": each.targets,
+                "context": each.context_labels,
+            },
+        )
+        for each in matrices
+    ]
+    return xr.concat(arrays, "corpus", join="outer")
+
+
+def assert_same(found, expected):
+    order = {name: found[name].values for name in found.dims if name in found.indexes}
+    np.testing.assert_allclose(found.values, expected.sel(order).values)
+
+
+def test_views_are_the_union_with_nan_where_a_corpus_lacks_a_label(store, two):
+    cube = store.counts()
+    assert dict(cube.sizes) == {
+        "corpus": 2,
+        "split": 3,
+        "target": 43,
+        "context": cube.sizes["context"],
+    }
+    assert_same(cube, eager(two))
+    assert np.isnan(cube.sel(corpus="two", split="0", target="a0", context="the").item())
+    assert cube.sel(corpus="one", split="0", target="a0", context="b9").item() == 0
+    assert_same(
+        store.weights(smoothing=0.75), eager([cs.weight(each, smoothing=0.75) for each in two])
+    )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        lambda cube: cube.sel(corpus="one", split="1", target="a1", context=["a2", "the"]),
+        lambda cube: cube.sel(target=["d1", "a1", "the"], context=["of", "b9"]).sum(
+            "split", min_count=1
+        ),
+        lambda cube: cube.sel(corpus="two").max(["target", "context"]),
+        lambda cube: cube.sel(split="2").sel(target=["b3", "b2"]).transpose(),
+        lambda cube: cube.sel(
+            target=xr.DataArray(["a1", "b2"]), context=xr.DataArray(["of", "b9"])
+        ),
+        lambda cube: cube.sel(target=[]),
+        lambda cube: (cube + 1).sum(),
+    ],
+)
+def test_selections_and_reductions_equal_those_of_a_dense_array(store, two, query):
+    assert_same(query(store.counts()).compute(), query(eager(two)))
+
+
+def test_selecting_a_row_reads_only_that_rows_block(store, two, reads):
+    row = store.weights().sel(corpus="one", split="1", target="a5")
+    repr(row.sum())
+    assert reads == set()
+    row.compute()
+    (part,), number = two[0].parts("1"), two[0].targets.index("a5")
+    assert len(part.blocks) > 5
+    assert reads == {
+        block["path"] for block in part.blocks if block["start"] <= number < block["stop"]
+    }
+
+
+def test_loading_too_much_is_refused_but_reducing_it_works(store, two, monkeypatch):
+    monkeypatch.setattr(lazy, "available_memory", lambda: 20_000)
+    for load in (lambda cube: cube.values, xr.DataArray.compute):
+        with pytest.raises(BudgetError, match="select fewer"):
+            load(store.counts())
+    assert float(store.counts().sum()) == float(eager(two).sum())
+
+
+def test_several_matches_are_listed_with_the_options_that_tell_them_apart(store, two):
+    cs.count(store.corpus("one"), window=2, splits=2, shuffle=True)
+    with pytest.raises(
+        SelectionError, match=r"\[--window 4 --no-shuffle\] or \[--window 2 --shuffle\]"
+    ):
+        store.counts()
+    assert list(store.counts(window=2).corpus.values) == ["one"]
+    with pytest.raises(SelectionError, match="corpusstore count two --window 2"):
+        store.counts(["one", "two"], window=2)
+    with pytest.raises(SelectionError, match=r"\[--corpus one\] or \[--corpus two\]"):
+        store.find_counts(window=4)
+
+
+def test_vectors_of_several_splits_are_read_together_only_when_aligned(store, two):
+    for each in two:
+        cs.svd(cs.weight(each), rank=3)
+    for query in (store.vectors().sel(corpus="one"), store.vectors().mean("split")):
+        with pytest.raises(SelectionError, match="align_to"):
+            query.compute()
+    apart = [
+        store.vectors().sel(corpus="one", split=split).dropna("target").values for split in "01"
+    ]
+    aligned = store.vectors(align_to="one:0").compute()
+    first, second = aligned.sel(corpus="one", split=["0", "1"]).dropna("target").values
+    np.testing.assert_allclose(first, apart[0], atol=1e-9)
+    np.testing.assert_allclose(second @ second.T, apart[1] @ apart[1].T, atol=1e-9)
+    assert np.linalg.norm(first - second) < 0.2 * np.linalg.norm(first)
+    assert aligned.sel(corpus="two", target="a0").isnull().all()
+
+
+def test_xarray_opens_a_store_lazily(store, two, reads):
+    cs.svd(cs.weight(two[0]), rank=3)
+    cs.count(store.corpus("two"), window=1, splits=3, contexts=9)
+    reads.clear()
+    tree = xr.open_datatree(store.location.address, engine="corpusstore")
+    leaves = {"/one/counts", "/one/vectors", "/two/counts_window_4", "/two/counts_window_1"}
+    assert {leaf.path for leaf in tree.leaves} == leaves
+    assert reads == set()
+    cell = tree["one/counts"].counts.sel(split="0", target="a1", context="the")
+    assert (cell.item(), len(reads)) == (cells(two[0], "0")["a1", "the"], 1)
+    assert_same(tree["one/vectors"].vectors.sel(split="1"), store.vectors().sel(split="1"))
+    chunked = xr.open_dataset(
+        store.location.address, engine="corpusstore", group="one/counts", chunks={}
+    )
+    assert_same(chunked.weights.sum("context"), store.weights("one").sum("context"))

@@ -1,0 +1,80 @@
+import os
+import uuid
+import warnings
+
+import pytest
+from hypothesis import HealthCheck, settings
+from reference import topical_text
+
+import corpusstore as cs
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CORPUSSTORE", raising=False)
+
+
+@pytest.fixture
+def store(tmp_path):
+    return cs.open_store(tmp_path / "corpusstore.zarr")
+
+
+@pytest.fixture
+def count(store):
+    """Counts of documents separated by " / ": window 1 and every word, unless stated."""
+
+    def count(text, **settings):
+        corpus = cs.ingest(store, text.split(" / "), name=uuid.uuid4().hex)
+        return cs.count(corpus, **{"window": 1, "min_count": 1} | settings)
+
+    return count
+
+
+@pytest.fixture(scope="session")
+def topics(tmp_path_factory):
+    """Vectors of a text in which words of one topic, such as a0 and a1, share their contexts."""
+    store = tmp_path_factory.mktemp("topics")
+    return cs.build(store, topical_text(), name="topics", rank=8)
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    """A bucket on a loopback S3 server. Dummy settings keep every client from looking elsewhere."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
+            patch.setenv(name, "dummy")
+        for name in ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"):
+            patch.setenv(name, os.devnull)
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("no_proxy", "127.0.0.1")
+        with warnings.catch_warnings(action="ignore"):
+            import boto3
+            from moto.server import ThreadedMotoServer
+
+        server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
+        server.start()
+        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
+        boto3.client("s3").create_bucket(Bucket="bucket")
+        yield "s3://bucket"
+        server.stop()
+
+
+@pytest.fixture(params=["folder", "s3"])
+def address(request, tmp_path):
+    """Where a new store can be made."""
+    if request.param == "folder":
+        return str(tmp_path / "new" / "store.zarr")
+    return f"{request.getfixturevalue('s3_server')}/{uuid.uuid4().hex}"

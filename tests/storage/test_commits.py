@@ -1,0 +1,175 @@
+"""These run on a folder and on S3."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import zarr
+from reference import cells, naive_counts, snapshot, topical_text
+
+import corpusstore as cs
+from corpusstore.errors import DamagedError, SelectionError, StoreError
+from corpusstore.matrix import counting
+from corpusstore.storage import hierarchy, names
+from corpusstore.storage.location import Location, group_file
+from corpusstore.storage.results import Draft, find_all
+from corpusstore.svd import factorise
+
+
+@pytest.fixture
+def location(address):
+    location = Location(address)
+    hierarchy.prepare(location)
+    return location
+
+
+def commit(draft, values):
+    return draft.commit("key", [], {}, {}, {"block": draft.write("test", 0, 1, {"x": values})})
+
+
+def test_nothing_is_visible_before_the_commit_or_after_a_failure(location):
+    with pytest.raises(ZeroDivisionError), Draft(location, "test") as draft:
+        draft.write("test", 0, 1, {"x": np.arange(3)})
+        assert find_all(location) == []
+        _ = 1 / 0
+    assert (find_all(location), location.children("data")) == ([], [])
+
+
+def test_the_loser_of_a_commit_adopts_the_winner(location):
+    with Draft(location, "test") as loser, Draft(location, "test") as winner:
+        won, adopted = commit(winner, np.array([1])), commit(loser, np.array([2]))
+    assert adopted == won
+    assert adopted.read(adopted.layout["block"], "x").tolist() == [1]
+    assert len(location.children("data")) == 1
+
+
+def test_a_commit_whose_answer_is_lost_keeps_its_blocks(location, monkeypatch):
+    def create_then_fail(group, attributes):
+        Location.create(location, group, attributes)
+        raise StoreError("no answer")
+
+    monkeypatch.setattr(location, "create", create_then_fail)
+    with pytest.raises(StoreError), Draft(location, "test") as draft:
+        commit(draft, np.array([1]))
+    (result,) = find_all(location)
+    assert result.read(result.layout["block"], "x").tolist() == [1]
+
+
+def test_a_writer_that_loses_the_race_for_a_name_entry_tries_again(location, monkeypatch):
+    def let_another_in_first(group, attributes):
+        monkeypatch.delattr(location, "create")
+        names.bind(location, names.Binding("other", "2"))
+        location.create(group, attributes)
+
+    location.create = let_another_in_first
+    names.bind(location, names.Binding("mine", "1"))
+    assert names.current(location) == {"other": "2", "mine": "1"}
+
+
+def test_writers_that_start_one_folder_together_lose_nothing():
+    def build(i):
+        return cs.count(cs.ingest("store", ["a b a"], name=f"name{i}"), min_count=1).key
+
+    with ThreadPoolExecutor(6) as pool:
+        assert len(set(pool.map(build, range(6)))) == 1
+    store = cs.open_store("store")
+    assert len(store.location.children("data")) == 2
+    assert list(store.counts().sel(target="a", context="b").values.ravel()) == [2] * 6
+
+
+@pytest.mark.parametrize(
+    "values", [np.arange(999), np.zeros((2, 3)), np.empty(0), ["naïveté", "", "007"]]
+)
+def test_plain_zarr_reads_what_we_read(location, values):
+    with Draft(location, "test") as draft:
+        result = commit(draft, values)
+    block = result.layout["block"]
+    plain = zarr.open_group(location.address, mode="r")[f"{block['path']}/x"][...]
+    assert plain.tolist() == result.read(block, "x").tolist() == np.asarray(values).tolist()
+
+
+@pytest.mark.parametrize("compress", [True, False])
+@pytest.mark.parametrize("damage", ["deleted", "truncated", "flipped"])
+def test_a_damaged_block_is_an_error_that_names_it(location, damage, compress):
+    with Draft(location, "test") as draft:
+        block = draft.write("test", 0, 1, {"x": np.random.default_rng(0).random(999)}, {}, compress)
+        result = draft.commit("key", [], {}, {}, {})
+    path = f"{block['path']}/x/c.0"
+    content = bytearray(location.read(path))
+    content[500] ^= 4
+    if damage == "deleted":
+        location.remove(path)
+    else:
+        location.write({path: content[:400] if damage == "truncated" else content})
+    with pytest.raises(DamagedError, match=path):
+        result.read(block, "x")
+
+
+def test_an_edited_manifest_is_an_error(location):
+    with Draft(location, "test") as draft:
+        commit(draft, np.array([1]))
+    path = "results/test-key/zarr.json"
+    location.write({path: location.read(path).replace(b'"stop": 1', b'"stop": 2')})
+    with pytest.raises(DamagedError, match=path):
+        find_all(location)
+
+
+def test_a_newer_format_is_refused(location):
+    location.write({"zarr.json": group_file({"corpusstore": {"format": 2}})})
+    with pytest.raises(StoreError, match="format 2.*upgrade"):
+        cs.open_store(location.address)
+
+
+def test_a_folder_of_other_files_is_left_alone(address):
+    Location(address).write({"thesis.txt": b"mine"})
+    with pytest.raises(StoreError, match="not a corpusstore store"):
+        cs.ingest(address, ["a b"])
+    assert Location(address).children() == ["thesis.txt"]
+
+
+def test_a_build_is_stored_with_its_provenance_and_found_again(address, monkeypatch):
+    text = topical_text(lines=300)
+    first = cs.build(address, text, name="topics", window=2, rank=4)
+    store = cs.open_store(address)
+    assert cells(store.find_counts()) == naive_counts([line.split() for line in text], 2)
+    corpus, counts, factors = store.info()
+    assert (counts["inputs"], factors["inputs"]) == ([corpus["key"]], [counts["key"]])
+    assert factors["software"]["numpy"] == np.__version__
+    assert (factors["settings"]["window"], factors["settings"]["measure"]) == (2, "ppmi")
+
+    monkeypatch.setattr(counting, "Run", None)
+    monkeypatch.setattr(factorise, "Run", None)
+    again = cs.build(address, text, name="topics", window="2", targets=100_000, rank=4, workers=1)
+    assert again.result == first.result
+    assert again.neighbours("a0").equals(first.neighbours("a0"))
+    assert len(store.location.children("data")) == 3
+
+
+def test_other_content_needs_replace_and_old_results_are_never_selected(address):
+    store = cs.open_store(address)
+    cs.count(cs.ingest(store, ["a b"], name="text"), min_count=1)
+    with pytest.raises(StoreError, match="--replace"):
+        cs.ingest(store, ["c d"], name="text")
+    assert len(store.location.children("data")) == 2
+    cs.ingest(store, ["c d"], name="text", replace=True)
+    assert list(store.ls().status) == ["superseded", "superseded", "current"]
+    with pytest.raises(SelectionError, match="corpusstore count text"):
+        store.find_counts()
+
+
+def test_results_can_go_to_another_store_and_stand_alone_there():
+    counts = cs.count(cs.ingest("theirs", topical_text(), name="topics"))
+    before = snapshot("theirs")
+    expected = cs.svd(cs.weight(counts), rank=4, store="mine").vectors().neighbours("a0")
+    assert snapshot("theirs") == before
+    Path("theirs").rename("gone")
+    assert cs.open_store("mine").find_vectors("topics").neighbours("a0").equals(expected)
+
+
+def test_plain_zarr_walks_the_whole_store(topics):
+    members = dict(
+        zarr.open_group(topics.result.location.address, mode="r").members(max_depth=None)
+    )
+    (rows,) = (each for each in members.values() if each.attrs.get("encoding-type") == "csr_matrix")
+    assert rows["data"][:].sum() == 1200 * 2 * (11 + 10 + 9 + 8)
