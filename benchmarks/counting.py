@@ -1,4 +1,4 @@
-"""From a tokenised text to stored 50,000 × 50,000 counts, beside GloVe's vocab_count and cooccur."""
+"""From tokenised text to stored 50,000 × 50,000 counts, beside GloVe's vocab_count and cooccur."""
 
 import argparse
 import sys

@@ -70,9 +70,7 @@ def main() -> bool:
             )
             for name, (residual, values) in sides.found.items():
                 gap = np.abs(values / sides.found["corpusstore"][1] - 1).max()
-                print(
-                    f"  {name:<24} residual {residual:.1e}, singular values within {gap:.1e} of ours"
-                )
+                print(f"  {name:<24} residual {residual:.1e}, s within {gap:.1e} of ours")
             ratio = min(seconds[solver] for solver in peers) / seconds["corpusstore"]
             met.append(report("times as fast as the faster peer", ratio, 3))
     return all(met)

@@ -76,7 +76,7 @@ def test_partial_counts_add_up_beyond_32_bits():
     rows = Rows(0, np.array([0, 1]), np.zeros(1, np.uint32), np.array([2**32 - 1], np.uint32))
     with Run(Resources(quiet=True)) as run:
         total = add_pieces([Piece.hold(rows, run.scratch)] * 3, 0, 1, 1, np.int64)
-    assert merging.narrowed(total, np.int32).values.tolist() == [3 * (2**32 - 1)]
+    assert partials.narrowed(total.values, np.int32).tolist() == [3 * (2**32 - 1)]
 
 
 def test_offsets_stay_right_beyond_2_to_the_31_cells(count, monkeypatch):  # anndata 453

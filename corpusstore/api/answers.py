@@ -108,7 +108,7 @@ def _require_known(labels: Labels, words: Sequence[str]) -> Numbers:
     if not words or not all(isinstance(word, str) for word in words):
         raise SettingError("Give one or more words, each as a string.")
     targets = labels.find(words)
-    for at in np.flatnonzero(targets < 0):
+    for at in np.flatnonzero(targets < 0).tolist():
         raise UnknownWordError(_why_unknown(labels, labels.normaliser.word(words[at])))
     return targets
 

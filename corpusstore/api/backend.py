@@ -38,7 +38,7 @@ class Backend(BackendEntrypoint):
     description = "Open a corpusstore store: lazy counts, PPMI weights and word vectors"
     supports_groups = True
 
-    def open_groups_as_dict(  # type: ignore[override]
+    def open_groups_as_dict(
         self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None
     ) -> dict[str, xr.Dataset]:
         return {"/": xr.Dataset()} | {
@@ -46,7 +46,7 @@ class Backend(BackendEntrypoint):
             for group, found in _groups(filename_or_obj).items()
         }
 
-    def open_datatree(  # type: ignore[override]
+    def open_datatree(
         self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None
     ) -> xr.DataTree:
         return xr.DataTree.from_dict(

@@ -60,7 +60,7 @@ def of_matrices(name: str, matrices: Sequence[Matrix]) -> Cube:
     coordinates = _coordinates(matrices) | {
         "context": _union(each.labels.contexts for each in matrices)
     }
-    layers = {}
+    layers: dict[tuple[str, str], Layer] = {}
     for each in matrices:
         rows = _numbers(each.labels.targets, coordinates["target"])
         columns = _numbers(each.labels.contexts, coordinates["context"])
@@ -73,9 +73,10 @@ def of_matrices(name: str, matrices: Sequence[Matrix]) -> Cube:
 def of_vectors(models: Sequence[Vectors], align_to: str | None) -> Cube:
     parts = {each.name: each.parts() for each in models}
     components = np.arange(max(part.dims for part in chain(*parts.values())))
-    coordinates = _coordinates(models) | {"component": models[0].view.drop + components}
+    coordinates = _coordinates(models)
+    coordinates["component"] = models[0].view.drop + components
     reference = None if align_to is None else _reference(models, str(align_to))
-    layers = {}
+    layers: dict[tuple[str, str], Layer] = {}
     for each in models:
         rows = _numbers(each.labels.targets, coordinates["target"])
         for part in parts[each.name]:

@@ -24,7 +24,7 @@ def scores(
     models: Sequence[Vectors], tasks: Sequence[PathLike], split: SplitLabel, encoding: str | None
 ) -> Records:
     """A record for each corpus, split and task."""
-    paths = list(dict.fromkeys(map(os.fspath, tasks)))
+    paths = list(dict.fromkeys(os.fspath(task) for task in tasks))
     if not paths:
         raise SettingError("Name at least one task: a file of rated word pairs, or wordsim353.")
     encoding = IngestSettings.among({"encoding": encoding}).encoding

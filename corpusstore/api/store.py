@@ -58,7 +58,7 @@ class Store:
         result = find(self.location, "corpus", keys_of(self.location, name)[name])
         if result is None:
             raise SelectionError(
-                f"The text of {name!r} is not in {self.location.address}; use the store that has it."
+                f"The text of {name!r} is not in {self.location.address}; use its own store."
             )
         return Corpus(name, result)
 

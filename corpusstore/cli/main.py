@@ -1,5 +1,7 @@
 """The `corpusstore` program, and how it ends when something is wrong."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -33,6 +35,7 @@ def program(context: click.Context) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """A mistake gives one line and status 2."""
+    atexit.register(gc.freeze)  # A last sweep through Numba's objects takes 0.2 s, for nothing.
     try:
         sys.exit(program.main(arguments, "corpusstore", standalone_mode=False) or 0)
     except click.UsageError as error:

@@ -67,7 +67,7 @@ def command(
     *groups: type[Settings], selecting: tuple[type[Settings], ...] = ()
 ) -> Callable[[Callable[..., None]], click.Command]:
     """A command that takes the settings of `groups`, and selects by those of `selecting`."""
-    every = *groups, *selecting, Resources
+    every: tuple[type[Settings], ...] = *groups, *selecting, Resources
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)

@@ -1,9 +1,11 @@
 """Commands that answer from what is stored. None of them starts a count or an SVD."""
 
+from typing import Any
+
 import click
 
 from corpusstore.api import answers, evaluation, exporting, listing
-from corpusstore.api.handles import Matrix, Vectors
+from corpusstore.api.handles import Vectors
 from corpusstore.api.store import VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.cli.options import Call, command
 from corpusstore.cli.output import show, show_details
@@ -99,7 +101,7 @@ def export(
     }[kind]
     for name in call.settings.keys() - call.only(*groups, Resources).keys():
         raise SettingError(f"{option(name)} does not apply to {kind}; leave it out.")
-    source: Matrix | Vectors = find(corpus, **call.only(*groups))  # type: ignore[operator]
+    source: Any = find(corpus, **call.only(*groups))
     call.say(f"Wrote {exporting.export(source, file, split=split, replace=replace)}.")
 
 

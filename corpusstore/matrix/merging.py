@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.matrix.partials import Partial, Piece, Tally, add_pieces
+from corpusstore.matrix.partials import Partial, Piece, Tally, add_pieces, narrowed
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.windows import Window
 from corpusstore.storage.blocks import Block
@@ -49,9 +49,7 @@ class Merger:
         scratch = self.run.scratch
 
         def add(old: Partial, spans: Sequence[Span]) -> list[Piece]:
-            return [
-                Piece.hold(narrowed(self._add(old, span), np.uint32), scratch) for span in spans
-            ]
+            return [Piece.hold(self._add(old, span), scratch) for span in spans]
 
         def finish(old: Partial, pieces: list[list[Piece]]) -> Partial:
             tallies = (Tally.hold(each, scratch) for each in self._vectors(old))
@@ -104,11 +102,11 @@ class Merger:
         for start, stop in spans:
             rows = self._add(counted, (start, stop))
             _set_aside_rarer(start, rows.indptr, rows.columns, rows.values, *margins)
-            rows = narrowed(rows.between(start, stop), np.int32)
+            rows = rows.between(start, stop)
             arrays = {
                 "indptr": rows.indptr,
                 "indices": rows.columns.view(np.int32),
-                "data": rows.values,
+                "data": narrowed(rows.values, np.int32),
             }
             # anndata's convention, so that other tools can read a block.
             attributes = {
@@ -139,13 +137,6 @@ class Merger:
             "margins": draft.write("margins", 0, self.window.targets, arrays),
             "rows": sorted(chain(*(part.blocks for part in parts)), key=lambda each: each["start"]),
         }
-
-
-def narrowed(rows: Rows, dtype: type[np.integer[Any]]) -> Rows:
-    """Whole counts in a narrower type, if they all fit."""
-    if rows.values.dtype.kind == "f" or rows.values.max(initial=0) > np.iinfo(dtype).max:
-        return rows
-    return Rows(rows.start, rows.indptr, rows.columns, rows.values.astype(dtype))
 
 
 @kernel

@@ -15,6 +15,16 @@ from corpusstore.matrix.rows import Rows
 CELLS_AT_ONCE = 1 << 21
 
 
+def narrowed(values: NDArray[Any], *types: type[np.integer[Any]]) -> NDArray[Any]:
+    """Whole numbers in the first of `types` that holds them all, if any does."""
+    if values.dtype.kind != "f":
+        largest = values.max(initial=0)
+        for dtype in types:
+            if largest <= np.iinfo(dtype).max:
+                return values.astype(dtype, copy=False)
+    return values
+
+
 @dataclass(frozen=True)
 class Piece:
     """Some rows of a partial matrix."""
@@ -26,7 +36,9 @@ class Piece:
 
     @classmethod
     def hold(cls, rows: Rows, scratch: Scratch) -> Self:
-        return cls(rows.start, *map(scratch.put, (rows.indptr, rows.columns, rows.values)))
+        """Most pieces fit in 16 bits a column and 16 a count, which halves the scratch space."""
+        parts = (narrowed(each, np.uint16, np.uint32) for each in (rows.columns, rows.values))
+        return cls(rows.start, scratch.put(rows.indptr), *map(scratch.put, parts))
 
     @property
     def stop(self) -> int:
@@ -89,8 +101,10 @@ class Partial:
         self.pieces += other.pieces
 
     def free(self) -> None:
-        for part in (self.frequencies, self.context_margins, *self.pieces):
-            part.free()
+        self.frequencies.free()
+        self.context_margins.free()
+        for piece in self.pieces:
+            piece.free()
 
 
 def add_pieces(

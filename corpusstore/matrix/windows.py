@@ -21,7 +21,7 @@ Values = NDArray[Any]
 
 BOUNDARY = NO_WORD - 1
 PIECE_CELLS = 1 << 20
-_LOOKAHEAD = 24
+_LOOKAHEAD = 64
 
 
 @dataclass(frozen=True)
@@ -100,9 +100,9 @@ def _group_positions(stream: Ids, spans: Positions, starts: Positions, positions
         starts[target] += starts[target - 1]
     for start, stop in spans:
         for at in range(np.uint64(start), np.uint64(stop)):
-            target = min(stream[at], other)
-            positions[np.uint64(starts[target])] = at
-            starts[target] += 1
+            word = min(stream[at], other)
+            positions[np.uint64(starts[word])] = at
+            starts[word] += 1
 
 
 def sum_rows(
@@ -156,8 +156,11 @@ def _sum_rows(
     for target in range(len(starts) - 1):
         if filled + len(row) >= len(columns):
             return target
+        # Noting each column as it is first touched costs more than a sweep of a well-filled row.
+        sweep = (starts[target + 1] - starts[target]) * (left + right) > len(row)
         for i in range(np.uint64(starts[target]), np.uint64(starts[target + 1])):
-            prefetch(stream, positions[i + np.uint64(_LOOKAHEAD)])
+            prefetch(stream, positions[i + np.uint64(_LOOKAHEAD)] - left)
+            prefetch(stream, positions[i + np.uint64(_LOOKAHEAD)] + right)
             at = np.uint64(positions[i])
             for is_right in range(2):
                 for distance in range(one, np.uint64(right if is_right else left) + one):
@@ -167,9 +170,14 @@ def _sum_rows(
                             break
                         continue
                     column = min(context, rarer) * step + (step - one) * np.uint64(is_right)
-                    columns[filled] = column
-                    filled += np.uint64(row[column] == 0)
+                    if not sweep:
+                        columns[filled] = column
+                        filled += np.uint64(row[column] == 0)
                     row[column] += weights[distance]
+        if sweep:
+            for column in range(np.uint64(len(row))):
+                columns[filled] = column
+                filled += np.uint64(row[column] != 0)
         for cell in range(np.uint64(indptr[target]), filled):
             values[cell] = row[columns[cell]]
             row[columns[cell]] = 0

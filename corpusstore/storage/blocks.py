@@ -55,7 +55,8 @@ def write_arrays(
         is_text = not isinstance(given, np.ndarray)
         values = np.array(given, object) if is_text else np.ascontiguousarray(given)
         encoded: dict[str, Any] = {}
-        codec = BloscCodec(cname="zstd", clevel=1, shuffle="noshuffle" if is_text else "shuffle")
+        # Zstandard would save another fifth on numbers, at four times the time.
+        codec = BloscCodec(cname="zstd", clevel=1) if is_text else BloscCodec(cname="lz4", clevel=5)
         array = zarr.create_array(
             MemoryStore(encoded),
             shape=values.shape,

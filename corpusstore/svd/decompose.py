@@ -46,7 +46,7 @@ def decompose(
     for dtype in (np.float64,) if is_small else (np.float32, np.float64):
         try:
             found = _attempt(blocks, width, rank, tolerance, dtype, run)
-        except lanczos.TooSteep:
+        except lanczos.NeedsFloat64:
             continue
         if found is None or (worst := found.residuals.max()) <= tolerance:
             return found
@@ -59,12 +59,11 @@ def decompose(
 
 def plan(shape: tuple[int, int], rank: int, width: int, itemsize: int, tile: int, run: Run) -> None:
     """Share out the budget for a solve with blocks of `width` vectors."""
-    side = min(min(shape), 3 * lanczos.capacity(rank, width) // 2)
-    side = side if _suits_lapack(min(shape), rank, width) else lanczos.capacity(rank, width)
+    side = min(shape) if _suits_lapack(min(shape), rank, width) else lanczos.capacity(rank, width)
     panel = itemsize * width * max(shape)
     slab = min(SLAB_BYTES, itemsize * max(shape) * side)
     # The projected matrix, its eigenvectors and LAPACK's workspace; then the panels in flight.
-    fixed = 4 * itemsize * side**2 + 4 * panel + 48 * sum(shape)
+    fixed = 4 * 8 * side**2 + 4 * panel + 48 * sum(shape)
     run.plan(f"An SVD of rank {rank:,}", itemsize * LANES * shape[1] + max(tile, 3 * slab), fixed)
 
 
@@ -112,7 +111,7 @@ def _solve(matrix: TiledMatrix, rank: int, tolerance: float, run: Run) -> tuple[
         width *= 2
 
     if matrix.dtype == np.float32:
-        raise lanczos.TooSteep
+        raise lanczos.NeedsFloat64
     whole = np.empty((side, side), order="F")
     for at in range(0, side, LANES):
         whole[:, at : at + LANES] = gram(np.eye(side, min(LANES, side - at), -at))

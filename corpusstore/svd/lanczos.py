@@ -8,17 +8,19 @@ from scipy.linalg import eigh
 from corpusstore.compute.run import Run
 from corpusstore.errors import ConvergenceError
 from corpusstore.svd.basis import Basis
-from corpusstore.svd.lanes import Dense
+from corpusstore.svd.lanes import Dense, panel
 
 # Eigenvalues below this share of the largest are rounding noise: s < 1e-5 · s₁.
 NEGLIGIBLE = 1e-10
 MOST_RESTARTS = 200
 # The estimate ignores rounding, so it must beat the tolerance with something to spare.
 _MARGIN = 0.8
+# float32 leaves residuals of up to this share of the largest eigenvalue.
+_FLOAT32_FLOOR = 1e-7
 
 
-class TooSteep(Exception):
-    """The spectrum falls too far for float32."""
+class NeedsFloat64(Exception):
+    """The problem calls for float64."""
 
 
 def capacity(rank: int, width: int) -> int:
@@ -32,49 +34,44 @@ def lanczos(
     """Leave the leading eigenvectors in `basis`, and return their eigenvalues, largest first."""
     limit = capacity(rank, width)
     random = np.random.default_rng(0)
-    projected = np.zeros((limit, limit), basis.dtype)
-    block = random.standard_normal((basis.length, width), basis.dtype)
+    # In float32, this small eigenproblem would leave fifty times the error of everything else.
+    projected = np.zeros((limit, limit))
+    block = panel(basis.length, basis.dtype, width)
+    block[:] = random.standard_normal(block.shape)
     _orthonormalise(block, basis, 0, random)
-    recent, restarts = 0, 0
+    recent = restarts = products = 0
+    next_check = np.inf
     while restarts < MOST_RESTARTS:
         basis.append(block)
-        size = basis.size
-        block = gram(block)
-        projected[:size, size - width : size], coupling = _orthonormalise(
-            block, basis, recent, random
-        )
-        recent = size - width
+        size, block = basis.size, gram(block)
+        along, coupling = _orthonormalise(block, basis, recent, random)
+        projected[:size, size - width : size] = along
+        recent, products, is_full = size - width, products + width, size + width > limit
         run.advance(width)
-        if size + width <= limit:
+        if not is_full and products < next_check:
             continue
+
         with run.threaded_blas():
-            values, mixtures = eigh(
-                projected[:size, :size], lower=False, driver="evd", check_finite=False
-            )
+            values, mixtures = eigh(projected[:size, :size], lower=False, driver="evd")
         values, mixtures = values[::-1].astype(np.float64), mixtures[:, ::-1]
-        if (
-            basis.dtype == np.float32
-            and values[0] * np.finfo(np.float32).eps > tolerance * values[rank - 1]
-        ):
-            raise TooSteep
+        if basis.dtype == np.float32 and _FLOAT32_FLOOR * values[0] > tolerance * values[rank - 1]:
+            raise NeedsFloat64
         found = np.count_nonzero(values[:rank] > NEGLIGIBLE * values[0])
         residuals = np.linalg.norm(coupling @ mixtures[-width:, :found], axis=0) / values[:found]
-        print(
-            size,
-            restarts,
-            (residuals < tolerance).sum(),
-            residuals.max(),
-            values[0] / values[rank - 1],
-        )
-        if residuals.max() <= _MARGIN * tolerance:
+        converged = np.count_nonzero(residuals <= _MARGIN * tolerance)
+        if converged == found:
             basis.rotate(mixtures[:, :found])
             return values[:found]
-        keep = rank + (size - rank) // 3
-        basis.rotate(mixtures[:, :keep])
-        projected[:] = 0
-        np.fill_diagonal(projected[:keep, :keep], values[:keep])
-        # The next block is coupled to every kept vector, not only to the last two blocks.
-        recent, restarts = 0, restarts + 1
+        # Components converge at a nearly even rate, which tells when to look again.
+        next_check = 1.03 * products * found / max(converged, 1) + width
+        if is_full:
+            keep = rank + (size - rank) // 6
+            basis.rotate(mixtures[:, :keep])
+            projected[:] = 0
+            np.fill_diagonal(projected[:keep, :keep], values[:keep])
+            # The next block is coupled to every kept vector, not only to the last two blocks.
+            recent, restarts = 0, restarts + 1
+        del mixtures
     raise ConvergenceError(
         f"The SVD did not reach --tolerance {tolerance:g} in {MOST_RESTARTS} restarts; "
         "raise the tolerance, or change --rank."

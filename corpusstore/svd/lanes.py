@@ -19,12 +19,12 @@ LANES = 32
 _CACHE_LINE = 64
 
 
-def panel(rows: int, dtype: DTypeLike) -> Dense:
-    """Zeros of `LANES` columns, whose rows start on cache lines."""
-    size = rows * LANES * np.dtype(dtype).itemsize
+def panel(rows: int, dtype: DTypeLike, width: int = LANES) -> Dense:
+    """Zeros whose rows start on cache lines."""
+    size = rows * width * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, np.uint8)
     skip = -memory.ctypes.data % _CACHE_LINE
-    return memory[skip : skip + size].view(dtype).reshape(rows, LANES)
+    return memory[skip : skip + size].view(dtype).reshape(rows, width)
 
 
 def _multiply_add(gathering: bool) -> Any:

@@ -128,9 +128,8 @@ class TiledMatrix:
             by_column = panel(self.shape[1], self.dtype) if transposed else dense
             for i in tiles:
                 own = by_row[self._starts[i] : self._starts[i + 1]]
-                add_product(
-                    *(part.read() for part in self._tiles[i].parts), by_column, own, transposed
-                )
+                columns, indptr, members, values = (part.read() for part in self._tiles[i].parts)
+                add_product(columns, indptr, members, values, by_column, own, transposed)
             return by_column
 
         total, *others = self._run.map(multiply, self._shares())

@@ -26,7 +26,7 @@ class Assembly:
         self._vocabulary, self._draft, self._run = vocabulary, draft, run
         numbered = zip(batches, vocabulary.ranks, strict=True)
         self._chunks = [(chunk, ranks) for batch, ranks in numbered for chunk in batch.chunks]
-        self._offsets = np.cumsum([0] + [len(chunk.tokens) for chunk, _ in self._chunks])
+        self._offsets = np.cumsum([0] + [chunk.size for chunk, _ in self._chunks])
         self.size = int(self._offsets[-1])
 
     def write(self) -> dict[str, list[Block]]:
@@ -53,8 +53,9 @@ class Assembly:
             if ranks is not loaded:
                 loaded, rank_of = ranks, ranks.read()
             low, high = max(start, offset), min(stop, self._offsets[i + 1])
-            numbers = chunk.tokens.read(low - offset, high - offset)
-            _look_up(rank_of, numbers, tokens[low - start : high - start])
+            if low < high:
+                numbers = chunk.tokens()[low - offset : high - offset]
+                _look_up(rank_of, numbers, tokens[low - start : high - start])
             segments.append(chunk.segments.read().astype(np.int64) + offset)
         starts = np.concatenate(segments)
         starts = starts[(start <= starts) & (starts < stop)]

@@ -6,17 +6,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
+from numcodecs import Blosc
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import kernel
+from corpusstore.compute.kernels import kernel, prefetch
 from corpusstore.compute.scratch import Held, Scratch
 from corpusstore.errors import InputError
-from corpusstore.text.lexicon import Lexicon, Numbers, find_strings, grown, padded
+from corpusstore.text.lexicon import Bytes, Lexicon, Numbers, find_strings, grown, padded
 from corpusstore.text.readers import PIECE, Document, not_in_encoding
 from corpusstore.text.segments import is_hard_wrapped, segmented
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
 _MOST_DOCUMENTS = 1 << 14
+# Every token waits in scratch space for the vocabulary. This halves them, faster than a disk.
+_PACKING = Blosc("lz4", 5, Blosc.SHUFFLE)
 
 
 @dataclass(frozen=True)
@@ -24,10 +27,14 @@ class Chunk:
     """A stretch of tokens, where segments and documents start in it, and a JSON line for each
     of those documents."""
 
-    tokens: Held
+    size: int
+    packed_tokens: Held
     segments: Held
     documents: Held
     metadata: Held
+
+    def tokens(self) -> Numbers:
+        return np.frombuffer(_PACKING.decode(self.packed_tokens.read()), np.uint32)
 
 
 @dataclass(frozen=True)
@@ -99,14 +106,16 @@ class _Encoder:
         self._normaliser, self._scratch = normaliser, scratch
         self._strings, self._words = Lexicon(), Lexicon()
         # String s stands for the words `_spelling[_starts[s] : _starts[s + 1]]`.
-        self._starts = np.zeros(1, np.uint32)
+        self._starts = np.zeros(1, np.int64)
         self._spelling = np.empty(0, np.uint32)
-        self._frequencies = np.empty(0, np.int64)
+        # For each string, in one cache line: its only word, or else ~(start << 32 | stop) in
+        # `_spelling`; and its frequency.
+        self._table = np.empty((0, 2), np.int64)
         self._chunks: list[Chunk] = []
 
     @property
     def nbytes(self) -> int:
-        own = self._starts.nbytes + self._spelling.nbytes + self._frequencies.nbytes
+        own = self._starts.nbytes + self._spelling.nbytes + self._table.nbytes
         return own + self._strings.nbytes + self._words.nbytes
 
     def add(self, pending: _Pending) -> None:
@@ -130,15 +139,16 @@ class _Encoder:
         # Most strings are one word. None holds more words than bytes.
         tokens = np.empty(len(text), np.uint32)
         before = np.empty(len(strings) + 1, np.uint32)
-        _spell(strings, self._starts, self._spelling, self._frequencies, tokens, before)
+        _spell(strings, self._table, self._spelling, tokens, before)
 
         def positions(offsets: NDArray[np.intp]) -> Held:
             return self._scratch.put(before[_strings_before(spans, offsets)])
 
         self._chunks.append(
             Chunk(
-                self._scratch.put(tokens[: before[-1]]),
-                positions(np.flatnonzero(text[: len(joined)] == ord("\n"))),
+                int(before[-1]),
+                self._scratch.put(np.frombuffer(_PACKING.encode(tokens[: before[-1]]), np.uint8)),
+                positions(_newlines(text, len(joined))),
                 positions(np.array(pending.documents, np.intp)),
                 self._scratch.put(np.frombuffer("".join(pending.metadata).encode(), np.uint8)),
             )
@@ -149,47 +159,65 @@ class _Encoder:
         tokenised = self._normaliser.tokenise(lines).encode()
         text = padded(tokenised)
         spans = find_strings(text, b"\t\n")
-        known, used = self._words.size, int(self._starts[first])
+        size, used = self._strings.size, int(self._starts[first])
         self._spelling = grown(self._spelling, used + len(spans), used)
         self._spelling[used : used + len(spans)] = self._words.number(text, spans)
-        ends = _strings_before(spans, np.flatnonzero(text[: len(tokenised)] == ord("\n")))
-        self._starts = grown(self._starts, self._strings.size + 1, first + 1)
-        self._starts[first + 1 : self._strings.size + 1] = used + ends
-        self._frequencies = grown(self._frequencies, self._words.size, known)
-        self._frequencies[known : self._words.size] = 0
+        ends = _strings_before(spans, _newlines(text, len(tokenised)))
+        self._starts = grown(self._starts, size + 1, first + 1)
+        self._starts[first + 1 : size + 1] = used + ends
+        starts, stops = self._starts[first:size], self._starts[first + 1 : size + 1]
+        entries, single = ~(starts << 32 | stops), stops - starts == 1
+        entries[single] = self._spelling[starts[single]]
+        self._table = grown(self._table, size, first)
+        self._table[first:size, 0], self._table[first:size, 1] = entries, 0
 
     def finish(self) -> Batch:
+        starts = self._starts[: self._strings.size + 1]
+        frequencies = np.zeros(self._words.size, np.int64)
+        uses = np.repeat(self._table[: self._strings.size, 1], np.diff(starts))
+        np.add.at(frequencies, self._spelling[: starts[-1]], uses)
         return Batch(
             self._scratch.put(self._words.arena[: self._words.offsets[-1]]),
-            self._scratch.put(self._frequencies[: self._words.size]),
+            self._scratch.put(frequencies),
             self._chunks,
             self.wrapped_documents,
         )
 
 
+def _newlines(text: Bytes, length: int) -> NDArray[np.intp]:
+    return np.flatnonzero(text[:length] == ord("\n"))
+
+
 @kernel
 def _strings_before(spans: Numbers, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
-    """How many strings start before each offset. NumPy would first copy and widen the column."""
-    return np.searchsorted(spans[:, 0], offsets)
+    """How many strings start before each of the rising `offsets`."""
+    counts = np.empty_like(offsets)
+    before = 0
+    for i in range(len(offsets)):
+        while before + 16 < len(spans) and spans[before + 16, 0] < offsets[i]:
+            before += 16
+        while before < len(spans) and spans[before, 0] < offsets[i]:
+            before += 1
+        counts[i] = before
+    return counts
 
 
 @kernel
 def _spell(
-    strings: Numbers,
-    starts: Numbers,
-    spelling: Numbers,
-    frequencies: NDArray[np.int64],
-    tokens: Numbers,
-    before: Numbers,
+    strings: Numbers, table: NDArray[np.int64], spelling: Numbers, tokens: Numbers, before: Numbers
 ) -> None:
     """Replace strings by their words, and note how many tokens come before each string."""
     filled = np.uint64(0)
     for i in range(len(strings)):
+        prefetch(table, 2 * np.int64(strings[min(i + 32, len(strings) - 1)]))
         before[i] = filled
-        at, stop = np.uint64(starts[strings[i]]), starts[np.uint64(strings[i]) + np.uint64(1)]
-        while at < stop:
-            tokens[filled] = word = spelling[at]
-            frequencies[word] += 1
+        table[strings[i], 1] += 1
+        entry = table[strings[i], 0]
+        if entry >= 0:
+            tokens[filled] = entry
             filled += np.uint64(1)
-            at += np.uint64(1)
+        else:
+            for at in range(~entry >> 32, ~entry & 0xFFFFFFFF):
+                tokens[filled] = spelling[at]
+                filled += np.uint64(1)
     before[len(strings)] = filled

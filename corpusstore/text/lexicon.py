@@ -146,7 +146,7 @@ def _number(
             start = np.int64(spans[first + i, 0])
             length = np.int64(spans[first + i, 1]) - start
             if length < 16:
-                head = np.uint64(min(length, 8))
+                head = np.uint64(length if length < 8 else 8)
                 low = eight_bytes(text, start) & _MASKS[head]
                 high = eight_bytes(text, start + 8) & _MASKS[np.uint64(length) - head]
                 high |= np.uint64(length) << np.uint64(56)

@@ -66,7 +66,9 @@ def _expand(given: str) -> list[str]:
     path = Path(given).expanduser()
     pattern = glob.escape(str(path)) if given and path.exists() else str(path) * bool(given)
     matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
-    matches = [each for each in matches if not any(map(is_hidden, {*Path(each).parts} - {*path.parts}))]
+    matches = [
+        each for each in matches if not any(map(is_hidden, {*Path(each).parts} - {*path.parts}))
+    ]
     # `folder/**` matches folders and also what they hold.
     files = list(dict.fromkeys(file for match in matches for file in _walk(Path(match), ())))
     if not files:

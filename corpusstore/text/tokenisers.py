@@ -8,24 +8,26 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
 # A mark belongs to the character before it, so none starts a word: emoji end in one.
 _WORD = rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:(?:'|[\u200c\u200d]+){_LETTER}+)*"
 
 
-def _words(text: str) -> list[str]:
+def _words(text: str) -> str:
     import regex  # Queries only normalise, and are spared this import.
 
-    return regex.findall(rf"{_WORD}|\n", text)
+    return "\t".join(regex.findall(rf"{_WORD}|\n", text))
 
 
 @dataclass(frozen=True)
 class Tokeniser:
-    """`cuts` are the bytes that always separate tokens; `respell` is applied before `split`."""
+    """`cuts` are bytes that always end a token. `separate` puts tabs between the others' tokens,
+    after the replacements in `respell`."""
 
     cuts: bytes
-    split: Callable[[str], list[str]]
+    separate: Callable[[str], str]
     respell: tuple[tuple[str, str], ...] = ()
 
 
@@ -37,11 +39,11 @@ TOKENISERS = {
     ),
     "whitespace": Tokeniser(
         bytes(code for code in range(128) if chr(code).isspace()),
-        re.compile(r"\S+|\n").findall,
+        partial(re.compile(r"[^\S\n]").sub, "\t"),
         (("\ufeff", ""),),
     ),
     # Token lists from Python, joined by tabs. Their tokens may hold spaces.
-    "given": Tokeniser(b"\t\n", re.compile(r"[^\n]+|\n").findall),
+    "given": Tokeniser(b"\t\n", str),
 }
 
 
@@ -57,9 +59,9 @@ class Normaliser:
         return self._fold(self._respell(word.strip()))
 
     def tokenise(self, lines: str) -> str:
-        """The tokens and newlines of `lines`, separated by tabs."""
+        """`lines` with one or more tabs between tokens, and nothing else outside them."""
         # Case is folded after splitting, since a final sigma depends on where the token ends.
-        return self._fold("\t".join(TOKENISERS[self.tokens].split(self._respell(lines))))
+        return self._fold(TOKENISERS[self.tokens].separate(self._respell(lines)))
 
     def _respell(self, text: str) -> str:
         for old, new in TOKENISERS[self.tokens].respell:

@@ -35,9 +35,10 @@ class Vocabulary:
         return self.arena.nbytes + 24 * len(self)
 
     def words(self, start: int, stop: int) -> list[str]:
-        spans = zip(self.starts[start:stop].tolist(), self.stops[start:stop].tolist(), strict=True)
-        view = self.arena.data
-        return [str(view[first:last], "utf-8") for first, last in spans]
+        """Decoded in one call, each with the newline that follows it in the arena."""
+        lengths = self.stops[start:stop] - self.starts[start:stop]
+        shifts = np.repeat(self.stops[start:stop] - np.cumsum(lengths), lengths)
+        return self.arena[shifts + np.arange(len(shifts))].tobytes().decode().split("\n")[:-1]
 
 
 def merge_vocabularies(batches: Sequence[Batch], run: Run) -> Vocabulary:
@@ -70,7 +71,7 @@ def merge_vocabularies(batches: Sequence[Batch], run: Run) -> Vocabulary:
     ranks[order] = np.arange(len(order), dtype=np.uint32)
     for numbering in numberings:
         numbering.write(0, ranks[numbering.read()])
-    return Vocabulary(arena, offsets[order], offsets[1:][order] - 1, frequencies[order], numberings)
+    return Vocabulary(arena, offsets[order], offsets[1:][order], frequencies[order], numberings)
 
 
 def _by_code_point(

@@ -112,7 +112,7 @@ def test_boundaries(store, boundary, lengths):
 
 def paragraphs():
     rng = random.Random(0)
-    words = "it was a truth long acknowledged that every single traveller must want company".split()
+    words = ["it", "was", "a", "truth", "long", "acknowledged", "that", "every", "single", "traveller", "must", "want", "company"]
     sentence = lambda: " ".join(rng.choices(words, k=rng.randint(5, 25))).capitalize() + "."  # noqa: E731
     return [" ".join(sentence() for _ in range(rng.randint(1, 6))) for _ in range(30)]
 

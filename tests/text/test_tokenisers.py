@@ -50,7 +50,7 @@ def test_case_can_be_kept_and_queries_follow(store):
 def test_tokenising_each_distinct_string_equals_tokenising_the_text(lines, tokens):
     lines = [*lines, "end"]
     normaliser = Normaliser(tokens, keep_case=False)
-    expected = [each.split("\t") for each in map(normaliser.tokenise, lines) if each]
+    expected = [words for each in lines if (words := normaliser.tokenise(each).split())]
     corpus = cs.ingest(
         tempfile.mkdtemp(dir="."), ["\n".join(lines)], tokens=tokens, boundary="line"
     )
