@@ -98,6 +98,12 @@ def spell(name: str, value: Any) -> str:
     return f"{option(name)} {value}"
 
 
+def describe(setting: Field[Any]) -> str:
+    """A setting's help text, which ends in its default."""
+    is_plain = setting.default is not None and setting.metadata["kind"] is not FLAG
+    return setting.metadata["help"] + f" Default: {setting.default}." * is_plain
+
+
 def parse(setting: Field[Any], value: Any) -> Any:
     """The checked, canonical form of `value`."""
     kind = setting.metadata["kind"]
@@ -157,7 +163,7 @@ def takes(*groups: type[Settings]) -> Callable[[Function], Function]:
 
         wrapper: Any = update_wrapper(checked, function)
         wrapper.__signature__ = inspect.signature(function).replace(parameters=own + keywords)
-        lines = [f"    {each.name}: {each.metadata['help']}" for each in declared]
+        lines = [f"    {each.name}: {describe(each)}" for each in declared]
         wrapper.__doc__ = "\n".join([inspect.getdoc(function) or "", "", "Settings:", *lines])
         return wrapper
 

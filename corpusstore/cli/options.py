@@ -47,15 +47,10 @@ class _Command(click.Command):
 
 
 def _option(setting: Field[Any], selects: bool) -> _Option:
-    name, kind, text = (
-        settings.option(setting.name),
-        setting.metadata["kind"],
-        setting.metadata["help"],
-    )
+    name, kind = settings.option(setting.name), setting.metadata["kind"]
+    text = settings.describe(setting)
     if selects:
         text = text.partition(" Default: ")[0]
-    elif setting.default is not None and kind is not settings.FLAG:
-        text += f" Default: {setting.default}."
     # None stands for "not given", which a query reads as "any".
     if kind is settings.FLAG:
         negative = "/" + settings.spell(setting.name, False) if selects else ""

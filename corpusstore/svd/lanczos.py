@@ -56,9 +56,9 @@ def lanczos(
         values, mixtures = values[::-1].astype(np.float64), mixtures[:, ::-1]
         if basis.dtype == np.float32 and _FLOAT32_FLOOR * values[0] > tolerance * values[rank - 1]:
             raise NeedsFloat64
-        found = np.count_nonzero(values[:rank] > NEGLIGIBLE * values[0])
+        found = int(np.count_nonzero(values[:rank] > NEGLIGIBLE * values[0]))
         residuals = np.linalg.norm(coupling @ mixtures[-width:, :found], axis=0) / values[:found]
-        converged = np.count_nonzero(residuals <= _MARGIN * tolerance)
+        converged = int(np.count_nonzero(residuals <= _MARGIN * tolerance))
         if converged == found:
             basis.rotate(mixtures[:, :found])
             return values[:found]

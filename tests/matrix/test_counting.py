@@ -135,7 +135,7 @@ def test_coverage_keeps_the_shortest_prefix_that_holds_it(count, coverage, kept)
 
 
 def test_a_count_that_no_word_reaches_names_the_option(count):
-    with pytest.raises(SettingError, match="commonest has 2.*--min-count"):
+    with pytest.raises(SettingError, match=r"commonest has 2.*--min-count"):
         count("a a b", min_count=3)
 
 

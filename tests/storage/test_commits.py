@@ -117,7 +117,7 @@ def test_an_edited_manifest_is_an_error(location):
 
 def test_a_newer_format_is_refused(location):
     location.write({"zarr.json": group_file({"corpusstore": {"format": 2}})})
-    with pytest.raises(StoreError, match="format 2.*upgrade"):
+    with pytest.raises(StoreError, match=r"format 2.*upgrade"):
         cs.open_store(location.address)
 
 

@@ -119,5 +119,5 @@ def test_a_solver_that_claims_too_much_is_caught_by_the_check(monkeypatch):
 
 
 def test_a_rank_beyond_the_budget_is_refused():
-    with pytest.raises(BudgetError, match="rank 5,000.*--memory"):
+    with pytest.raises(BudgetError, match=r"rank 5,000.*--memory"):
         solve(sp.eye_array(30_000), 5000, step=30_000, memory="500MB")

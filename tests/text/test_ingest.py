@@ -112,8 +112,25 @@ def test_boundaries(store, boundary, lengths):
 
 def paragraphs():
     rng = random.Random(0)
-    words = ["it", "was", "a", "truth", "long", "acknowledged", "that", "every", "single", "traveller", "must", "want", "company"]
-    sentence = lambda: " ".join(rng.choices(words, k=rng.randint(5, 25))).capitalize() + "."  # noqa: E731
+    words = [
+        "it",
+        "was",
+        "a",
+        "truth",
+        "long",
+        "acknowledged",
+        "that",
+        "every",
+        "single",
+        "traveller",
+        "must",
+        "want",
+        "company",
+    ]
+
+    def sentence():
+        return " ".join(rng.choices(words, k=rng.randint(5, 25))).capitalize() + "."
+
     return [" ".join(sentence() for _ in range(rng.randint(1, 6))) for _ in range(30)]
 
 
@@ -153,7 +170,7 @@ def test_the_corpus_does_not_depend_on_how_reading_is_cut_up(monkeypatch, bounda
     monkeypatch.setattr(ingest, "SMALLEST_PART", 1)
     monkeypatch.setattr(ingest, "LARGEST_PART", 300)
     assert read("parts", text, boundary=boundary, workers=3).key == whole.key
-    assert sum(segments_of(whole), []) == text.replace(",", "").split()
+    assert [word for each in segments_of(whole) for word in each] == text.replace(",", "").split()
 
 
 def test_words_are_ranked_by_frequency_then_code_point(store, monkeypatch):
