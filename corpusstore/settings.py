@@ -154,7 +154,7 @@ def takes(*groups: type[Settings]) -> Callable[[Function], Function]:
         known = [parameter.name for parameter in own + keywords]
 
         def checked(*args: Any, **options: Any) -> Any:
-            for name in options.keys() - known:
+            if name := min(options.keys() - known, default=None):
                 close = difflib.get_close_matches(name, known, 1)
                 cure = f"did you mean {close[0]}?" if close else f"it takes {', '.join(known)}."
                 raise SettingError(f"{function.__name__}() has no setting {name}; {cure}")
@@ -245,12 +245,13 @@ class CountSettings(Settings):
         super().__post_init__()
         if self.shuffle and self.splits == 1:
             raise SettingError("--shuffle deals segments out to splits, so it needs --splits N.")
+        if self.seed and not self.shuffle:
+            raise SettingError("--seed is the seed of --shuffle; add that, or leave it out.")
         # Settled here, so that two spellings of one count are one stored result.
         settled = {
             "targets": self.targets or ("all" if self.coverage else DEFAULT_TARGETS),
             "contexts": self.contexts or ("all" if self.coverage else DEFAULT_CONTEXTS),
             "coverage": self.coverage or 1.0,
-            "seed": self.seed if self.shuffle else 0,
         }
         for name, value in settled.items():
             object.__setattr__(self, name, value)

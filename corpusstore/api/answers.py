@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from corpusstore.api.selection import COMMANDS
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
@@ -21,7 +22,7 @@ Records = list[dict[str, Any]]
 def neighbours(
     labels: Labels, splits: Sequence[SplitVectors], words: Sequence[str], n: int
 ) -> Records:
-    _check_count(n)
+    check_count(n)
     targets = require_vectors(labels, splits, words)
     records = []
     for split in splits:
@@ -38,7 +39,7 @@ def neighbours(
 def contexts(
     labels: Labels, splits: Sequence[SplitMatrix], words: Sequence[str], n: int
 ) -> Records:
-    _check_count(n)
+    check_count(n)
     targets = _require_known(labels, words)
     columns_of_word = 2 if labels.result.settings["side"] == "separate" else 1
     records = []
@@ -89,7 +90,8 @@ def require_vectors(
     """The target numbers of `words`, each of which must have a vector in some split."""
     targets = _require_known(labels, words)
     present = np.any([np.isfinite(split.vectors(targets)).any(axis=1) for split in splits], axis=0)
-    for target in targets[~present]:
+    if not present.all():
+        target = targets[present.argmin()]
         word, least = labels.targets[target], labels.result.settings["min_count"]
         most = max(split.factors.frequencies[target] for split in splits)
         if most < least:
@@ -108,8 +110,10 @@ def _require_known(labels: Labels, words: Sequence[str]) -> Numbers:
     if not words or not all(isinstance(word, str) for word in words):
         raise SettingError("Give one or more words, each as a string.")
     targets = labels.find(words)
-    for at in np.flatnonzero(targets < 0).tolist():
-        raise UnknownWordError(_why_unknown(labels, labels.normaliser.word(words[at])))
+    if targets.min() < 0:
+        raise UnknownWordError(
+            _why_unknown(labels, labels.normaliser.word(words[int(targets.argmin())]))
+        )
     return targets
 
 
@@ -126,11 +130,12 @@ def _why_unknown(labels: Labels, word: str) -> str:
     cures += ["--coverage 1"] if result.settings["coverage"] < 1 else []
     return (
         f"{word!r} was too rare to keep (frequency {frequency:,}); "
-        f"count again with {' '.join(cures)}" + (f", or {guess}" if close else ".")
+        f"run {COMMANDS[result.kind]} again with {' '.join(cures)}"
+        + (f", or {guess}" if close else ".")
     )
 
 
-def _check_count(n: int) -> None:
+def check_count(n: int) -> None:
     if not isinstance(n, int | np.integer) or n < 1:
         raise SettingError(f"-n must be a whole number of at least 1, not {n!r}.")
 

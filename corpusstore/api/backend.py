@@ -1,6 +1,8 @@
 """The xarray backend: `xr.open_datatree("work.zarr", engine="corpusstore")`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 import xarray as xr
@@ -13,7 +15,9 @@ from corpusstore.api.selection import distinct, keys_of, select, telling_options
 from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError
 from corpusstore.settings import ViewSettings, WeightSettings
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.results import find_all
+
+Dropped = str | Iterable[str] | None
 
 
 class _Array(BackendArray):
@@ -39,56 +43,66 @@ class Backend(BackendEntrypoint):
     supports_groups = True
 
     def open_groups_as_dict(
-        self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None
+        self, filename_or_obj: Any, *, drop_variables: Dropped = None, group: str | None = None
     ) -> dict[str, xr.Dataset]:
+        top = PurePosixPath("/", group or "")
+        groups = _groups(filename_or_obj)
+        below = {path: make for path, make in groups.items() if path.is_relative_to(top)}
+        if group and not below:
+            raise SelectionError(f"There is no group {group!r}; use {list(map(str, groups))}.")
         return {"/": xr.Dataset()} | {
-            group: _dataset(*found).drop_vars(drop_variables or [], errors="ignore")
-            for group, found in _groups(filename_or_obj).items()
+            str("/" / path.relative_to(top)): make().drop_vars(
+                drop_variables or [], errors="ignore"
+            )
+            for path, make in below.items()
         }
 
     def open_datatree(
-        self, filename_or_obj: Any, *, drop_variables: str | Iterable[str] | None = None
+        self, filename_or_obj: Any, *, drop_variables: Dropped = None, group: str | None = None
     ) -> xr.DataTree:
-        return xr.DataTree.from_dict(
-            self.open_groups_as_dict(filename_or_obj, drop_variables=drop_variables)
+        groups = self.open_groups_as_dict(
+            filename_or_obj, drop_variables=drop_variables, group=group
         )
+        return xr.DataTree.from_dict(groups)
 
     def open_dataset(
-        self,
-        filename_or_obj: Any,
-        *,
-        drop_variables: str | Iterable[str] | None = None,
-        group: str | None = None,
+        self, filename_or_obj: Any, *, drop_variables: Dropped = None, group: str | None = None
     ) -> xr.Dataset:
         """One group; without `group`, the counts and weights of all corpora together."""
-        if group is None:
-            found = select(open_store(filename_or_obj).location, "counts", None, {})
-            dataset = _matrices([Counts(name, result) for name, result in found.items()])
-        elif (path := "/" + group.strip("/")) in (groups := _groups(filename_or_obj)):
-            dataset = _dataset(*groups[path])
-        else:
-            raise SelectionError(f"There is no group {group!r}; use one of {list(groups)}.")
+        if group is not None:
+            return self.open_groups_as_dict(
+                filename_or_obj, drop_variables=drop_variables, group=group
+            )["/"]
+        found = select(open_store(filename_or_obj).location, "counts", None, {})
+        dataset = _matrices([Counts(name, result) for name, result in found.items()])
         return dataset.drop_vars(drop_variables or [], errors="ignore")
 
 
-def _groups(address: Any) -> dict[str, tuple[str, Result]]:
+def _groups(address: Any) -> dict[PurePosixPath, Callable[[], xr.Dataset]]:
     """Such as /wiki/counts, or /wiki/counts_window_2 where a corpus has several."""
     location = open_store(address).location
     keys, results = keys_of(location, None), find_all(location)
-    groups = {}
+    groups: dict[PurePosixPath, Callable[[], xr.Dataset]] = {}
     for name, key in keys.items():
         for kind, title in (("counts", "counts"), ("factors", "vectors")):
             own = distinct(each for each in results if (each.origin, each.kind) == (key, kind))
             for result, options in zip(own, telling_options(own) if own else [], strict=True):
                 leaf = "_".join([title, *(each[2:].replace(" ", "_") for each in options)])
-                groups[f"/{name.replace('/', ':')}/{leaf}"] = name, result
+                path = PurePosixPath("/", name.replace("/", ":"), leaf)
+                if kind == "counts":
+                    groups[path] = partial(_matrices, [Counts(name, result)])
+                    continue
+                # Each split has axes of its own, and so a group of its own.
+                vectors = Vectors(name, result, ViewSettings())
+                for split in vectors.splits:
+                    groups[path if split == "all" else path / split] = partial(
+                        _vectors, vectors, split
+                    )
     return groups
 
 
-def _dataset(name: str, result: Result) -> xr.Dataset:
-    if result.kind == "counts":
-        return _matrices([Counts(name, result)])
-    return _variables(cubes.of_vectors([Vectors(name, result, ViewSettings())], None))
+def _vectors(vectors: Vectors, split: str) -> xr.Dataset:
+    return _variables(cubes.of_vectors([vectors], None, split))
 
 
 def _matrices(counts: list[Counts]) -> xr.Dataset:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -70,31 +70,43 @@ def of_matrices(name: str, matrices: Sequence[Matrix]) -> Cube:
     return Cube(name, coordinates, layers, _shared_settings(matrices))
 
 
-def of_vectors(models: Sequence[Vectors], align_to: str | None) -> Cube:
-    parts = {each.name: each.parts() for each in models}
+def of_vectors(models: Sequence[Vectors], align_to: str | None, split: str | None = None) -> Cube:
+    parts = {each.name: each.parts(split) for each in models}
     components = np.arange(max(part.dims for part in chain(*parts.values())))
     coordinates = _coordinates(models)
+    coordinates["split"] = _union([part.label for part in own] for own in parts.values())
     coordinates["component"] = models[0].view.drop + components
     reference = None if align_to is None else _reference(models, str(align_to))
     layers: dict[tuple[str, str], Layer] = {}
     for each in models:
         rows = _numbers(each.labels.targets, coordinates["target"])
         for part in parts[each.name]:
-            rotation = (
-                None if reference is None else cache(partial(_rotation, each, part, *reference))
-            )
             columns = np.where(components < part.dims, components, -1)
-            layers[each.name, part.label] = Layer(
-                partial(_read_vectors, part, rotation), rows, columns
-            )
+            read = _TurnedVectors(each, part, reference)
+            layers[each.name, part.label] = Layer(read, rows, columns)
     return Cube("vectors", coordinates, layers, _shared_settings(models), reference is not None)
 
 
-def _read_vectors(
-    part: SplitVectors, rotation: Callable[[], Dense] | None, rows: Numbers, columns: Numbers
-) -> Dense:
-    vectors = part.vectors(rows)
-    return vectors[:, columns] if rotation is None else vectors @ rotation()[:, columns]
+@dataclass(frozen=True)
+class _TurnedVectors:
+    """Reads one split's vectors, on the axes of `reference` if there is one."""
+
+    model: Vectors
+    part: SplitVectors
+    reference: tuple[Vectors, SplitVectors] | None
+
+    def __call__(self, rows: Numbers, columns: Numbers) -> Dense:
+        vectors = self.part.vectors(rows)
+        return vectors @ self._rotation[:, columns] if self.reference else vectors[:, columns]
+
+    @cached_property
+    def _rotation(self) -> Dense:
+        assert self.reference
+        model, axes = self.reference
+        own = _numbers(self.model.labels.targets, model.labels.targets)
+        # Twice as many as are needed, since some will be missing from one of the splits.
+        shared = np.flatnonzero(own >= 0)[: 2 * max(ANCHORS, 2 * axes.dims)]
+        return procrustes(self.part.vectors(own[shared]), axes.vectors(shared))
 
 
 def _reference(models: Sequence[Vectors], align_to: str) -> tuple[Vectors, SplitVectors]:
@@ -107,13 +119,6 @@ def _reference(models: Sequence[Vectors], align_to: str) -> tuple[Vectors, Split
     if not split and len(by_name[name].splits) > 1:
         raise SelectionError(f"{name} has several splits; use align_to='{name}:SPLIT'.")
     return by_name[name], choose_split(by_name[name].parts(), split or None)
-
-
-def _rotation(model: Vectors, part: SplitVectors, reference: Vectors, axes: SplitVectors) -> Dense:
-    own = _numbers(model.labels.targets, reference.labels.targets)
-    # Twice as many as are needed, since some will be missing from one of the splits.
-    shared = np.flatnonzero(own >= 0)[: 2 * max(ANCHORS, 2 * axes.dims)]
-    return procrustes(part.vectors(own[shared]), axes.vectors(shared))
 
 
 def _coordinates(handles: Sequence[Labelled]) -> dict[str, NDArray[Any]]:

@@ -24,14 +24,14 @@ def scores(
     models: Sequence[Vectors], tasks: Sequence[PathLike], split: SplitLabel, encoding: str | None
 ) -> Records:
     """A record for each corpus, split and task."""
-    paths = list(dict.fromkeys(os.fspath(task) for task in tasks))
-    if not paths:
+    if not tasks or not all(isinstance(task, str | os.PathLike) for task in tasks):
         raise SettingError("Name at least one task: a file of rated word pairs, or wordsim353.")
+    paths = list(dict.fromkeys(os.fspath(task) for task in tasks))
     encoding = IngestSettings.among({"encoding": encoding}).encoding
     stems = [Path(path).stem for path in paths]
     named = {
         stem if stems.count(stem) == 1 else path: read_pairs(
-            Path(resolve(path, "similarity")).expanduser(), encoding
+            Path(resolve(path, "similarity")), encoding
         )
         for stem, path in zip(stems, paths, strict=True)
     }

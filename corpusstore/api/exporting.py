@@ -1,5 +1,6 @@
 """Writing results to files that other tools read."""
 
+import os
 import re
 import uuid
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from corpusstore.api.selection import choose_split
 from corpusstore.errors import SettingError, StoreError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.rows import Rows
 from corpusstore.vectors.word2vec import write_word2vec
 
 
@@ -28,7 +30,7 @@ def export(
 
     >>> export(counts, "counts.csv")
     """
-    path = Path(path).expanduser()
+    path = Path(os.path.expanduser(path))
     if isinstance(source, Vectors):
         part = choose_split(source.parts(split), None)
         with _new_file(path, "vectors", ".txt", replace) as file:
@@ -56,7 +58,7 @@ def _write_cells(file: TextIO, labels: Labels, splits: Sequence[SplitMatrix]) ->
     contexts = np.array([csv_field(context) + "," for context in labels.contexts], object)
     file.write("split,target,context,value\n")
     for split in splits:
-        for rows in map(split.weighted, split.blocks):
+        for rows in _slices(split):
             distinct, places = np.unique(rows.values, return_inverse=True)
             values = np.array([f"{value}\n" for value in distinct.tolist()], object)
             fields = np.empty((len(places), 3), object)
@@ -66,6 +68,14 @@ def _write_cells(file: TextIO, labels: Labels, splits: Sequence[SplitMatrix]) ->
                 )
             fields[:, 1], fields[:, 2] = contexts[rows.columns], values[places]
             file.write("".join(fields.ravel().tolist()))
+
+
+def _slices(split: SplitMatrix) -> Iterator[Rows]:
+    """A few rows at a time: as Python strings, a whole block would take hundreds of megabytes."""
+    for counts in map(split.counts, split.blocks):
+        starts = counts.start + np.flatnonzero(np.diff(counts.indptr[:-1] >> 16, prepend=-1))
+        for span in pairwise([*starts.tolist(), counts.stop]):
+            yield split.weigh(counts.between(*span))
 
 
 @contextmanager

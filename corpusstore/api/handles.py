@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 SplitLabel = str | int | None
+Words = str | Iterable[str]
 
 
 def frame(data: Any) -> pd.DataFrame:
@@ -65,7 +66,8 @@ class Corpus(Handle):
     def vocabulary(self, n: int | None = None) -> pd.DataFrame:
         """The `n` commonest words, or all, with their frequencies."""
         stored = StoredCorpus(self.result)
-        count = n or stored.vocabulary_size
+        count = stored.vocabulary_size if n is None else n
+        answers.check_count(count)
         return frame({name: stored.commonest(count, name) for name in ("word", "frequency")})
 
     def documents(self) -> pd.DataFrame:
@@ -104,11 +106,11 @@ class Matrix(Labelled):
 
     def parts(self, split: SplitLabel = None) -> list[SplitMatrix]:
         """The block readers of one split, or of all."""
-        return choose_splits(StoredMatrix(self.result, self.weighting).splits, split)
+        return choose_splits(list(StoredMatrix(self.result, self.weighting).splits), split)
 
-    def contexts(self, *words: str, n: int = 10, split: SplitLabel = None) -> pd.DataFrame:
+    def contexts(self, *words: Words, n: int = 10, split: SplitLabel = None) -> pd.DataFrame:
         """The `n` contexts with the highest values, for each word and split."""
-        return frame(answers.contexts(self.labels, self.parts(split), words, n))
+        return frame(answers.contexts(self.labels, self.parts(split), _flat(words), n))
 
     def to_scipy(self, split: SplitLabel = None) -> scipy.sparse.csr_array:
         """One split, in memory. Its rows are `targets`, and its columns `context_labels`."""
@@ -204,9 +206,9 @@ class Vectors(Labelled):
         chosen = choose_splits(split_factors(self.result), split)
         return [SplitVectors(part, self.view) for part in chosen]
 
-    def neighbours(self, *words: str, n: int = 10, split: SplitLabel = None) -> pd.DataFrame:
+    def neighbours(self, *words: Words, n: int = 10, split: SplitLabel = None) -> pd.DataFrame:
         """The `n` nearest words by cosine, for each word and split."""
-        return frame(answers.neighbours(self.labels, self.parts(split), words, n))
+        return frame(answers.neighbours(self.labels, self.parts(split), _flat(words), n))
 
     def similarity(
         self,
@@ -216,14 +218,22 @@ class Vectors(Labelled):
     ) -> pd.DataFrame:
         """The cosine of two words, or of each of many pairs. Among many, unknown words give NaN."""
         parts = self.parts(split)
-        listed = [(pairs, other)] if isinstance(pairs, str) else list(pairs)
-        if not all(_is_pair(pair) for pair in listed):
+        rows = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
+        listed: list[Any] = list(rows) if other is None else [(pairs, other)]
+        if not listed or not all(map(_is_pair, listed)):
             raise SettingError("Give two words, or a list of pairs of words.")
-        checked: Any = listed
-        if isinstance(pairs, str):
-            answers.require_vectors(self.labels, parts, checked[0])
-        return frame(answers.similarity(self.labels, parts, checked))
+        if other is not None:
+            answers.require_vectors(self.labels, parts, listed[0])
+        return frame(answers.similarity(self.labels, parts, listed))
+
+
+def _is_several(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str)
 
 
 def _is_pair(pair: Any) -> bool:
-    return not isinstance(pair, str) and [isinstance(word, str) for word in pair] == [True, True]
+    return _is_several(pair) and [isinstance(word, str) for word in pair] == [True, True]
+
+
+def _flat(words: Sequence[Any]) -> list[str]:
+    return [word for each in words for word in (each if _is_several(each) else [each])]

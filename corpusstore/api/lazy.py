@@ -68,8 +68,8 @@ class Selection:
         corpora, splits = map(np.unique, self.positions[:2])
         if not self.cube.comparable and len(self.cube.layers_at(corpora, splits)) > 1:
             raise SelectionError(
-                "Each corpus and split has axes of its own; select one of them, "
-                "or use store.vectors(align_to='CORPUS:SPLIT')."
+                "Each corpus and split has axes of its own; select one of them before any "
+                "other operation, or use store.vectors(align_to='CORPUS:SPLIT')."
             )
 
     def load(self) -> Dense:
@@ -104,14 +104,29 @@ class SelectableArray(da.Array):
     def __getitem__(self, key: Any) -> da.Array:
         keys = key if isinstance(key, tuple) else (key,)
         keys = keys[:-1] if keys and keys[-1] is Ellipsis else keys
-        # Assignment changes a Dask array in place, and its name with it.
-        if (
-            self.name == self.selection_name
-            and len(keys) <= self.ndim
-            and all(map(_is_simple, keys))
-        ):
+        if self._is_unchanged and len(keys) <= self.ndim and all(map(_is_simple, keys)):
             return self.of(self.selection.narrowed(keys))
         return super().__getitem__(key)
+
+    @property
+    def _is_unchanged(self) -> bool:
+        """Assignment changes a Dask array in place, and its name with it."""
+        return self.name == self.selection_name
+
+    def _vindex(self, key: Any) -> Any:
+        """Points, such as word pairs, are picked from the rows and columns that hold them."""
+        keys = key if isinstance(key, tuple) else (key,)
+        if not self._is_unchanged or not all(isinstance(k, np.ndarray | slice) for k in keys):
+            return super()._vindex(key)
+        outer, inner = list(keys), [slice(None)] * len(keys)
+        for axis, positions in enumerate(keys):
+            if isinstance(positions, np.ndarray):
+                outer[axis], places = np.unique(positions, return_inverse=True)
+                inner[axis] = places.reshape(positions.shape)  # type: ignore[call-overload]
+        return da.Array._vindex(self[tuple(outer)], tuple(inner))
+
+    def copy(self) -> da.Array:
+        return self[...] if self._is_unchanged else super().copy()
 
     def __dask_postcompute__(self) -> Any:
         self.selection.check_size()

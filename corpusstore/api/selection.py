@@ -1,17 +1,17 @@
 """Choosing among stored results by corpus name, settings and split."""
 
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
-from corpusstore.errors import SelectionError
-from corpusstore.settings import spell
+from corpusstore.errors import SelectionError, SettingError
+from corpusstore.settings import CountSettings, WeightSettings, spell
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
 
 Names = str | Sequence[str] | None
-_COMMANDS = {"counts": "count", "factors": "svd"}
+COMMANDS = {"counts": "count", "factors": "svd"}
 
 
 class _Labelled(Protocol):
@@ -26,7 +26,7 @@ def require_store(location: Location) -> None:
     if not hierarchy.exists(location):
         raise SelectionError(
             f"There is no store at {location.address}; name one with --store, "
-            "or make one with: corpusstore build FILE..."
+            f"or make one with: corpusstore build FILE...{location.option}"
         )
 
 
@@ -35,11 +35,14 @@ def keys_of(location: Location, corpus: Names) -> dict[str, str]:
     require_store(location)
     stored = names.current(location)
     wanted = sorted(stored) if corpus is None else [corpus] if isinstance(corpus, str) else corpus
+    if not isinstance(wanted, Collection) or not all(isinstance(name, str) for name in wanted):
+        raise SettingError(f"Give a corpus by its name, not as a {type(corpus).__name__}.")
     for name in wanted:
         if name not in stored:
             raise SelectionError(
                 f"{location.address} has no corpus {name!r} (it has: {_listed(stored)}); "
                 f"add it with: corpusstore ingest FILE... --name {shlex.quote(name)}"
+                + location.option
             )
     return {name: stored[name] for name in wanted}
 
@@ -48,7 +51,11 @@ def select(
     location: Location, kind: str, corpus: Names, wanted: Mapping[str, Any], single: bool = False
 ) -> dict[str, Result]:
     """The one result of `kind` with the `wanted` settings, for each corpus that has any."""
-    keys = keys_of(location, corpus)
+    if not (keys := keys_of(location, corpus)):
+        raise SelectionError(
+            f"{location.address} holds no corpus; "
+            f"add one with: corpusstore build FILE...{location.option}"
+        )
     matching = [
         each for each in find_all(location, kind) if wanted.items() <= each.settings.items()
     ]
@@ -59,7 +66,9 @@ def select(
     found = {name: results for name, results in matches.items() if results}
     lacking = [name for name in keys if name not in found]
     if not found or (lacking and corpus is not None):
-        raise _no_match(kind, lacking[0] if corpus or len(lacking) == 1 else "NAME", wanted)
+        raise _no_match(
+            location, kind, lacking[0] if corpus or len(lacking) == 1 else "NAME", wanted
+        )
     if single and len(found) > 1:
         options = " or ".join(f"[--corpus {shlex.quote(name)}]" for name in found)
         raise SelectionError(f"Several corpora have stored {kind} that match; add {options}.")
@@ -83,14 +92,16 @@ def telling_options(results: Sequence[Result]) -> list[list[str]]:
     return [[spell(name, each.settings[name]) for name in telling] for each in results]
 
 
-def _no_match(kind: str, name: str, wanted: Mapping[str, Any]) -> SelectionError:
-    command = [
-        "corpusstore",
-        _COMMANDS[kind],
-        shlex.quote(name),
-        *map(spell, wanted, wanted.values()),
-    ]
-    return SelectionError(f"No stored {kind} match; make them with: {' '.join(command)}")
+def _no_match(
+    location: Location, kind: str, name: str, wanted: Mapping[str, Any]
+) -> SelectionError:
+    try:
+        CountSettings.among(wanted), WeightSettings.among(wanted)
+    except SettingError as error:
+        return SelectionError(f"No stored {kind} match. To make them: {error}")
+    words = COMMANDS[kind], shlex.quote(name), *map(spell, wanted, wanted.values())
+    command = " ".join(word for word in words if not word.startswith("--no-")) + location.option
+    return SelectionError(f"No stored {kind} match; make them with: corpusstore {command}")
 
 
 def choose_splits(splits: Sequence[Split], label: str | int | None) -> list[Split]:

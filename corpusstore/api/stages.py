@@ -6,7 +6,7 @@ They import their kernels when called, so that a query never loads Numba or Dask
 from typing import Any, TypeVar
 
 from corpusstore.api.handles import Corpus, Counts, Factors, Handle, Vectors, Weights
-from corpusstore.api.inputs import as_paths, default_name, resolve
+from corpusstore.api.inputs import UNNAMED, default_name, paths_or_documents, resolve
 from corpusstore.api.store import VECTOR_GROUPS, StoreLike, open_store
 from corpusstore.errors import SettingError
 from corpusstore.matrix.counts import StoredMatrix
@@ -42,13 +42,14 @@ def ingest(
     from corpusstore.text.ingest import Ingest
     from corpusstore.text.sources import find_sources
 
-    paths = as_paths(inputs)
-    name = default_name(paths) if name is None else name
+    found = paths_or_documents(inputs)
+    if name is None:
+        name = default_name(found) if isinstance(found, list) else UNNAMED
     groups = IngestSettings.among(settings), Resources.among(settings)
     stage = Ingest(open_store(store).location, name, replace, *groups)
-    if paths is None:
-        return Corpus(name, stage.items(inputs[0]))
-    return Corpus(name, stage.files(find_sources([resolve(path, "corpus") for path in paths])))
+    if not isinstance(found, list):
+        return Corpus(name, stage.items(found))
+    return Corpus(name, stage.files(find_sources([resolve(path, "corpus") for path in found])))
 
 
 @takes(CountSettings, Resources)
@@ -118,7 +119,6 @@ def check(settings: dict[str, Any]) -> None:
 
 def factorise_corpus(corpus: Corpus, settings: dict[str, Any]) -> tuple[Counts, Factors]:
     """Count, weight and factorise, each with its share of `settings`."""
-    check(settings)
     counts = count(corpus, **given(settings, CountSettings, Resources))
     weights = weight(counts, **given(settings, WeightSettings))
     return counts, svd(weights, **given(settings, SvdSettings, Resources))

@@ -19,15 +19,13 @@ from corpusstore.settings import (
     takes,
 )
 from corpusstore.storage import hierarchy, names
-from corpusstore.storage.location import Location
+from corpusstore.storage.location import Location, default_address
 from corpusstore.storage.results import find
 
 if TYPE_CHECKING:
     import pandas as pd
     import xarray as xr
 
-DEFAULT_ADDRESS = "corpusstore.zarr"
-STORE_VARIABLE = "CORPUSSTORE"
 WEIGHT_GROUPS = CountSettings, WeightSettings
 VECTOR_GROUPS = *WEIGHT_GROUPS, SvdSettings, ViewSettings
 
@@ -75,7 +73,8 @@ class Store:
     @takes(*VECTOR_GROUPS)
     def find_vectors(self, corpus: str | None = None, **settings: Any) -> Vectors:
         """Vectors of the one stored SVD that matches."""
-        return self._vectors(corpus, settings, single=True)[0]
+        (found,) = self._vectors(corpus, settings, single=True)
+        return found.factors.vectors(**given(settings, ViewSettings))
 
     @takes(CountSettings)
     def counts(self, corpus: Names = None, **settings: Any) -> xr.DataArray:
@@ -133,10 +132,6 @@ class Store:
 
 
 StoreLike = Store | str | os.PathLike[str]
-
-
-def default_address() -> str:
-    return os.environ.get(STORE_VARIABLE) or DEFAULT_ADDRESS
 
 
 def open_store(

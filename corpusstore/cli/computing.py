@@ -9,7 +9,6 @@ import click
 
 from corpusstore.api import answers, demonstration, evaluation, listing, stages
 from corpusstore.api.handles import Corpus, Handle
-from corpusstore.api.store import default_address
 from corpusstore.cli.options import Call, command
 from corpusstore.cli.output import inert, show, show_details
 from corpusstore.settings import (
@@ -65,7 +64,8 @@ def count(call: Call, name: str) -> None:
 @command(CountSettings, WeightSettings, SvdSettings)
 @click.argument("name")
 def svd(call: Call, name: str) -> None:
-    """Weight a stored corpus's counts and factorise them, counting first if need be."""
+    """Weight and factorise a corpus's counts, counting first if need be."""
+    stages.check(call.settings)
     _report(call, *stages.factorise_corpus(call.store.corpus(name), call.settings))
 
 
@@ -77,15 +77,13 @@ def demo(call: Call) -> None:
     nearest = answers.neighbours(vectors.labels, vectors.parts(), demonstration.WORDS, 5)
     scores = evaluation.scores([vectors], [demonstration.TASK], None, None)
     if call.output != "table":
-        return show(nearest + scores, call.output)
+        return show(scores, call.output)
     corpus = call.store.corpus(vectors.name)
     click.echo(f"From {listing.contents(corpus.result)}: {listing.contents(vectors.result)}.")
     click.echo("\nNearest neighbours:")
     show(nearest, call.output)
     click.echo("\nAgreement with people's ratings of word pairs (more text gives much more):")
     show(scores, call.output)
-    address = call.store.location.address
-    store = "" if address == default_address() else f" --store {shlex.quote(address)}"
     click.echo("\nTry next:")
     for suggestion in (
         f"neighbours river --corpus {vectors.name}",
@@ -93,7 +91,7 @@ def demo(call: Call) -> None:
         f"contexts moon --corpus {vectors.name}",
         "build YOUR-TEXTS/ --name mine",
     ):
-        click.echo(inert(f"  {_program()} {suggestion}{store}"))
+        click.echo(inert(f"  {_program()} {suggestion}{call.store.location.option}"))
 
 
 def _program() -> str:

@@ -2,6 +2,9 @@
 
 import atexit
 import gc
+import io
+import logging
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -9,7 +12,7 @@ from typing import NoReturn
 import click
 
 from corpusstore.cli import computing, querying
-from corpusstore.cli.output import say
+from corpusstore.cli.output import inert, say
 from corpusstore.errors import CorpusstoreError
 
 
@@ -33,9 +36,20 @@ def program(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
+def _made_inert(record: logging.LogRecord) -> bool:
+    record.msg, record.args = inert(record.getMessage()), ()
+    return True
+
+
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """A mistake gives one line and status 2."""
     atexit.register(gc.freeze)  # A last sweep through Numba's objects takes 0.2 s, for nothing.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cleans up, as Ctrl-C does.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    # Notices may quote users' text.
+    logging.getLogger("corpusstore").addFilter(_made_inert)
     try:
         sys.exit(program.main(arguments, "corpusstore", standalone_mode=False) or 0)
     except click.UsageError as error:

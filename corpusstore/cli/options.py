@@ -8,9 +8,10 @@ from typing import Any
 import click
 
 from corpusstore import settings
-from corpusstore.api.store import DEFAULT_ADDRESS, STORE_VARIABLE, Store, open_store
+from corpusstore.api.store import Store, open_store
 from corpusstore.cli.output import WRITERS, say
 from corpusstore.settings import Resources, Settings
+from corpusstore.storage.location import DEFAULT_ADDRESS, STORE_VARIABLE
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class _Command(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
+            if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
         for title, records in sections.items():
             with formatter.section(title):

@@ -32,7 +32,8 @@ def show(records: Records, output: str) -> None:
         {name: None if _is_nan(value) else value for name, value in each.items()}
         for each in records
     ]
-    click.echo("\n".join(WRITERS[output](known)))
+    if records or output == "json":
+        click.echo("\n".join(WRITERS[output](known)))
 
 
 def show_details(records: Records, output: str) -> None:

@@ -44,15 +44,16 @@ def neighbours(
 
 
 @command(ViewSettings, selecting=_STORED_SVD)
-@click.argument("pair", metavar="WORD WORD", nargs=2)
+@click.argument("word1")
+@click.argument("word2")
 @_corpus
 @_split
-def similarity(call: Call, pair: tuple[str, str], corpus: str | None, split: str | None) -> None:
+def similarity(call: Call, word1: str, word2: str, corpus: str | None, split: str | None) -> None:
     """Show the cosine of two words."""
     vectors = _vectors(call, corpus)
     parts = vectors.parts(split)
-    answers.require_vectors(vectors.labels, parts, pair)
-    show(answers.similarity(vectors.labels, parts, [pair]), call.output)
+    answers.require_vectors(vectors.labels, parts, [word1, word2])
+    show(answers.similarity(vectors.labels, parts, [(word1, word2)]), call.output)
 
 
 @command(WeightSettings, selecting=(CountSettings,))
@@ -99,10 +100,11 @@ def export(
         "weights": (call.store.find_weights, WEIGHT_GROUPS),
         "vectors": (call.store.find_vectors, VECTOR_GROUPS),
     }[kind]
-    for name in call.settings.keys() - call.only(*groups, Resources).keys():
-        raise SettingError(f"{option(name)} does not apply to {kind}; leave it out.")
+    if others := call.settings.keys() - call.only(*groups, Resources).keys():
+        raise SettingError(f"{option(min(others))} does not apply to {kind}; leave it out.")
     source: Any = find(corpus, **call.only(*groups))
-    call.say(f"Wrote {exporting.export(source, file, split=split, replace=replace)}.")
+    path = exporting.export(source, file, split=split, replace=replace)
+    show([{"file": str(path), "bytes": path.stat().st_size}], call.output)
 
 
 @command()

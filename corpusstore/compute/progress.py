@@ -29,6 +29,9 @@ class Bar:
         else:
             self._console.out(f"{description}...", highlight=False)
 
+    def expect(self, remaining: float) -> None:
+        self._progress.update(self._task, total=self._progress.tasks[0].completed + remaining)
+
     def advance(self, amount: float) -> None:
         self._progress.advance(self._task, amount)
 

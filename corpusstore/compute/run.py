@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeVar
 
 import dask.threaded
+from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
 from corpusstore.compute.budget import Budget, return_freed_memory
@@ -59,6 +60,10 @@ class Run:
     def begin(self, description: str, total: float | None = None) -> None:
         self._bar.begin(description, total)
 
+    def expect(self, remaining: float) -> None:
+        """Revise the estimate of how much of this phase is left."""
+        self._bar.expect(remaining)
+
     def advance(self, amount: float = 1) -> None:
         """Report progress. A long task also learns here that the run has failed elsewhere."""
         if self._cancelled.is_set():
@@ -83,9 +88,12 @@ class Run:
         return self._compute(graph, wholes)
 
     @contextmanager
-    def threaded_blas(self) -> Iterator[None]:
-        """Lend the workers' cores to BLAS, for a dense step between graphs."""
-        with self._blas.limit(limits=self.workers):
+    def threaded_blas(self, side: int) -> Iterator[None]:
+        """Lend the workers' cores to BLAS, for a dense step on a matrix of this side.
+
+        Its threads spin while they wait, so more of them than there are cores is ruinous.
+        """
+        with self._blas.limit(limits=min(self.workers, CPU_COUNT) if side > 1500 else 1):
             yield
 
     def _compute(self, graph: dict[Any, Any], keys: list[Any]) -> list[Any]:

@@ -8,8 +8,8 @@ from corpusstore.compute.run import Run
 from corpusstore.matrix import windows
 from corpusstore.matrix.partials import Partial, Piece, Tally
 from corpusstore.matrix.rows import Rows
-from corpusstore.matrix.splits import assign
-from corpusstore.matrix.windows import Ids, Positions, Window
+from corpusstore.matrix.splits import Positions, assign
+from corpusstore.matrix.windows import Ids, Window
 from corpusstore.storage.blocks import Block
 from corpusstore.text.corpus import StoredCorpus
 

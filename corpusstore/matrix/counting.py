@@ -104,8 +104,9 @@ def _plan(corpus: StoredCorpus, window: Window, run: Run) -> list[Sequence[Block
     cells = corpus.size * sum(window.reach)
     counting = vectors + block_bytes + 12 * min(PIECE_CELLS, cells)
     merging_bytes = vectors + 28 * min(CELLS_AT_ONCE + merging.BLOCK_CELLS, cells)
-    labels = 150 * (window.targets + window.columns) + MB
-    fixed = labels + 4 * run.budget.workers * 8 * (2 * window.targets + window.columns)
+    fixed = 150 * (window.targets + window.columns) + MB
+    # The margins of a worker's share of the row blocks wait until their split is whole.
+    merging_bytes += 4 * 8 * (2 * window.targets + window.columns)
 
     # A third of the budget is left for partial counts.
     room = (run.budget.usable - fixed) * 2 // 3 // run.budget.workers - counting
@@ -123,13 +124,15 @@ def _count(
     run, window = merger.run, merger.window
     partials = [Partial() for _ in range(window.settings.splits)]
     run.begin("Counting", corpus.size)
-    merged = reached = 0
+    merged = reached = added = 0
     for first in range(0, len(chunks), 2 * run.workers):
         if sum(each.size for each in partials) > max(MERGE_FLOOR, _GROWTH * merged):
             partials = merger.consolidate(partials)
             merged = sum(each.size for each in partials)
         wave = chunks[first : first + 2 * run.workers]
+        run.scratch.require("Counting", 4 * added)
         counted = run.map(partial(count_chunk, corpus, window, run), wave)
+        added = sum(each.size for by_split in counted for each in by_split.values())
         for chunk, by_split in zip(wave, counted, strict=True):
             if chunk[0]["start"] != reached:
                 break

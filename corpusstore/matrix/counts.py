@@ -1,5 +1,6 @@
 """Reading stored counts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -89,8 +90,7 @@ class StoredMatrix:
     weighting: WeightSettings = AS_COUNTED
 
     @property
-    def splits(self) -> list[SplitMatrix]:
-        """Made anew each time, so that their margins are not all kept in memory."""
-        return [
-            SplitMatrix(self.result, each, self.weighting) for each in self.result.layout["splits"]
-        ]
+    def splits(self) -> Iterator[SplitMatrix]:
+        """One at a time, so that their margins need not all be kept in memory."""
+        for layout in self.result.layout["splits"]:
+            yield SplitMatrix(self.result, layout, self.weighting)

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel, prefetch
+from corpusstore.matrix.splits import Positions
 from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import NO_WORD
 
 Ids = NDArray[np.uint32]
-Positions = NDArray[np.int64]
 Values = NDArray[Any]
 
 BOUNDARY = NO_WORD - 1

@@ -103,10 +103,7 @@ def read_array(location: Location, block: Block, name: str) -> NDArray[Any]:
         if _checksum(content) != entry["checksum"]:
             raise ValueError
     except (ValueError, RuntimeError, SystemError, MemoryError):
-        raise DamagedError(
-            f"{location.address}/{path} is missing or damaged; "
-            "restore it from a backup, or compute the result again in a new store."
-        ) from None
+        raise DamagedError(f"{location.address}/{path} is missing or damaged") from None
     if is_text:
         return VLenUTF8().decode(content)
     return np.frombuffer(content, values.dtype).reshape(values.shape)

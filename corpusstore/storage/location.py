@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import uuid
 from collections.abc import Iterator, Mapping
@@ -14,6 +15,12 @@ import fsspec
 from corpusstore.errors import CorpusstoreError, DamagedError, StoreError
 
 GROUP_FILE = "zarr.json"
+DEFAULT_ADDRESS = "corpusstore.zarr"
+STORE_VARIABLE = "CORPUSSTORE"
+
+
+def default_address() -> str:
+    return os.environ.get(STORE_VARIABLE) or DEFAULT_ADDRESS
 
 
 def group_file(attributes: Mapping[str, Any]) -> bytes:
@@ -31,7 +38,7 @@ class Location:
         protocol, separator, rest = self.address.partition("://")
         self.folder: Path | None = None
         if not separator:
-            self.folder = Path(self.address).expanduser().absolute()
+            self.folder = Path(os.path.expanduser(self.address)).absolute()
             self._files = fsspec.filesystem("file", auto_mkdir=True)
             self._root = self.folder.as_posix()
         elif protocol != "s3" or "@" in rest.partition("/")[0]:
@@ -44,6 +51,11 @@ class Location:
             except ImportError:
                 raise StoreError("Stores on S3 need s3fs; run: pip install s3fs") from None
             self._root = rest.rstrip("/")
+
+    @property
+    def option(self) -> str:
+        """What a suggested command must add to reach this store."""
+        return "" if self.address == default_address() else f" --store {shlex.quote(self.address)}"
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes, or None if there is no such file."""

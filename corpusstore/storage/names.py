@@ -35,8 +35,10 @@ def current(location: Location) -> dict[str, str]:
 
 
 def check_name(name: str) -> None:
-    if not (isinstance(name, str) and name.strip() and name.isprintable()) or ":" in name:
-        raise SettingError(f"--name must be printable text without a colon, not {name!r}.")
+    if not (isinstance(name, str) and name.strip(" .") and name.isprintable()) or ":" in name:
+        raise SettingError(
+            f"{name!r} cannot name a corpus; give a printable --name, without a colon."
+        )
 
 
 def check_free(location: Location, name: str, key: str, log: list[Binding] | None = None) -> None:

@@ -49,7 +49,13 @@ class Result:
     format: int
 
     def read(self, block: Block, name: str) -> NDArray[Any]:
-        return read_array(self.location, block, name)
+        try:
+            return read_array(self.location, block, name)
+        except DamagedError as error:
+            raise DamagedError(
+                f"{error}; restore it, or delete the store's results/{self.kind}-{self.key} "
+                "and run the command that made it again."
+            ) from None
 
     @property
     def stored_bytes(self) -> int:

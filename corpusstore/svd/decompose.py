@@ -115,7 +115,7 @@ def _solve(matrix: TiledMatrix, rank: int, tolerance: float, run: Run) -> tuple[
     whole = np.empty((side, side), order="F")
     for at in range(0, side, LANES):
         whole[:, at : at + LANES] = gram(np.eye(side, min(LANES, side - at), -at))
-    with run.threaded_blas():
+    with run.threaded_blas(side):
         squares, vectors = eigh(whole, driver="evd", overwrite_a=True, check_finite=False)
     found = min(rank, int(np.count_nonzero(squares > lanczos.NEGLIGIBLE * squares[-1])))
     basis = Basis(side, found, np.float64, run)
@@ -137,6 +137,7 @@ def _left_from_right(matrix: TiledMatrix, right: Basis, run: Run) -> Basis:
 
 def _check(matrix: TiledMatrix, left: Basis, squares: Dense, run: Run) -> tuple[Dense, Dense]:
     """Each ‖M Mᵀ u − s² u‖ / s², and the sign that makes each u's largest entry positive."""
+    run.expect(left.size)
     residuals, signs = np.empty(left.size), np.empty(left.size, left.dtype)
     for at in range(0, left.size, LANES):
         own = slice(at, min(at + LANES, left.size))

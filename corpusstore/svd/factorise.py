@@ -40,8 +40,9 @@ def factorise(
     if result is None:
         hierarchy.prepare(location)
         with Draft(location, "factors") as draft, Run(resources, location.folder) as run:
-            # Refuses, before any work, what cannot fit even in float32.
-            plan(max(shapes, key=min), max(ranks), LANES, 4, 0, run)
+            # Refuses before any work what would not fit, should the solve need float64.
+            largest = max(cells_in(block) for split in matrix.splits for block in split.blocks)
+            plan(max(shapes, key=min), max(ranks), LANES, 8, 100 * largest, run)
             splits = [
                 _factorise_split(split, rank, settings.tolerance, draft, run)
                 for split, rank in zip(matrix.splits, ranks, strict=True)

@@ -41,6 +41,7 @@ def lanczos(
     _orthonormalise(block, basis, 0, random)
     recent = restarts = products = 0
     next_check = np.inf
+    run.expect(3 * limit)
     while restarts < MOST_RESTARTS:
         basis.append(block)
         size, block = basis.size, gram(block)
@@ -51,9 +52,9 @@ def lanczos(
         if not is_full and products < next_check:
             continue
 
-        with run.threaded_blas():
+        with run.threaded_blas(size):
             values, mixtures = eigh(projected[:size, :size], lower=False, driver="evd")
-        values, mixtures = values[::-1].astype(np.float64), mixtures[:, ::-1]
+        values, mixtures = values[::-1], mixtures[:, ::-1]
         if basis.dtype == np.float32 and _FLOAT32_FLOOR * values[0] > tolerance * values[rank - 1]:
             raise NeedsFloat64
         found = int(np.count_nonzero(values[:rank] > NEGLIGIBLE * values[0]))
@@ -64,6 +65,7 @@ def lanczos(
             return values[:found]
         # Components converge at a nearly even rate, which tells when to look again.
         next_check = 1.03 * products * found / max(converged, 1) + width
+        run.expect(min(next_check - products, 3 * limit) + rank)
         if is_full:
             keep = rank + (size - rank) // 6
             basis.rotate(mixtures[:, :keep])

@@ -104,7 +104,8 @@ def _named_columns(path: Path, header: Row) -> list[int]:
         return list(names)
     others = {column: name for column, name in names.items() if column not in words}
     ratings = _matching(others, re.compile("rating")) or _matching(others, _RATING) or list(others)
-    if len(words) != 2 or len(ratings) != 1:
+    # A distance would turn the score upside down.
+    if len(words) != 2 or len(ratings) != 1 or re.search("dist|dissim", names[ratings[0]]):
         problem = f"{header.cells} does not single out two words and a rating"
         raise line_error(path, header.line, problem, "name just those word1, word2 and rating")
     return words + ratings

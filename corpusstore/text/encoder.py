@@ -1,7 +1,7 @@
 """Turns documents into word numbers that hold within one task, with the words they stand for."""
 
 import json
-from bisect import bisect_right
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -17,6 +17,9 @@ from corpusstore.text.readers import PIECE, Document, not_in_encoding
 from corpusstore.text.segments import is_hard_wrapped, segmented
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
+# A longer token is junk such as base64. It keeps its position, but is no word.
+LONGEST_WORD = 255
+_OVERLONG = re.compile(rb"[^\t\n]{%d,}" % (LONGEST_WORD + 1))
 _MOST_DOCUMENTS = 1 << 14
 # Every token waits in scratch space for the vocabulary. This halves them, faster than a disk.
 _PACKING = Blosc("lz4", 5, Blosc.SHUFFLE)
@@ -53,17 +56,27 @@ class _Pending:
 
     pieces: list[bytes] = field(default_factory=list)
     labels: list[str] = field(default_factory=list)
-    offsets: list[int] = field(default_factory=lambda: [0])
+    size: int = 0
     documents: list[int] = field(default_factory=list)
     metadata: list[str] = field(default_factory=list)
 
     def add(self, piece: bytes, label: str) -> None:
         self.pieces.append(piece)
         self.labels.append(label)
-        self.offsets.append(self.offsets[-1] + len(piece))
+        self.size += len(piece)
 
-    def label_at(self, offset: int) -> str:
-        return self.labels[bisect_right(self.offsets, offset) - 1]
+    def locate_bad_bytes(self) -> None:
+        """Raise an error that names the first piece that is not text."""
+        for piece, label in zip(self.pieces, self.labels, strict=True):
+            if b"\0" in piece:
+                raise InputError(
+                    f"{label} holds NUL bytes, so it is not plain text; leave it out, unpack it if "
+                    "it is compressed, or add --encoding utf-16-le if it is UTF-16."
+                )
+            try:
+                piece.decode()
+            except UnicodeDecodeError as error:
+                raise not_in_encoding(label, "utf-8", error) from None
 
 
 def encode(
@@ -82,13 +95,13 @@ def encode(
         )
         if document.metadata is not None:
             encoder.wrapped_documents += wrapped
-            pending.documents.append(pending.offsets[-1])
+            pending.documents.append(pending.size)
             pending.metadata.append(json.dumps(document.metadata) + "\n")
             pending.add(b"\n", document.label)
         chosen = "paragraph" if wrapped else "line" if boundary == "auto" else boundary
         for piece in segmented(document.pieces, chosen, document.label):
             pending.add(piece, document.label)
-            if pending.offsets[-1] >= PIECE // 2 or len(pending.documents) >= _MOST_DOCUMENTS:
+            if pending.size >= PIECE // 2 or len(pending.documents) >= _MOST_DOCUMENTS:
                 encoder.add(pending)
                 pending = _Pending()
                 if encoder.nbytes > room:
@@ -120,11 +133,8 @@ class _Encoder:
 
     def add(self, pending: _Pending) -> None:
         joined = b"".join(pending.pieces)
-        if (at := joined.find(b"\0")) >= 0:
-            raise InputError(
-                f"{pending.label_at(at)} holds NUL bytes, so it is not plain text; "
-                "leave it out, or if it is UTF-16 add --encoding utf-16-le."
-            )
+        if b"\0" in joined:
+            pending.locate_bad_bytes()
         text = padded(joined)
         spans = find_strings(text, TOKENISERS[self._normaliser.tokens].cuts)
         known = self._strings.size
@@ -132,9 +142,9 @@ class _Encoder:
         try:
             # Every byte above ASCII lies in some string, so this checks the whole text.
             self._learn(known, self._strings.lines(known).decode())
-        except UnicodeDecodeError as error:
-            at = joined.find(error.object[: error.end].rpartition(b"\n")[2])
-            raise not_in_encoding(pending.label_at(at), "utf-8", error) from None
+        except UnicodeDecodeError:
+            pending.locate_bad_bytes()
+            raise
 
         # Most strings are one word. None holds more words than bytes.
         tokens = np.empty(len(text), np.uint32)
@@ -159,6 +169,11 @@ class _Encoder:
         tokenised = self._normaliser.tokenise(lines).encode()
         text = padded(tokenised)
         spans = find_strings(text, b"\t\n")
+        if np.diff(spans).max(initial=0) > LONGEST_WORD + 1:
+            # All junk shares one entry, or it would swell the vocabulary before it is dropped.
+            tokenised = _OVERLONG.sub(b"#" * (LONGEST_WORD + 1), tokenised)
+            text = padded(tokenised)
+            spans = find_strings(text, b"\t\n")
         size, used = self._strings.size, int(self._starts[first])
         self._spelling = grown(self._spelling, used + len(spans), used)
         self._spelling[used : used + len(spans)] = self._words.number(text, spans)

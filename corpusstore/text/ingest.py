@@ -28,6 +28,7 @@ SMALLEST_PART = 8 * MB
 LARGEST_PART = 600 * MB
 # A decompressor's window of up to 64 MiB, and one chunk's arrays.
 _READER_BYTES = 100 * MB
+_LEAST_ROOM = 8 * MB
 
 
 class Ingest:
@@ -79,7 +80,9 @@ class Ingest:
             for source in part:
                 yield from readers.read_source(source, self._settings, run.advance)
 
-        parts = [partial(read, part) for part in pack(list(ranges), size)]
+        # A stream may block, so with one among them the sources form a lone part.
+        groups = pack(list(ranges), size) if fingerprint else [list(sources)]
+        parts = [partial(read, group) for group in groups]
         total = sum(sizes) if fingerprint else None
         return self._bind(self._store(parts, self._settings.tokens, total), fingerprint)
 
@@ -96,6 +99,7 @@ class Ingest:
         self, parts: Sequence[Callable[[Run], Iterable[Document]]], tokens: str, size: int | None
     ) -> Result:
         normaliser = Normaliser(tokens, self._settings.keep_case)
+        Budget.of(self._resources).share("Reading text", _READER_BYTES + 2 * _LEAST_ROOM, 0)
         hierarchy.prepare(self._location)
         with (
             Draft(self._location, "corpus") as draft,
@@ -130,7 +134,7 @@ class Ingest:
         run: Run,
     ) -> list[Batch]:
         # Tables are checked against `room` between chunks, and may just have doubled by then.
-        room = min(max(run.budget.usable // (8 * run.budget.workers), 8 * MB), 150 * MB)
+        room = min(max(run.budget.usable // (8 * run.budget.workers), _LEAST_ROOM), 150 * MB)
         run.plan("Reading text", _READER_BYTES + 2 * room)
         run.scratch.require("Reading this text", (size or 0) // 2)
         run.begin("Reading", size)

@@ -64,7 +64,7 @@ def _elements(stream: BinaryIO, label: str) -> Iterator[tuple[str, Element]]:
             if not ancestors and name != "mediawiki":
                 raise InputError(
                     f"{label}: the root element is <{name}>, not <mediawiki>; "
-                    "give a MediaWiki XML export, or choose another format"
+                    "give a MediaWiki XML export, or read it as it is with --format text"
                 )
             ancestors.append(element)
             continue

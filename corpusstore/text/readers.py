@@ -1,14 +1,10 @@
 """Readers: each turns a byte stream into documents."""
 
-import bz2
 import codecs
-import gzip
 import io
-import lzma
 import re
 import sys
 import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -19,24 +15,14 @@ from typing import Any, BinaryIO
 
 from corpusstore.errors import InputError
 from corpusstore.settings import IngestSettings
-from corpusstore.text import mediawiki
+from corpusstore.text import compression, mediawiki
+from corpusstore.text.compression import DECOMPRESSORS
 from corpusstore.text.segments import HEAD
 from corpusstore.text.sources import STDIN, Source, is_hidden
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
 PIECE = 1 << 20
-DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": zstd.open,
-}
-_BROKEN = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile)
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+# A byte-order mark outranks --encoding, which may be meant for other files of the corpus.
+_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 # Read as plain text, these would silently count their markup as words.
 _UNREAD = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|conllu|vrt|html?|rtf|pdf|docx?|tar|tgz)$")
 
@@ -54,18 +40,34 @@ class Document:
     head: bytes | None = None
 
 
-def _read_text(stream: BinaryIO, label: str, name: str, encoding: str) -> Iterator[Document]:
+def _encoding(start: bytes, settings: IngestSettings) -> str:
+    if settings.encoding.startswith("utf-32"):  # Its mark starts like that of UTF-16.
+        return settings.encoding
+    return next(
+        (name for mark, name in _MARKS.items() if start.startswith(mark)), settings.encoding
+    )
+
+
+def _check_plain(head: bytes, label: str, settings: IngestSettings) -> None:
+    if settings.format == "auto" and re.match(rb"\W*(xml [^>]*>\s*)?<mediawiki[ >]", head[:200]):
+        raise InputError(f"{label} is a MediaWiki dump; add --format mediawiki.")
+
+
+def _read_text(
+    stream: BinaryIO, label: str, name: str, settings: IngestSettings
+) -> Iterator[Document]:
     pieces = _pieces(stream, label)
     first = next(pieces, b"")
-    if encoding == "utf-8" and first.startswith(_UTF16_MARKS):
-        encoding = "utf-16"
-    if encoding != "utf-8":
+    if (encoding := _encoding(first, settings)) != "utf-8":
         pieces = _recoded(chain([first], pieces), label, encoding)
         first = next(pieces, b"")
+    _check_plain(first, label, settings)
     yield Document(label, {"path": name}, chain([first], pieces), first)
 
 
-def _read_mediawiki(stream: BinaryIO, label: str, name: str, _: str) -> Iterator[Document]:
+def _read_mediawiki(
+    stream: BinaryIO, label: str, name: str, _: IngestSettings
+) -> Iterator[Document]:
     for title, text in mediawiki.articles(stream, label):
         yield Document(label, {"path": name, "title": title}, [text.encode()])
 
@@ -81,7 +83,7 @@ def choose_format(label: str, settings: IngestSettings) -> str:
     if match := _UNREAD.search(name):
         raise InputError(
             f"{label} is a {match[0]} file, for which there is no reader; "
-            "save its text as .txt, or read it as it is with --format text."
+            "leave it out with a glob such as '*.txt', or read it as it is with --format text."
         )
     return "mediawiki" if re.search(r"\.xml(-p\d+p\d+[^/.]*)?$", name) else "text"
 
@@ -89,10 +91,10 @@ def choose_format(label: str, settings: IngestSettings) -> str:
 def can_cut(source: Source, settings: IngestSettings) -> bool:
     """Whether ranges of this file can be read apart from each other."""
     is_packed = _suffix(source.path) in (*DECOMPRESSORS, ".zip")
-    if is_packed or settings.encoding != "utf-8" or choose_format(source.path, settings) != "text":
+    if is_packed or choose_format(source.path, settings) != "text":
         return False
     with _explaining(source.path), Path(source.path).open("rb") as file:
-        return file.read(2) not in _UTF16_MARKS
+        return _encoding(file.read(3), settings) == "utf-8"
 
 
 def read_source(
@@ -102,12 +104,15 @@ def read_source(
     label = "standard input" if source.path == STDIN else source.path
     with _explaining(label), ExitStack() as stack:
         if source.path == STDIN:
+            if sys.stdin is None:
+                raise InputError("Standard input is closed; name a file instead of -.")
             file = sys.stdin.buffer
         else:
             file = stack.enter_context(Path(source.path).open("rb"))
         stream: Any = _Metered(file, advance)
         if source.stop is not None:
             head = file.read(HEAD)
+            _check_plain(head, label, settings)
             file.seek(source.start)
             metadata = None if source.start else {"path": source.name}
             yield Document(
@@ -141,7 +146,7 @@ def _read_stream(
     stream: BinaryIO, label: str, name: str, settings: IngestSettings
 ) -> Iterator[Document]:
     with DECOMPRESSORS.get(_suffix(label), lambda plain: plain)(stream) as file:
-        yield from READERS[choose_format(label, settings)](file, label, name, settings.encoding)
+        yield from READERS[choose_format(label, settings)](file, label, name, settings)
 
 
 def _suffix(label: str) -> str:
@@ -167,8 +172,8 @@ def not_in_encoding(label: str, encoding: str, error: UnicodeError) -> InputErro
     if isinstance(error, UnicodeDecodeError):
         place = f" near {bytes(error.object[max(error.start - 20, 0) : error.end + 20])!r}"
     return InputError(
-        f"{label} is not valid {encoding}{place}; name its encoding with --encoding, "
-        "such as --encoding cp1252."
+        f"{label} is not valid {encoding}{place}; save it as UTF-8, or if all the inputs share "
+        "its encoding, name that with --encoding (such as cp1252)."
     )
 
 
@@ -176,11 +181,11 @@ def not_in_encoding(label: str, encoding: str, error: UnicodeError) -> InputErro
 def _explaining(label: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, *_BROKEN) as error:
+    except (OSError, zipfile.BadZipFile, *compression.ERRORS) as error:
         if cause := getattr(error, "strerror", None):
             raise InputError(f"Cannot read {label}: {cause}.") from None
         raise InputError(
-            f"{label} is cut short, or not what its suffix says ({error}); get it again."
+            f"{label} is cut short, damaged, or not what its suffix says ({error}); get it again."
         ) from None
 
 

@@ -19,12 +19,18 @@ _INNER_SENTENCE_END = re.compile(rf"[{_SENTENCE_ENDS}][{re.escape(_CLOSERS)}]*\s
 def segmented(pieces: Iterable[bytes], boundary: str, label: str) -> Iterator[bytes]:
     """The same text, in pieces that end between words, with newlines only where segments end."""
     for piece in _between_words(pieces, label):
-        if b"\r" in piece:
-            piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        piece = _with_newlines(piece)
         if boundary == "paragraph":
             yield b"\n".join(each.replace(b"\n", b" ") for each in _BLANK_LINE.split(piece))
         else:
             yield piece if boundary == "line" else piece.replace(b"\n", b" ")
+
+
+def _with_newlines(text: bytes) -> bytes:
+    if b"\r" not in text:
+        return text
+    # The first is what CRLF becomes when it is converted twice.
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def _between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
@@ -49,20 +55,31 @@ def is_hard_wrapped(head: bytes) -> bool:
     """Whether lines end because they reached a margin, and not because the text paused."""
     if head.count(b"\n") + head.count(b"\r") < 2:
         return False
-    lines = [line.rstrip().decode(errors="replace") for line in head[:HEAD].splitlines()]
+    lines = [
+        line.rstrip().decode(errors="replace") for line in _with_newlines(head[:HEAD]).splitlines()
+    ]
     widths = sorted(len(line) for line in lines if line)
     margin = widths[len(widths) * 9 // 10] if widths else 0
     if not 35 <= margin <= 135:
         return False
-    continued = [(line, after) for line, after in pairwise(lines) if line and after]
-    run_on = sum(
-        len(line) + 1 + len(after.lstrip().partition(" ")[0]) >= 0.85 * margin
-        and not line.rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
+    continued = [(line, after.lstrip()) for line, after in pairwise(lines) if line and after]
+    # Each line that stops in mid-sentence: how long it would be with the next word, and that word.
+    run_on = [
+        (len(line) + 1 + len(word := after.partition(" ")[0]), word)
         for line, after in continued
-    )
-    # Lines of even length could also be a list of sentences without punctuation. Wrapped prose
-    # shows itself by sentences that end inside lines, or by short lines that end paragraphs.
-    inner_ends = sum(bool(_INNER_SENTENCE_END.search(line)) for line in lines)
+        if not line.rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
+    ]
+    if sum(length >= 0.85 * margin for length, _ in run_on) < max(2, 0.6 * len(continued)):
+        return False
+    # Lines of even length could also be tweets or a concordance. Wrapped prose shows itself by
+    # paragraphs that end in short lines, too many to be strays.
     short_ends = sum(0 < len(line) < 0.7 * margin and not after for line, after in pairwise(lines))
-    is_prose = inner_ends >= 0.1 * len(widths) or short_ends >= max(2, 0.02 * len(widths))
-    return run_on >= max(2, 0.6 * len(continued)) and is_prose
+    if short_ends >= max(4, 0.02 * len(widths)):
+        return True
+    # Failing that, the margin must be exact, and sentences must flow across the line ends.
+    exact = widths[len(widths) * 98 // 100]
+    return (
+        sum(length > exact for length, _ in run_on) >= 0.9 * len(run_on)
+        and sum(not word[0].isupper() for _, word in run_on) >= 0.5 * len(run_on)
+        and sum(bool(_INNER_SENTENCE_END.search(line)) for line in lines) >= 0.1 * len(widths)
+    )

@@ -1,9 +1,11 @@
 """From what the user typed to a list of files, and from that list to parts for tasks."""
 
 import glob
+import logging
 import os
 import re
 import stat
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -12,6 +14,7 @@ from pathlib import Path
 from corpusstore.errors import InputError
 
 STDIN = "-"
+_log = logging.getLogger("corpusstore")
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ def find_sources(inputs: Sequence[str]) -> list[Source]:
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
         name = absolute[path].relative_to(top).as_posix()
         sources.append(Source(path, name, size, status.st_mtime_ns))
+    real = Counter(path.resolve() for path in map(absolute.get, paths) if path)
+    if repeated := [path for path, times in real.items() if times > 1]:
+        _log.warning("Named more than once, and so counted more than once: %s", repeated[0])
     return sources
 
 
@@ -63,9 +69,11 @@ def _expand(given: str) -> list[str]:
         return [STDIN]
     if re.match(r"\w+://", given):
         raise InputError("An input cannot be a URL; download the file and give its path.")
-    path = Path(given).expanduser()
-    pattern = glob.escape(str(path)) if given and path.exists() else str(path) * bool(given)
-    matches = sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+    if not given:
+        raise InputError("An input is empty; give a file, folder or glob.")
+    path = Path(os.path.expanduser(given))
+    pattern = glob.escape(str(path)) if os.path.exists(path) else str(path)
+    matches = sorted(glob.glob(pattern, recursive=True))
     matches = [
         each for each in matches if not any(map(is_hidden, {*Path(each).parts} - {*path.parts}))
     ]
@@ -73,7 +81,7 @@ def _expand(given: str) -> list[str]:
     files = list(dict.fromkeys(file for match in matches for file in _walk(Path(match), ())))
     if not files:
         problem = "holds no files" if matches else "matches no file, folder or catalog name"
-        raise InputError(f"{given!r} {problem}; check the path.")
+        raise InputError(f"{given!r:.200} {problem}; check the path.")
     return files
 
 
@@ -82,7 +90,7 @@ def _walk(path: Path, above: tuple[Path, ...]) -> Iterator[str]:
         yield str(path)
     elif (real := path.resolve()) not in above:
         for child in sorted(path.iterdir()):
-            if not is_hidden(child.name):
+            if not (is_hidden(child.name) or child.is_fifo() or child.is_socket()):
                 yield from _walk(child, (*above, real))
 
 
@@ -103,12 +111,12 @@ def cut(source: Source, size: int) -> list[Source]:
 
 
 def pack(sources: Sequence[Source], size: int) -> list[list[Source]]:
-    """Consecutive sources in parts of about `size` bytes. A stream is a part of its own."""
+    """Consecutive sources in parts of about `size` bytes."""
     parts: list[list[Source]] = []
     room = 0
     for source in sources:
         # Opening a file costs about as much as reading this many bytes.
-        cost = 2 * size if source.size is None else source.size + 20_000
+        cost = (source.size or 0) + 20_000
         if not parts or cost > 2 * room:
             parts.append([])
             room = size

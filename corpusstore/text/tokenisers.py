@@ -35,7 +35,7 @@ TOKENISERS = {
     "words": Tokeniser(
         bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "'")),
         _words,
-        (("’", "'"), ("\N{SOFT HYPHEN}", "")),
+        (("’", "'"), ("\N{SOFT HYPHEN}", ""), ("\N{WORD JOINER}", "")),
     ),
     "whitespace": Tokeniser(
         bytes(code for code in range(128) if chr(code).isspace()),

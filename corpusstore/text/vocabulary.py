@@ -10,11 +10,8 @@ from corpusstore.compute.budget import MB
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Held
 from corpusstore.text.corpus import NO_WORD
-from corpusstore.text.encoder import Batch
+from corpusstore.text.encoder import LONGEST_WORD, Batch
 from corpusstore.text.lexicon import Bytes, Lexicon, find_strings, grown, padded
-
-# A longer token is junk such as base64. It keeps its position, but is no word.
-LONGEST_WORD = 255
 
 
 @dataclass(frozen=True)
@@ -45,20 +42,20 @@ def merge_vocabularies(batches: Sequence[Batch], run: Run) -> Vocabulary:
     lexicon = Lexicon()
     frequencies = np.empty(0, np.int64)
     numberings = []
-    for batch in batches:
-        # Enough to add this batch, should all its words be new, and then to sort them all.
-        letters, words = (
-            len(lexicon.arena) + len(batch.words),
-            lexicon.size + len(batch.frequencies),
-        )
-        fixed = 2 * letters + 72 * words + 4 * len(batch.words)
-        run.plan(f"A vocabulary of over {lexicon.size:,} words", MB, fixed)
+    novelty = 1.0
+    for i, batch in enumerate(batches):
+        needed = _merging_bytes(lexicon, [batch], 1)
+        if needed > run.budget.usable - MB:
+            # The refusal should name a budget that holds the remaining batches too.
+            needed += _merging_bytes(Lexicon(), batches[i + 1 :], novelty)
+        run.plan(f"A vocabulary of over {lexicon.size:,} words", MB, needed)
         known = lexicon.size
         text = padded(batch.words.read().tobytes())
         numbers = lexicon.number(text, find_strings(text, b"\n"))
         frequencies = grown(frequencies, lexicon.size, known)
         frequencies[known : lexicon.size] = 0
         frequencies[numbers] += batch.frequencies.read()
+        novelty = (lexicon.size - known) / max(len(numbers), 1)
         numberings.append(run.scratch.put(numbers))
         batch.words.free()
         batch.frequencies.free()
@@ -72,6 +69,13 @@ def merge_vocabularies(batches: Sequence[Batch], run: Run) -> Vocabulary:
     for numbering in numberings:
         numbering.write(0, ranks[numbering.read()])
     return Vocabulary(arena, offsets[order], offsets[1:][order], frequencies[order], numberings)
+
+
+def _merging_bytes(lexicon: Lexicon, batches: Sequence[Batch], novelty: float) -> int:
+    """Enough to add `batches`, if that share of their words is new, and then to sort them all."""
+    letters = len(lexicon.arena) + novelty * sum(len(batch.words) for batch in batches)
+    words = lexicon.size + novelty * sum(len(batch.frequencies) for batch in batches)
+    return int(2 * letters + 72 * words) + 4 * max((len(each.words) for each in batches), default=0)
 
 
 def _by_code_point(

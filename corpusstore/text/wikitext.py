@@ -53,7 +53,9 @@ _MEDIA = re.compile(r"\.(?:jpe?g|png|gif|svg|tiff?|webp|webm|og[agv]|mp3|wav|pdf
 _HIDDEN_NAMESPACES = frozenset({"file", "image", "category"})
 
 _MAGIC_WORD = re.compile(r"__[^\W_]++(?:_[^\W_]++){0,4}__")
-_ITALIC_POSSESSIVE = re.compile(r"''(?<![\w']'')([^'\n]++)'''(?=s\b)")
+_APOSTROPHE_BEFORE_BOLD = re.compile(r"'(?<!'')'''(?!')")
+_BOLD_AFTER_LETTER = re.compile(r"(?<=\w)'''(?=\w)")
+_TEMPLATE_IN_WORD = re.compile(r"\}\}(?=[^\W\d])")
 _QUOTES = re.compile(r"'''*")
 _ENTITY = re.compile(r"&(#[0-9]{1,8};|#[xX][0-9a-fA-F]{1,8};|[A-Za-z0-9]{2,32};)")
 # What is left of "Paris ({{IPA|...}}; {{lang|...}})".
@@ -74,6 +76,8 @@ def plain_text(markup: str, hidden_namespaces: Collection[str] = ()) -> str:
     """
     hidden = _HIDDEN_NAMESPACES.union(name.casefold() for name in hidden_namespaces)
     text = _without_opaque(markup)
+    # A template between two words is mostly a dash, and must not glue them together.
+    text = _TEMPLATE_IN_WORD.sub("}} ", text)
     text = _without_nested(text, _TEMPLATE_EDGE, "{{")
     text = _without_tables(text)
     text = _without_links(text, hidden)
@@ -172,9 +176,20 @@ def _without_inline_markup(text: str) -> str:
     text = _TABLE_ROW.sub("\n", text)
     text = _TAG.sub(lambda tag: " " if tag[1] else "\n\n" if tag[2] else "", text)
     text = _MAGIC_WORD.sub(lambda word: "" if word[0].isupper() else word[0], text)
-    if "'''s" in text:
-        text = _ITALIC_POSSESSIVE.sub(r"\1&#39;", text)
+    text = _APOSTROPHE_BEFORE_BOLD.sub("&#39;", text)
+    if "'''" in text:
+        text = "\n".join(map(_with_apostrophe, text.split("\n")))
     return _QUOTES.sub("", text)
+
+
+def _with_apostrophe(line: str) -> str:
+    """Where bold and italics are both left open, one bold mark is an apostrophe and italics."""
+    if "'''" not in line:
+        return line
+    runs = [len(run) for run in _QUOTES.findall(line)]
+    if sum(run != 2 for run in runs) % 2 and sum(run != 3 for run in runs) % 2:
+        return _BOLD_AFTER_LETTER.sub("&#39;", line, count=1)
+    return line
 
 
 def _paragraphs(text: str) -> str:

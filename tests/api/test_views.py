@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 import xarray as xr
@@ -84,6 +86,7 @@ def test_views_are_the_union_with_nan_where_a_corpus_lacks_a_label(store, two):
             target=xr.DataArray(["a1", "b2"]), context=xr.DataArray(["of", "b9"])
         ),
         lambda cube: cube.sel(target=[]),
+        lambda cube: cube.copy().sel(corpus="one", target="a1"),
         lambda cube: (cube + 1).sum(),
     ],
 )
@@ -92,7 +95,7 @@ def test_selections_and_reductions_equal_those_of_a_dense_array(store, two, quer
 
 
 def test_selecting_a_row_reads_only_that_rows_block(store, two, reads):
-    row = store.weights().sel(corpus="one", split="1", target="a5")
+    row = store.weights().copy().sel(corpus="one", split="1", target="a5")
     repr(row.sum())
     assert reads == set()
     row.compute()
@@ -133,7 +136,7 @@ def test_vectors_of_several_splits_are_read_together_only_when_aligned(store, tw
     apart = [
         store.vectors().sel(corpus="one", split=split).dropna("target").values for split in "01"
     ]
-    aligned = store.vectors(align_to="one:0").compute()
+    aligned = pickle.loads(pickle.dumps(store.vectors(align_to="one:0"))).compute()
     first, second = aligned.sel(corpus="one", split=["0", "1"]).dropna("target").values
     np.testing.assert_allclose(first, apart[0], atol=1e-9)
     np.testing.assert_allclose(second @ second.T, apart[1] @ apart[1].T, atol=1e-9)
@@ -146,12 +149,18 @@ def test_xarray_opens_a_store_lazily(store, two, reads):
     cs.count(store.corpus("two"), window=1, splits=3, contexts=9)
     reads.clear()
     tree = xr.open_datatree(store.location.address, engine="corpusstore")
-    leaves = {"/one/counts", "/one/vectors", "/two/counts_window_4", "/two/counts_window_1"}
+    leaves = {
+        "/one/counts",
+        "/one/vectors/0",
+        "/one/vectors/1",
+        "/two/counts_window_4",
+        "/two/counts_window_1",
+    }
     assert {leaf.path for leaf in tree.leaves} == leaves
     assert reads == set()
     cell = tree["one/counts"].counts.sel(split="0", target="a1", context="the")
     assert (cell.item(), len(reads)) == (cells(two[0], "0")["a1", "the"], 1)
-    assert_same(tree["one/vectors"].vectors.sel(split="1"), store.vectors().sel(split="1"))
+    assert_same(tree["one/vectors/1"].vectors.sel(split="1"), store.vectors().sel(split="1"))
     chunked = xr.open_dataset(
         store.location.address, engine="corpusstore", group="one/counts", chunks={}
     )

@@ -52,7 +52,7 @@ MATRICES = {
     "identity": lambda: (np.eye(900), 50),
     "a few repeats": lambda: (np.kron(np.eye(3), sparse(300, 300, 0.05)), 30),
     "more repeats than a block": lambda: (
-        sp.block_diag([sparse(1500, 1500, 0.01), 5.3 * sp.eye_array(45)]).toarray(),
+        np.diag(np.r_[np.linspace(9, 5.2, 20), [5] * 45, np.linspace(4.8, 1, 1500)]),
         70,
     ),
     "geometric spectrum": lambda: (with_values(0.8 ** np.arange(200), 1000, 800), 80),

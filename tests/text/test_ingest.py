@@ -16,7 +16,7 @@ from reference import ranked, segments_of, snapshot, topical_text
 import corpusstore as cs
 from corpusstore.errors import InputError
 from corpusstore.text import assembly, encoder, ingest, readers
-from corpusstore.text.readers import zstd
+from corpusstore.text.compression import zstd
 
 TEXT = "One café, two.\nThree four\n\nFive\n"
 SEGMENTS = [["one", "café", "two"], ["three", "four"], ["five"]]
@@ -42,6 +42,23 @@ def test_a_truncated_archive_is_named_and_commits_nothing(store, suffix):
     with pytest.raises(InputError, match=f"cut.{suffix} is cut short"):
         read(store, whole[: len(whole) // 2], f"cut.{suffix}")
     assert snapshot(store.location.folder) == before
+
+
+@pytest.mark.parametrize("suffix", COMPRESSORS)
+def test_a_damaged_later_stream_is_not_taken_for_the_end(store, suffix):
+    stream = COMPRESSORS[suffix](TEXT.encode())
+    with pytest.raises(InputError, match="damaged"):
+        read(store, stream + b"?" + stream[1:], f"text.{suffix}")
+
+
+def test_padding_between_xz_streams_is_skipped(store):
+    content = bytes(4).join([lzma.compress(TEXT.encode())] * 2)
+    assert segments_of(read(store, content, "text.xz")) == SEGMENTS * 2
+
+
+def test_paths_may_come_from_a_generator(store):
+    Path("a.txt").write_text(TEXT, "utf-8")
+    assert segments_of(cs.ingest(store, Path().glob("*.txt"))) == SEGMENTS
 
 
 def test_folders_globs_and_zips_give_a_document_for_each_visible_file(store):
@@ -75,6 +92,8 @@ def test_standard_input_is_read_every_time(store, monkeypatch):
         (TEXT.replace("\n", "\r"), {}),
         (TEXT.encode("utf-8-sig"), {}),
         (TEXT.encode("utf-16"), {}),
+        (TEXT.encode("utf-8-sig"), {"encoding": "cp1252"}),
+        (TEXT.replace("\n", "\r\r\n"), {}),
         (TEXT.encode("cp1252"), {"encoding": "Windows-1252"}),
         (TEXT.replace("é", "e\u0301"), {}),
         ("\n\n" + TEXT.replace("\n", "  \n\n"), {}),
@@ -89,14 +108,16 @@ def test_a_file_as_people_save_it_is_the_same_corpus(store, content, settings):
     [
         ("b.txt", TEXT.encode("cp1252"), r"b\.txt is not valid utf-8.*--encoding"),
         ("b.txt", TEXT.encode("utf-16-le"), r"b\.txt holds NUL.*--encoding"),
+        ("b.txt", "“b”".encode("cp1252"), r"b\.txt is not valid utf-8"),
+        ("b.txt", b"<mediawiki>", r"b\.txt.*--format mediawiki"),
         ("b.jsonl", b"{}", r"b\.jsonl.*--format text"),
         ("b.txt", b"x" * 6_000_000, r"b\.txt runs for over"),
     ],
-    ids=["encoding", "NUL", "format", "endless word"],
+    ids=["encoding", "NUL", "byte of an earlier file", "dump", "format", "endless word"],
 )
 def test_the_file_that_cannot_be_read_is_named(store, name, content, message):
     Path("texts").mkdir()
-    for each, data in {"a.txt": TEXT.encode(), name: content, "c.txt": b"fine"}.items():
+    for each, data in {"a.txt": "a – a".encode(), name: content, "c.txt": b"fine"}.items():
         Path("texts", each).write_bytes(data)
     with pytest.raises(InputError, match=message):
         cs.ingest(store, "texts")
@@ -173,6 +194,16 @@ def test_the_corpus_does_not_depend_on_how_reading_is_cut_up(monkeypatch, bounda
     assert [word for each in segments_of(whole) for word in each] == text.replace(",", "").split()
 
 
+def test_wrapped_prose_needs_no_blank_lines(store):
+    assert read(store, textwrap.fill(" ".join(paragraphs()), 70)).info()["segments"] == 1
+
+
+def test_records_of_even_length_stay_lines(store):
+    rng, words = random.Random(0), " ".join(paragraphs()).split()
+    tweets = [" ".join(words[at:])[: rng.randint(90, 130)] + " #tag" for at in range(0, 600, 3)]
+    assert read(store, "\n".join(tweets)).info()["segments"] == 200
+
+
 def test_words_are_ranked_by_frequency_then_code_point(store, monkeypatch):
     monkeypatch.setattr(assembly, "ROWS_IN_BLOCK", 1000)
     rng = random.Random(0)
@@ -185,9 +216,9 @@ def test_words_are_ranked_by_frequency_then_code_point(store, monkeypatch):
 
 
 def test_junk_keeps_its_position_and_is_reported(store):
-    corpus = cs.ingest(store, [f"a {'Q' * 256} b"])
-    assert segments_of(corpus) == [["a", None, "b"]]
-    assert corpus.info()["overlong_tokens"] == 1
+    corpus = cs.ingest(store, [f"a {'Q' * 256} b {'é' * 999}"])
+    assert segments_of(corpus) == [["a", None, "b", None]]
+    assert corpus.info()["overlong_tokens"] == 2
 
 
 def test_unchanged_files_are_not_read_again(store, monkeypatch):
@@ -223,7 +254,10 @@ def test_an_iterable_is_read_in_the_callers_thread(store):
         (["a", None], "Item 1 .* None"),
         ([" ", "..."], "holds no words"),
         ([], "holds no words"),
-        ([__file__], "these all name files"),
+        ([__file__, "typo.txt"], "names a file"),
+        (iter([str(Path(__file__).with_name("*.py"))]), "names a file"),
+        ("~stranger/a.txt", "matches no file"),
+        ("long text " * 99, "matches no file"),
         ({"a": "b"}, "Cannot ingest a dict"),
     ],
 )

@@ -60,6 +60,8 @@ def test_local_namespaces_are_hidden_only_when_given():
     ("markup", "text"),
     [
         ("''a'' '''b''' '''''c''''' it's", "a b c it's"),
+        ("l'''amour'' et\n\nl''''eau'''", "l'amour et\nl'eau"),
+        ("word{{mdash}}next", "word next"),
         ("the ''Iliad'''s '''dog'''s", "the Iliad's dogs"),
         ('H<sub>2</sub>O<br />is <span class="a">wet</span>', "H2O is wet"),
         ("x<y and y>z, __init__", "x<y and y>z, __init__"),

@@ -60,7 +60,7 @@ def test_unknown_words_get_a_spelling_or_the_option_that_keeps_them(store):
         vectors.neighbours("thee")
     with pytest.raises(UnknownWordError, match=r"too rare.*--min-count 1 --targets all"):
         vectors.neighbours("rarity")
-    with pytest.raises(UnknownWordError, match=r"frequency 6\); count again with --targets all"):
+    with pytest.raises(UnknownWordError, match=r"frequency 6\); run svd again with --targets all"):
         vectors.similarity("a0", "kingdom")
 
 
