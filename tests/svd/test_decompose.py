@@ -53,7 +53,7 @@ MATRICES = {
     "a few repeats": lambda: (np.kron(np.eye(3), sparse(300, 300, 0.05)), 30),
     "more repeats than a block": lambda: (
         np.diag(np.r_[np.linspace(9, 5.2, 20), [5] * 45, np.linspace(4.8, 1, 1500)]),
-        70,
+        60,
     ),
     "geometric spectrum": lambda: (with_values(0.8 ** np.arange(200), 1000, 800), 80),
     "raw counts": lambda: (raw_counts(900, 900), 30),
