@@ -101,7 +101,7 @@ def _factorise_split(
 
     def write(start: int) -> Block:
         stop = min(start + step, len(found.rows))
-        # Compression gains a tenth on these, and would double the time of a query.
+        # Dense floats hardly compress, and a query for neighbours reads them all.
         return draft.write("u", start, stop, {"u": found.u(start, stop)}, compress=False)
 
     u = run.map(write, range(0, len(found.rows), step))
