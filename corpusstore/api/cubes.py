@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from corpusstore.api.handles import Labelled, Matrix, Vectors
 from corpusstore.api.selection import choose_split
 from corpusstore.errors import SelectionError
-from corpusstore.vectors.alignment import ANCHORS, procrustes
+from corpusstore.vectors.alignment import anchors, procrustes
 from corpusstore.vectors.view import Dense, Numbers, SplitVectors
 
 
@@ -105,7 +105,7 @@ class _TurnedVectors:
         model, axes = self.reference
         own = _numbers(self.model.labels.targets, model.labels.targets)
         # Twice as many as are needed, since some will be missing from one of the splits.
-        shared = np.flatnonzero(own >= 0)[: 2 * max(ANCHORS, 2 * axes.dims)]
+        shared = np.flatnonzero(own >= 0)[: 2 * anchors(axes.dims)]
         return procrustes(self.part.vectors(own[shared]), axes.vectors(shared))
 
 

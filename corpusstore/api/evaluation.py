@@ -37,12 +37,11 @@ def scores(
     }
     records = []
     for vectors in models:
+        find = vectors.labels.find
+        targets = {task: (find(pairs.first), find(pairs.second)) for task, pairs in named.items()}
         for part in vectors.parts(split):
             for task, pairs in named.items():
-                cosines = part.cosines(
-                    vectors.labels.find(pairs.first), vectors.labels.find(pairs.second)
-                )
-                score = asdict(score_similarity(pairs.ratings, cosines))
+                score = asdict(score_similarity(pairs.ratings, part.cosines(*targets[task])))
                 records.append({"corpus": vectors.name, "split": part.label, "task": task, **score})
     return records
 

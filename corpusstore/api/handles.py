@@ -12,7 +12,7 @@ import numpy as np
 from corpusstore.api import answers, listing
 from corpusstore.api.selection import choose_split, choose_splits
 from corpusstore.errors import SettingError
-from corpusstore.matrix.counts import AS_COUNTED, SplitMatrix, StoredMatrix
+from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.settings import ViewSettings, WeightSettings, takes
 from corpusstore.storage.results import Result
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import scipy.sparse
     import xarray as xr
 
+AS_COUNTED = WeightSettings(measure="count")
 SplitLabel = str | int | None
 Words = str | Iterable[str]
 

@@ -66,8 +66,8 @@ def details(name: str, result: Result) -> dict[str, Any]:
 def ls(location: Location) -> Records:
     """A record for each stored result. Those whose name has moved on are superseded."""
     require_store(location)
-    current, results = names.current(location), find_all(location)
-    bindings = dict.fromkeys((each.name, each.key) for each in names.history(location))
+    bindings = [(each.name, each.key) for each in names.history(location)]
+    current, results = dict(bindings), find_all(location)
     return [
         {
             "corpus": name,
@@ -75,10 +75,10 @@ def ls(location: Location) -> Records:
             "settings": options(result.settings),
             "contents": contents(result),
             "bytes": result.stored_bytes,
-            "status": "current" if current.get(name) == key else "superseded",
+            "status": "current" if current[name] == key else "superseded",
             "key": result.key,
         }
-        for name, key in sorted(bindings, key=lambda binding: binding[0])
+        for name, key in sorted(dict.fromkeys(bindings), key=lambda binding: binding[0])
         for result in results
         if result.origin == key
     ]

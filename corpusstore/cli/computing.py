@@ -74,13 +74,13 @@ def demo(call: Call) -> None:
     """Build vectors from a small sample of Wikipedia, and try them."""
     call.say("The first run compiles the inner loops; later ones start at once.")
     vectors = demonstration.demo(call.store, **call.settings)
-    nearest = answers.neighbours(vectors.labels, vectors.parts(), demonstration.WORDS, 5)
     scores = evaluation.scores([vectors], [demonstration.TASK], None, None)
     if call.output != "table":
         return show(scores, call.output)
     corpus = call.store.corpus(vectors.name)
     click.echo(f"From {listing.contents(corpus.result)}: {listing.contents(vectors.result)}.")
     click.echo("\nNearest neighbours:")
+    nearest = answers.neighbours(vectors.labels, vectors.parts(), demonstration.WORDS, 5)
     show(nearest, call.output)
     click.echo("\nAgreement with people's ratings of word pairs (more text gives much more):")
     show(scores, call.output)

@@ -14,6 +14,8 @@ from corpusstore.settings import Resources
 MB = 1_000_000
 # The interpreter, the libraries and the compiler, when every kernel is compiled in this process.
 OVERHEAD = 330 * MB
+# The rest is a margin for what the allocator holds back.
+_USABLE_SHARE = 0.85
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
@@ -33,14 +35,14 @@ class Budget:
 
     @property
     def usable(self) -> int:
-        """Bytes for data. The margin is for what the allocator holds back."""
-        return int((self.memory - OVERHEAD) * 0.85)
+        """Bytes for data."""
+        return int((self.memory - OVERHEAD) * _USABLE_SHARE)
 
     def share(self, work: str, task: int, fixed: int) -> tuple[int, int]:
         """How many tasks of `task` bytes fit beside `fixed` bytes, and the bytes left over."""
         workers = min(self.workers, (self.usable - fixed) // max(task, 1))
         if workers < 1:
-            needed = int(OVERHEAD + (task + fixed) / 0.85) // (10 * MB) * 10 + 10
+            needed = int(OVERHEAD + (task + fixed) / _USABLE_SHARE) // (10 * MB) * 10 + 10
             raise BudgetError(
                 f"{work} needs more memory than the budget of {spell_bytes(self.memory)}; "
                 f"use --memory {needed}MB or more."

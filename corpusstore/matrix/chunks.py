@@ -11,11 +11,7 @@ from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.splits import Positions, assign
 from corpusstore.matrix.windows import Ids, Window
 from corpusstore.storage.blocks import Block
-from corpusstore.text.corpus import StoredCorpus
-
-
-def segments_in(block: Block) -> int:
-    return block["arrays"]["segment"]["shape"][0]
+from corpusstore.text.corpus import StoredCorpus, segments_in
 
 
 def count_chunk(

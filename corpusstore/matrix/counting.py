@@ -11,7 +11,7 @@ from corpusstore.compute.budget import MB
 from corpusstore.compute.run import Run
 from corpusstore.errors import SettingError, StoreError
 from corpusstore.matrix import merging
-from corpusstore.matrix.chunks import count_chunk, segments_in
+from corpusstore.matrix.chunks import count_chunk
 from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.partials import CELLS_AT_ONCE, Partial
 from corpusstore.matrix.splits import split_labels
@@ -21,7 +21,7 @@ from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Draft, Result, digest, find
-from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.corpus import StoredCorpus, segments_in
 
 VERSION = 1
 CHUNK_TOKENS = 1 << 25

@@ -14,8 +14,6 @@ from corpusstore.settings import WeightSettings
 from corpusstore.storage.blocks import Block, by_block
 from corpusstore.storage.results import Result
 
-AS_COUNTED = WeightSettings(measure="count")
-
 
 def cells_in(block: Block) -> int:
     return block["arrays"]["data"]["shape"][0]
@@ -87,7 +85,7 @@ class StoredMatrix:
     """Stored counts, and the weighting under which they are read."""
 
     result: Result
-    weighting: WeightSettings = AS_COUNTED
+    weighting: WeightSettings
 
     @property
     def splits(self) -> Iterator[SplitMatrix]:

@@ -15,6 +15,10 @@ from corpusstore.storage.results import Result
 NO_WORD = 0xFFFFFFFF
 
 
+def segments_in(block: Block) -> int:
+    return block["arrays"]["segment"]["shape"][0]
+
+
 @dataclass(frozen=True)
 class StoredCorpus:
     """Frequency-ranked token ids with their segments, vocabulary and documents."""

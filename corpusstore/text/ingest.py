@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from corpusstore.compute.budget import MB, Budget
@@ -17,6 +16,7 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.results import Draft, Result, digest, find
 from corpusstore.text import readers
 from corpusstore.text.assembly import Assembly
+from corpusstore.text.corpus import segments_in
 from corpusstore.text.encoder import Batch, encode
 from corpusstore.text.readers import Document
 from corpusstore.text.sources import Source, cut, pack
@@ -52,10 +52,7 @@ class Ingest:
             readers.choose_format(source.path, self._settings)
         fingerprint = None
         if all(source.size is not None for source in sources):
-            files = [
-                (str(Path(each.path).resolve()), each.name, each.size, each.modified)
-                for each in sources
-            ]
+            files = [(each.real_path, each.name, each.size, each.modified) for each in sources]
             fingerprint = digest(VERSION, asdict(self._settings), files)
             for known in names.history(self._location):
                 stored = known.fingerprint == fingerprint and find(
@@ -116,9 +113,7 @@ class Ingest:
                 names.check_free(self._location, self._name, key)
             facts = {
                 "documents": layout["documents"][-1]["stop"],
-                "segments": sum(
-                    block["arrays"]["segment"]["shape"][0] for block in layout["tokens"]
-                ),
+                "segments": sum(map(segments_in, layout["tokens"])),
                 "tokens": assembly.size,
                 "words": len(vocabulary),
                 "overlong_tokens": assembly.size - int(vocabulary.frequencies.sum()),

@@ -26,6 +26,7 @@ class Source:
     """
 
     path: str
+    real_path: str
     name: str
     size: int | None
     modified: int = 0
@@ -49,7 +50,7 @@ def find_sources(inputs: Sequence[str]) -> list[Source]:
     sources = []
     for path in paths:
         if path == STDIN:
-            sources.append(Source(STDIN, STDIN, None))
+            sources.append(Source(STDIN, STDIN, STDIN, None))
             continue
         try:
             status = Path(path).stat()
@@ -57,8 +58,8 @@ def find_sources(inputs: Sequence[str]) -> list[Source]:
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
         name = absolute[path].relative_to(top).as_posix()
-        sources.append(Source(path, name, size, status.st_mtime_ns))
-    real = Counter(path.resolve() for path in map(absolute.get, paths) if path)
+        sources.append(Source(path, os.path.realpath(path), name, size, status.st_mtime_ns))
+    real = Counter(source.real_path for source in sources if source.path != STDIN)
     if repeated := [path for path, times in real.items() if times > 1]:
         _log.warning("Named more than once, and so counted more than once: %s", repeated[0])
     return sources

@@ -5,8 +5,10 @@ import numpy as np
 from corpusstore.errors import SelectionError
 from corpusstore.vectors.view import Dense
 
-# Alignment rests on this many of the commonest shared words, or on two for each component.
-ANCHORS = 5000
+
+def anchors(dims: int) -> int:
+    """On how many of the commonest shared words an alignment of `dims` components rests."""
+    return max(5000, 2 * dims)
 
 
 def procrustes(vectors: Dense, reference: Dense) -> Dense:
@@ -20,7 +22,7 @@ def procrustes(vectors: Dense, reference: Dense) -> Dense:
             f"pass dims={min(vectors.shape[1], reference.shape[1])}."
         )
     lengths = np.linalg.norm(vectors, axis=1) * np.linalg.norm(reference, axis=1)
-    shared = np.flatnonzero(lengths > 0)[: max(ANCHORS, 2 * vectors.shape[1])]
+    shared = np.flatnonzero(lengths > 0)[: anchors(vectors.shape[1])]
     if len(shared) < vectors.shape[1]:
         raise SelectionError(
             f"{len(shared)} shared words are too few to align {vectors.shape[1]} components; "
