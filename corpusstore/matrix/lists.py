@@ -5,7 +5,8 @@ from typing import Any
 
 from corpusstore.settings import WordList
 from corpusstore.storage.blocks import Block
-from corpusstore.storage.results import Draft, Result
+from corpusstore.storage.drafts import Draft
+from corpusstore.storage.results import Result
 
 
 def write_lists(draft: Draft, recorded: Mapping[str, Any]) -> dict[str, Block]:

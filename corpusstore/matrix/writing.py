@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpusstore.matrix.rows import Rows, narrowed
 from corpusstore.storage.blocks import Arrays, Block
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 
 # A row block ends once its rows could hold this many cells; most hold a quarter of that.
 BLOCK_CELLS = 1 << 21

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from corpusstore.errors import StoreError
 from corpusstore.storage import hierarchy, names, upkeep
 from corpusstore.storage.blocks import Block, blocks_in, bytes_of, entry_of, with_blocks
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
-from corpusstore.storage.results import Draft, Result, digest, find, group_of, sealed
+from corpusstore.storage.results import Result, digest, find, group_of, sealed
 from corpusstore.storage.upkeep import Advance
 
 if TYPE_CHECKING:

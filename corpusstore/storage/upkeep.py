@@ -12,17 +12,9 @@ from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage import names
 from corpusstore.storage.blocks import Block, blocks_in, check_metadata, read_array
 from corpusstore.storage.claims import RUN, Claim, is_silent
+from corpusstore.storage.drafts import leftovers, remove_draft
 from corpusstore.storage.location import GROUP_FILE, Location
-from corpusstore.storage.results import (
-    DRAFT,
-    Result,
-    find,
-    find_all,
-    group_of,
-    leftovers,
-    listed,
-    remove_draft,
-)
+from corpusstore.storage.results import DRAFT, Result, find, find_all, group_of, listed
 
 # Told of each number of bytes that has been dealt with.
 Advance = Callable[[float], None]

@@ -9,7 +9,8 @@ import xarray as xr
 
 from corpusstore.api import evaluation
 from corpusstore.settings import identity
-from corpusstore.storage.results import Draft, Result, digest, find
+from corpusstore.storage.drafts import Draft
+from corpusstore.storage.results import Result, digest, find
 from corpusstore.study.grids import axes
 from corpusstore.study.models import Model
 from corpusstore.study.pipeline import Section

@@ -19,8 +19,9 @@ from corpusstore.matrix.writing import BLOCK_CELLS
 from corpusstore.settings import DEFAULT_RANK, Resources, SvdSettings, WordList, identity
 from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, Result, digest, find
+from corpusstore.storage.results import Result, digest, find
 from corpusstore.svd.decompose import Needs, decompose
 from corpusstore.svd.lanczos import Saved
 from corpusstore.svd.lanes import LANES

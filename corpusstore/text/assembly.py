@@ -13,7 +13,7 @@ from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Held
 from corpusstore.storage.blocks import Arrays, Block
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 from corpusstore.text.encoder import Batch, Chunk
 from corpusstore.text.joins import Join
 from corpusstore.text.lexicon import Numbers

@@ -16,8 +16,9 @@ from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import NONE, IngestSettings, Resources, identity, option
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.blocks import Block
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, Result, digest, find
+from corpusstore.storage.results import Result, digest, find
 from corpusstore.text import joins
 from corpusstore.text.assembly import Cut, Outline, TokenCut, documents_in, outline_text
 from corpusstore.text.corpus import segments_in

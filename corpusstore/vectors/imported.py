@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
 from corpusstore.storage.blocks import Block
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 from corpusstore.text.files.ahead import ahead
 from corpusstore.vectors.reading import Batch
 

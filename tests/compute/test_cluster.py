@@ -15,8 +15,8 @@ from corpusstore.compute.scratch import Held
 from corpusstore.errors import ClusterError, InputError
 from corpusstore.settings import Resources
 from corpusstore.storage import hierarchy
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft
 
 distributed = pytest.importorskip("distributed")
 

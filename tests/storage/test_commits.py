@@ -13,8 +13,9 @@ import corpusstore as cs
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.matrix.count import counting
 from corpusstore.storage import hierarchy, names
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location, group_file
-from corpusstore.storage.results import Draft, find_all
+from corpusstore.storage.results import find_all
 from corpusstore.svd import factorise
 
 

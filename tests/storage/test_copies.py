@@ -22,8 +22,9 @@ from corpusstore.api.keeping import privacy
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.blocks import blocks_in, with_blocks
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location, group_file
-from corpusstore.storage.results import Draft, find_all, sealed
+from corpusstore.storage.results import find_all, sealed
 
 ARCHIVE = Path(__file__).parent / "archive"
 FORMAT_PAGE = Path(__file__).parents[2] / "docs" / "format.md"

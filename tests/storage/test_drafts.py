@@ -10,16 +10,17 @@ import numpy as np
 import pytest
 
 from corpusstore.errors import InputError, StoreError
-from corpusstore.storage import claims, hierarchy, results
+from corpusstore.storage import claims, drafts, hierarchy
 from corpusstore.storage.blocks import files_of
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, find_all
+from corpusstore.storage.results import find_all
 
 SAVE_THEN_WAIT = """
 import sys
 import numpy as np
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 with Draft(Location(sys.argv[1]), "test", work="work") as draft:
     draft.save("step", [draft.write("saved", 0, 1, {"x": np.arange(3)})])
     draft.write("unsaved", 0, 1, {"x": np.arange(3)})
@@ -107,7 +108,7 @@ def test_a_silent_run_on_another_machine_loses_its_draft_and_cannot_spoil_it(loc
     asleep._claim.close()  # As from another machine, its lock is out of sight.
     with Draft(location, "test", work="work") as draft:
         assert not draft.resumed
-    monkeypatch.setattr(results, "_SILENCE", -2)
+    monkeypatch.setattr(drafts, "_SILENCE", -2)
     with Draft(location, "test", work="work") as draft:
         with pytest.raises(StoreError, match="took over") as error:
             asleep.commit("key", [], {}, {}, {})

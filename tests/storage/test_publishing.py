@@ -16,7 +16,8 @@ from corpusstore.api.store import WEIGHT_GROUPS
 from corpusstore.errors import StoreError
 from corpusstore.storage import names
 from corpusstore.storage.blocks import blocks_in
-from corpusstore.storage.results import Draft, find_all
+from corpusstore.storage.drafts import Draft
+from corpusstore.storage.results import find_all
 
 
 @pytest.fixture(scope="module")

@@ -18,15 +18,16 @@ import corpusstore as cs
 from corpusstore import clean, copy, remove, verify
 from corpusstore.errors import BudgetError, DamagedError, SelectionError, StoreError
 from corpusstore.storage import blocks, hierarchy, names
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, find_all
+from corpusstore.storage.results import find_all
 
 WRITER = """
 import sys
 import numpy as np
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 location, me = Location(sys.argv[1]), sys.argv[2]
 print(flush=True)
 sys.stdin.readline()

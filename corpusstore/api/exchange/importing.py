@@ -21,8 +21,9 @@ from corpusstore.matrix.files.cells import Axes, CellBatch
 from corpusstore.settings import IngestSettings, Resources, takes
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.addresses import public
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, Result, digest
+from corpusstore.storage.results import Result, digest
 from corpusstore.vectors.imported import store_vectors
 from corpusstore.vectors.reading import READERS, read_matlab, recognise
 from corpusstore.vectors.writing import LAYOUTS

@@ -21,8 +21,9 @@ from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.lists import write_lists
 from corpusstore.settings import NONE, CountSettings, Resources, identity
 from corpusstore.storage import hierarchy
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, Result, digest, find
+from corpusstore.storage.results import Result, digest, find
 from corpusstore.text.corpus import StoredCorpus
 
 VERSION = 1

@@ -16,7 +16,7 @@ from corpusstore.matrix.count.windows import Window
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import Span, row_spans, write_margins, write_rarer, write_rows
 from corpusstore.storage.blocks import Block
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 
 # The most row blocks that one task merges, so that a checkpoint never waits long for it.
 _SPANS_IN_TASK = 32

@@ -19,8 +19,9 @@ from corpusstore.matrix.rows import Rows
 from corpusstore.settings import NONE, CountSettings, Resources, WeightSettings
 from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Draft, Result, find
+from corpusstore.storage.results import Result, find
 
 _HISTOGRAM = "rarer_context", "rarer_context_words"
 

@@ -18,7 +18,7 @@ from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, Axes, CellBatch
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import BLOCK_CELLS, row_spans, write_margins, write_rows
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 
 _log = logging.getLogger("corpusstore")
 

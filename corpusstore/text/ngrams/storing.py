@@ -12,7 +12,7 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Held
 from corpusstore.errors import InputError
 from corpusstore.storage.blocks import Arrays, Block
-from corpusstore.storage.results import Draft
+from corpusstore.storage.drafts import Draft
 from corpusstore.text.assembly import COMMONEST, Cut, Outline, write_vocabulary
 from corpusstore.text.corpus import NO_WORD
 from corpusstore.text.documents import Findings
