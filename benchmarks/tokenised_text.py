@@ -10,11 +10,11 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from corpusstore.settings import IngestSettings
 from corpusstore.text.documents import LONGEST_RECORD, Findings
 from corpusstore.text.files.parts import files, read
 from corpusstore.text.files.sources import find_sources
 from corpusstore.text.formats.table import TEXT
+from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 
 

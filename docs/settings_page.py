@@ -3,12 +3,15 @@
 from dataclasses import fields
 
 from corpusstore import settings
+from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import scoring
+from corpusstore.tasks.kinds import TaskSettings
+from corpusstore.text.settings import IngestSettings
 
 GROUPS = (
-    *(settings.IngestSettings, settings.CountSettings, settings.WeightSettings),
+    *(IngestSettings, settings.CountSettings, WeightSettings),
     *(settings.SvdSettings, settings.ViewSettings, scoring.SweepSettings),
-    *(scoring.ModelSettings, scoring.ScoreSettings, scoring.TaskSettings, settings.Resources),
+    *(scoring.ModelSettings, scoring.ScoreSettings, TaskSettings, settings.Resources),
 )
 assert set(GROUPS) == set(settings.Settings.__subclasses__())
 

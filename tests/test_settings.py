@@ -1,15 +1,10 @@
 import inspect
-from dataclasses import fields
 
 import pytest
 
 import corpusstore as cs
 from corpusstore.errors import SettingError
-from corpusstore.matrix.weights import MEASURES
-from corpusstore.settings import CountSettings, IngestSettings, Resources, WeightSettings
-from corpusstore.settings.scoring import TaskSettings
-from corpusstore.tasks.marking import MARKERS
-from corpusstore.text.formats.table import FORMATS
+from corpusstore.settings import CountSettings, Resources
 
 
 @pytest.mark.parametrize(
@@ -41,16 +36,3 @@ def test_functions_show_their_settings_and_refuse_others(count):
     assert "min_count: Leave out words" in cs.count.__doc__
     with pytest.raises(SettingError, match="did you mean window"):
         count("a b", windows=2)
-
-
-@pytest.mark.parametrize(
-    ("group", "name", "table"),
-    [
-        (IngestSettings, "format", ["auto", *FORMATS]),
-        (WeightSettings, "measure", MEASURES),
-        (TaskSettings, "kind", ["analogy", *MARKERS]),
-    ],
-)
-def test_a_setting_offers_what_its_table_holds(group, name, table):
-    kind = next(each for each in fields(group) if each.name == name).metadata["kind"]
-    assert sorted(kind.expected.removeprefix("one of ").split(", ")) == sorted(table)

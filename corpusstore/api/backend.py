@@ -14,7 +14,8 @@ from corpusstore.api.selection import distinct, keys_of, select, telling_options
 from corpusstore.api.store import open_store
 from corpusstore.api.views import cubes
 from corpusstore.errors import SelectionError
-from corpusstore.settings import ViewSettings, WeightSettings
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import ViewSettings
 from corpusstore.storage.results import find_all
 
 Dropped = str | Iterable[str] | None

@@ -21,7 +21,8 @@ from corpusstore.api.selection import keeps_some
 from corpusstore.api.store import StoreLike
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.origins import as_counted
-from corpusstore.settings import Resources, WeightSettings, option, takes
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import Resources, option, takes
 from corpusstore.vectors.alignment import held_by_both, shared_targets
 from corpusstore.vectors.change import Drift
 from corpusstore.vectors.space import Numbers

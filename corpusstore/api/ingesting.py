@@ -11,8 +11,9 @@ from corpusstore.api.store import StoreLike, open_store
 from corpusstore.api.wordlists import resolved
 from corpusstore.catalog.names import local_file, reader_of
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import NONE, IngestSettings, Resources, given, option, takes
+from corpusstore.settings import NONE, Resources, given, option, takes
 from corpusstore.storage.addresses import public
+from corpusstore.text.settings import IngestSettings
 
 
 @takes(IngestSettings, Resources)

@@ -5,12 +5,14 @@ from typing import Any
 
 from corpusstore import settings
 from corpusstore.api.answers import Records
+from corpusstore.api.groups import SCORE_GROUPS
 from corpusstore.api.selection import keys_of, require_store
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
+from corpusstore.text.settings import IngestSettings
 
-_GROUPS = settings.IngestSettings, *settings.SCORE_GROUPS
+_GROUPS = IngestSettings, *SCORE_GROUPS
 _SPLIT_KINDS = "counts", "factors", "scores"
 _INTERNAL = "normaliser", "sources"
 _DEFAULTS = {name: value for group in _GROUPS for name, value in asdict(group()).items()}

@@ -5,18 +5,11 @@ import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
 
+from corpusstore.api.groups import FACTOR_GROUPS, SCORE_GROUPS
 from corpusstore.api.wordlists import resolved
 from corpusstore.errors import SelectionError, SettingError
-from corpusstore.settings import (
-    FACTOR_GROUPS,
-    NONE,
-    SCORE_GROUPS,
-    CountSettings,
-    Settings,
-    WeightSettings,
-    identity,
-    spell,
-)
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import NONE, CountSettings, Settings, identity, spell
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all

@@ -6,6 +6,7 @@ They import their kernels when called, so that a query never loads Numba or Dask
 from collections.abc import Sequence
 from typing import Any, TypeVar, cast
 
+from corpusstore.api.groups import VECTOR_GROUPS
 from corpusstore.api.handles import Corpus, Counts, Factors, Handle, Vectors, Weights
 from corpusstore.api.ingesting import ingest
 from corpusstore.api.store import StoreLike, open_store
@@ -13,15 +14,13 @@ from corpusstore.api.wordlists import resolved
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.origins import as_counted
+from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import (
     DEFAULT_RANK,
-    VECTOR_GROUPS,
     CountSettings,
-    IngestSettings,
     Resources,
     SvdSettings,
     ViewSettings,
-    WeightSettings,
     given,
     takes,
 )
@@ -30,6 +29,7 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.results import find
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
+from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 
 _BUILD_GROUPS = IngestSettings, *VECTOR_GROUPS, Resources

@@ -7,22 +7,14 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api import listing
+from corpusstore.api.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.api.handles import Corpus, Counts, Vectors, Weights, frame
 from corpusstore.api.selection import Names, keys_of, select
 from corpusstore.api.wordlists import resolved
 from corpusstore.catalog.names import store_address
 from corpusstore.errors import SelectionError
-from corpusstore.settings import (
-    FACTOR_GROUPS,
-    SCORE_GROUPS,
-    VECTOR_GROUPS,
-    WEIGHT_GROUPS,
-    CountSettings,
-    ViewSettings,
-    WeightSettings,
-    given,
-    takes,
-)
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import CountSettings, ViewSettings, given, takes
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location, default_address

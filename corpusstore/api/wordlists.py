@@ -8,10 +8,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.catalog.names import local_file
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import NONE, Settings, WordList, option
+from corpusstore.settings import NONE, WordList, option
 from corpusstore.settings.kinds import WORDS, list_hash
+from corpusstore.text.settings import IngestSettings
 
 _TESTED = "include", "keep"
 
@@ -20,7 +22,7 @@ def resolved(settings: Mapping[str, Any], selecting: bool = False) -> dict[str, 
     """`settings`, with each word list read. A query may also give a stored result's label."""
     names = {
         setting.name
-        for group in Settings.__subclasses__()
+        for group in (IngestSettings, *FACTOR_GROUPS)
         for setting in fields(group)
         if setting.metadata["kind"] is WORDS
     }

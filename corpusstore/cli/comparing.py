@@ -5,12 +5,13 @@ from contextlib import suppress
 import click
 
 from corpusstore.api import comparing, stages
+from corpusstore.api.groups import VECTOR_GROUPS
 from corpusstore.api.handles import Counts, Vectors
 from corpusstore.api.selection import choose_split, keys_of
 from corpusstore.cli.options import Call, command
 from corpusstore.cli.output import show
 from corpusstore.errors import SelectionError
-from corpusstore.settings import VECTOR_GROUPS, CountSettings, Resources, ViewSettings
+from corpusstore.settings import CountSettings, Resources, ViewSettings
 
 
 @command(*VECTOR_GROUPS)

@@ -10,18 +10,15 @@ import click
 
 from corpusstore.api import demonstration, evaluation, ingesting, listing, stages
 from corpusstore.api.answers import nearness
+from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.api.handles import Corpus, Handle
 from corpusstore.api.selection import keys_of
 from corpusstore.cli.messages import inert
 from corpusstore.cli.options import Call, command, complete_corpus
 from corpusstore.cli.output import show, show_details
 from corpusstore.errors import SelectionError
-from corpusstore.settings import (
-    FACTOR_GROUPS,
-    CountSettings,
-    IngestSettings,
-    Resources,
-)
+from corpusstore.settings import CountSettings, Resources
+from corpusstore.text.settings import IngestSettings
 
 _inputs = click.argument(
     "inputs",

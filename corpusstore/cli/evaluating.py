@@ -7,13 +7,15 @@ import click
 
 from corpusstore.api import evaluation
 from corpusstore.api.evaluation import judging
+from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.cli.messages import say
 from corpusstore.cli.options import Call, command, corpus_option, split_option
 from corpusstore.cli.output import show
 from corpusstore.cli.querying import find_vectors
 from corpusstore.errors import SettingError
-from corpusstore.settings import FACTOR_GROUPS, SvdSettings, given
-from corpusstore.settings.scoring import ModelSettings, ScoreSettings, SweepSettings, TaskSettings
+from corpusstore.settings import SvdSettings, given
+from corpusstore.settings.scoring import ModelSettings, ScoreSettings, SweepSettings
+from corpusstore.tasks.kinds import TaskSettings
 
 _COMPARED = (*FACTOR_GROUPS, ModelSettings, SweepSettings)
 

@@ -6,18 +6,11 @@ import click
 
 from corpusstore.api import listing
 from corpusstore.api.exchange import exporting, importing
+from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.cli.options import Call, command, corpus_option, split_option
 from corpusstore.cli.output import show
 from corpusstore.errors import SettingError
-from corpusstore.settings import (
-    FACTOR_GROUPS,
-    VECTOR_GROUPS,
-    WEIGHT_GROUPS,
-    CountSettings,
-    Resources,
-    ViewSettings,
-    option,
-)
+from corpusstore.settings import CountSettings, Resources, ViewSettings, option
 from corpusstore.vectors.writing import LAYOUTS
 
 

@@ -94,13 +94,11 @@ def _option(setting: Field[Any], selects: bool) -> _Option:
             multiple=True,
             callback=lambda _, __, values: joiner.join(values) if values else None,
         )
-    # Placeholders spell a setting's own words in lower case, as in N|all.
-    words = [word for word in kind.placeholder.split("|") if word.islower()]
     return _Option(
         [name],
         metavar=kind.placeholder,
         help=text,
-        shell_complete=lambda _, __, typed: [word for word in words if word.startswith(typed)],
+        shell_complete=lambda _, __, typed: [each for each in kind.names if each.startswith(typed)],
     )
 
 

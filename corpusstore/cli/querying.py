@@ -8,22 +8,15 @@ import click
 from corpusstore.api.answers import associations, figures, frequencies, nearness, similarities
 from corpusstore.api.answers.stimuli import read_stimuli
 from corpusstore.api.answers.words import require_vectors
+from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.api.handles import Splits, Vectors, Weights
 from corpusstore.api.plotting import destination
 from corpusstore.api.selection import select
 from corpusstore.cli.options import Call, command, corpus_option
 from corpusstore.cli.output import show
 from corpusstore.errors import SettingError
-from corpusstore.settings import (
-    FACTOR_GROUPS,
-    VECTOR_GROUPS,
-    WEIGHT_GROUPS,
-    CountSettings,
-    SvdSettings,
-    ViewSettings,
-    WeightSettings,
-    option,
-)
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, option
 
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
 _some_words = click.argument("words", metavar="[WORD]...", nargs=-1)

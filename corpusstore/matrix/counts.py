@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import Rows
-from corpusstore.matrix.weights import Margins, weigh
-from corpusstore.settings import NONE, WeightSettings, WordList
+from corpusstore.matrix.weights import Margins, WeightSettings, weigh
+from corpusstore.settings import NONE, WordList
 from corpusstore.storage.blocks import Block, by_block
 from corpusstore.storage.results import Result
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.errors import SettingError
 from corpusstore.matrix.rows import Rows
-from corpusstore.settings import WeightSettings
+from corpusstore.settings.declarations import Settings, declare
+from corpusstore.settings.kinds import NONE, WORDS, choice, real, whole
 
 Values = NDArray[np.float64]
 
@@ -74,6 +76,10 @@ def _ppmi(cells: Cells) -> Values:
     return shifted * (shifted > 1e-14)
 
 
+def _t_score(cells: Cells) -> Values:
+    return (cells.n - cells.expected) / np.sqrt(cells.n)
+
+
 def _log_likelihood(cells: Cells) -> Values:
     """Dunning's G² over the 2×2 table, negative where the pair is rarer than expected."""
     n, r, c, total = cells.n, cells.r, cells.c, cells.margins.total
@@ -90,20 +96,60 @@ def _log_likelihood(cells: Cells) -> Values:
     return 2 * np.sign(n * total - r * c) * np.abs(statistic)
 
 
-MEASURES: dict[str, Callable[[Cells], Values]] = {
-    "count": lambda cells: cells.n,
-    "probability": lambda cells: cells.n / cells.r,
-    "ratio": lambda cells: cells.n / cells.expected,
-    "pmi": _pmi,
-    "ppmi": _ppmi,
-    "local-mi": lambda cells: cells.n * _pmi(cells),
-    "t-score": lambda cells: (cells.n - cells.expected) / np.sqrt(cells.n),
-    "log-likelihood": _log_likelihood,
-    "log-dice": lambda cells: 14 + np.log2(2 * cells.n / (cells.r + cells.c)),
+class Measure(NamedTuple):
+    """The weight `of` each cell. --smoothing applies to those that use the expected count."""
+
+    of: Callable[[Cells], Values]
+    is_smoothed: bool = False
+
+
+MEASURES = {
+    "count": Measure(lambda cells: cells.n),
+    "probability": Measure(lambda cells: cells.n / cells.r),
+    "ratio": Measure(lambda cells: cells.n / cells.expected, is_smoothed=True),
+    "pmi": Measure(_pmi, is_smoothed=True),
+    "ppmi": Measure(_ppmi, is_smoothed=True),
+    "local-mi": Measure(lambda cells: cells.n * _pmi(cells), is_smoothed=True),
+    "t-score": Measure(_t_score, is_smoothed=True),
+    "log-likelihood": Measure(_log_likelihood),
+    "log-dice": Measure(lambda cells: 14 + np.log2(2 * cells.n / (cells.r + cells.c))),
 }
+
+
+@dataclass(frozen=True)
+class WeightSettings(Settings):
+    """How counts become association weights."""
+
+    title = "Weighting"
+
+    measure: str = declare("ppmi", choice(*MEASURES), "The association measure.", always=True)
+    smoothing: float = declare(
+        1.0, real(0, 1), "The power to which context margins are raised.", always=True
+    )
+    shift: float = declare(1.0, real(0.001), "PPMI subtracts the logarithm of this.", always=True)
+    margins: str = declare(
+        "corpus",
+        choice("corpus", "matrix"),
+        "Sum margins over every word of the corpus, or over the stored matrix only.",
+        always=True,
+    )
+    drop_contexts: int = declare(0, whole(0), "Leave out this many of the commonest contexts.")
+    stop_contexts: str = declare(NONE, WORDS, "Leave out these contexts.")
+    cutoff: float = declare(
+        1.0,
+        real(0.001, 1),
+        "Keep only the highest counts, as many as hold this share of the total.",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.shift != 1 and self.measure != "ppmi":
+            raise SettingError(f"--shift applies to ppmi, not {self.measure}; leave it out.")
+        if self.smoothing != 1 and not MEASURES[self.measure].is_smoothed:
+            raise SettingError(f"--smoothing does not apply to {self.measure}; leave it out.")
 
 
 def weigh(counts: Rows, margins: Margins, settings: WeightSettings) -> Rows:
     """The weights of `counts`, without the cells whose weight is 0."""
-    values = MEASURES[settings.measure](Cells(counts, margins, settings.shift))
+    values = MEASURES[settings.measure].of(Cells(counts, margins, settings.shift))
     return Rows(counts.start, counts.indptr, counts.columns, values).where(values != 0)

@@ -1,10 +1,11 @@
 """Every setting, declared once.
 
 Python keywords, command-line options, stored records and the reference page are all made from
-these declarations.
+these declarations. A group that offers the entries of a table is declared beside that table:
+`IngestSettings`, `WeightSettings` and `TaskSettings`.
 """
 
-from corpusstore.settings.counting import CountSettings, WeightSettings
+from corpusstore.settings.counting import CountSettings
 from corpusstore.settings.declarations import (
     Settings,
     describe,
@@ -15,27 +16,19 @@ from corpusstore.settings.declarations import (
     takes,
 )
 from corpusstore.settings.factorising import DEFAULT_RANK, SvdSettings, ViewSettings
-from corpusstore.settings.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.settings.kinds import FLAG, NONE, Size, WordList
-from corpusstore.settings.reading import IngestSettings
 from corpusstore.settings.resources import Resources
 
 __all__ = [
     "DEFAULT_RANK",
-    "FACTOR_GROUPS",
     "FLAG",
     "NONE",
-    "SCORE_GROUPS",
-    "VECTOR_GROUPS",
-    "WEIGHT_GROUPS",
     "CountSettings",
-    "IngestSettings",
     "Resources",
     "Settings",
     "Size",
     "SvdSettings",
     "ViewSettings",
-    "WeightSettings",
     "WordList",
     "describe",
     "given",

@@ -1,4 +1,4 @@
-"""The settings of counts and weights."""
+"""The settings of counts."""
 
 from dataclasses import dataclass
 
@@ -130,44 +130,3 @@ class CountSettings(Settings):
         }
         for name, value in settled.items():
             object.__setattr__(self, name, value)
-
-
-_SMOOTHED_MEASURES = ("ppmi", "pmi", "ratio", "local-mi", "t-score")
-
-
-@dataclass(frozen=True)
-class WeightSettings(Settings):
-    """How counts become association weights."""
-
-    title = "Weighting"
-
-    measure: str = declare(
-        "ppmi",
-        choice(*_SMOOTHED_MEASURES, "count", "probability", "log-likelihood", "log-dice"),
-        "The association measure.",
-        always=True,
-    )
-    smoothing: float = declare(
-        1.0, real(0, 1), "The power to which context margins are raised.", always=True
-    )
-    shift: float = declare(1.0, real(0.001), "PPMI subtracts the logarithm of this.", always=True)
-    margins: str = declare(
-        "corpus",
-        choice("corpus", "matrix"),
-        "Sum margins over every word of the corpus, or over the stored matrix only.",
-        always=True,
-    )
-    drop_contexts: int = declare(0, whole(0), "Leave out this many of the commonest contexts.")
-    stop_contexts: str = declare(NONE, WORDS, "Leave out these contexts.")
-    cutoff: float = declare(
-        1.0,
-        real(0.001, 1),
-        "Keep only the highest counts, as many as hold this share of the total.",
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.shift != 1 and self.measure != "ppmi":
-            raise SettingError(f"--shift applies to ppmi, not {self.measure}; leave it out.")
-        if self.smoothing != 1 and self.measure not in _SMOOTHED_MEASURES:
-            raise SettingError(f"--smoothing does not apply to {self.measure}; leave it out.")

@@ -15,11 +15,15 @@ NONE = "none"
 
 @dataclass(frozen=True)
 class Kind:
-    """The values that a setting takes. `parse` returns None for any other."""
+    """The values that a setting takes. `parse` returns None for any other.
+
+    A shell completes `names`.
+    """
 
     placeholder: str
     expected: str
     parse: Callable[[Any], Any]
+    names: tuple[str, ...] = ()
 
 
 def whole(low: int, high: int = 10**15) -> Kind:
@@ -44,7 +48,7 @@ def choice(*names: str) -> Kind:
     def parse(value: Any) -> str | None:
         return str(value).lower() if str(value).lower() in names else None
 
-    return Kind("|".join(names), "one of " + ", ".join(names), parse)
+    return Kind("|".join(names), "one of " + ", ".join(names), parse, names)
 
 
 def _size(value: Any) -> Size | None:
@@ -114,7 +118,7 @@ def or_none(kind: Kind) -> Kind:
 
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 FLAG = Kind("", "True or False", lambda value: _TRUTHS.get(str(value).lower()))
-SIZE = Kind("N|all", "a whole number of at least 1, or all", _size)
+SIZE = Kind("N|all", "a whole number of at least 1, or all", _size, ("all",))
 TOKENS = Kind("N", "a number such as 500000, 10M or 2B", _tokens)
 BYTES = Kind("SIZE", "a size such as 2GB or 800MB", _bytes)
 ENCODING = Kind("NAME", "a text encoding such as utf-8, utf-16 or cp1252", _encoding)

@@ -1,4 +1,4 @@
-"""The settings of reading a task file, and of scoring vectors on it."""
+"""The settings of scoring vectors on tasks."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
@@ -7,36 +7,9 @@ from typing import Any
 
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.factorising import ViewSettings
-from corpusstore.settings.kinds import ENCODING, FLAG, Kind, choice, whole
+from corpusstore.settings.kinds import FLAG, Kind, choice, whole
 
-TASK_KINDS = (
-    "choice",
-    "distance",
-    "categorisation",
-    "clustering",
-    "similarity",
-    "analogy",
-    "brain",
-)
 MOST_VIEWS = 100_000
-
-
-@dataclass(frozen=True)
-class TaskSettings(Settings):
-    """How a user's own task file is read. The catalog knows these of its entries."""
-
-    title = "Task files"
-
-    kind: str | None = declare(
-        None, choice(*TASK_KINDS), "The kind of task. Default: what the file's layout shows."
-    )
-    block: int | None = declare(
-        None, whole(2), "Words to a question or category, where the layout does not show it."
-    )
-    clustering: str = declare(
-        "bisection", choice("direct", "bisection"), "Find clusters all at once, or by halving."
-    )
-    encoding: str | None = declare(None, ENCODING, "The encoding of task files. Default: utf-8.")
 
 
 @dataclass(frozen=True)

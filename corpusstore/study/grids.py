@@ -10,7 +10,8 @@ from itertools import product
 from typing import Any
 
 from corpusstore.errors import CorpusstoreError, SettingError
-from corpusstore.settings import FLAG, CountSettings, SvdSettings, ViewSettings, WeightSettings
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import FLAG, CountSettings, SvdSettings, ViewSettings
 from corpusstore.settings.declarations import Settings, declare, parse
 from corpusstore.settings.kinds import WORDS, Kind, real
 from corpusstore.settings.scoring import ScoreSettings, steps

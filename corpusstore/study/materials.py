@@ -12,7 +12,7 @@ from corpusstore.errors import SettingError, UnavailableError
 from corpusstore.settings import WordList
 from corpusstore.storage.addresses import file_name, is_url
 from corpusstore.study.grids import WORD_LISTS, at_key
-from corpusstore.study.pipeline import Pipeline, Section, TaskFile
+from corpusstore.study.pipeline import Pipeline, Section, WrittenTask
 from corpusstore.tasks.task import Task
 
 # As a word list, this stands for the words of all the pipeline's tasks.
@@ -27,7 +27,7 @@ class Materials:
         self._pipeline = pipeline
         self.left_out: dict[str, str] = {}
         self.citations: dict[str, str] = {}
-        self._tasks: dict[TaskFile, Task | None] = {}
+        self._tasks: dict[WrittenTask, Task | None] = {}
         self._lists: dict[tuple[str, Any], Any] = {}
         for section in pipeline.sections.values():
             with at_key(f"{pipeline.label}: tasks"):
@@ -93,7 +93,7 @@ class Materials:
             return name
         return str(beside) if os.path.exists(beside) else name
 
-    def _load(self, task: TaskFile) -> Task | None:
+    def _load(self, task: WrittenTask) -> Task | None:
         try:
             return load_task(self._found(task.file), **task.model_dump(exclude={"file"}))
         except UnavailableError as error:

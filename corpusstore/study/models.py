@@ -12,13 +12,13 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.count.counting import counts_key
 from corpusstore.matrix.count.metadata import group_documents
 from corpusstore.matrix.count.sources import check_countable
+from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import (
     DEFAULT_RANK,
     NONE,
     CountSettings,
     SvdSettings,
     ViewSettings,
-    WeightSettings,
     WordList,
     given,
     identity,
@@ -31,6 +31,7 @@ from corpusstore.study.materials import Materials
 from corpusstore.study.pipeline import Pipeline, Section
 from corpusstore.svd.factorise import filled_shape
 from corpusstore.svd.factors import split_factors
+from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.task import Task
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
@@ -102,7 +103,7 @@ class Plan:
             with at_key(f"{pipeline.label}: sections.{name}.grid"):
                 jobs = list(self._jobs(section, corpora, read))
             needs_all = section.analysis.reads == "vectors" or any(
-                task.kind == "analogy" for task in read.tasks(section)
+                TASK_KINDS[task.kind].needs_every_word for task in read.tasks(section)
             )
             for job in jobs:
                 if job.svd:

@@ -16,6 +16,7 @@ from corpusstore.study.grids import at_key
 from corpusstore.study.models import Job, Model, Plan
 from corpusstore.study.pipeline import Section
 from corpusstore.study.questions import Question, gathered
+from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.task import Task
 from corpusstore.text.quoting import csv_field
 
@@ -44,7 +45,7 @@ class Outcome:
 
     def draw(self) -> None:
         if self.table is not None and len(self.table) and self.section.figure:
-            measures = {task.name: task.measure for task in self.tasks}
+            measures = {task.name: TASK_KINDS[task.kind].measure for task in self.tasks}
             with self.noting("The figure"):
                 self.drawing = figures.draw(self.table, self.section.figure, measures)
 

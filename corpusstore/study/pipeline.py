@@ -12,7 +12,8 @@ from pydantic import BaseModel, BeforeValidator, Field, model_validator
 from corpusstore.catalog import names
 from corpusstore.catalog.yamlfiles import MOST_BYTES, load_yaml, validated
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import CountSettings, WeightSettings
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import CountSettings
 from corpusstore.study import grids
 from corpusstore.study.analyses import ANALYSES, Analysis
 from corpusstore.study.figures import Layout
@@ -34,7 +35,7 @@ _Named = Annotated[
 ]
 
 
-class TaskFile(BaseModel, extra="forbid", frozen=True):
+class WrittenTask(BaseModel, extra="forbid", frozen=True):
     """A catalog name or a file, and how to read it."""
 
     file: str
@@ -45,7 +46,9 @@ class TaskFile(BaseModel, extra="forbid", frozen=True):
 
 
 _Tasks = Annotated[
-    list[Annotated[TaskFile, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)]],
+    list[
+        Annotated[WrittenTask, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)]
+    ],
     BeforeValidator(_listed),
 ]
 
@@ -90,7 +93,7 @@ class Section:
     name: str
     title: str
     about: str
-    tasks: list[TaskFile]
+    tasks: list[WrittenTask]
     grid: Grid
     own: frozenset[str]
     points: list[Point]
@@ -205,7 +208,7 @@ def _section(
     name: str,
     written: _WrittenSection,
     shared: Grid,
-    tasks: list[TaskFile],
+    tasks: list[WrittenTask],
     earlier: Mapping[str, Section],
 ) -> Section:
     key = f"sections.{name}"

@@ -15,6 +15,7 @@ from corpusstore.study.grids import SETTINGS, Cases, Grid, spelled
 from corpusstore.study.materials import Materials
 from corpusstore.study.outcomes import Outcome, file_names
 from corpusstore.study.pipeline import Pipeline
+from corpusstore.tasks.kinds import TASK_KINDS
 
 MOST_ROWS = 300
 _STYLE = """
@@ -88,7 +89,12 @@ def report(
         _table(pd.DataFrame(map(_corpus_record, corpora))),
         _table(
             pd.DataFrame(
-                {"task": name, "kind": task.kind, "score": task.measure, "words": len(task.words)}
+                {
+                    "task": name,
+                    "kind": task.kind,
+                    "score": TASK_KINDS[task.kind].measure,
+                    "words": len(task.words),
+                }
                 for name, task in tasks.items()
             )
         ),

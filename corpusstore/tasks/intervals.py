@@ -12,7 +12,7 @@ Estimate = tuple[float, float, float]
 NORMAL_975 = 1.959963984540054
 
 
-def proportion(values: Values, groups: Numbers | None) -> Estimate:
+def proportion(values: Values, groups: Numbers | None = None) -> Estimate:
     """Wilson's interval, which keeps a width at 0 and 1.
 
     Items in groups count as the independent items that would give the same error (Korn and

@@ -1,100 +1,92 @@
-"""Task files in the layouts that circulate, and how to tell one from another."""
+"""The layouts in which task files circulate. Each function reads one of them."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from glob import glob
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from corpusstore.errors import InputError
-from corpusstore.settings.scoring import TaskSettings
 from corpusstore.tasks.categories import categories_in
 from corpusstore.tasks.choices import choices_in
-from corpusstore.tasks.pairs import is_rated, pairs_in
-from corpusstore.tasks.rows import line_error, read_rows, untagged
+from corpusstore.tasks.pairs import pairs_in
+from corpusstore.tasks.rows import Row, line_error, read_rows, untagged
 from corpusstore.tasks.table import Items, Table, filled, table_in
-from corpusstore.tasks.task import Task
 
 
-def read_task(
-    name: str,
-    path: Path,
-    settings: TaskSettings,
-    answers: Path | None = None,
-    categories: Mapping[str, Sequence[str]] | None = None,
-) -> Task:
+@dataclass(frozen=True)
+class TaskFile:
     """`answers` holds a multiple-choice test's key, and `categories` label a plain word list."""
-    kind, encoding = settings.kind, settings.encoding or "utf-8-sig"
-    questions, recordings = (sorted(glob(each, root_dir=path)) for each in ("*.qst", "*.mat"))
-    if len(questions) == 1:
-        path /= questions[0]
-    elif recordings or kind == "brain" or path.suffix.lower() == ".mat":
-        from corpusstore.tasks.recordings import read_recordings
 
-        return read_recordings(name, [path / each for each in recordings] or [path])
-    if kind in (None, "similarity") and not answers:
-        rows = read_rows(path, 3, encoding)
-        if kind or is_rated(rows):
-            pairs = pairs_in(path, rows)
-            items = list(zip(pairs.first, pairs.second, strict=True))
-            return Task.of(name, "similarity", items, pairs.ratings)
-    table = table_in(path, read_rows(path, 2, encoding))
-    kind = "choice" if answers else kind or _recognise(table)
-    truth: list[str] = []
-    if kind == "choice":
-        if table.is_lettered and not answers:
-            answers = path.with_suffix(".ans")
-        words = choices_in(table, settings.block, answers, encoding)
-    elif categories:
-        labels = {word: label for label, members in categories.items() for word in members}
-        words = table.blocks(1)
-        if stray := next((word for (word,) in words if word not in labels), None):
-            raise InputError(f"{name}: {stray!r} has no category; add it to reader.categories")
-        truth = [labels[word] for (word,) in words]
-    else:
-        words, truth = _READERS[kind](table, settings.block)
-    if kind in ("choice", "distance", "analogy") and not table.columns:
-        _refuse_unknown_header(table, words)
-    clustering = settings.clustering if kind == "clustering" else None
-    return Task.of(name, kind, untagged(words), truth, clustering=clustering)
+    name: str
+    path: Path
+    encoding: str
+    block: int | None
+    answers: Path | None
+    categories: Mapping[str, Sequence[str]] | None
+
+    @cached_property
+    def rated_rows(self) -> list[Row]:
+        return read_rows(self.path, 3, self.encoding)
+
+    @cached_property
+    def table(self) -> Table:
+        return table_in(self.path, read_rows(self.path, 2, self.encoding))
+
+    @property
+    def participants(self) -> list[Path]:
+        """The MATLAB files that it is or holds."""
+        held = [self.path / each for each in sorted(glob("*.mat", root_dir=self.path))]
+        return held or [self.path] * (self.path.suffix.lower() == ".mat")
 
 
-def _refuse_unknown_header(table: Table, items: Items) -> None:
-    """Column names that we do not know, or a list's title and header, would pass for an item."""
-    capitalised = [all(word[:1].isupper() for word in item) for item in items]
-    stands_out = capitalised[0] and len(items) > 2 and not any(capitalised[1:])
-    if stands_out or (table.is_list and table.rows[1].cells in (["Word"], ["Words"])):
-        problem = f"{items[0]!s:.100} may be a header"
-        cure = "start a header with '# ', or move this item down"
-        raise line_error(table.path, table.rows[0].line, problem, cure)
+class Contents(NamedTuple):
+    """The words of each item, and the rest of what a `Task` holds."""
+
+    items: Sequence[Sequence[str]]
+    truth: Any = ()
+    recordings: tuple[tuple[Path, str], ...] = ()
 
 
-def _recognise(table: Table) -> str:
-    if table.is_lettered or (table.of("target", "word") and table.of("option")):
-        return "choice"
-    terms = table.of("word", "target", "answer", "option")
-    if len(terms) == 4 or table.rows[0].cells[0] == ":":
-        return "analogy"
-    if not table.columns and table.rows[0].separator == "|":
-        return "choice"
-    if table.of("group") and len(terms) == 1:
-        cure = "add --kind clustering or --kind categorisation"
-        raise InputError(f"{table.path} holds words in categories, which suit two tests; {cure}")
-    block = " and --block N" * table.is_list
-    raise InputError(
-        f"{table.path} holds no ratings, and its layout fits several kinds of task; "
-        f"add --kind choice, distance, categorisation, clustering or analogy{block}"
-    )
+def ratings(file: TaskFile) -> Contents:
+    """Two words and a rating."""
+    rated = pairs_in(file.path, file.rated_rows)
+    return Contents(list(zip(rated.first, rated.second, strict=True)), rated.ratings)
 
 
-def _pairs(table: Table, _: int | None) -> tuple[Items, list[str]]:
+def choices(file: TaskFile) -> Contents:
+    """A target, its answer and the distractors."""
+    answers = file.answers or (file.path.with_suffix(".ans") if file.table.is_lettered else None)
+    return _headless(file.table, choices_in(file.table, file.block, answers, file.encoding))
+
+
+def pairs(file: TaskFile) -> Contents:
+    """A target and its partner."""
+    table = file.table
     if table.is_list:
-        return table.blocks(2), []
-    return table.cells(table.of("target", "word", "answer"), 2, "a target and its partner"), []
+        return _headless(table, table.blocks(2))
+    columns = table.of("target", "word", "answer")
+    return _headless(table, table.cells(columns, 2, "a target and its partner"))
 
 
-def _analogies(table: Table, _: int | None) -> tuple[Items, list[str]]:
+def categories(file: TaskFile) -> Contents:
+    """One word, and its category."""
+    if not file.categories:
+        words, truth = categories_in(file.table, file.block)
+        return Contents(untagged(words), truth)
+    labels = {word: label for label, members in file.categories.items() for word in members}
+    words = file.table.blocks(1)
+    if stray := next((word for (word,) in words if word not in labels), None):
+        raise InputError(f"{file.name}: {stray!r} has no category; add it to reader.categories")
+    return Contents(untagged(words), [labels[word] for (word,) in words])
+
+
+def analogies(file: TaskFile) -> Contents:
+    """Four words, and their section."""
+    table = file.table
     if table.is_list:
-        return table.blocks(4), []
+        return _headless(table, table.blocks(4))
     rows, sections, section = [], [], ""
     for row in table.rows:
         if row.cells[0] == ":" or row.cells[0].startswith(": "):
@@ -103,12 +95,27 @@ def _analogies(table: Table, _: int | None) -> tuple[Items, list[str]]:
             rows.append(row)
             sections.append(row.cell(table.of("group")[0]) if table.of("group") else section)
     columns = table.of("word", "option") + table.of("target", "answer")
-    return filled(replace(table, rows=rows)).cells(columns, 4, "four words"), sections
+    items = filled(replace(table, rows=rows)).cells(columns, 4, "four words")
+    return _headless(table, items, sections)
 
 
-_READERS: dict[str, Callable[[Table, int | None], tuple[Items, list[str]]]] = {
-    "distance": _pairs,
-    "categorisation": categories_in,
-    "clustering": categories_in,
-    "analogy": _analogies,
-}
+def recordings(file: TaskFile) -> Contents:
+    """One word, whose images stay in the participants' files until they are needed."""
+    from corpusstore.catalog.cache import checksum
+    from corpusstore.tasks.recordings import shown_words
+
+    paths = file.participants or [file.path]
+    items = [[word] for word in shown_words(paths)]
+    return Contents(items, recordings=tuple((path.absolute(), checksum(path)) for path in paths))
+
+
+def _headless(table: Table, items: Items, truth: Sequence[str] = ()) -> Contents:
+    """Refuses unknown column names, or a list's title and header, which would pass for an item."""
+    capitalised = [all(word[:1].isupper() for word in item) for item in items]
+    stands_out = capitalised[0] and len(items) > 2 and not any(capitalised[1:])
+    has_title = table.is_list and table.rows[1].cells in (["Word"], ["Words"])
+    if not table.columns and (stands_out or has_title):
+        problem = f"{items[0]!s:.100} may be a header"
+        cure = "start a header with '# ', or move this item down"
+        raise line_error(table.path, table.rows[0].line, problem, cure)
+    return Contents(untagged(items), truth)

@@ -39,11 +39,11 @@ def _share_of_best(cosines: Values, right: Any) -> tuple[Values, NDArray[np.intp
     return best[np.arange(len(best)), right] / best.sum(axis=1).clip(1), best.argmax(axis=1)
 
 
-def _similarity(task: Task, _: ScoreSettings) -> Marker:
+def similarity(task: Task, _: ScoreSettings) -> Marker:
     return lambda dots, lengths: Marks(_first_with_others(task, dots, lengths)[:, 0].clip(-1, 1))
 
 
-def _choice(task: Task, _: ScoreSettings) -> Marker:
+def choice(task: Task, _: ScoreSettings) -> Marker:
     options = np.array(task.words, object)[task.items[:, 1:]]
 
     def mark(dots: Values, lengths: Values) -> Marks:
@@ -55,7 +55,7 @@ def _choice(task: Task, _: ScoreSettings) -> Marker:
     return mark
 
 
-def _distance(task: Task, settings: ScoreSettings) -> Marker:
+def distance(task: Task, settings: ScoreSettings) -> Marker:
     targets, partners = task.items.T
     pairs = np.arange(len(targets))
     controls = np.ones((len(targets), len(task.words)), bool)
@@ -78,9 +78,9 @@ def _distance(task: Task, settings: ScoreSettings) -> Marker:
     return mark
 
 
-def _categorisation(task: Task, _: ScoreSettings) -> Marker:
+def categorisation(task: Task, _: ScoreSettings) -> Marker:
     words, each = task.items[:, 0], np.arange(len(task.items))
-    labels, categories = np.unique(task.truth, return_inverse=True)
+    labels, categories = task.categories
     listed = np.zeros((len(task.words), len(labels)))
     # Once each: a word that is listed twice, or shares a stem, would stay in its own centre.
     listed[words, categories] = 1
@@ -104,10 +104,10 @@ def _categorisation(task: Task, _: ScoreSettings) -> Marker:
     return mark
 
 
-def _clustering(task: Task, settings: ScoreSettings) -> Marker:
+def clustering(task: Task, settings: ScoreSettings) -> Marker:
     from corpusstore.tasks.clustering import METHODS
 
-    labels, categories = np.unique(task.truth, return_inverse=True)
+    labels, categories = task.categories
     order = np.argsort(task.items[:, 0], kind="stable")
 
     def mark(gram: Values, lengths: Values) -> Marks:
@@ -129,19 +129,7 @@ def _clustering(task: Task, settings: ScoreSettings) -> Marker:
     return mark
 
 
-def _brain(task: Task, _: ScoreSettings) -> Marker:
+def brain(task: Task, _: ScoreSettings) -> Marker:
     from corpusstore.tasks.brain import decoder
 
     return decoder(task)
-
-
-MARKERS: dict[str, Callable[[Task, ScoreSettings], Marker]] = {
-    "choice": _choice,
-    "distance": _distance,
-    "categorisation": _categorisation,
-    "clustering": _clustering,
-    "similarity": _similarity,
-    "brain": _brain,
-}
-# These are given the products of each item's first word with its others, the rest all products.
-WITHIN_ITEMS = ("choice", "similarity")

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from scipy.io import loadmat
 from scipy.io.matlab import MatReadError
 
-from corpusstore.catalog.cache import checksum
 from corpusstore.errors import InputError
-from corpusstore.tasks.task import Task
 
 # With two held out, the regression needs a few to learn from.
 FEWEST_WORDS = 5
@@ -22,8 +20,8 @@ FEWEST_WORDS = 5
 MOST_WORDS = 200
 
 
-def read_recordings(name: str, paths: Sequence[Path]) -> Task:
-    """The images stay in their files until they are needed."""
+def shown_words(paths: Sequence[Path]) -> list[str]:
+    """The words that every participant saw, in alphabetical order."""
     words = [sorted({word for word, _ in _trials(path)}) for path in paths]
     for path, own in zip(paths, words, strict=True):
         if own != words[0]:
@@ -32,8 +30,7 @@ def read_recordings(name: str, paths: Sequence[Path]) -> Task:
         raise InputError(
             f"{paths[0]} has {len(words[0]):,} words; give from {FEWEST_WORDS} to {MOST_WORDS}."
         )
-    recordings = tuple((path.absolute(), checksum(path)) for path in paths)
-    return Task.of(name, "brain", [[word] for word in words[0]], recordings=recordings)
+    return words[0]
 
 
 def read_images(path: Path) -> NDArray[np.float64]:

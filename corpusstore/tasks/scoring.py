@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from corpusstore.tasks import intervals, similarity
+from corpusstore.tasks import similarity
+from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.marking import Marks
 from corpusstore.tasks.task import Task, Values
 
@@ -22,26 +23,22 @@ class Score(NamedTuple):
 
 
 def score(task: Task, marks: Marks, unknown: str) -> Score:
-    values = _counted(task, marks, unknown)
+    kind, values = TASK_KINDS[task.kind], _counted(task, marks, unknown)
     counted = ~np.isnan(values)
     covered, items = marks.pairs or (int(np.count_nonzero(~np.isnan(marks.values))), len(values))
     values, result = values[counted], (math.nan,) * 3
-    if task.kind == "similarity":
+    if kind.is_rated:
         result = similarity.spearman(task.truth[counted], values)
-    elif len(values) and task.kind == "brain":
-        result = intervals.mean(values)
-    elif len(values) and task.kind == "distance":
-        # Most pairs beat nearly every control, and a few fail badly.
-        result = intervals.skewed_mean(values)
     elif len(values):
-        result = intervals.proportion(values, None if task.groups is None else task.groups[counted])
+        groups = [kind.groups(task)[counted]] if kind.groups else []
+        result = kind.estimate(values, *groups)
     return Score(*result, covered / items if items else 0.0, items, covered)
 
 
 def credits(task: Task, marks: Marks, unknown: str) -> Values:
     """What each item adds to the score, which is their mean. NaN for those left out."""
     values = _counted(task, marks, unknown).copy()
-    if task.kind == "similarity":
+    if TASK_KINDS[task.kind].is_rated:
         counted = ~np.isnan(values)
         values[counted] = similarity.pseudo_values(task.truth[counted], values[counted])
     return values
@@ -56,4 +53,5 @@ def _counted(task: Task, marks: Marks, unknown: str) -> Values:
         return values * marks.pairs[0] / marks.pairs[1]
     if known.all():
         return values
-    return np.where(known, values, np.median(values[known]) if task.kind == "similarity" else 0)
+    failed = np.median(values[known]) if TASK_KINDS[task.kind].is_rated else 0
+    return np.where(known, values, failed)

@@ -15,7 +15,8 @@ from corpusstore.errors import SettingError
 from corpusstore.settings import Resources, ViewSettings, takes
 from corpusstore.settings.scoring import MOST_VIEWS, ScoreSettings, SweepSettings
 from corpusstore.tasks import scoring
-from corpusstore.tasks.marking import MARKERS, WITHIN_ITEMS, Marks
+from corpusstore.tasks.kinds import TASK_KINDS
+from corpusstore.tasks.marking import Marks
 from corpusstore.tasks.products import SLAB, WordRows
 from corpusstore.tasks.task import Task
 from corpusstore.vectors.space import Numbers
@@ -105,7 +106,7 @@ def sweep(
 def working_bytes(task: Task) -> int:
     """What one pass holds beside its words' rows."""
     slabs = 8 * SLAB * (3 * len(task.words) + 2 * len(task.items))
-    if task.kind in WITHIN_ITEMS:
+    if TASK_KINDS[task.kind].within_items:
         return slabs
     return (
         slabs
@@ -129,8 +130,10 @@ def _one_pass(
     settings: ScoreSettings,
     digest: Digest,
 ) -> list[Any]:
-    mark = MARKERS[task.kind](task, settings)
-    sums = rows.running(task.items if task.kind in WITHIN_ITEMS else None, power, drop, stops)
+    kind = TASK_KINDS[task.kind]
+    assert kind.marker
+    mark = kind.marker(task, settings)
+    sums = rows.running(task.items if kind.within_items else None, power, drop, stops)
     return [digest(task, mark(*each), settings.unknown) for each in sums]
 
 
@@ -171,7 +174,7 @@ def score_arrays(
         raise SettingError(
             f"Give u a row for each word and a column for each of at least {grid.needed:,} values."
         )
-    if any(task.kind == "analogy" for task in tasks):
+    if any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
         raise SettingError("Analogies need a whole vocabulary; score them with evaluate().")
     places = dict(zip(words, range(len(words)), strict=True))
 

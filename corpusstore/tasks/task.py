@@ -13,8 +13,6 @@ from corpusstore.storage.results import digest
 
 Values = NDArray[np.float64]
 
-MEASURES = {"clustering": "purity", "similarity": "Spearman's ρ"}
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
@@ -48,11 +46,6 @@ class Task:
     def __repr__(self) -> str:
         return f"<Task {self.name!r}: {self.kind}, {len(self.words):,} words>"
 
-    @property
-    def measure(self) -> str:
-        """What its score is."""
-        return MEASURES.get(self.kind, "accuracy")
-
     @cached_property
     def key(self) -> str:
         """A hash of the content, whatever the file's name and layout."""
@@ -61,13 +54,9 @@ class Task:
         return digest(self.kind, *content, self.clustering, checksums)
 
     @cached_property
-    def groups(self) -> NDArray[np.intp] | None:
-        """Numbers the items that succeed or fail together. None where each stands alone."""
-        if self.kind == "analogy":
-            return self.items[:, 3]
-        if self.kind in ("categorisation", "clustering"):
-            return np.unique(self.truth, return_inverse=True)[1]
-        return None
+    def categories(self) -> tuple[NDArray[Any], NDArray[np.intp]]:
+        """The distinct values of `truth`, and each item's number among them."""
+        return np.unique(self.truth, return_inverse=True)
 
     def merged(self, spell: Callable[[Sequence[str]], Iterable[str]]) -> Self:
         """With one word for all that a corpus spells alike, such as those of one stem."""

@@ -13,9 +13,9 @@ from itertools import chain, compress
 from typing import Any, BinaryIO
 
 from corpusstore.errors import BudgetError, InputError
-from corpusstore.settings import IngestSettings
 from corpusstore.text.files import compression
 from corpusstore.text.segments import count_lines, with_newlines
+from corpusstore.text.settings import IngestSettings
 
 PIECE = 1 << 20
 # A record is parsed whole, so this bounds memory. The longest books have a tenth of it.

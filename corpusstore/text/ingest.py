@@ -13,7 +13,7 @@ from typing import Any
 from corpusstore.compute.budget import MB, Budget
 from corpusstore.compute.run import Run
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import NONE, IngestSettings, Resources, identity, option
+from corpusstore.settings import NONE, Resources, identity, option
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
@@ -33,6 +33,7 @@ from corpusstore.text.ngrams.batches import NgramBatch, NgramChunk, Packed, enco
 from corpusstore.text.ngrams.rows import Stretch
 from corpusstore.text.ngrams.storing import NgramCut, outline_ngrams
 from corpusstore.text.passages import passages
+from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 from corpusstore.text.vocabulary import merge_vocabularies
 

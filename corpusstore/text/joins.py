@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from corpusstore.errors import InputError
-from corpusstore.settings import IngestSettings
 from corpusstore.text.documents import Findings, explaining
 from corpusstore.text.files.readers import readings
 from corpusstore.text.files.sources import Source
 from corpusstore.text.formats.delimited import decoded, table
 from corpusstore.text.metadata import flat, folded, rows_of
+from corpusstore.text.settings import IngestSettings
 
 LARGEST_TABLE = 200_000_000
 _EXAMPLES = 5

@@ -18,6 +18,7 @@ from corpusstore.storage import names
 from corpusstore.storage.blocks import blocks_in
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.results import find_all
+from corpusstore.text.settings import IngestSettings
 
 
 @pytest.fixture(scope="module")
@@ -174,7 +175,7 @@ def test_nothing_travels_of_the_documents_that_where_leaves_out():
 @pytest.mark.parametrize(
     ("kind", "groups"),
     [
-        ("corpus", [cs.settings.IngestSettings]),
+        ("corpus", [IngestSettings]),
         ("counts", [cs.settings.CountSettings]),
         ("factors", [*WEIGHT_GROUPS, cs.settings.SvdSettings]),
     ],

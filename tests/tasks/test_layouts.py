@@ -103,7 +103,7 @@ def test_a_task_is_known_by_its_content():
     [
         ("cat\ndog\noak\nash", {}, "add --kind .* and --block N"),
         ("cat,dog,oak,ash", {}, "add --kind"),
-        ("category,word\npet,cat", {}, "--kind clustering or --kind categorisation"),
+        ("category,word\npet,cat", {}, "--kind categorisation or --kind clustering"),
         ("cat\ndog\noak\nash", {"kind": "clustering"}, "--block N"),
         ("Title\ncat\ndog\noak\nash", {"kind": "distance"}, "5 words, .* title"),
         ("Title\nbig,large,red\nold,aged,wet", {"kind": "choice"}, "line 1: .* is not a target"),

@@ -13,6 +13,7 @@ from corpusstore.errors import InputError, SettingError
 from corpusstore.text import documents
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts, sources
+from corpusstore.text.settings import IngestSettings
 
 SENTENCES = [
     [("The", "the", "DET"), ("Cafés", "café", "NOUN"), (",", ",", "PUN"), ("shut", "shut", "VERB")],
@@ -217,7 +218,7 @@ def test_a_file_is_shared_among_workers_by_whole_documents(store, name, monkeypa
     whole = read(store, "".join(texts), name, workers=1)
     monkeypatch.setattr(parts, "SMALLEST_PART", 1)
     monkeypatch.setattr(parts, "LARGEST_PART", 1000)
-    assert len(parts.plan(sources.find_sources([name]), cs.settings.IngestSettings(), 2)) > 5
+    assert len(parts.plan(sources.find_sources([name]), IngestSettings(), 2)) > 5
     shared = read(cs.open_store("other.zarr"), "".join(texts), name, workers=2)
     assert (shared.key, shared.result.facts) == (whole.key, whole.result.facts)
     line = "".join(texts).count("\n") + 1

@@ -16,12 +16,12 @@ from pyarrow.parquet import write_table
 from corpusstore.compute.scratch import Scratch
 from corpusstore.compute.shelves import Disk
 from corpusstore.errors import InputError
-from corpusstore.settings import IngestSettings
 from corpusstore.text.documents import Findings
 from corpusstore.text.encoder import encode
 from corpusstore.text.files import parts
 from corpusstore.text.files.sources import find_sources
 from corpusstore.text.formats.table import TEXT
+from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
 ROUNDS = 50

@@ -45,7 +45,7 @@ def contexts(
             if every_measure:
                 row = Rows(target, np.array([0, len(columns)]), columns, seen)
                 cells = Cells(row, split.margins, split.weighting.shift)
-                found |= {name: of(cells).tolist() for name, of in MEASURES.items()} | found
+                found |= {name: each.of(cells).tolist() for name, each in MEASURES.items()} | found
             (frequency,) = known(split.frequencies[[target]])
             about = {"split": split.label, "word": labels.targets[target]}
             answers[target] = ranked(

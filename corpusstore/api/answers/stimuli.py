@@ -12,9 +12,9 @@ from typing import Any
 from corpusstore.api.answers.records import Numeral, Records
 from corpusstore.catalog.names import local_file
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import IngestSettings
 from corpusstore.storage.addresses import public
 from corpusstore.tasks.rows import Row, plain_name, read_rows
+from corpusstore.text.settings import IngestSettings
 
 Columns = str | Sequence[str | int] | None
 

@@ -16,6 +16,7 @@ from corpusstore.catalog.names import PathLike
 from corpusstore.settings import takes
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.tasks import scoring
+from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.marking import Marks
 from corpusstore.tasks.sweeps import dataset, with_policy
 from corpusstore.tasks.task import Task
@@ -58,7 +59,8 @@ def evaluate_items(
         blank = np.full_like(first, {"covered": False, "answer": None}.get(name, np.nan))
         table = np.stack([*(each[name] for each in columns), blank])
         variables[name] = (*rows.dims, "item"), table[rows.values]
-    groups = {} if loaded.groups is None else {"group": loaded.groups}
+    grouping = TASK_KINDS[loaded.kind].groups
+    groups = {"group": grouping(loaded)} if grouping else {}
     labels = {name: ("item", values) for name, values in (_item_labels(loaded) | groups).items()}
     results = (
         xr.Dataset(variables, rows.coords).assign_coords(labels).assign_coords(task=loaded.name)
@@ -82,9 +84,8 @@ def item_records(
 
 def _item_labels(task: Task) -> dict[str, Any]:
     names = np.array(task.item_names(), object)
-    truth = {"similarity": "rating", "analogy": "section"}.get(task.kind, "category")
     labels = {"item": np.arange(1, len(names) + 1), "words": names}
-    return labels | ({truth: task.truth} if len(task.truth) else {})
+    return labels | ({TASK_KINDS[task.kind].truth: task.truth} if len(task.truth) else {})
 
 
 def _item_results(task: Task, marks: Marks, unknown: str) -> dict[str, Any]:
@@ -94,4 +95,4 @@ def _item_results(task: Task, marks: Marks, unknown: str) -> dict[str, Any]:
     results = {"covered": covered, "credit": scoring.credits(task, marks, unknown)}
     if marks.answers is not None:
         results["answer"] = np.where(covered, marks.answers.astype(object), np.array(None))
-    return results | ({"cosine": marks.values} if task.kind == "similarity" else {})
+    return results | ({"cosine": marks.values} if TASK_KINDS[task.kind].is_rated else {})

@@ -10,9 +10,9 @@ from corpusstore.api.handles.results import flat
 from corpusstore.catalog.names import PathLike, bare_name, could_be_name, local_file, reader_of
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import given, takes
-from corpusstore.settings.scoring import TASK_KINDS, TaskSettings
 from corpusstore.storage.addresses import file_name, is_url, public
-from corpusstore.tasks.layouts import read_task
+from corpusstore.tasks.kinds import TASK_KINDS, TaskSettings
+from corpusstore.tasks.reading import read_task
 from corpusstore.tasks.task import Task
 
 STANDARD_SUITE = (

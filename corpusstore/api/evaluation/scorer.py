@@ -14,6 +14,7 @@ from corpusstore.matrix.lists import with_lists
 from corpusstore.settings import Resources, ViewSettings, given
 from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import sweeps
+from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.products import WordRows, bytes_per_word, rank_of
 from corpusstore.tasks.sweeps import ALL, Digest, Grid, View
 from corpusstore.tasks.task import Task
@@ -39,7 +40,7 @@ class Scorer:
         self.grid = Grid.of(SweepSettings.among(settings), model.view)
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
         self._is_partial = keeps_some(model.result)
-        if self._is_partial and any(task.kind == "analogy" for task in tasks):
+        if self._is_partial and any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
             raise SettingError("Analogies need every word's vector; run svd without --keep.")
         list(self._viewed(View(0, 0, self.grid.needed)).parts(split))
         self.ranks = {
@@ -53,7 +54,7 @@ class Scorer:
         labels = self.model.labels
         tasks = [task.merged(labels.spell_all) for task in self.tasks]
         targets = {task: labels.find(task.words) for task in tasks}
-        among = [task for task in tasks if task.kind != "analogy"]
+        among = [task for task in tasks if not TASK_KINDS[task.kind].needs_every_word]
         wanted = np.unique(np.concatenate([[-1], *(targets[task] for task in among)]))
         placed = [(task, np.searchsorted(wanted, targets[task])) for task in among]
         # The rows as they are read, as they are held, and each task's copy.
@@ -61,7 +62,7 @@ class Scorer:
         views = {label: self.grid.views(rank) for label, rank in self.ranks.items()}
         with Run(self._resources) as run:
             total = len(tasks) * sum(map(len, views.values()))
-            if total > _FEW_SCORES or any(task.kind in ("analogy", "brain") for task in tasks):
+            if total > _FEW_SCORES or any(task.recordings or task not in among for task in tasks):
                 run.begin("Scoring", total)
             for label, rank in self.ranks.items():
                 found = {

@@ -14,8 +14,9 @@ from corpusstore.api.store import StoreLike
 from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
 from corpusstore.settings import Resources, given, takes
-from corpusstore.settings.scoring import ScoreSettings, SweepSettings, TaskSettings
+from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import scoring
+from corpusstore.tasks.kinds import TaskSettings
 from corpusstore.tasks.sweeps import dataset
 
 if TYPE_CHECKING:

@@ -12,10 +12,11 @@ import numpy as np
 from corpusstore.api import selection, stages
 from corpusstore.api.answers import Records
 from corpusstore.api.evaluation.scorer import Scorer
+from corpusstore.api.groups import SCORE_GROUPS
 from corpusstore.api.handles import Handle, WeightedVectors
 from corpusstore.api.store import StoreLike
 from corpusstore.errors import SelectionError, StoreError
-from corpusstore.settings import SCORE_GROUPS, given, identity
+from corpusstore.settings import given, identity
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft

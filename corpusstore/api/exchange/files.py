@@ -12,11 +12,11 @@ from unicodedata import normalize
 
 from corpusstore.catalog.names import PathLike, local_file
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import IngestSettings
 from corpusstore.storage.addresses import public
 from corpusstore.text.documents import Findings, Reading, explaining, not_in_encoding
 from corpusstore.text.files.readers import readings
 from corpusstore.text.files.sources import Source, find_sources
+from corpusstore.text.settings import IngestSettings
 
 _log = logging.getLogger("corpusstore")
 

@@ -18,12 +18,13 @@ from corpusstore.catalog.names import PathLike, could_be_name, reader_of
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.files import numbered, tables
 from corpusstore.matrix.files.cells import Axes, CellBatch
-from corpusstore.settings import IngestSettings, Resources, takes
+from corpusstore.settings import Resources, takes
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.addresses import public
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, digest
+from corpusstore.text.settings import IngestSettings
 from corpusstore.vectors.imported import store_vectors
 from corpusstore.vectors.reading import READERS, read_matlab, recognise
 from corpusstore.vectors.writing import LAYOUTS

@@ -14,7 +14,8 @@ from corpusstore.api.handles.parts import Parts
 from corpusstore.api.handles.results import Labelled, SplitLabel, Splits, Words, chosen, flat, frame
 from corpusstore.api.selection import choose_split
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
-from corpusstore.settings import ViewSettings, WeightSettings
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import ViewSettings
 
 if TYPE_CHECKING:
     import pandas as pd

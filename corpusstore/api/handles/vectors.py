@@ -25,7 +25,8 @@ from corpusstore.api.plotting import Plot
 from corpusstore.api.selection import choose_split, select
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
-from corpusstore.settings import NONE, ViewSettings, WeightSettings, WordList, takes
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import NONE, ViewSettings, WordList, takes
 from corpusstore.storage import names
 from corpusstore.storage.results import find
 from corpusstore.svd.factors import split_factors

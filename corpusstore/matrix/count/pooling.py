@@ -16,7 +16,8 @@ from corpusstore.matrix.count.splits import split_labels
 from corpusstore.matrix.count.windows import reach_of
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.rows import Rows
-from corpusstore.settings import NONE, CountSettings, Resources, WeightSettings
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import NONE, CountSettings, Resources
 from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft

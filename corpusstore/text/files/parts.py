@@ -9,17 +9,18 @@ from functools import cache
 from itertools import chain
 
 from corpusstore.errors import InputError
-from corpusstore.settings import IngestSettings
 from corpusstore.text.documents import Findings, Reading, encoding_of
 from corpusstore.text.files.ahead import ahead
 from corpusstore.text.files.readers import readings
 from corpusstore.text.files.sources import Source, cut, cut_at_lines, pack
 from corpusstore.text.formats import gutenberg
+from corpusstore.text.formats.choosing import choose_format, resembled_format
 from corpusstore.text.formats.jsonfiles import SPREAD
-from corpusstore.text.formats.table import FORMATS, choose_format, resembled_format
+from corpusstore.text.formats.table import FORMATS
 from corpusstore.text.ngrams.files import ngram_format
 from corpusstore.text.passages import Passage, passages
 from corpusstore.text.segments import HEAD
+from corpusstore.text.settings import IngestSettings
 
 SMALLEST_PART = 8_000_000
 LARGEST_PART = 600_000_000

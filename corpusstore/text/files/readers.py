@@ -12,11 +12,11 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, Self
 
 from corpusstore.errors import InputError
-from corpusstore.settings import IngestSettings
 from corpusstore.text.documents import Findings, Reading, encoding_of, seekable
 from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed
 from corpusstore.text.files.sources import STDIN, Source, is_hidden
 from corpusstore.text.segments import HEAD
+from corpusstore.text.settings import IngestSettings
 
 _OPENING = 1 << 12
 _DEEPEST = 4
@@ -87,9 +87,8 @@ def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
 def _format(label: str, opening: bytes, settings: IngestSettings) -> str:
     if settings.format != "auto":
         return settings.format
-    from corpusstore.text.formats.table import (
-        choose_format,
-    )  # Loads Numba, which `import` does without.
+    # Loads Numba, which `import` does without.
+    from corpusstore.text.formats.choosing import choose_format
 
     return choose_format(label, opening, settings)
 

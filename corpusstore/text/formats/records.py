@@ -6,7 +6,6 @@ from types import NoneType
 from typing import Any
 
 from corpusstore.errors import InputError
-from corpusstore.settings import IngestSettings
 from corpusstore.text.documents import Reading, Records
 from corpusstore.text.metadata import (
     Columns,
@@ -17,6 +16,7 @@ from corpusstore.text.metadata import (
     lines_of_rows,
     rows_of,
 )
+from corpusstore.text.settings import IngestSettings
 
 # Writers omit null fields, so a few records may lack the text field before that is a mistake.
 _PATIENCE = 10_000

@@ -1,7 +1,7 @@
 """The groups of settings behind each kind of result: its own, and those of the stages before it."""
 
-from corpusstore.settings.counting import CountSettings, WeightSettings
-from corpusstore.settings.factorising import SvdSettings, ViewSettings
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import CountSettings, SvdSettings, ViewSettings
 from corpusstore.settings.scoring import ModelSettings, ScoreSettings
 
 WEIGHT_GROUPS = CountSettings, WeightSettings

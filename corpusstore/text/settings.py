@@ -2,21 +2,19 @@
 
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import ENCODING, FLAG, NONE, TEXT, WORDS, Kind, choice, whole
+from corpusstore.text.formats.table import FORMATS
 
-_FORMATS = choice(
-    *("auto", "text", "jsonl", "csv", "tsv", "parquet", "tweets", "mediawiki", "wikiextractor"),
-    *("vertical", "conllu", "bnc", "web1t", "google-books"),
-)
+_FORMATS = choice("auto", *FORMATS)
 _NAMED = choice("words", "letters", "tweet", "whitespace")
-_TOKENISER = Kind(
-    _NAMED.placeholder,
-    f"{_NAMED.expected}, or from Python a function",
-    lambda value: value if callable(value) else _NAMED.parse(value),
+_TOKENISER = replace(
+    _NAMED,
+    expected=f"{_NAMED.expected}, or from Python a function",
+    parse=lambda value: value if callable(value) else _NAMED.parse(value),
 )
 _FILE = Kind("FILE", "a file", lambda value: os.fsdecode(value) or None)
 
@@ -29,7 +27,7 @@ class IngestSettings(Settings):
 
     format: str = declare(
         "auto",
-        Kind("NAME", _FORMATS.expected, _FORMATS.parse),
+        replace(_FORMATS, placeholder="NAME"),
         f"The reader, {_FORMATS.expected}; auto goes by a file's suffix and first bytes.",
         always=True,
     )

@@ -1,0 +1,58 @@
+"""How a file's name and first bytes choose its format."""
+
+import re
+
+from corpusstore.errors import InputError
+from corpusstore.text.files.compression import ANY_COMPRESSION
+from corpusstore.text.formats.table import FORMATS
+from corpusstore.text.ngrams.files import ngram_format
+from corpusstore.text.settings import IngestSettings
+
+# Read as plain text, these would silently count their markup as words.
+_UNREAD = re.compile(r"(\.(?:html?|rtf|pdf|docx?|odt|xlsx?|epub))" + ANY_COMPRESSION)
+_SUFFIXES = {
+    name: re.compile(f"(?:{each.suffix}){ANY_COMPRESSION}")
+    for name, each in FORMATS.items()
+    if each.suffix
+}
+_OPENINGS = {name: re.compile(each.opening) for name, each in FORMATS.items() if each.opening}
+# These have no markup of their own: labelled phrases or a page about JSON begin as they do.
+_GUESSES = "google-books", "web1t", "jsonl"
+
+
+def choose_format(label: str, opening: bytes, settings: IngestSettings) -> str:
+    """The format that was asked for, or the one that the file calls for."""
+    if settings.format != "auto":
+        return settings.format
+    if named := ngram_format([label], settings.format):
+        return named
+    lower = label.lower()
+    by_suffix = next((name for name, suffix in _SUFFIXES.items() if suffix.search(lower)), None)
+    if not by_suffix and (unread := _UNREAD.search(lower)):
+        raise InputError(
+            f"{label} is a {unread[1]} file, for which there is no reader; "
+            "leave it out with a glob such as '*.txt', or read it as it is with --format text."
+        )
+    by_opening = resembled_format(opening)
+    # Whoever names the text field has said that there are records, and how to read them.
+    if field := settings.text_field:
+        if by_opening in ("tweets", "jsonl"):
+            return "jsonl"
+        if by_suffix in ("text", None) and _has_column(opening, field):
+            return "csv"
+    # Vertical text may begin just as WikiExtractor's output does.
+    if by_suffix == "vertical" or (by_suffix == "text" and by_opening in _GUESSES):
+        return by_suffix
+    return by_opening or by_suffix or "text"
+
+
+def resembled_format(opening: bytes) -> str | None:
+    """The first format whose files begin like this."""
+    return next((name for name, pattern in _OPENINGS.items() if pattern.match(opening)), None)
+
+
+def _has_column(opening: bytes, field: str) -> bool:
+    cell = rb'(?i)\s*+([^\r\n]*[\t,;|])?"?%s"?([\t,;|]\S|[\r\n])' % re.escape(
+        field.encode(errors="replace")
+    )
+    return re.match(cell, opening) is not None
