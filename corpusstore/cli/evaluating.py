@@ -72,10 +72,10 @@ def evaluate(
     options = call.settings | model
     if options.get("scheduler"):
         say("Scoring runs on this machine; --scheduler is for the stages before it.")
-    first = _side(call, options, into)
+    first = _entrant(call, options, into)
     loaded = evaluation.load_tasks(tasks or None, answers, **call.only(TaskSettings))
     if against:
-        second = _side(call, _changed(options, against), into)
+        second = _entrant(call, _changed(options, against), into)
         records = judging.compared(first, second, loaded, over)
     elif summarised:
         records = judging.summarised(first, loaded, across_splits, smooth, choose)
@@ -86,10 +86,10 @@ def evaluate(
     show(records, call.output)
 
 
-def _side(call: Call, options: dict[str, Any], into: str | None) -> judging.Side:
+def _entrant(call: Call, options: dict[str, Any], into: str | None) -> judging.Entrant:
     selecting = replace(call, settings=given(options, *FACTOR_GROUPS))
     vectors = find_vectors(selecting, options["corpus"], ModelSettings.among(options).rows)
-    return judging.Side(vectors, options["split"], into, given(options, *evaluation.GROUPS))
+    return judging.Entrant(vectors, options["split"], into, given(options, *evaluation.GROUPS))
 
 
 def _changed(options: dict[str, Any], changes: tuple[str, ...]) -> dict[str, Any]:

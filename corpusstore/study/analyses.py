@@ -21,7 +21,7 @@ from corpusstore.study.grids import (
 )
 from corpusstore.tasks.sweeps import AXES
 
-Axes = Mapping[str, list[Any]]
+GridAxes = Mapping[str, list[Any]]
 Options = dict[str, Any]
 
 
@@ -34,22 +34,22 @@ def _anything(*_: Any) -> None:
     pass
 
 
-def _needs_dims(options: Options, axes: Axes, points: Sequence[Point]) -> None:
+def _needs_dims(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
     if "dims" not in axes:
         raise SettingError("this analysis looks over dims; give the grid several values of it.")
 
 
-def _needs_views(options: Options, axes: Axes, points: Sequence[Point]) -> None:
+def _needs_views(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
     if not all(any(len(each) > 1 for each in point.views.values()) for point in points):
         raise SettingError("there is nothing to choose; give dims, power or drop several values.")
 
 
-def _needs_along(options: Options, axes: Axes, points: Sequence[Point]) -> None:
+def _needs_along(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
     if options.get("along") not in axes or len(axes.keys() & AXES) < 2:
         raise SettingError("sweep two of dims, power and drop, and name one of them as `along`.")
 
 
-def _needs_pairs(options: Options, axes: Axes, points: Sequence[Point]) -> None:
+def _needs_pairs(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
     between = options.get("between", "")
     if len(values := axes.get(between, [])) < 2:
         names = ", ".join(name for name in axes if axes[name][1:]) or "none"
@@ -68,7 +68,7 @@ def _needs_pairs(options: Options, axes: Axes, points: Sequence[Point]) -> None:
         raise SettingError("paired tests need the same several splits throughout; set splits.")
 
 
-def _needs_one_svd(options: Options, axes: Axes, points: Sequence[Point]) -> None:
+def _needs_one_svd(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
     is_plain = all(_splits(p) == (1, NONE) and p.settings.get("svd", True) for p in points)
     keeps_all = all(point.settings.get("keep", NONE) == NONE for point in points)
     if not (is_plain and keeps_all) or axes.keys() & AXES:
@@ -96,7 +96,7 @@ class Analysis:
     uses: tuple[str, ...] = ()
     options: Mapping[str, Kind] = field(default_factory=dict)
     files: Mapping[str, tuple[Callable[[str], Any], str]] = field(default_factory=dict)
-    check: Callable[[Options, Axes, Sequence[Point]], None] = _anything
+    check: Callable[[Options, GridAxes, Sequence[Point]], None] = _anything
     spread: tuple[str, ...] = ()
     least_corpora: int = 1
 
@@ -104,7 +104,9 @@ class Analysis:
     def takes_tasks(self) -> bool:
         return self.reads == "scores" or "task" in self.keys
 
-    def checked(self, written: Options, axes: Axes, points: Sequence[Point], key: str) -> Options:
+    def checked(
+        self, written: Options, axes: GridAxes, points: Sequence[Point], key: str
+    ) -> Options:
         """The parsed options, if they and the grid suit this analysis."""
         kinds, options = {**self.options, **dict.fromkeys(self.files, TEXT)}, {}
         for name, value in written.items():

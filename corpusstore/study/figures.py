@@ -48,7 +48,7 @@ _CAPTIONS = {
 Key = tuple[Any, ...]
 
 
-class Layout(BaseModel, extra="forbid", frozen=True):
+class FigureLayout(BaseModel, extra="forbid", frozen=True):
     """What runs along the axes. Tasks get panels, and every other key that varies gets lines."""
 
     x: str
@@ -74,7 +74,7 @@ class Drawing:
     caption: str
 
 
-def draw(table: pd.DataFrame, layout: Layout, measures: Mapping[str, str]) -> Drawing:
+def draw(table: pd.DataFrame, layout: FigureLayout, measures: Mapping[str, str]) -> Drawing:
     """`layout` must name `y`. `measures` says what each task's score is."""
     chart = _Chart.of(table, layout)
     parts, series = _groups(chart.frame, chart.panels), chart.series
@@ -135,7 +135,7 @@ class _Chart:
     is_map: bool
 
     @classmethod
-    def of(cls, table: pd.DataFrame, layout: Layout) -> _Chart:
+    def of(cls, table: pd.DataFrame, layout: FigureLayout) -> _Chart:
         x, y, frame = layout.x, str(layout.y), table.reset_index()
         if y not in frame or x not in frame:
             raise SettingError(f"No row has a value of {x if y in frame else y}.")

@@ -16,7 +16,7 @@ from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings
 from corpusstore.study import grids
 from corpusstore.study.analyses import ANALYSES, Analysis
-from corpusstore.study.figures import Layout
+from corpusstore.study.figures import FigureLayout
 from corpusstore.study.grids import Grid, Point, at_key, unknown
 from corpusstore.tasks.sweeps import AXES
 
@@ -72,7 +72,7 @@ class _WrittenSection(_Titled):
     grid: dict[str, Any] = {}
     hybrids: _Texts | None = None
     analysis: _Named = {"name": "scores"}
-    figure: Layout | None = None
+    figure: FigureLayout | None = None
 
 
 class _Written(_Titled):
@@ -100,7 +100,7 @@ class Section:
     hybrids: list[Point]
     analysis_name: str
     options: dict[str, Any]
-    figure: Layout | None
+    figure: FigureLayout | None
 
     @property
     def analysis(self) -> Analysis:

@@ -21,7 +21,7 @@ class TaskKind:
     which number the items that succeed or fail together. `truth` says what `Task.truth` holds.
     """
 
-    layout: Callable[[layouts.TaskFile], layouts.Contents]
+    layout: Callable[[layouts.TaskFile], layouts.TaskItems]
     marker: Callable[[Task, ScoreSettings], marking.Marker] | None
     within_items: bool = False
     estimate: Callable[..., intervals.Estimate] = intervals.proportion

@@ -41,7 +41,7 @@ class TaskFile:
         return held or [self.path] * (self.path.suffix.lower() == ".mat")
 
 
-class Contents(NamedTuple):
+class TaskItems(NamedTuple):
     """The words of each item, and the rest of what a `Task` holds."""
 
     items: Sequence[Sequence[str]]
@@ -49,19 +49,19 @@ class Contents(NamedTuple):
     recordings: tuple[tuple[Path, str], ...] = ()
 
 
-def ratings(file: TaskFile) -> Contents:
+def ratings(file: TaskFile) -> TaskItems:
     """Two words and a rating."""
     rated = pairs_in(file.path, file.rated_rows)
-    return Contents(list(zip(rated.first, rated.second, strict=True)), rated.ratings)
+    return TaskItems(list(zip(rated.first, rated.second, strict=True)), rated.ratings)
 
 
-def choices(file: TaskFile) -> Contents:
+def choices(file: TaskFile) -> TaskItems:
     """A target, its answer and the distractors."""
     answers = file.answers or (file.path.with_suffix(".ans") if file.table.is_lettered else None)
     return _headless(file.table, choices_in(file.table, file.block, answers, file.encoding))
 
 
-def pairs(file: TaskFile) -> Contents:
+def pairs(file: TaskFile) -> TaskItems:
     """A target and its partner."""
     table = file.table
     if table.is_list:
@@ -70,19 +70,19 @@ def pairs(file: TaskFile) -> Contents:
     return _headless(table, table.cells(columns, 2, "a target and its partner"))
 
 
-def categories(file: TaskFile) -> Contents:
+def categories(file: TaskFile) -> TaskItems:
     """One word, and its category."""
     if not file.categories:
         words, truth = categories_in(file.table, file.block)
-        return Contents(untagged(words), truth)
+        return TaskItems(untagged(words), truth)
     labels = {word: label for label, members in file.categories.items() for word in members}
     words = file.table.blocks(1)
     if stray := next((word for (word,) in words if word not in labels), None):
         raise InputError(f"{file.name}: {stray!r} has no category; add it to reader.categories")
-    return Contents(untagged(words), [labels[word] for (word,) in words])
+    return TaskItems(untagged(words), [labels[word] for (word,) in words])
 
 
-def analogies(file: TaskFile) -> Contents:
+def analogies(file: TaskFile) -> TaskItems:
     """Four words, and their section."""
     table = file.table
     if table.is_list:
@@ -99,17 +99,17 @@ def analogies(file: TaskFile) -> Contents:
     return _headless(table, items, sections)
 
 
-def recordings(file: TaskFile) -> Contents:
+def recordings(file: TaskFile) -> TaskItems:
     """One word, whose images stay in the participants' files until they are needed."""
     from corpusstore.catalog.cache import checksum
     from corpusstore.tasks.recordings import shown_words
 
     paths = file.participants or [file.path]
     items = [[word] for word in shown_words(paths)]
-    return Contents(items, recordings=tuple((path.absolute(), checksum(path)) for path in paths))
+    return TaskItems(items, recordings=tuple((path.absolute(), checksum(path)) for path in paths))
 
 
-def _headless(table: Table, items: Items, truth: Sequence[str] = ()) -> Contents:
+def _headless(table: Table, items: Items, truth: Sequence[str] = ()) -> TaskItems:
     """Refuses unknown column names, or a list's title and header, which would pass for an item."""
     capitalised = [all(word[:1].isupper() for word in item) for item in items]
     stands_out = capitalised[0] and len(items) > 2 and not any(capitalised[1:])
@@ -118,4 +118,4 @@ def _headless(table: Table, items: Items, truth: Sequence[str] = ()) -> Contents
         problem = f"{items[0]!s:.100} may be a header"
         cure = "start a header with '# ', or move this item down"
         raise line_error(table.path, table.rows[0].line, problem, cure)
-    return Contents(untagged(items), truth)
+    return TaskItems(untagged(items), truth)

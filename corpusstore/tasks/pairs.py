@@ -28,7 +28,7 @@ _NAME_COLUMNS = "name the columns word1, word2 and rating in a header"
 
 
 @dataclass(frozen=True)
-class Pairs:
+class RatedPairs:
     """One entry in each field for each pair, in the file's order and case."""
 
     first: list[str]
@@ -51,7 +51,7 @@ def is_rated(rows: list[Row]) -> bool:
     return 2 * rated >= len(data[:1000])
 
 
-def pairs_in(path: Path, rows: list[Row]) -> Pairs:
+def pairs_in(path: Path, rows: list[Row]) -> RatedPairs:
     """Two words and a rating from each row, or `InputError` at a row that lacks them."""
     header, rows = _split_header(rows)
     if not rows:
@@ -71,7 +71,9 @@ def pairs_in(path: Path, rows: list[Row]) -> Pairs:
                 cure = "quote any cell that holds the separator, or name every column in a header"
                 raise line_error(path, row.line, f"{cell!r} is one cell too many", cure)
     first, second = untagged([[row.cells[column] for row in rows] for column in columns[:2]])
-    return Pairs(first, second, _ratings(path, {row.line: row.cells[columns[2]] for row in rows}))
+    return RatedPairs(
+        first, second, _ratings(path, {row.line: row.cells[columns[2]] for row in rows})
+    )
 
 
 def _split_header(rows: list[Row]) -> tuple[Row | None, list[Row]]:

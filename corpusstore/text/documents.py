@@ -39,7 +39,7 @@ class Document:
 
 
 @dataclass(frozen=True)
-class Records:
+class DocumentBatch:
     """Whole documents, many at once, since short ones would cost more than their words do.
 
     `metadata` has a JSON line for each.
@@ -149,7 +149,7 @@ class Reading:
         if is_over:
             self.findings.pass_over("broken records", str(error))
 
-    def records(self, texts: list[bytes], metadata: bytes) -> Records:
+    def records(self, texts: list[bytes], metadata: bytes) -> DocumentBatch:
         """Those that have text."""
         if not all(texts) or any(map(bytes.isspace, texts)):
             keep = list(map(bool, map(bytes.strip, texts)))
@@ -158,7 +158,7 @@ class Reading:
             metadata = b"".join(compress(metadata.splitlines(keepends=True), keep))
         if max(map(len, texts), default=0) > self.longest and self.name:
             raise self.too_long("in its text field")
-        return Records(self.label, texts, metadata)
+        return DocumentBatch(self.label, texts, metadata)
 
     def count(self, fact: str, count: int = 1) -> None:
         """Add to a number of the summary, such as `sentences`."""

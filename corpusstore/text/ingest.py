@@ -309,7 +309,7 @@ def _outline(
     encoded: Sequence[Encoded],
     settings: IngestSettings,
     normaliser: Normaliser,
-    table: tuple[list[joins.Row], str] | None,
+    table: tuple[list[joins.MetadataRow], str] | None,
     draft: Callable[[], Draft],
     run: Run,
 ) -> Outline:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice, repeat
 from typing import Any
 
-from corpusstore.text.documents import PIECE, Reading, Records
+from corpusstore.text.documents import PIECE, DocumentBatch, Reading
 from corpusstore.text.formats.parquet import arrow_rows
 from corpusstore.text.formats.records import Numbered, check_names, read_records
 from corpusstore.text.metadata import columns_of, is_missing
@@ -19,7 +19,7 @@ def is_table(given: Any) -> bool:
     )
 
 
-def read_items(given: Any, reading: Reading) -> tuple[Iterator[Records], bool]:
+def read_items(given: Any, reading: Reading) -> tuple[Iterator[DocumentBatch], bool]:
     """The documents, and whether they come as tokens."""
     if is_table(given):
         return read_records(_rows(given, reading), reading, "row"), False
@@ -62,7 +62,7 @@ def _mappings(items: Iterator[Any]) -> Iterator[Numbered]:
         yield count(first), columns_of(batch) or batch
 
 
-def _texts(items: Iterator[Any], as_tokens: bool, reading: Reading) -> Iterator[Records]:
+def _texts(items: Iterator[Any], as_tokens: bool, reading: Reading) -> Iterator[DocumentBatch]:
     texts: list[bytes] = []
     size = 0
     for number, item in enumerate(items):
@@ -76,6 +76,6 @@ def _texts(items: Iterator[Any], as_tokens: bool, reading: Reading) -> Iterator[
                 reading.bad(f"item {number}", f"this is not {expected}, but {item!r:.60}")
             continue
         if (size := size + len(texts[-1]) + 64) >= PIECE:
-            yield Records(reading.label, texts, b"{}\n" * len(texts))
+            yield DocumentBatch(reading.label, texts, b"{}\n" * len(texts))
             texts, size = [], 0
-    yield Records(reading.label, texts, b"{}\n" * len(texts))
+    yield DocumentBatch(reading.label, texts, b"{}\n" * len(texts))

@@ -19,22 +19,22 @@ _EXAMPLES = 5
 _FILE_COLUMN = re.compile(r"(file[ _-]?)?path|file([ _-]?name)?", re.I)
 _OTHER_TABLE = re.compile(r"\.(xlsx?|ods|jsonl?|ndjson|parquet)$", re.I)
 
-Row = dict[str, str]
+MetadataRow = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Join:
     """The fields to add for each path, and what to report of the paths and rows left over."""
 
-    fields: dict[str, Row]
+    fields: dict[str, MetadataRow]
     facts: dict[str, Any]
 
 
-def read_table(source: Source, settings: IngestSettings) -> list[Row]:
+def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
     """The rows of a CSV or TSV file."""
     if _OTHER_TABLE.search(source.path):
         raise InputError(f"--metadata reads CSV and TSV; save {source.path} as one of those.")
-    rows: list[Row] = []
+    rows: list[MetadataRow] = []
     size = 0
     strict = replace(settings, format="csv", skip_bad=False)
     for _, reading in readings(source, strict, Findings(), lambda _: None):
@@ -62,7 +62,7 @@ def paths(documents: Iterable[tuple[list[int], list[str]]]) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def join(rows: list[Row], paths: Collection[str], label: str) -> Join:
+def join(rows: list[MetadataRow], paths: Collection[str], label: str) -> Join:
     """Match by the column that names most files, preferring one called `file` or the like."""
     spellings = {spelling for path in paths for spelling in _spellings(path)}
 
@@ -80,7 +80,7 @@ def join(rows: list[Row], paths: Collection[str], label: str) -> Join:
                 f"In {label}, {column!r} and {rival!r} could both name the files; "
                 "call the right column `file`."
             )
-    by_key: dict[str | None, Row] = {}
+    by_key: dict[str | None, MetadataRow] = {}
     for row in rows:
         key = _key(row.get(column, ""), spellings)
         if by_key.setdefault(key, row) != row and key is not None:

@@ -13,8 +13,8 @@ from corpusstore.errors import InputError
 from corpusstore.text.documents import (
     PIECE,
     Document,
+    DocumentBatch,
     Reading,
-    Records,
     not_in_encoding,
     not_text,
     utf8_error,
@@ -36,7 +36,7 @@ class Passage:
     metadata: bytes = b""
 
 
-def passages(read: Iterable[Document | Records], reading: Reading) -> Iterator[Passage]:
+def passages(read: Iterable[Document | DocumentBatch], reading: Reading) -> Iterator[Passage]:
     for each in read:
         if isinstance(each, Document):
             metadata = None if each.metadata is None else json.dumps(each.metadata).encode() + b"\n"
@@ -52,7 +52,7 @@ def _of_document(document: Document, metadata: bytes | None, reading: Reading) -
         yield Passage(document.label, piece)
 
 
-def _of_records(records: Records, reading: Reading) -> Iterator[Passage]:
+def _of_records(records: DocumentBatch, reading: Reading) -> Iterator[Passage]:
     """Short records make one passage, and most need no look of their own."""
     label, texts, settings = records.label, records.texts, reading.settings
     edges = _edges(texts)
@@ -61,7 +61,9 @@ def _of_records(records: Records, reading: Reading) -> Iterator[Passage]:
         if not half:
             yield from _of_document(_whole(texts[0], label), records.metadata, reading)
         for part in (slice(half), slice(half, None)) if half else ():
-            yield from _of_records(Records(label, texts[part], b"".join(lines[part])), reading)
+            yield from _of_records(
+                DocumentBatch(label, texts[part], b"".join(lines[part])), reading
+            )
         return
     joined = b"\n".join([b"", *texts])
     is_faulty = b"\0" in joined or (settings.skip_bad and utf8_error(joined))

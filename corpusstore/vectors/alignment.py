@@ -14,7 +14,7 @@ from corpusstore.vectors.space import Dense, Numbers, unit
 from corpusstore.vectors.view import SplitVectors
 
 
-class Axes(NamedTuple):
+class SharedAxes(NamedTuple):
     """Axes that two sets of vectors share. `left` turns the first onto them, `right` the second."""
 
     left: Dense
@@ -51,13 +51,13 @@ def rotation(vectors: SplitVectors, reference: SplitVectors, shared: Numbers) ->
     return axes.left @ axes.right.T
 
 
-def axes_between(vectors: SplitVectors, reference: SplitVectors, shared: Numbers) -> Axes:
+def axes_between(vectors: SplitVectors, reference: SplitVectors, shared: Numbers) -> SharedAxes:
     # Twice as many as are needed, since some may turn out to be missing.
     own, theirs = held_by_both(vectors, reference, shared)[:, : 2 * anchors(reference.dims)]
     return procrustes(vectors.vectors(own), reference.vectors(theirs))
 
 
-def procrustes(vectors: Dense, reference: Dense) -> Axes:
+def procrustes(vectors: Dense, reference: Dense) -> SharedAxes:
     """The axes on which `vectors` come closest to `reference`, row for row.
 
     Rows are scaled to unit length first, and those that either side lacks (NaN) are left out.
@@ -77,7 +77,7 @@ def procrustes(vectors: Dense, reference: Dense) -> Axes:
     ones, others = unit(vectors[shared]), unit(reference[shared])
     left, products, right = np.linalg.svd(ones.T @ others)
     spread = np.linalg.norm(ones @ left, axis=0) * np.linalg.norm(others @ right.T, axis=0)
-    return Axes(left, right.T, products / spread.clip(1e-12), spread / len(shared))
+    return SharedAxes(left, right.T, products / spread.clip(1e-12), spread / len(shared))
 
 
 class TurnedVectors(SplitVectors):

@@ -14,7 +14,7 @@ from corpusstore.errors import InputError
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.text.files.ahead import ahead
-from corpusstore.vectors.reading import Batch
+from corpusstore.vectors.reading import VectorBatch
 
 _VALUES_IN_BLOCK = 1 << 20
 # Queries add up squares in 32 bits.
@@ -23,7 +23,7 @@ _log = logging.getLogger("corpusstore")
 
 
 def store_vectors(
-    batches: Iterable[Batch], draft: Draft, label: str
+    batches: Iterable[VectorBatch], draft: Draft, label: str
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Write the blocks, and return the result's facts and layout."""
     words: dict[str, int] = {}
@@ -50,7 +50,7 @@ def store_vectors(
 
 
 def _first_of_each(
-    batches: Iterable[Batch], places: dict[str, int], label: str
+    batches: Iterable[VectorBatch], places: dict[str, int], label: str
 ) -> Iterator[NDArray[np.float32]]:
     """The vectors of new words. `places` gains each word, with where the file first has it."""
     read = 0

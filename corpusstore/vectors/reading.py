@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import InputError
 from corpusstore.text.documents import PIECE, Reading, not_in_encoding
 
-Batch = tuple[list[str], NDArray[np.float32]]
+VectorBatch = tuple[list[str], NDArray[np.float32]]
 MOST_DIMS = 1_000_000
 LONGEST_WORD = 10_000
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]*(?:\r?\n|\r)")
@@ -39,7 +39,7 @@ def recognise(reading: Reading) -> str:
     return "glove"
 
 
-def _read_text(reading: Reading, has_header: bool) -> Iterator[Batch]:
+def _read_text(reading: Reading, has_header: bool) -> Iterator[VectorBatch]:
     stated, dims, seen = None, 0, 0
     for number, run in reading.lines():
         if has_header and stated is None:
@@ -138,7 +138,7 @@ def _numbers(text: bytes) -> NDArray[np.float32] | None:
     return values if np.isfinite(values).all() else None
 
 
-def _read_binary(reading: Reading) -> Iterator[Batch]:
+def _read_binary(reading: Reading) -> Iterator[VectorBatch]:
     pieces = iter(partial(reading.stream.read, PIECE), b"")
     first = next(pieces, b"")
     stated, dims, end = _header(first, reading)
@@ -166,7 +166,7 @@ def _read_binary(reading: Reading) -> Iterator[Batch]:
 
 def _decoded(
     words: list[bytes], vectors: NDArray[np.float32], encoding: str, reading: Reading
-) -> Batch:
+) -> VectorBatch:
     try:
         return [word.decode(encoding) for word in words], vectors
     except UnicodeError as error:
@@ -186,7 +186,7 @@ def _check_rows(stated: int | None, seen: int, reading: Reading) -> None:
         )
 
 
-READERS: dict[str, Callable[[Reading], Iterator[Batch]]] = {
+READERS: dict[str, Callable[[Reading], Iterator[VectorBatch]]] = {
     "word2vec": partial(_read_text, has_header=True),
     "word2vec-binary": _read_binary,
     "glove": partial(_read_text, has_header=False),
@@ -194,7 +194,7 @@ READERS: dict[str, Callable[[Reading], Iterator[Batch]]] = {
 }
 
 
-def read_matlab(path: str, words: list[str]) -> Iterator[Batch]:
+def read_matlab(path: str, words: list[str]) -> Iterator[VectorBatch]:
     """The one matrix of a .mat file, whose rows are `words`."""
     from scipy.io import loadmat
     from scipy.sparse import issparse

@@ -34,7 +34,7 @@ def _as_bytes(vectors: NDArray[np.float32]) -> Sequence[bytes]:
 
 
 @dataclass(frozen=True)
-class Layout:
+class VectorFormat:
     """A row is the word, a space, what `encode` makes of its vector, and `ending`."""
 
     encode: Callable[[NDArray[np.float32]], Sequence[bytes]]
@@ -43,16 +43,16 @@ class Layout:
 
 
 LAYOUTS = {
-    "word2vec": Layout(_as_text),
-    "word2vec-binary": Layout(_as_bytes),
-    "glove": Layout(_as_text, has_header=False),
-    "fasttext": Layout(_as_text, b" \n"),
+    "word2vec": VectorFormat(_as_text),
+    "word2vec-binary": VectorFormat(_as_bytes),
+    "glove": VectorFormat(_as_text, has_header=False),
+    "fasttext": VectorFormat(_as_text, b" \n"),
 }
 
 
 def write_vectors(
     file: BinaryIO,
-    layout: Layout,
+    layout: VectorFormat,
     words: Sequence[str],
     blocks: Callable[[], Blocks],
     shape: tuple[int, int],
@@ -73,7 +73,9 @@ def write_vectors(
         write(blocks())
 
 
-def _write_rows(file: BinaryIO, layout: Layout, names: NDArray[np.object_], blocks: Blocks) -> int:
+def _write_rows(
+    file: BinaryIO, layout: VectorFormat, names: NDArray[np.object_], blocks: Blocks
+) -> int:
     written = 0
     with closing(ahead(_encoded(layout, names, blocks))) as pieces:
         for rows, content in pieces:
@@ -83,7 +85,7 @@ def _write_rows(file: BinaryIO, layout: Layout, names: NDArray[np.object_], bloc
 
 
 def _encoded(
-    layout: Layout, names: NDArray[np.object_], blocks: Blocks
+    layout: VectorFormat, names: NDArray[np.object_], blocks: Blocks
 ) -> Iterator[tuple[int, bytes]]:
     """Pieces of the file, each with its number of rows."""
     for targets, block in blocks:

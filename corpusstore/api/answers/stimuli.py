@@ -16,7 +16,7 @@ from corpusstore.storage.addresses import public
 from corpusstore.tasks.rows import Row, plain_name, read_rows
 from corpusstore.text.settings import IngestSettings
 
-Columns = str | Sequence[str | int] | None
+ColumnChoice = str | Sequence[str | int] | None
 
 _WORD = "(word|w|term|item|concept|lemma|stimulus|stim)"
 # For lists of words and of pairs, the names that mark their columns, in order of trust.
@@ -46,7 +46,7 @@ class Stimuli:
 
 
 def read_stimuli(
-    source: Any, width: int, columns: Columns = None, encoding: str | None = None
+    source: Any, width: int, columns: ColumnChoice = None, encoding: str | None = None
 ) -> Stimuli:
     """From a file, a catalog name, a URL, a DataFrame or a list.
 

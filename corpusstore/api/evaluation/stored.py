@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 VERSION = 2
 # A split's label, a task's name, a view, and its score.
-Row = tuple[str, str, View, Score]
+ScoreRow = tuple[str, str, View, Score]
 _log = logging.getLogger("corpusstore")
 
 
@@ -39,7 +39,7 @@ def found(scorer: Scorer, store: StoreLike | None) -> Result | None:
     return find(stages.destination(scorer.model, store), "scores", _key(scorer))
 
 
-def found_or_made(scorer: Scorer, store: StoreLike | None) -> list[Row]:
+def found_or_made(scorer: Scorer, store: StoreLike | None) -> list[ScoreRow]:
     """A model's own store that is read-only leaves the scores unsaved."""
     if result := found(scorer, store):
         return list(_rows(result))
@@ -79,7 +79,7 @@ def _key(scorer: Scorer) -> str:
     return digest("scores", VERSION, scorer.model.key, identity(_settings(scorer)), tasks, sweep)
 
 
-def _save(location: Location, scorer: Scorer, rows: list[Row]) -> Result:
+def _save(location: Location, scorer: Scorer, rows: list[ScoreRow]) -> Result:
     splits, tasks, views, scores = zip(*rows, strict=True)
     labels, names = list(scorer.ranks), [task.name for task in scorer.tasks]
     split_numbers = dict(zip(labels, range(len(labels)), strict=True))
@@ -97,7 +97,7 @@ def _save(location: Location, scorer: Scorer, rows: list[Row]) -> Result:
         return draft.commit(_key(scorer), [scorer.model.result], _settings(scorer), facts, layout)
 
 
-def _rows(result: Result) -> Iterator[Row]:
+def _rows(result: Result) -> Iterator[ScoreRow]:
     table = result.read(result.layout["table"], "table").tolist()
     for split, task, power, drop, dims, *score, items, covered in table:
         yield (

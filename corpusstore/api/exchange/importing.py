@@ -17,7 +17,7 @@ from corpusstore.api.store import StoreLike, open_store
 from corpusstore.catalog.names import PathLike, could_be_name, reader_of
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.files import numbered, tables
-from corpusstore.matrix.files.cells import Axes, CellBatch
+from corpusstore.matrix.files.cells import CellBatch, LabelNumbers
 from corpusstore.settings import Resources, takes
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.addresses import public
@@ -36,7 +36,7 @@ _BY_SUFFIX = {suffix: name for suffix, name in SUFFIXES.items() if name in MATRI
     ".mat": "matlab",
 }
 _NORMALISER = {"tokens": "whitespace", "keep_case": False}
-Made = tuple[dict[str, Any], dict[str, Any]]
+FactsAndLayout = tuple[dict[str, Any], dict[str, Any]]
 
 
 @takes(Resources)
@@ -103,7 +103,7 @@ def _import_vectors(
         return stored("factors", lambda draft: (chosen, store_vectors(batches, draft, label)))
     _refuse_labels(options)
 
-    def make(draft: Draft) -> tuple[str, Made]:
+    def make(draft: Draft) -> tuple[str, FactsAndLayout]:
         with closing(Bar(file.quiet)) as bar, file.opened(bar.advance) as reading:
             found = chosen or recognise(reading)
             bar.begin("Importing vectors", file.source.size)
@@ -126,9 +126,9 @@ def _import_counts(
     path = file.source.path
     if chosen in ("csv", "parquet"):
         _refuse_labels(options)
-        axes = Axes()
+        axes = LabelNumbers()
     else:
-        axes = Axes({"all": 0}, *(_axis(file, chosen, options, side) for side in (0, 1)))
+        axes = LabelNumbers({"all": 0}, *(_axis(file, chosen, options, side) for side in (0, 1)))
 
     def cells(run: Run) -> Iterator[CellBatch]:
         run.begin("Reading counts", file.source.size)
@@ -138,7 +138,7 @@ def _import_counts(
         with file.opened(run.advance) as reading:
             yield from (tables.read_csv if chosen == "csv" else numbered.read_market)(reading, axes)
 
-    def make(draft: Draft) -> tuple[str, Made]:
+    def make(draft: Draft) -> tuple[str, FactsAndLayout]:
         # The file is read in this process, so a cluster would have nothing to do.
         with Run(Resources(resources.memory, 1, resources.quiet), location.folder) as run:
             return chosen, store_cells(cells(run), axes, draft, run, path)
@@ -169,7 +169,7 @@ def _store(
     name: str,
     replace: bool,
     kind: str,
-    make: Callable[[Draft], tuple[str, Made]],
+    make: Callable[[Draft], tuple[str, FactsAndLayout]],
 ) -> Result:
     """Like a corpus, an import is known by its content, and the name points to that."""
     hierarchy.prepare(location)

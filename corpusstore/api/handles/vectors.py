@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.answers import Records, figures, nearness, similarities
-from corpusstore.api.answers.stimuli import Columns, read_stimuli
+from corpusstore.api.answers.stimuli import ColumnChoice, read_stimuli
 from corpusstore.api.answers.words import require_vectors
 from corpusstore.api.handles.matrices import Weights
 from corpusstore.api.handles.parts import Parts
@@ -166,7 +166,7 @@ class Vectors(Labelled):
         self,
         pairs: Any,
         *,
-        columns: Columns = None,
+        columns: ColumnChoice = None,
         split: Splits = None,
         by_split: bool = False,
         encoding: str | None = None,
@@ -185,7 +185,7 @@ class Vectors(Labelled):
         self,
         words: Any,
         *,
-        columns: Columns = None,
+        columns: ColumnChoice = None,
         split: Splits = None,
         by_split: bool = False,
         matrix: bool = False,

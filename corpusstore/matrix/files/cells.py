@@ -15,7 +15,7 @@ CELLS_IN_BATCH = 1 << 19
 
 
 @dataclass(frozen=True)
-class Axes:
+class LabelNumbers:
     """The number of each label. A reader adds labels as it meets them."""
 
     splits: dict[str, int] = field(default_factory=dict)
@@ -25,7 +25,7 @@ class Axes:
 
 @dataclass(frozen=True)
 class CellBatch:
-    """Some cells in any order, by the numbers that `Axes` gives their labels."""
+    """Some cells in any order, by the numbers that `LabelNumbers` gives their labels."""
 
     splits: NDArray[Any]
     targets: NDArray[Any]

@@ -15,7 +15,7 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Held
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import cells_in
-from corpusstore.matrix.files.cells import CELLS_IN_BATCH, Axes, CellBatch
+from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import BLOCK_CELLS, row_spans, write_margins, write_rows
 from corpusstore.storage.drafts import Draft
@@ -33,7 +33,7 @@ class _Piece:
 
 
 def store_cells(
-    batches: Iterable[CellBatch], axes: Axes, draft: Draft, run: Run, label: str
+    batches: Iterable[CellBatch], axes: LabelNumbers, draft: Draft, run: Run, label: str
 ) -> tuple[dict[str, Any], dict[str, Any]]:
     """Write the blocks, and return the result's facts and layout.
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
-from corpusstore.matrix.files.cells import CELLS_IN_BATCH, Axes, CellBatch, slices
+from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
 from corpusstore.text.documents import Reading, explaining
 
@@ -92,7 +92,7 @@ def npz_labels(path: str, name: str) -> list[str] | None:
         return list(map(str, _whole(archive, name).astype(str).tolist()))
 
 
-def read_npz(path: str, axes: Axes) -> Iterator[CellBatch]:
+def read_npz(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
     with _archive(path) as archive:
         layout = _whole(archive, "format").astype(str).item()
         _check_shape(tuple(_whole(archive, "shape").tolist()), axes, path)
@@ -149,7 +149,7 @@ def _batches(archive: zipfile.ZipFile, name: str) -> Iterator[NDArray[Any]]:
             yield np.frombuffer(content, dtype)
 
 
-def read_market(reading: Reading, axes: Axes) -> Iterator[CellBatch]:
+def read_market(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
     runs = (run for _, run in reading.lines())
     first, label = next(runs, b""), reading.label
     if not (banner := _BANNER.match(first)):
@@ -183,7 +183,7 @@ def read_market(reading: Reading, axes: Axes) -> Iterator[CellBatch]:
         )
 
 
-def _check_shape(shape: tuple[int, ...], axes: Axes, label: str) -> None:
+def _check_shape(shape: tuple[int, ...], axes: LabelNumbers, label: str) -> None:
     if shape != (len(axes.targets), len(axes.contexts)):
         raise InputError(
             f"{label} is {' × '.join(map(str, shape))}, but has {len(axes.targets)} row labels and "
@@ -192,7 +192,7 @@ def _check_shape(shape: tuple[int, ...], axes: Axes, label: str) -> None:
 
 
 def _cells(
-    rows: NDArray[Any], columns: NDArray[Any], values: NDArray[Any], axes: Axes, label: str
+    rows: NDArray[Any], columns: NDArray[Any], values: NDArray[Any], axes: LabelNumbers, label: str
 ) -> CellBatch:
     for numbers, known in (rows, axes.targets), (columns, axes.contexts):
         if len(numbers) != len(values) or not ((numbers >= 0) & (numbers < len(known))).all():

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
-from corpusstore.matrix.files.cells import CELLS_IN_BATCH, Axes, CellBatch, slices
+from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
 from corpusstore.text.documents import Reading, not_in_encoding
 from corpusstore.text.quoting import ESCAPED, csv_field
@@ -70,7 +70,7 @@ def write_parquet(file: BinaryIO, labels: Labels, splits: Sequence[SplitMatrix])
             writer.write_table(table)
 
 
-def read_parquet(path: str, axes: Axes) -> Iterator[CellBatch]:
+def read_parquet(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetFile
 
@@ -88,7 +88,7 @@ def read_parquet(path: str, axes: Axes) -> Iterator[CellBatch]:
         raise InputError(f"{path} is cut short, damaged or not Parquet; get it again.") from None
 
 
-def read_csv(reading: Reading, axes: Axes) -> Iterator[CellBatch]:
+def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
     import pyarrow as pa
     import pyarrow.compute as pc
     import pyarrow.csv
@@ -201,7 +201,7 @@ def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
 
 
 def _cells(
-    columns: dict[str, Any], values: NDArray[Any], axes: Axes, label: str, is_csv: bool
+    columns: dict[str, Any], values: NDArray[Any], axes: LabelNumbers, label: str, is_csv: bool
 ) -> CellBatch:
     import pyarrow.compute as pc
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
-from corpusstore.text.documents import Reading, Records, not_in_encoding, not_text, utf8_error
+from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding, not_text, utf8_error
 from corpusstore.text.formats.records import check_names, no_text_field, text_field
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.metadata import lines_of_columns
@@ -23,10 +23,10 @@ _NEWLINE, _SPACE, _QUOTE = b'\n "'
 # What the kernel notes of each row.
 _LINES, _FIELDS, _FAULTY = range(3)
 
-Columns = list[list[bytes]]
+ByteColumns = list[list[bytes]]
 
 
-def read_csv(reading: Reading) -> Iterator[Records]:
+def read_csv(reading: Reading) -> Iterator[DocumentBatch]:
     for names, columns in table(reading, lambda row: text_field(row, reading.settings)):
         if (field := text_field(names, reading.settings)) is None:
             raise no_text_field(reading, names)
@@ -35,7 +35,7 @@ def read_csv(reading: Reading) -> Iterator[Records]:
         yield reading.records(texts, lines_of_columns(fields, len(texts), reading.name))
 
 
-def decoded(names: list[str], columns: Columns) -> dict[str, list[str]]:
+def decoded(names: list[str], columns: ByteColumns) -> dict[str, list[str]]:
     """The columns that have a name, without the spaces around their values."""
     return {
         name: list(map(str.strip, b"\0".join(column).decode().split("\0")))
@@ -46,7 +46,7 @@ def decoded(names: list[str], columns: Columns) -> dict[str, list[str]]:
 
 def table(
     reading: Reading, is_header: Callable[[list[str]], object]
-) -> Iterator[tuple[list[str], Columns]]:
+) -> Iterator[tuple[list[str], ByteColumns]]:
     """The header's names, with the columns of one run of rows after another."""
     runs = reading.lines()
     _, first = next(runs, (1, b""))
@@ -66,7 +66,7 @@ def table(
         yield header.names, _without_headers(columns, header.names, reading)
 
 
-def _without_headers(columns: Columns, names: list[str], reading: Reading) -> Columns:
+def _without_headers(columns: ByteColumns, names: list[str], reading: Reading) -> ByteColumns:
     """Files that were joined repeat their header, each perhaps with a byte-order mark."""
     header = tuple(map(str.encode, names))
     # In a table of one column, such a row could as well be text.
@@ -107,7 +107,7 @@ def _header(start: str, delimiter: str, is_header: Callable[[list[str]], object]
     return _Header(delimiter, names, lines, at, merit)
 
 
-def _rows(runs: Iterator[bytes], header: _Header, reading: Reading) -> Iterator[Columns]:
+def _rows(runs: Iterator[bytes], header: _Header, reading: Reading) -> Iterator[ByteColumns]:
     width, line, quoting = len(header.names), header.lines + 1, True
     held, awaited = b"", 0
     for run in chain(runs, [None]):

@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Reading, Records, not_in_encoding
+from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding
 from corpusstore.text.formats.records import read_records
 from corpusstore.text.metadata import columns_of
 from corpusstore.text.segments import count_lines
@@ -24,7 +24,7 @@ _RUN = 1 << 18
 _GAP = re.compile(r"[\s,]*+")
 MOST_LEVELS = 100
 
-Batch = tuple[Iterable[int], list[Any]]
+JsonBatch = tuple[Iterable[int], list[Any]]
 
 
 class _Decoder(json.JSONDecoder):
@@ -40,19 +40,19 @@ class _Decoder(json.JSONDecoder):
 _LENIENT = _Decoder(strict=False)
 
 
-def read_json(reading: Reading) -> Iterator[Records]:
+def read_json(reading: Reading) -> Iterator[DocumentBatch]:
     batches = ((numbers, columns_of(records) or records) for numbers, records in parsed(reading))
     return read_records(batches, reading, "line")
 
 
-def parsed(reading: Reading) -> Iterator[Batch]:
+def parsed(reading: Reading) -> Iterator[JsonBatch]:
     """Batches of records, with the line on which each starts."""
     if SPREAD.match(reading.opening):
         return _spread(reading)
     return (_by_line(run, first, reading) for first, run in reading.lines(_RUN))
 
 
-def _by_line(run: bytes, first: int, reading: Reading) -> Batch:
+def _by_line(run: bytes, first: int, reading: Reading) -> JsonBatch:
     with suppress(orjson.JSONDecodeError):
         # The line ends stay, so that no string can run on into the next line.
         records = orjson.loads(b"[%b]" % run[:-1].replace(b"\n", b",\n"))
@@ -122,7 +122,7 @@ def _problem(error: Exception) -> str:
     return "the JSON has too long a number"
 
 
-def _spread(reading: Reading) -> Iterator[Batch]:
+def _spread(reading: Reading) -> Iterator[JsonBatch]:
     """Records wherever they lie. No line marks the next one, so a fault ends the file."""
     text, line, brackets, awaited = "", 1, 0, 0
     for piece in chain(_decoded(reading), [None]):

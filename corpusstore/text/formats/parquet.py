@@ -5,13 +5,13 @@ from itertools import count
 from typing import Any
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import PIECE, Reading, Records, seekable
+from corpusstore.text.documents import PIECE, DocumentBatch, Reading, seekable
 from corpusstore.text.formats.records import Numbered, check_names, read_records
 
 _MOST_ROWS = 4096
 
 
-def read_parquet(reading: Reading) -> Iterator[Records]:
+def read_parquet(reading: Reading) -> Iterator[DocumentBatch]:
     return read_records(arrow_rows(_batches(reading), reading), reading, "row")
 
 

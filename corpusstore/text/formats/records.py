@@ -6,7 +6,7 @@ from types import NoneType
 from typing import Any
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Reading, Records
+from corpusstore.text.documents import DocumentBatch, Reading
 from corpusstore.text.metadata import (
     Columns,
     flat,
@@ -44,7 +44,9 @@ def no_text_field(reading: Reading, names: Iterable[str]) -> InputError:
     )
 
 
-def read_records(batches: Iterable[Numbered], reading: Reading, unit: str) -> Iterator[Records]:
+def read_records(
+    batches: Iterable[Numbered], reading: Reading, unit: str
+) -> Iterator[DocumentBatch]:
     """Split parsed records into text and metadata. `unit` is what their numbers count."""
     field = reading.settings.text_field or "text"
     is_known, lacking = False, 0

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from corpusstore.text.documents import Document, Reading, Records
+    from corpusstore.text.documents import Document, DocumentBatch, Reading
 
 TEXT, ANNOTATED, NGRAMS = "running text", "annotated text", "n-grams"
 
@@ -29,7 +29,7 @@ class Format:
     by_line: bool = False
     heading: bytes | None = None
 
-    def read(self, reading: "Reading") -> Iterator["Document | Records"]:
+    def read(self, reading: "Reading") -> Iterator["Document | DocumentBatch"]:
         if self.reader is None:
             return iter(())
         module, function = self.reader.split(":")

@@ -6,7 +6,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from xml.sax.saxutils import unescape
 
-from corpusstore.text.documents import Reading, Records
+from corpusstore.text.documents import DocumentBatch, Reading
 from corpusstore.text.formats.jsonfiles import parsed
 from corpusstore.text.formats.records import encoded
 from corpusstore.text.metadata import flat, lines_of_rows
@@ -16,7 +16,7 @@ _TEXTS = ("extended_tweet", "full_text"), ("note_tweet", "text"), ("full_text",)
 _NO_METADATA = "text", "full_text", "truncated", "source"
 
 
-def read_tweets(reading: Reading) -> Iterator[Records]:
+def read_tweets(reading: Reading) -> Iterator[DocumentBatch]:
     for numbers, records in parsed(reading):
         texts, metadata = [], []
         for number, record in zip(numbers, records, strict=False):

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from corpusstore.text.documents import Reading, Records
+from corpusstore.text.documents import DocumentBatch, Reading
 from corpusstore.text.formats.jsonfiles import read_json
 from corpusstore.text.metadata import lines_of_rows
 
@@ -16,7 +16,7 @@ _ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|$)')
 _LEFTOVER = re.compile(rb"&lt;/?[a-z]+(?: [^\n&]*(?:&quot;[^\n&]*)*)?/?&gt;|__[A-Z]+__")
 
 
-def read_wikiextractor(reading: Reading) -> Iterator[Records]:
+def read_wikiextractor(reading: Reading) -> Iterator[DocumentBatch]:
     is_json = reading.opening.lstrip().startswith(b"{")
     for batch in read_json(reading) if is_json else _articles(reading):
         texts = list(map(_prose, batch.texts, map(json.loads, batch.metadata.splitlines())))
@@ -35,7 +35,7 @@ def _prose(text: bytes, metadata: dict[str, str]) -> bytes:
     return text
 
 
-def _articles(reading: Reading) -> Iterator[Records]:
+def _articles(reading: Reading) -> Iterator[DocumentBatch]:
     metadata: dict[str, str] | None = None
     body = bytearray()
     for first, run in reading.lines():
@@ -58,6 +58,6 @@ def _articles(reading: Reading) -> Iterator[Records]:
         body += run[at:]
         if len(body) > reading.longest:
             raise reading.too_long(f"line {first}")
-        yield Records(reading.label, texts, lines_of_rows(rows, reading.name))
+        yield DocumentBatch(reading.label, texts, lines_of_rows(rows, reading.name))
     if metadata is not None or body.strip():
         reading.bad("at its end", "there is no </doc>", "get the file again")

@@ -34,7 +34,7 @@ class Stretch:
 
 
 @dataclass(frozen=True)
-class Rows:
+class NgramRows:
     """What a batch comes to. `words` are those of its strings, end to end.
 
     `sums` has, for each order and place such as "3.0", the count of each of `words` there.
@@ -48,7 +48,7 @@ class Rows:
     total: float
 
 
-def word_rows(batch: NgramBatch, ranks: Held, orders: list[int], scratch: Scratch) -> Rows:
+def word_rows(batch: NgramBatch, ranks: Held, orders: list[int], scratch: Scratch) -> NgramRows:
     """`orders` are those of the whole corpus, and `ranks` number the batch's words within it."""
     starts, words = _spelling(batch.strings)
     words = ranks.read()[words]
@@ -76,7 +76,7 @@ def word_rows(batch: NgramBatch, ranks: Held, orders: list[int], scratch: Scratc
     for chunk in batch.chunks:
         chunk.ngrams.held.free()
     years = Packed.of([by_year[order] for order in orders], scratch)
-    return Rows(stretches, scratch.put(words), places, years, float(total))
+    return NgramRows(stretches, scratch.put(words), places, years, float(total))
 
 
 def _spelling(strings: Batch) -> tuple[Sums, Numbers]:

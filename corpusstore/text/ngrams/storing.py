@@ -19,7 +19,7 @@ from corpusstore.text.documents import Findings
 from corpusstore.text.lexicon import Numbers
 from corpusstore.text.ngrams.batches import NgramBatch
 from corpusstore.text.ngrams.files import repeated_unigrams
-from corpusstore.text.ngrams.rows import Rows, Stretch, Sums, word_rows
+from corpusstore.text.ngrams.rows import NgramRows, Stretch, Sums, word_rows
 from corpusstore.text.vocabulary import Vocabulary, merge_vocabularies
 
 ROWS_IN_BLOCK = 1 << 19
@@ -86,7 +86,7 @@ def _merged(batches: Sequence[NgramBatch], run: Run) -> tuple[list[Held], list[H
 
 def _word_rows(
     batches: Sequence[NgramBatch], ranks: list[Held], orders: list[int], run: Run
-) -> list[Rows]:
+) -> list[NgramRows]:
     strings = max(sum(len(chunk.segments) for chunk in each.strings.chunks) for each in batches)
     words = max(sum(chunk.size for chunk in each.strings.chunks) for each in batches)
     run.plan(
@@ -94,7 +94,7 @@ def _word_rows(
     )
     run.begin("Finding words", len(batches))
 
-    def convert(item: tuple[NgramBatch, Held]) -> Rows:
+    def convert(item: tuple[NgramBatch, Held]) -> NgramRows:
         rows = word_rows(*item, orders, run.scratch)
         run.advance()
         return rows
@@ -102,7 +102,7 @@ def _word_rows(
     return run.map(convert, zip(batches, ranks, strict=True))
 
 
-def _outline(spellings: list[Held], parts: Sequence[Rows], draft: Draft, run: Run) -> Outline:
+def _outline(spellings: list[Held], parts: Sequence[NgramRows], draft: Draft, run: Run) -> Outline:
     words, size = len(spellings[-1]), sum(each.nbytes for each in spellings)
     run.plan(f"A vocabulary of {words:,} words", _CHUNK_BYTES, 3 * size + 24 * words)
     frequencies = _frequencies(parts, words)
@@ -129,7 +129,7 @@ def _outline(spellings: list[Held], parts: Sequence[Rows], draft: Draft, run: Ru
     return Outline("ngrams", cuts, task, layout, facts)
 
 
-def _frequencies(parts: Sequence[Rows], size: int) -> Sums:
+def _frequencies(parts: Sequence[NgramRows], size: int) -> Sums:
     """Each word's largest sum at any one place of any one order, and last that of NO_WORD.
 
     Where the unigrams are whole, that is the unigram count. Otherwise it is the best lower bound.
