@@ -242,12 +242,12 @@ def _check_fit_to_serve(folder: Path, source: Location, other: str) -> None:
 
 def _measure(address: str, entry: Entry, quiet: bool) -> dict[str, Any]:
     """The checksum and size of a file. A folder has none, unless it is a published store."""
-    from corpusstore.catalog import cache, holdings
+    from corpusstore.catalog import cache, downloads, holdings
 
     if holdings.is_read_in_place(entry):
         keys_of(open_store(address).location, None)  # Refuses what is no store.
         return {}
-    path = cache.fetch_url(address, quiet) if is_url(address) else Path(address)
+    path = downloads.fetch_url(address, quiet) if is_url(address) else Path(address)
     if path.is_dir():
         return {}
     if not path.is_file():

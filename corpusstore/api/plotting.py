@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.catalog.staging import check_free, whole_file
+from corpusstore.api.outputs import check_free, write_files
 from corpusstore.errors import SettingError
 
 if TYPE_CHECKING:
@@ -95,9 +95,8 @@ def destination(path: str | os.PathLike[str], replace: bool) -> Path:
 
 
 def save(figure: Figure, path: str | os.PathLike[str], replace: bool = False) -> Path:
-    """Write the figure in the format of the suffix. An existing file is kept unless `replace`."""
+    """Write the figure in the format of the suffix. `replace` is as for `write_files`."""
     path = destination(path, replace)
     content = render(figure, path.suffix.lower()[1:])
-    with whole_file(path) as file:
-        file.write(content)
+    write_files({path: lambda file: file.write(content)}, replace)
     return path

@@ -1,79 +1,70 @@
-"""One download over HTTP. No message holds more of a URL than `public` leaves."""
+"""Bringing files from servers into the cache."""
 
-from collections.abc import Callable, Mapping
-from contextlib import closing
-from types import SimpleNamespace
-from typing import Any
-from urllib.parse import urljoin, urlsplit
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from email.utils import mktime_tz, parsedate_tz
+from pathlib import Path
 
-import pooch
+from requests import Response
 
+from corpusstore.catalog import cache
+from corpusstore.compute.budget import spell_bytes
 from corpusstore.compute.progress import Bar
-from corpusstore.errors import CorpusstoreError, UnavailableError
-from corpusstore.storage.addresses import OFFLINE_VARIABLE, is_barred, is_loopback, public
+from corpusstore.errors import InputError, UnavailableError
+from corpusstore.storage.addresses import file_name, public
+from corpusstore.storage.fetching import FetchError, get, pieces
 
-Write = Callable[[bytes], object]
-Inspect = Callable[[Mapping[str, str]], None]
-
-
-def download(url: str, write: Write, quiet: bool, inspect: Inspect | None = None) -> None:
-    """Pass the content to `write`. `inspect` sees the headers first, and may raise to stop."""
-
-    def refusal(cause: str) -> UnavailableError:
-        return UnavailableError(f"Cannot download {public(url)}: {cause}.")
-
-    def admit(address: str) -> None:
-        if not address.lower().startswith(("http://", "https://")):
-            raise refusal("only http and https are fetched")
-        if is_barred(address):
-            raise refusal(f"{OFFLINE_VARIABLE} is set")
-
-    def answered(response: Any, **_: Any) -> None:
-        try:
-            if response.is_redirect:
-                return admit(urljoin(response.url, response.headers["location"]))
-            if response.status_code != 200:
-                raise refusal(f"the server answered with status {response.status_code}")
-            if inspect:
-                inspect(response.headers)
-        except Exception:
-            response.close()
-            raise
-        length = response.headers.get("content-length", "")
-        bar.begin(f"Downloading {public(url)}", int(length) if length.isdecimal() else None)
-        responses.append(response)
-
-    def receive(data: bytes) -> None:
-        write(data)
-        bar.advance(len(data))
-
-    admit(url)
-    responses: list[Any] = []
-    with closing(Bar(quiet)) as bar:
-        try:
-            pooch.HTTPDownloader(
-                chunk_size=1 << 18,
-                timeout=(10, 60),
-                headers={"Accept-Encoding": "identity", "User-Agent": "corpusstore"},
-                hooks={"response": answered},
-                proxies={"no_proxy": urlsplit(url).hostname} if is_loopback(url) else {},
-            )(url, SimpleNamespace(write=receive, flush=lambda: None), None)
-        except CorpusstoreError:
-            raise
-        except (OSError, ValueError) as error:
-            # The client's own messages quote the URL, credentials and all.
-            if getattr(error, "strerror", None):
-                raise
-            raise refusal(_cause(error, bool(responses))) from None
-        finally:
-            for response in responses:
-                response.close()
+_log = logging.getLogger("corpusstore")
 
 
-def _cause(error: Exception, started: bool) -> str:
-    if started:
-        return "the transfer broke off"
-    if isinstance(error, ValueError):
-        return "the address is malformed"
-    causes = {"SSLError": "its certificate is not trusted", "TooManyRedirects": "redirects loop"}
-    return causes.get(type(error).__name__, "the server cannot be reached")
+def download(url: str, path: Path, sha256: str | None, size: int | None, quiet: bool) -> None:
+    """Write the file to `path`, if it has the expected checksum and size."""
+    with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
+        cache.keep(path, _content(url, answer, bar), url, sha256, size)
+
+
+def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
+    """The file at a URL that no checksum pins. The last copy serves while the server says that it
+    is current, or cannot be asked. The download stops with an error past `most` bytes."""
+    path = cache.shelf(url) / file_name(url)
+    note = path.with_name(".version")
+    try:
+        with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
+            version = _version(answer.headers)
+            if not (version and path.is_file() and note.is_file() and note.read_text() == version):
+                cache.keep(path, _content(url, answer, bar, most), url, None, None)
+                note.write_text(version)
+    except UnavailableError as error:
+        if not path.is_file():
+            raise UnavailableError(f"{error} Check the address, or give a local file.") from None
+        _log.warning("%s Using the copy that was fetched earlier.", error)
+    return path
+
+
+@contextmanager
+def _explaining(url: str) -> Iterator[None]:
+    try:
+        yield
+    except FetchError as error:
+        raise UnavailableError(f"Cannot download {public(url)}: {error}.") from None
+
+
+def _content(url: str, answer: Response, bar: Bar, most: int | None = None) -> Iterator[bytes]:
+    length, received = answer.headers.get("content-length", ""), 0
+    bar.begin(f"Downloading {public(url)}", int(length) if length.isdecimal() else None)
+    for piece in pieces(answer):
+        if most is not None and (received := received + len(piece)) > most:
+            raise InputError(f"{public(url)} is over the limit of {spell_bytes(most)}.")
+        yield piece
+        bar.advance(len(piece))
+
+
+def _version(headers: Mapping[str, str]) -> str:
+    """What tells this content from any later one; empty if nothing does."""
+    changed, now = (parsedate_tz(headers.get(name)) for name in ("last-modified", "date"))
+    # Times are in whole seconds, so a file this fresh could change again unnoticed.
+    if changed and now and mktime_tz(now) - mktime_tz(changed) < 2:
+        return ""
+    marks = [headers.get(name) for name in ("etag", "last-modified", "content-length")]
+    return ascii(marks) if any(marks[:2]) else ""

@@ -2,14 +2,15 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from corpusstore.catalog import entries
 from corpusstore.catalog.records import Catalog, Entry
-from corpusstore.catalog.staging import whole_file
 from corpusstore.catalog.yamlfiles import load_yaml
 from corpusstore.errors import InputError, StoreError
+from corpusstore.storage.staging import whole_file
 
 _ORDER = "kind", "description", "address", "sha256", "size", "licence", "citation", "reader"
 
@@ -31,26 +32,38 @@ def relative_address(target: Path, catalog: Path) -> str:
 def write_entry(path: Path, name: str, entry: Entry) -> None:
     """Add `entry` at the end, in place of any other of that name."""
     old = path.read_bytes() if path.exists() else b""
-    wanted = load_yaml(old, str(path), Catalog) | {name: entry}
-    fields = {key: value for key in _ORDER if (value := getattr(entry, key)) not in (None, "", {})}
-    block = yaml.safe_dump({name: fields}, sort_keys=False, allow_unicode=True, width=100)
+    held = load_yaml(old, str(path), Catalog)
     try:
-        text = f"{_without(old.decode('utf-8-sig'), name).rstrip()}\n\n{block}".lstrip("\n")
-        intact = load_yaml(text, str(path), Catalog) == wanted
+        text = old.decode("utf-8-sig")
+        text = _without(text, name, held[name]) if name in held else text
+        text = f"{text.rstrip()}\n\n{_spelt(name, entry)}".lstrip("\n")
+        intact = load_yaml(text, str(path), Catalog) == held | {name: entry}
     except (InputError, UnicodeError):
         intact = False
     if not intact:
-        raise StoreError(f"Cannot add to {path} as it is laid out; write this in it: {fields}")
+        raise StoreError(
+            f"Cannot add to {path} as it is laid out; write this in it: {_fields(entry)}"
+        )
     with whole_file(path.resolve()) as file:
         file.write(text.encode())
 
 
-def _without(text: str, name: str) -> str:
-    """Drops the entry's first line and those indented under it."""
+def _fields(entry: Entry) -> dict[str, Any]:
+    return {key: value for key in _ORDER if (value := getattr(entry, key)) not in (None, "", {})}
+
+
+def _spelt(name: str, entry: Entry) -> str:
+    return yaml.safe_dump({name: _fields(entry)}, sort_keys=False, allow_unicode=True, width=100)
+
+
+def _without(text: str, name: str, entry: Entry) -> str:
+    """Drops the entry's first line and those under it. What a person wrote stays, as a comment."""
     root, lines = yaml.compose(text, yaml.CBaseLoader), text.splitlines(keepends=True)
     for key, _ in root.value if root else ():
         if key.value == name:
             first = key.start_mark.line
             later = (i for i in range(first + 1, len(lines)) if not lines[i][0].isspace())
-            del lines[first : next(later, len(lines))]
+            own = slice(first, next(later, len(lines)))
+            is_ours = "".join(lines[own]).strip() == _spelt(name, entry).strip()
+            lines[own] = [] if is_ours else [f"# {it}" if it.strip() else it for it in lines[own]]
     return "".join(lines)

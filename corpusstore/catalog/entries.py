@@ -97,7 +97,9 @@ def _notice(message: str, _place: Path) -> None:
 
 @lru_cache(16)
 def _remote(url: str, _cache: Path, _period: float) -> dict[str, Entry]:
-    content = cache.fetch_url(url, True, MOST_BYTES).read_bytes()
+    from corpusstore.catalog.downloads import fetch_url
+
+    content = fetch_url(url, True, MOST_BYTES).read_bytes()
     if content.lstrip().lower().startswith((b"<!doctype", b"<html")):
         raise InputError(f"{public(url)} is a web page; give the URL of the raw {PROJECT_CATALOG}.")
     return _parsed(content, public(url), url)

@@ -2,15 +2,12 @@
 
 import hashlib
 import os
-import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
 
 from corpusstore.catalog import cache
 from corpusstore.catalog.names import bare_name
@@ -121,7 +118,7 @@ def fill(entries: Iterable[tuple[str, Entry]], folder: Path) -> Iterator[tuple[s
             if file.sha256 is None:
                 near = [path for path in by_name[target.name] if file.size is None or path in near]
             if source := next((path for path in near if cache.holds(path, file.sha256)), None):
-                cache.keep(target, partial(_copy, source), str(source), file.sha256, file.size)
+                cache.keep(target, _pieces(source), str(source), file.sha256, file.size)
                 found = True
         if found and _is_whole(name, entry) and (whole := _top(name, entry)):
             yield name, whole
@@ -132,18 +129,17 @@ def _is_whole(name: str, entry: Entry) -> bool:
     return bool(parts) and all(target.exists() for target, _ in parts)
 
 
-def _copy(source: Path, write: Any) -> None:
+def _pieces(source: Path) -> Iterator[bytes]:
     with source.open("rb") as file:
-        shutil.copyfileobj(file, SimpleNamespace(write=write))
+        yield from iter(partial(file.read, 1 << 20), b"")
 
 
 def _download(name: str, file: File, target: Path, quiet: bool) -> None:
     from corpusstore.catalog.downloads import download
 
     assert file.address is not None
-    produce = partial(download, file.address, quiet=quiet)
     try:
-        cache.keep(target, produce, file.address, file.sha256, file.size)
+        download(file.address, target, file.sha256, file.size, quiet)
     except UnavailableError as error:
         raise UnavailableError(
             f"{error} Try again when it can be had, or put the file in a folder and run: "

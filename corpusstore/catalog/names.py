@@ -73,7 +73,7 @@ def local_file(given: PathLike, *kinds: str, quiet: bool = False) -> str:
 
         return str(locate(text, *kinds, quiet=quiet) or text)
     if is_url(text):
-        from corpusstore.catalog.cache import fetch_url
+        from corpusstore.catalog.downloads import fetch_url
 
         return str(fetch_url(text, quiet))
     return text

@@ -25,7 +25,7 @@ from corpusstore.vectors.writing import LAYOUTS
 @click.option(
     "--align-to", metavar="SPLIT|CORPUS[:SPLIT]", help="Turn the vectors onto the axes of this one."
 )
-@click.option("--replace", is_flag=True, help="Overwrite FILE if it exists.")
+@click.option("--replace", is_flag=True, help="Overwrite FILE, if corpusstore wrote it.")
 @corpus_option
 @split_option
 def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any) -> None:

@@ -1,5 +1,6 @@
 """A store's files on S3."""
 
+import os
 import time
 import uuid
 from collections.abc import Collection, Mapping
@@ -8,6 +9,7 @@ from functools import partial
 from typing import IO, Any
 
 from corpusstore.errors import StoreError
+from corpusstore.storage.addresses import OFFLINE_VARIABLE, is_barred
 from corpusstore.storage.folder import File
 from corpusstore.storage.ranges import RangedFile
 
@@ -28,6 +30,20 @@ class Bucket:
         # parts, s3fs would first ask for its size, which doubles the requests.
         self.system = S3FileSystem(**{"max_concurrency": 1, **options, "use_listings_cache": False})
         self._root = root.rstrip("/")
+        if is_barred(self._endpoint()):
+            raise StoreError(
+                f"Cannot reach s3://{root} while {OFFLINE_VARIABLE} is set; unset that, or for a "
+                "server on this machine set AWS_ENDPOINT_URL."
+            )
+
+    def _endpoint(self) -> str:
+        """Empty for Amazon's own. To ask the client would send it looking for credentials."""
+        return (
+            self.system.client_kwargs.get("endpoint_url")
+            or self.system.endpoint_url
+            or os.environ.get("AWS_ENDPOINT_URL_S3")
+            or os.environ.get("AWS_ENDPOINT_URL", "")
+        )
 
     def writable(self) -> bool:
         """Only an attempt can tell what a bucket's policy allows."""
@@ -57,7 +73,8 @@ class Bucket:
     def children(self, group: str) -> list[str]:
         with suppress(FileNotFoundError):
             paths = self.system.ls(f"{self._root}/{group}".rstrip("/"), detail=False)
-            return [path.rstrip("/").rpartition("/")[2] for path in paths]
+            # Consoles and sync tools mark a folder by an object whose name ends in a slash.
+            return [path.rpartition("/")[2] for path in paths if not path.endswith("/")]
         return []
 
     def files(self, group: str) -> dict[str, File]:
@@ -65,6 +82,7 @@ class Bucket:
         return {
             path.removeprefix(f"{self._root}/"): File(it["size"], it["LastModified"].timestamp())
             for path, it in found.items()
+            if it["type"] == "file" and not path.endswith("/")
         }
 
     def write(self, files: Mapping[str, bytes | memoryview]) -> None:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import uuid
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -30,7 +29,12 @@ from corpusstore.storage.results import FORMAT, Result, digest, find, find_all, 
 _SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "zarr", "regex")
 # Seconds without a heartbeat after which a run on another machine loses its draft to a new one.
 _SILENCE = 90
-_OWN_FILE = re.compile(r"zarr\.json|\.run/.+|[^/]+-[0-9a-f]{8}/([^/]+/)?(zarr\.json|c(\.0)+)")
+# The draft's own metadata; a block's files; and a run's, whose names are fixed or hold a hash.
+_OWN_FILE = re.compile(
+    r"zarr\.json"
+    r"|\w+-\d+-[0-9a-f]{8}/([^/]+/)?(zarr\.json|c(\.0)+)"
+    r"|\.run/(beat|.*/zarr\.json|.*[0-9a-f]{24}(\.lock|\.partial|/file)?)"
+)
 
 
 class Draft:
@@ -242,7 +246,6 @@ def remove_draft(location: Location, draft: str, kept: Iterable[str] = ()) -> No
     location.delete(paths.keys() - running)
     location.delete(running)
     if location.folder:  # Empty folders, which no listing of files shows.
-        shutil.rmtree(location.folder / draft / RUN, ignore_errors=True)
         for folder, _, _ in os.walk(location.folder / draft, topdown=False):
             with suppress(OSError):
                 Path(folder).rmdir()

@@ -3,10 +3,12 @@
 import os
 import shutil
 import uuid
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from corpusstore.storage.staging import staged, sync_file, sync_folder
 
 
 class File(NamedTuple):
@@ -57,20 +59,28 @@ class Folder:
             file.write_bytes(content)
 
     def replace(self, path: str, content: bytes) -> None:
-        with self._staged(self._root / path, content) as staged:
-            staged.replace(self._root / path)
+        (self._root / path).parent.mkdir(parents=True, exist_ok=True)
+        with staged(self._root / path) as hidden:
+            hidden.write_bytes(content)
 
     def create(self, path: str, content: bytes) -> None:
+        """The file comes with its folder, since renaming a folder fails if the target holds
+        anything. A hard link fails as well, but memory sticks and synced drives lack them."""
         file = self._root / path
-        with self._staged(file.parent, content, file.name) as staged:
+        hidden = file.parent.with_name(f".{uuid.uuid4().hex}") / file.name
+        try:
+            hidden.parent.mkdir(parents=True)
+            hidden.write_bytes(content)
+            sync_file(hidden)
             try:
-                # Renaming a folder fails if the target holds anything, on every file system;
-                # a hard link does as well, but memory sticks and synced drives lack them.
-                staged.parent.rename(file.parent)
+                hidden.parent.rename(file.parent)
             except OSError:
                 if not file.exists():  # The folder holds a stray file, such as .DS_Store.
                     with suppress(FileExistsError):
-                        file.hardlink_to(staged)
+                        file.hardlink_to(hidden)
+            sync_folder(file.parent.parent)
+        finally:
+            shutil.rmtree(hidden.parent, ignore_errors=True)
 
     def sync(self, paths: Collection[str]) -> None:
         from concurrent.futures import ThreadPoolExecutor
@@ -86,27 +96,3 @@ class Folder:
         for parent in sorted(parents, reverse=True):
             with suppress(OSError):  # It still holds something.
                 (self._root / parent).rmdir()
-
-    @contextmanager
-    def _staged(self, beside: Path, content: bytes, name: str = "file") -> Iterator[Path]:
-        """`content`, safely on the disk, in a hidden folder from which to move it into place."""
-        beside.parent.mkdir(parents=True, exist_ok=True)
-        file = beside.with_name(f".{uuid.uuid4().hex}") / name
-        try:
-            file.parent.mkdir()
-            file.write_bytes(content)
-            sync_file(file)
-            yield file
-            with suppress(OSError):  # Not every system can sync a folder.
-                descriptor = os.open(beside.parent, os.O_RDONLY)
-                try:
-                    os.fsync(descriptor)
-                finally:
-                    os.close(descriptor)
-        finally:
-            shutil.rmtree(file.parent, ignore_errors=True)
-
-
-def sync_file(path: Path) -> None:
-    with path.open("r+b", buffering=0) as file:
-        os.fsync(file.fileno())

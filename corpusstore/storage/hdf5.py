@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 # The attribute that holds the text of a group's zarr.json.
 METADATA = "zarr.json"
+_ATTRIBUTES = METADATA, "json", "encoding-type", "encoding-version", "shape"
 # The first version to give its own structures checksums. Every HDF5 since 2016 reads it.
 _VERSIONS = "v110", "v110"
 # Bounds on HDF5's own bytes: for each group or dataset, and for all that it holds back.
@@ -44,6 +45,18 @@ class Hdf5:
 
     def children(self, group: str) -> list[str]:
         return list(self._node(group) or [])
+
+    def contents(self) -> set[str]:
+        """The path of each group, dataset and link, and as PATH@NAME each foreign attribute."""
+        root, paths = self._node(""), [""]
+        root.visit_links(paths.append)
+        nodes = {path: root.get(path or "/") for path in paths}
+        return set(paths) | {
+            f"{path}@{name}"
+            for path, node in nodes.items()
+            for name in getattr(node, "attrs", ())
+            if name not in _ATTRIBUTES
+        }
 
     def create(self, path: str, content: bytes) -> None:
         if self.read(path) is None:

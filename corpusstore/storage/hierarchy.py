@@ -50,7 +50,8 @@ def prepare(location: Location) -> None:
 def start(location: Location, root: Mapping[str, Any] | None) -> None:
     """Write the root, if these further facts about it are given, and any missing top groups."""
     if root is not None:  # Racing writers write the same bytes.
-        location.replace(GROUP_FILE, group_file({"corpusstore": {"format": FORMAT, **root}}))
+        ours = {"corpusstore": {"format": FORMAT, **root}}
+        location.replace(GROUP_FILE, group_file((location.attributes("") or {}) | ours))
     for group in GROUPS:
         if location.attributes(group) is None:
             location.create(group, {})

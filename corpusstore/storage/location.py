@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import shlex
 import shutil
-import uuid
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
@@ -17,7 +15,8 @@ from typing import IO, TYPE_CHECKING, Any, cast
 from corpusstore.errors import CorpusstoreError, DamagedError, StoreError
 from corpusstore.storage.addresses import public
 from corpusstore.storage.bucket import Bucket
-from corpusstore.storage.folder import File, Folder, sync_file
+from corpusstore.storage.folder import File, Folder
+from corpusstore.storage.staging import remove_abandoned, staged, sync_file
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -91,6 +90,11 @@ class Location:
     @property
     def is_hdf5(self) -> bool:
         return hasattr(self._files, "dataset")
+
+    @property
+    def archive(self) -> Hdf5:
+        """Its HDF5 file, if it `is_hdf5`."""
+        return cast("Hdf5", self._files)
 
     @property
     def is_listed(self) -> bool:
@@ -172,38 +176,36 @@ class Location:
     def dataset(self, path: str, shape: list[int]) -> NDArray[Any] | None:
         """A dataset of an HDF5 file, or None if it is missing or unreadable."""
         with self._explaining("read"):
-            return cast("Hdf5", self._files).dataset(path, shape)
+            return self.archive.dataset(path, shape)
 
     @contextmanager
     def rewriting(self, afresh: bool) -> Iterator[tuple[Location, Hdf5]]:
         """A hidden, writable copy of this HDF5 file, which takes its place if all goes well."""
         assert self.file is not None
         target = self.file.resolve()
-        staged = target.with_name(f".{target.name}.{uuid.uuid4().hex}.partial")
-        before = _version(target)
-        copy = Location(self.address)
+        before, copy = _version(target), Location(self.address)
         mode = "r+" if before and not afresh else "w"
-        copy._files = archive = self._hdf5(lambda: staged.open("r+b", 0), mode)
         with self._explaining("write to"):
-            try:
-                target.parent.mkdir(parents=True, exist_ok=True)
-                staged.touch()
-                if mode == "r+":
-                    shutil.copy(target, staged)
-                yield copy, archive
-                archive.close()
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with staged(target) as hidden:
+                copy._files = archive = self._hdf5(lambda: hidden.open("r+b", 0), mode)
+                try:
+                    if mode == "r+":
+                        shutil.copyfile(target, hidden)
+                    yield copy, archive
+                    archive.close()
+                finally:
+                    with suppress(Exception):  # On a full disk, closing fails again.
+                        archive.close()
+                # Synced first, so that next to no time passes between the check and the move.
                 with suppress(FileNotFoundError):  # Another run has finished first.
-                    sync_file(staged)
+                    sync_file(hidden)
                 if _version(target) != before:
                     raise StoreError(f"{self.address} changed meanwhile; run the command again.")
-                _remove_rivals(target, staged)
-                staged.replace(target)
-                cast("Hdf5", self._files).close()
+                self.archive.close()
                 self._files = self._hdf5(partial(_open_if_there, self.file))
-            finally:
-                with suppress(Exception):  # On a full disk, closing fails again.
-                    archive.close()
-                staged.unlink(missing_ok=True)
+            # The runs of any other hidden copies were killed, or are now overtaken.
+            remove_abandoned(target.parent, 0, target.name)
 
     @property
     def _changing(self) -> Folder | Bucket:
@@ -219,7 +221,7 @@ class Location:
         except CorpusstoreError:
             raise
         except Exception as error:  # S3 clients raise many types that are not OSError.
-            if self.is_hdf5 and action != "write to" and cast("Hdf5", self._files).is_damage(error):
+            if self.is_hdf5 and action != "write to" and self.archive.is_damage(error):
                 raise DamagedError(
                     f"{self.address} is cut short or damaged; get a sound copy of it."
                 ) from error
@@ -236,15 +238,6 @@ def read_only(location: Location) -> StoreError:
 
 def _open_if_there(path: Path) -> IO[bytes] | None:
     return path.open("rb", 0) if path.exists() else None
-
-
-def _remove_rivals(target: Path, staged: Path) -> None:
-    """Delete the other hidden copies of `target`, whose runs were killed or are now overtaken."""
-    own = re.compile(rf"\.{re.escape(target.name)}\.[0-9a-f]{{32}}\.partial")
-    with suppress(OSError):
-        for each in target.parent.iterdir():
-            if own.fullmatch(each.name) and each != staged:
-                each.unlink()
 
 
 def _version(path: Path) -> tuple[int, int] | None:

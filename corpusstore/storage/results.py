@@ -22,6 +22,7 @@ from corpusstore.storage.location import GROUP_FILE, Location
 
 FORMAT = 1
 DRAFT = re.compile(r"data/\w+(-[0-9a-f]{12})?-[0-9a-f]{16}")
+_KEY = re.compile("[0-9a-f]{24}")
 _RESULT = re.compile(r"(\w+)-(\w+)")
 
 
@@ -108,6 +109,8 @@ def find(location: Location, kind: str, key: str) -> Result | None:
         is_safe = _RESULT.fullmatch(f"{kind}-{key}") and DRAFT.fullmatch(manifest["draft"])
         if is_whole and is_safe and (manifest["kind"], manifest["key"]) == (kind, key):
             return Result(location, **manifest)
+    if not _KEY.fullmatch(key):  # Someone's own group, such as "my-notes".
+        return None
     raise DamagedError(
         f"{location.address}/{group}/{GROUP_FILE} is damaged; {_cure(location, key)}"
     )

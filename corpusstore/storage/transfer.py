@@ -12,7 +12,7 @@ from corpusstore.storage import hierarchy, names, upkeep
 from corpusstore.storage.blocks import Block, blocks_in, bytes_of, entry_of, with_blocks
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
-from corpusstore.storage.results import Result, digest, find, group_of, sealed
+from corpusstore.storage.results import Result, digest, find, find_all, group_of, sealed
 from corpusstore.storage.upkeep import Advance
 
 if TYPE_CHECKING:
@@ -85,11 +85,20 @@ def _check_replaceable(destination: Location, replace: bool) -> None:
         raise StoreError(
             f"{destination.address} has been published before; add --replace to publish it anew."
         )
-    if destination.file and set(destination.children()) - set(hierarchy.GROUPS):
+    if destination.file and (added := _additions(destination)):
         raise StoreError(
-            f"{destination.address} holds data that corpusstore did not write; "
+            f"{destination.address} holds {min(added)!r}, which corpusstore did not write; "
             "publish to a new file."
         )
+
+
+def _additions(location: Location) -> set[str]:
+    """What others have put into an HDF5 file, and would be lost with it."""
+    own = {"", *hierarchy.GROUPS, *(f"names/{number}" for number in names.numbers(location))}
+    for result in find_all(location):
+        own |= {group_of(result.kind, result.key), result.draft}
+        own |= {file.rpartition("/")[0] for file in result.files}
+    return location.archive.contents() - own
 
 
 def _lacks(destination: Location, result: Result) -> bool:

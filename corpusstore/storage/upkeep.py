@@ -15,6 +15,7 @@ from corpusstore.storage.claims import RUN, Claim, is_silent
 from corpusstore.storage.drafts import leftovers, remove_draft
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.results import DRAFT, Result, find, find_all, group_of, listed
+from corpusstore.storage.staging import abandoned
 
 # Told of each number of bytes that has been dealt with.
 Advance = Callable[[float], None]
@@ -108,7 +109,8 @@ def remove_orphans(location: Location) -> None:
 
 def empty(location: Location, old: list[str]) -> None:
     """Delete every manifest and name of a published store, and its `old` drafts."""
-    for kind, key in listed(location):
+    results, damaged = survey(location)
+    for key, kind in ({each.key: each.kind for each in results} | damaged).items():
         delete(location, kind, key, None)
     for draft in old:
         remove_draft(location, draft)
@@ -145,6 +147,8 @@ def remains(location: Location) -> Iterator[Remains]:
         if files and is_silent(location, folder, SILENCE):
             size = sum(file.size for file in files.values())
             yield Remains(folder, size, partial(_remove_files, location, list(files)))
+    for root in abandoned(location.folder, SILENCE, GROUP_FILE) if location.folder else ():
+        yield Remains(root.name, root.stat().st_size, partial(_remove_files, location, [root.name]))
 
 
 def _hidden(location: Location) -> Iterator[str]:

@@ -7,8 +7,8 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from corpusstore.catalog.cache import checksum
-from corpusstore.catalog.staging import whole_file
 from corpusstore.errors import StoreError
+from corpusstore.storage.staging import whole_file
 
 # For each file, the checksums of what runs have put there.
 LEDGER = ".corpusstore-run.json"

@@ -52,7 +52,12 @@ def test_a_figure_never_overwrites_unasked(odd):
     with pytest.raises(StoreError, match="--replace"):
         odd.factors.singular_values(plot="s.png")
     assert Path("s.png").read_text() == "mine"
-    odd.factors.singular_values(plot="s.png", replace=True)
+    with pytest.raises(StoreError, match="not as corpusstore wrote it"):
+        odd.factors.singular_values(plot="s.png", replace=True)
+    assert Path("s.png").read_text() == "mine"
+    Path("s.png").unlink()
+    for _ in range(2):
+        odd.factors.singular_values(plot="s.png", replace=True)
     assert Path("s.png").read_bytes().startswith(b"\x89PNG")
 
 

@@ -78,7 +78,7 @@ def test_a_failed_download_is_explained_and_leaves_nothing(site, cache, capsys, 
         site.stop()
     with pytest.raises(InputError, match=message) as raised:
         entries.locate("mine")
-    assert not list(cache.iterdir())
+    assert not list(cache.glob("*"))
     assert "SECRET" not in f"{raised.value}{capsys.readouterr()}{list_catalog().to_csv()}"
 
 
@@ -253,6 +253,7 @@ def test_an_added_file_is_pinned_and_read_with_its_settings(store):
 def test_no_credential_reaches_a_catalog_the_cache_or_a_store(
     site, store, tmp_path, capsys, caplog
 ):
+    caplog.set_level("DEBUG")
     (site.folder / "w.txt").write_bytes(WORDS)
     url = site.url.replace("//", "//me:SECRET@") + "/w.txt?token=SECRET"
     add_to_catalog("mine", url, "corpus")
@@ -274,3 +275,13 @@ def test_the_commands_add_list_and_fetch(site, run, ask):
     (fetched,) = ask("catalog fetch mine --catalog lab.yaml")
     assert Path(fetched["path"]).read_bytes() == WORDS
     assert "No catalog has the name mine" in run("catalog fetch mine", 2).err
+
+
+def test_a_replaced_entry_stays_as_a_comment_if_a_person_wrote_it():
+    Path("w.txt").write_bytes(WORDS)
+    Path("catalog.yaml").write_text("mine:\n  kind: words  # From Ann.\n  address: old.txt\n")
+    for licence in "first", "second":
+        add_to_catalog("mine", "w.txt", "words", licence=licence, replace=True)
+    kept, new = Path("catalog.yaml").read_text().split("\n\n")
+    assert kept == "# mine:\n#   kind: words  # From Ann.\n#   address: old.txt"
+    assert yaml.safe_load(new) == {"mine": PINNED | {"address": "w.txt", "licence": "second"}}

@@ -1,5 +1,6 @@
 """These run on a folder and on S3."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -12,11 +13,13 @@ from reference import cells, naive_counts, snapshot, topical_text
 import corpusstore as cs
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.matrix.count import counting
-from corpusstore.storage import hierarchy, names
+from corpusstore.storage import addresses, hierarchy, names
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location, group_file
 from corpusstore.storage.results import find_all
 from corpusstore.svd import factorise
+
+KEY = "0123456789abcdef01234567"
 
 
 @pytest.fixture
@@ -27,7 +30,7 @@ def location(address):
 
 
 def commit(draft, values):
-    return draft.commit("key", [], {}, {}, {"block": draft.write("test", 0, 1, {"x": values})})
+    return draft.commit(KEY, [], {}, {}, {"block": draft.write("test", 0, 1, {"x": values})})
 
 
 def test_nothing_is_visible_before_the_commit_or_after_a_failure(location):
@@ -120,7 +123,7 @@ def test_a_damaged_block_is_an_error_that_names_it(location, damage, compress):
 def test_an_edited_manifest_is_an_error(location):
     with Draft(location, "test") as draft:
         commit(draft, np.array([1]))
-    path = "results/test-key/zarr.json"
+    path = f"results/test-{KEY}/zarr.json"
     location.write({path: location.read(path).replace(b'"stop": 1', b'"stop": 2')})
     with pytest.raises(DamagedError, match=path):
         find_all(location)
@@ -220,3 +223,28 @@ def test_no_flipped_bit_of_a_chunk_changes_what_is_read(values):
         path.write_bytes(content)
         with suppress(DamagedError):
             assert list(draft.read(block, "x")) == list(values)
+
+
+def test_a_folder_that_was_made_in_an_s3_console_is_empty(s3_server):
+    location = Location(f"{s3_server}/console")
+    for key in "console/", "console/results/":
+        location._files.system.call_s3("put_object", Bucket="bucket", Key=key)
+        hierarchy.prepare(location)
+    assert (location.children("results"), list(location.files("results"))) == (
+        [],
+        ["results/zarr.json"],
+    )
+
+
+def test_offline_bars_s3_unless_its_server_is_on_this_machine(s3_server, monkeypatch):
+    # The same server, by another name, plays the other host.
+    near = os.environ["AWS_ENDPOINT_URL"]
+    far = near.replace("127.0.0.1", "localhost")
+    monkeypatch.setattr(addresses, "is_loopback", lambda url: url == near)
+    for options in {"endpoint_url": far}, {"client_kwargs": {"endpoint_url": far}}:
+        with pytest.raises(StoreError, match="CORPUSSTORE_OFFLINE is set"):
+            Location(s3_server, options)
+    assert Location(s3_server).read("absent") is None
+    monkeypatch.setenv("AWS_ENDPOINT_URL_S3", far)
+    with pytest.raises(StoreError, match="CORPUSSTORE_OFFLINE is set"):
+        Location(s3_server)

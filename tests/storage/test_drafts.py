@@ -93,8 +93,8 @@ def test_a_commit_keeps_only_the_blocks_it_lists_and_is_never_adopted(location):
     with Draft(location, "test", work="work") as draft:
         worker = pickle.loads(pickle.dumps(draft))
         save(worker)
-        location.write({f"{worker.scratch}/spill": b"0123"})
-        assert location.read(f"{draft.scratch}/spill", 1, 3) == b"12"
+        location.write({f"{worker.scratch}/{'5' * 32}": b"0123"})
+        assert location.read(f"{draft.scratch}/{'5' * 32}", 1, 3) == b"12"
         result = draft.commit("key", [], {}, {}, {"block": save(worker)})
     assert sorted(location.files(result.draft)) == sorted(result.files)
     assert len(result.files) == 4

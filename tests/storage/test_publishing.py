@@ -5,8 +5,10 @@ import re
 from dataclasses import fields
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
+import zarr
 from reference import snapshot, topical_text
 
 import corpusstore as cs
@@ -183,3 +185,27 @@ def test_nothing_travels_of_the_documents_that_where_leaves_out():
 def test_every_setting_has_its_place_in_the_allow_list(kind, groups):
     declared = {each.name for group in groups for each in fields(group)}
     assert declared <= set(privacy.allowed(kind, privacy.EXTRAS)["settings"])
+
+
+@pytest.mark.parametrize("place", ["", "data", "names/0"])
+@pytest.mark.parametrize("kind", ["dataset", "attribute", "link"])
+def test_a_file_that_others_have_added_to_is_not_published_over(private, place, kind):
+    for replace in False, True:
+        publish(private, "p.h5", "notes", replace=replace)
+    with h5py.File("p.h5", "r+") as file:
+        group = file[f"/{place}"].attrs if kind == "attribute" else file[f"/{place}"]
+        group[".mine"] = h5py.SoftLink("/nowhere") if kind == "link" else 1
+    before = Path("p.h5").read_bytes()
+    with pytest.raises(StoreError, match=r"\.mine', which corpusstore did not write"):
+        publish(private, "p.h5", "notes", replace=True)
+    assert Path("p.h5").read_bytes() == before
+
+
+def test_what_others_noted_in_a_published_folder_outlasts_a_new_edition(private):
+    publish(private, "public", "notes")
+    root = zarr.open_group("public")
+    for group in root, root["results"].create_group("my-notes"):
+        group.attrs["doi"] = "mine"
+    publish(private, "public", "notes", replace=True)
+    root = zarr.open_group("public")
+    assert root.attrs["doi"] == root["results/my-notes"].attrs["doi"] == "mine"

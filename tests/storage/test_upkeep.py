@@ -191,6 +191,25 @@ def test_clean_removes_the_scratch_folder_of_a_killed_run(work):
     assert not list(work.location.folder.glob(".*"))
 
 
+def test_clean_removes_a_root_that_was_on_its_way_into_place(work):
+    ours, theirs = (work.location.folder / f".{it}.{'0' * 32}.partial" for it in ("zarr.json", "x"))
+    for path in ours, theirs:
+        path.write_text("{}")
+        os.utime(path, (0, 0))
+    assert list(clean(work).path) == [ours.name]
+    assert list(work.location.folder.glob(".*")) == [theirs]
+
+
+def test_files_that_others_put_in_unfinished_work_outlast_it(work):
+    with Draft(work.location, "test", work="work") as draft:
+        draft.save("step", block := draft.write("x", 0, 1, {"x": np.arange(3)}))
+        top = block["path"].rpartition("/")[0]
+        folders = ".run", ".run/saved", ".run/scratch"
+        mine = {f"{top}/backup-20240101/zarr.json", *(f"{top}/{it}/notes.txt" for it in folders)}
+        work.location.write(dict.fromkeys(mine, b"mine"))
+    assert set(work.location.files(top)) == mine
+
+
 def test_clean_stops_at_a_damaged_manifest_whose_blocks_would_look_abandoned(work):
     next(work.location.folder.glob("results/counts*/zarr.json")).write_text("{")
     with pytest.raises(DamagedError):
@@ -286,7 +305,8 @@ def test_a_damaged_result_comes_back_from_a_backup(work, halves, run):
 def test_groups_that_others_put_among_the_results_are_not_taken_for_damage(work):
     results = work.location.folder / "results"
     shutil.copytree(counts := next(results.glob("counts*")), f"{counts} copy")
-    work.location.create("results/mine", {"note": "mine"})
+    for name in "mine", "my-notes":
+        work.location.create(f"results/{name}", {"note": "mine"})
     before = snapshot(results)
     assert remove(work, damaged=True, derived=True).empty
     assert (snapshot(results), kinds(work)) == (before, ["corpus", "counts", "factors"])

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -10,10 +9,10 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from corpusstore.api.handles import Matrix, SplitLabel, Vectors
+from corpusstore.api.outputs import Writers, write_files
 from corpusstore.api.selection import choose_split
 from corpusstore.catalog.names import PathLike
-from corpusstore.catalog.staging import check_free, whole_file
-from corpusstore.errors import SettingError, StoreError
+from corpusstore.errors import SettingError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files import numbered, tables
 from corpusstore.matrix.labels import Labels
@@ -37,7 +36,6 @@ MATRIX_WRITERS: dict[str, Callable[[BinaryIO, Labels, Sequence[SplitMatrix]], No
     "matrix-market": numbered.write_market,
 }
 _WITH_SPLITS = "csv", "parquet"
-Writers = dict[Path, Callable[[BinaryIO], object]]
 
 
 def export(
@@ -52,8 +50,8 @@ def export(
     """Write counts or weights (.csv, .parquet, .npz, .mtx), or vectors (.txt, .bin, .vec, .glove).
 
     Only CSV and Parquet hold several splits. `align_to` turns vectors onto the axes of another
-    split or corpus, as `Vectors.aligned` does. The file appears only once it is whole. An existing
-    one is kept unless `replace` is set.
+    split or corpus, as `Vectors.aligned` does. The file appears only once it is whole. `replace`
+    lets it take the place of an earlier export, never of a file that corpusstore did not write.
 
     >>> export(counts, "counts.csv")
     """
@@ -73,15 +71,7 @@ def export(
     else:
         chosen = _format(path, format, type(source).__name__, MATRIX_WRITERS)
         writers = _matrix_writers(source, path, chosen, split)
-    for each in writers:
-        if each.exists() and not each.is_file():
-            raise StoreError(f"{each} is a folder or a device; give the name of a file.")
-        check_free(each, replace)
-    with ExitStack() as stack:
-        for each, write in writers.items():
-            file = stack.enter_context(whole_file(each))
-            write(file)
-            file.flush()
+    write_files(writers, replace)
     return path
 
 

@@ -1,0 +1,80 @@
+"""Files that appear only once they are whole, and safely on the disk."""
+
+import errno
+import glob
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from corpusstore.errors import StoreError
+
+# Bytes of a name that leave room for the rest, on file systems that allow 255.
+_LONGEST = 200
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A hidden, empty file that takes the place of `path`, unless the block ends in an error."""
+    hidden = path.with_name(f".{_short(path.name)}.{uuid.uuid4().hex}.partial")
+    if path.exists() and not os.access(path, os.W_OK):  # Renaming would not mind that.
+        raise PermissionError(errno.EACCES, "it is write-protected")
+    try:
+        hidden.touch(exist_ok=False)
+        with suppress(OSError):  # What was private stays so.
+            shutil.copymode(path, hidden)
+        yield hidden
+        sync_file(hidden)
+        hidden.replace(path)
+        sync_folder(path.parent)
+    finally:
+        hidden.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """A `staged` file, open for writing."""
+    try:
+        with staged(path) as hidden, hidden.open("wb") as file:
+            yield file
+    except OSError as error:
+        raise StoreError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def abandoned(folder: Path, seconds: float, target: str | None = None) -> Iterator[Path]:
+    """What was staged for the name `target`, or for any, and has lain unwritten for so long."""
+    start = f".{glob.escape(_short(target))}" if target else "*"
+    for each in folder.glob(f"{start}.{'[0-9a-f]' * 32}.partial"):
+        with suppress(OSError):
+            if time.time() - each.stat().st_mtime > seconds:
+                yield each
+
+
+def remove_abandoned(folder: Path, seconds: float = 3600, target: str | None = None) -> None:
+    """Delete what killed runs left. An hour is far longer than a live one pauses."""
+    for each in abandoned(folder, seconds, target):
+        with suppress(OSError):
+            each.unlink()
+
+
+def sync_file(path: Path) -> None:
+    with path.open("r+b", buffering=0) as file:
+        os.fsync(file.fileno())
+
+
+def sync_folder(path: Path) -> None:
+    """Make the names in a folder outlast a power cut, where the system can."""
+    with suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _short(name: str) -> str:
+    return os.fsencode(name)[:_LONGEST].decode(errors="ignore")
