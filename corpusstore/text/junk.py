@@ -1,6 +1,7 @@
 """Runs of junk, such as base64. Each keeps one position, but is no word."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +14,56 @@ _RUN = re.compile(rb"(?<![\w+/-])[\w+/-]{%d,}" % _KEPT)
 _ALPHANUMERIC = re.compile(rb"(?<![^\W_])([^\W_]{%d})[^\W_]+" % _KEPT)
 _LOWER = bytes(range(ord("a"), ord("z") + 1))
 _JOINED = bytes.maketrans(b"+/-_", b"aaAA")
+_NEWLINE, _RETURN = b"\n\r"
+# Mail wraps base64 at 76 columns or fewer, and PEM at 64. Four such lines make a block, if the
+# first is not all of one case, or all letters, as a checksum or a gene is.
+_LINE = rb"[A-Za-z0-9+/]{60,76}+(?!\S)"
+_MIXED = rb"(?=%b)(?=\S*[a-z])(?=\S*[A-Z])(?=\S*[0-9+/])" % _LINE
+_SHORT_LINE = rb"\n(?=\S)(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}){1,19}+(?!\S)"
+_BLOCK = re.compile(rb"(?m)^(%b%b(?:\n%b){3})(?:\n%b)*+(%b)?" % (_MIXED, *[_LINE] * 3, _SHORT_LINE))
+_LAST_LINES = re.compile(rb"(?m)^%b(?:\n%b){0,3}\Z" % (_LINE, _LINE))
 
 
 def with_base64_joined(text: bytes) -> bytes:
     """`text`, as long as before, with letters for the signs that would cut base64 into words."""
-    if not _may_hold_run(np.frombuffer(text, np.uint8)):
+    if not _may_hold_run(np.frombuffer(text, np.uint8), 0):
         return text
     return _RUN.sub(lambda run: run[0].translate(_JOINED) if _is_random(run[0]) else run[0], text)
 
 
+def may_hold_block(text: bytes) -> bool:
+    """True wherever `text` has base64 in lines, and seldom elsewhere."""
+    return _may_hold_run(np.frombuffer(text, np.uint8), 6)
+
+
+def with_blocks_joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """The text with one overlong word for each block of base64. Pieces end before whitespace."""
+    held = b""
+    for piece in pieces:
+        text = held + piece
+        if has_blocks := may_hold_block(text):
+            text = _BLOCK.sub(rb"\1\2", text)
+        # These may begin a block, or stand for one, that goes on in the next piece.
+        last = _LAST_LINES.search(text, max(len(text) - 4 * 77, 0))
+        cut = len(text[: last.start()].rstrip()) if last else len(text)
+        text, held = text[:cut], text[cut:]
+        yield _BLOCK.sub(b"A" * _KEPT, text) if has_blocks else text
+    if held:
+        yield _BLOCK.sub(b"A" * _KEPT, held)
+
+
 @kernel
-def _may_hold_run(text: NDArray[np.uint8]) -> bool:
-    """Any such run fills a stretch of half its least length, of which prose ends each at once."""
-    side = _KEPT // 2
+def _may_hold_run(text: NDArray[np.uint8], line_ends: int) -> bool:
+    """Any run or block fills a stretch of half its least length, with so many bytes of line ends
+    at most. Prose ends each stretch at once."""
+    side = 120
     for start in range(0, len(text) - side + 1, side):
-        at = start
-        while at < start + side and 43 <= text[at] <= 122:  # From + to z.
+        at, ends = start, 0
+        while at < start + side:
+            if not 43 <= text[at] <= 122:  # From + to z.
+                ends += 1
+                if ends > line_ends or (text[at] != _NEWLINE and text[at] != _RETURN):
+                    break
             at += 1
         if at == start + side:
             return True

@@ -20,8 +20,9 @@ from corpusstore.text.documents import (
     utf8_error,
 )
 from corpusstore.text.formats import gutenberg
+from corpusstore.text.junk import may_hold_block
 from corpusstore.text.multiline import to_segment
-from corpusstore.text.segments import HEAD, is_hard_wrapped, segmented
+from corpusstore.text.segments import HEAD, between_words, is_hard_wrapped, segmented
 
 _SPACES = re.compile(r"\s+")
 
@@ -70,7 +71,9 @@ def _of_records(records: DocumentBatch, reading: Reading) -> Iterator[Passage]:
     if is_faulty or callable(settings.tokens) or gutenberg.is_book(joined):
         special = list(range(len(texts)))
     else:
-        special = to_segment(joined, edges, settings.boundary)
+        # Base64 is joined across lines, whatever they would otherwise mean.
+        boundary = "document" if may_hold_block(joined) else settings.boundary
+        special = to_segment(joined, edges, boundary)
     if special:
         texts = texts.copy()
         for i in special:
@@ -149,7 +152,7 @@ def _tokenised(
         if len(held) > reading.longest:
             raise reading.too_long("in a segment for the tokeniser")
     last = tokens(bytes(held))
-    yield from segmented((last[at : at + PIECE] for at in range(0, len(last), PIECE)), "line", "")
+    yield from between_words((last[at : at + PIECE] for at in range(0, len(last), PIECE)), "")
 
 
 def tabbed(tokens: Any) -> bytes:

@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from corpusstore.errors import InputError
-from corpusstore.text.junk import shortened
+from corpusstore.text.junk import shortened, with_blocks_joined
 
 # `auto` judges a document by this many bytes from its start.
 HEAD = 1 << 17
@@ -24,8 +24,7 @@ _INNER_SENTENCE_END = re.compile(rf"[{_SENTENCE_ENDS}][{re.escape(_CLOSERS)}]*\s
 
 def segmented(pieces: Iterable[bytes], boundary: str, label: str) -> Iterator[bytes]:
     """The same text, in pieces that end between words, with newlines only where segments end."""
-    for piece in _between_words(pieces, label):
-        piece = with_newlines(piece)
+    for piece in with_blocks_joined(map(with_newlines, between_words(pieces, label))):
         if boundary == "paragraph":
             yield b"\n".join(each.replace(b"\n", b" ") for each in _BLANK_LINE.split(piece))
         else:
@@ -46,7 +45,7 @@ def with_newlines(text: bytes) -> bytes:
     return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
+def between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
     """Cut just before runs of whitespace, so that no word, CRLF or blank line is cut in two."""
     held = b""
     for piece in pieces:

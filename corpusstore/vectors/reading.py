@@ -40,7 +40,7 @@ def recognise(reading: Reading) -> str:
 
 
 def _read_text(reading: Reading, has_header: bool) -> Iterator[VectorBatch]:
-    stated, dims, seen = None, 0, 0
+    stated, dims, seen, last = None, 0, 0, b""
     for number, run in reading.lines():
         if has_header and stated is None:
             stated, dims, end = _header(run, reading)
@@ -49,9 +49,12 @@ def _read_text(reading: Reading, has_header: bool) -> Iterator[VectorBatch]:
         if not (dims := dims or _dims(lines, number, reading)):
             continue
         words, vectors = _regular(lines, dims) or _irregular(lines, dims, number, reading)
-        seen += len(vectors)
+        seen, last = seen + len(vectors), words[-1] if words else last
         yield _decoded(words, vectors, "utf-8", reading)
-    _check_rows(stated, seen + reading.findings.skipped["broken records"], reading)
+    seen += reading.findings.skipped["broken records"]
+    # GloVe's header does not count the row for unknown words that ends its files.
+    if (stated, last) != (seen - 1, b"<unk>"):
+        _check_rows(stated, seen, reading)
 
 
 def _header(start: bytes, reading: Reading) -> tuple[int, int, int]:

@@ -197,6 +197,18 @@ def test_scipys_files_are_sorted_into_blocks(store, monkeypatch, layout):
         cs.import_file(store, path, rows=labels, columns=written("one.txt", "x"))
 
 
+@pytest.mark.parametrize("field", ["unsigned-integer", "double"])
+def test_matrix_market_has_other_names_for_numbers(store, field):
+    path = written("m.mtx", f"%%MatrixMarket matrix coordinate {field} general\n1 1 1\n1 1 7\n")
+    labels = written("labels.txt", "a")
+    assert cells(cs.import_file(store, path, rows=labels, columns=labels)) == {("a", "a"): 7}
+
+
+def test_gloves_header_does_not_count_its_last_row(store):
+    vectors = cs.import_file(store, written("v.txt", "2 2\n" + TEXT + "<unk> 1 0\n"))
+    assert rows(vectors) == PAIR | {"<unk>": [1, 0]}
+
+
 def test_pickled_labels_are_never_loaded(store):
     np.savez("m.npz", targets=np.array(["a"], object))
     with pytest.raises(InputError, match="plain numbers and strings"):

@@ -229,3 +229,25 @@ def test_a_file_is_shared_among_workers_by_whole_documents(store, name, monkeypa
 def test_an_element_that_only_encloses_texts_is_no_document(store):
     corpus = read(store, f'<doc id="outer">\n{vertical(SENTENCES)}</doc>\n')
     assert metadata_of(corpus) == [{"path": "a.vrt", "id": "a"}]
+
+
+def test_a_paragraph_may_start_inside_a_conllu_sentence(store):
+    marked = "\t_\n", "\tSpaceAfter=No|NewPar=Yes\n"
+    rows = row(1, "a"), row(2, "b").replace(*marked), row("3-4", "cd").replace(*marked)
+    text = "".join([*rows, row(3, "c"), row(4, "d"), "\n", row(1, "e")])
+    corpus = read(store, text, "a.conllu", boundary="paragraph")
+    assert segments_of(corpus) == [["a"], ["b"], ["c", "d", "e"]]
+    assert corpus.result.facts["sentences"] == 2
+    assert segments_of(read(store, text, "a.conllu")) == [["a", "b", "c", "d"], ["e"]]
+
+
+def test_conllu_plus_names_its_own_columns(store):
+    text = "# global.columns = ID UPOS FORM LEMMA\n1\tNOUN\tCats\tcat\n2\tVERB\tran\trun\n"
+    corpus = read(store, text, "a.conllup", format="conllu", form="lemma-pos")
+    assert segments_of(corpus) == [["cat_noun", "run_verb"]]
+    with pytest.raises(SettingError, match="column named lemma"):
+        read(store, text.replace("LEMMA", "MISC"), "a.conllup", format="conllu", form="lemma")
+
+
+def test_the_workbenchs_undefined_value_is_no_lemma(store):
+    assert segments_of(read(store, "Cats\tNN\t__UNDEF__\n", form="lemma")) == [["cats"]]

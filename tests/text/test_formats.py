@@ -393,3 +393,38 @@ def test_json_is_read_to_100_levels(store, layout, levels):
     with pytest.raises(InputError, match=r"line 2: .* limit of 100 levels"):
         read(store, "b.json", layout % nested(levels))
     assert segments_of(read(store, "b.json", layout % nested(levels), skip_bad=True)) == [["a"]]
+
+
+@pytest.mark.parametrize(
+    "start", ["window.YTD.tweets.part0 = ", "Grailbird.data.tweets_2015_01 =\n"]
+)
+def test_a_twitter_archive_is_read_as_tweets(store, start):
+    tweets = [{"id_str": "1", "full_text": "a &amp; b"}, {"id_str": "2", "full_text": "RT @c: d"}]
+    content = start + json.dumps([{"tweet": each} for each in tweets], indent=2)
+    corpus = read(store, "tweets.js", content)
+    assert segments_of(corpus) == [["a", "b"], ["rt", "c", "d"]]
+    assert metadata(corpus) == [{"id": "1", "retweet": "false"}, {"id": "2", "retweet": "true"}]
+
+
+def test_search_responses_and_flattened_tweets_are_read(store):
+    original = {"type": "retweeted", "id": "6", "text": "b"}
+    flat = {"id": "5", "text": "RT…", "author": {"username": "me"}, "referenced_tweets": [original]}
+    corpus = read(store, "a.json", as_lines([{"statuses": [{"id_str": "1", "text": "a"}]}, flat]))
+    assert segments_of(corpus) == [["a"], ["b"]]
+    assert metadata(corpus)[1] == {"id": "5", "user": "me", "retweet": "true"}
+
+
+def test_a_parquet_folder_is_read_without_its_writers_notes(store):
+    table = pa.Table.from_pylist(ROWS)
+    Path("table").mkdir()
+    Path("table/_SUCCESS").touch()
+    write_table(table, "table/part-0.parquet", metadata_collector=(footers := []))
+    footers[0].write_metadata_file("table/_metadata")
+    assert metadata(cs.ingest(store, "table")) == FIELDS
+
+
+def test_a_link_in_a_zip_is_not_read_as_its_targets_name(store):
+    link = zipfile.ZipInfo("link.txt")
+    link.external_attr = 0o120777 << 16
+    corpus = read(store, "a.zip", as_zip({"a.txt": "word", link: "a.txt"}))
+    assert (segments_of(corpus), corpus.info()["skipped"]) == ([["word"]], {"links in archives": 1})

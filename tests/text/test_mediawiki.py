@@ -125,3 +125,11 @@ def test_errors_of_the_stream_pass_through(error):
     with pytest.raises(type(error)) as caught:
         list(articles(Pipe([b"<mediawiki>", error]), "wiki.xml"))
     assert caught.value is error
+
+
+def test_pages_of_code_or_data_are_no_articles():
+    pages = (
+        page(model, "a").replace("<text>", f"<model>{model}</model><text>")
+        for model in ("wikibase-item", "wikitext", "javascript")
+    )
+    assert read(dump(*pages)) == [("wikitext", "a")]

@@ -22,7 +22,8 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.text.documents import Reading, explaining
 
 _BANNER = re.compile(
-    rb"%%MatrixMarket\s+matrix\s+coordinate\s+(real|integer|pattern)\s+(general|symmetric)\s*\n"
+    rb"%%MatrixMarket\s+matrix\s+coordinate\s+(real|double|(?:unsigned-)?integer|pattern)"
+    rb"\s+(general|symmetric)\s*\n"
     rb"(?:[ \t]*(?:%.*)?\n)*[ \t]*(\d{1,18})[ \t]+(\d{1,18})[ \t]+(\d{1,18})[ \t]*\n",
     re.IGNORECASE,
 )
@@ -159,7 +160,7 @@ def read_market(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
         )
     field, symmetry = banner[1].lower(), banner[2].lower()
     _check_shape((int(banner[3]), int(banner[4])), axes, label)
-    kinds = {b"real": "i8,i8,f8", b"integer": "i8,i8,i8", b"pattern": "i8,i8"}[field]
+    kinds = "i8,i8" if field == b"pattern" else "i8,i8,i8" if b"integer" in field else "i8,i8,f8"
     seen = 0
     for run in chain([first[banner.end() :]], runs):
         if not re.search(rb"(?m)^[ \t]*[^%\s]", run):

@@ -8,6 +8,8 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Generator
+from functools import partial
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from corpusstore.text.files.ahead import ahead
@@ -18,6 +20,27 @@ else:
     from backports import zstd
 
 ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+# `zstd --long=31` writes these, as for Reddit's archives. By default, 128 MiB is the most.
+_WIDEST_LOG = 31
+_LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _WIDEST_LOG}
+
+
+def window_bytes(path: str) -> int:
+    """The text that a Zstandard file's first frame has its reader keep; 0 for other files."""
+    if not path.lower().endswith((".zst", ".tzst")):
+        return 0
+    try:
+        with Path(path).open("rb") as file:
+            header = file.read(18)
+        size = zstd.get_frame_info(header).decompressed_size
+    except (OSError, zstd.ZstdError):
+        return 0  # Whoever reads the file names the fault.
+    if size == 0:  # As for a frame that is only to be skipped.
+        return 0
+    if header[4] & 0x20:  # A single segment, which is its own window.
+        return min(size or 0, 1 << _WIDEST_LOG)
+    exponent, eighths = divmod(header[5], 8)
+    return min((8 + eighths) << (7 + exponent), size or sys.maxsize, 1 << _WIDEST_LOG)
 
 
 class _Streams(io.BufferedIOBase):
@@ -83,7 +106,7 @@ DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": gzip.open,
     ".bz2": lambda file: _Streams(file, bz2.BZ2Decompressor),
     ".xz": lambda file: _Streams(file, lzma.LZMADecompressor),
-    ".zst": lambda file: _Streams(file, zstd.ZstdDecompressor),
+    ".zst": lambda file: _Streams(file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)),
 }
 # A pattern for the end of a file's name.
 ANY_COMPRESSION = "(?:{})?$".format("|".join(map(re.escape, DECOMPRESSORS)))

@@ -1,6 +1,7 @@
 """Opens sources, through their compression and archives, as files that a reader can take."""
 
 import io
+import stat
 import sys
 import tarfile
 import zipfile
@@ -103,7 +104,9 @@ def _zip_members(stream: BinaryIO, reading: Reading) -> Iterator[tuple[str, Any]
     try:
         with seekable(stream) as file, zipfile.ZipFile(file) as archive:
             for member in sorted(archive.infolist(), key=lambda each: each.filename):
-                if not member.filename.endswith("/"):
+                if stat.S_ISLNK(member.external_attr >> 16):
+                    reading.skip("links in archives")
+                elif not member.is_dir():
                     with archive.open(member) as opened:
                         yield member.filename, opened
     except (RuntimeError, ValueError):

@@ -17,6 +17,7 @@ from corpusstore.errors import InputError
 from corpusstore.text.segments import count_lines
 
 STDIN = "-"
+_SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata"
 _log = logging.getLogger("corpusstore")
 
 
@@ -40,11 +41,8 @@ class Source:
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is bookkeeping, by an operating system or a store."""
+    """Whether a file or folder is bookkeeping, by an operating system, Parquet writer or store."""
     return name.startswith(".") or name.endswith(".zarr") or name in _SYSTEM_NAMES
-
-
-_SYSTEM_NAMES = ("__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[Source]:
@@ -124,8 +122,9 @@ def cut(source: Source, size: int) -> list[Source]:
     with Path(source.path).open("rb") as file:
         for i in range(1, count):
             at = file.seek(source.size * i // count)
-            if match := re.search(rb"\S\s", file.read(1 << 16)):
-                edges.add(at + match.start() + 1)
+            # Not after what could be a line of base64, whose block must stay whole.
+            if match := re.search(rb"(\s\S{1,59}|[^\s\w+/])(?=\s)", file.read(1 << 16)):
+                edges.add(at + match.end())
     return [
         replace(source, start=start, stop=stop, size=stop - start)
         for start, stop in pairwise(sorted(edges))

@@ -14,13 +14,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import Function
+from corpusstore.errors import SettingError
 from corpusstore.text.documents import Document, Reading, not_in_encoding
 from corpusstore.text.lexicon import Bytes, Numbers
 
 TAB, NEWLINE, SPACE = b"\t\n "
 _UNDERSCORE, _AMPERSAND, _SEMICOLON, _ZERO = b"_&;0"
 _MOST_DIGITS = 15
-_NO_LEMMA = np.frombuffer(b"<unknown>", np.uint8)
+_NEEDS = {"word": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}
+# What TreeTagger and the Corpus Workbench write for no lemma.
+_UNKNOWN, _UNDEFINED = (np.frombuffer(each, np.uint8) for each in (b"<unknown>", b"__undef__"))
 # The places in a `State`. The last serves a reader's own kernel.
 FILLED, _IS_OPEN, _HAS_WORD, _SENTENCES, _PUNCTUATION, _UNLEMMATISED, OWN = range(7)
 State = NDArray[np.int64]
@@ -46,9 +49,16 @@ def new_state() -> State:
     return np.zeros(OWN + 1, np.int64)
 
 
-def wanted(form: str, word: int, lemma: int, pos: int) -> tuple[int, int, int]:
-    """The columns that `form` is made from, with -1 for those that it does not need."""
-    return word, -1 if form == "word" else lemma, pos if form == "lemma-pos" else -1
+def wanted(reading: Reading, names: list[str], cure: str) -> tuple[int, int, int]:
+    """The columns of word, lemma and tag, with -1 for those that --form does not need."""
+    form, places = reading.settings.form, [-1, -1, -1]
+    for at, name in enumerate(_NEEDS[form]):
+        if names.count(name) != 1:
+            raise SettingError(
+                f"--form {form} needs one column named {name}, and {reading.label} {cure}."
+            )
+        places[at] = names.index(name)
+    return places[0], places[1], places[2]
 
 
 @cache
@@ -165,12 +175,18 @@ def start_sentence(state: State) -> None:
 
 @step
 def end_sentence(out: Bytes, state: State, ends_paragraph: bool) -> None:
+    end_segment(out, state, ends_paragraph)
+    state[_IS_OPEN] = 0
+
+
+@step
+def end_segment(out: Bytes, state: State, ends_paragraph: bool) -> None:
     # The tab keeps the next token apart from a newline that `--boundary` turns into a space.
     if ends_paragraph or state[_HAS_WORD]:
         for _ in range(1 + ends_paragraph):
             _append(out, state, NEWLINE)
         _append(out, state, TAB)
-    state[_IS_OPEN] = state[_HAS_WORD] = 0
+    state[_HAS_WORD] = 0
 
 
 @step
@@ -191,7 +207,8 @@ def write_token(
         return
     if lemma >= 0:
         low, high = edges[lemma], edges[lemma + 1] - 1
-        if _has_letter(text, low, high, is_letter) and not starts_with(text, low, _NO_LEMMA):
+        is_unknown = starts_with(text, low, _UNKNOWN) or starts_with(text, low, _UNDEFINED)
+        if _has_letter(text, low, high, is_letter) and not is_unknown:
             start, stop = low, high
         else:
             state[_UNLEMMATISED] += 1

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from corpusstore.compute.kernels import kernel
+from corpusstore.errors import InputError
 from corpusstore.text.documents import Document, Reading
 from corpusstore.text.formats.annotations import (
     FILLED,
@@ -16,6 +17,7 @@ from corpusstore.text.formats.annotations import (
     State,
     between_marks,
     documents,
+    end_segment,
     end_sentence,
     letters,
     new_state,
@@ -30,22 +32,33 @@ from corpusstore.text.formats.annotations import (
 )
 from corpusstore.text.lexicon import Bytes, Numbers, padded
 
-_COLUMNS = 10
+_COLUMNS = b"ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
+# CoNLL-U Plus lists its own columns on its first line.
+_OWN_COLUMNS = re.compile(rb"\s*#\s*global\.columns\s*=([^\r\n]*)")
+_ROLES = {"form": "word", "upos": "pos"}
 _HASH, _HYPHEN, _DOT = b"#-."
-_NEWDOC, _NEWPAR, _META = (
-    np.frombuffer(name, np.uint8) for name in (b"newdoc", b"newpar", b"meta::")
+_NEWDOC, _NEWPAR, _META, _NEWPAR_HERE = (
+    np.frombuffer(name, np.uint8) for name in (b"newdoc", b"newpar", b"meta::", b"newpar=yes")
 )
 _COMMENT = re.compile(r"#\s*(newdoc|meta::)[ _]?([^=]*)=?(.*)", re.I)
 
 
 def read_conllu(reading: Reading) -> Iterator[Document]:
-    columns, state = wanted(reading.settings.form, 1, 2, 3), new_state()
-    expected = "a comment, or a number and nine more columns with tabs between them"
+    own = _OWN_COLUMNS.match(reading.opening)
+    listed = (own[1] if own else _COLUMNS).decode(errors="replace").lower().split()
+    if listed[:1] != ["id"]:
+        raise InputError(f"{reading.label}: global.columns does not start with ID; put that first.")
+    names = [_ROLES.get(name, name) for name in listed]
+    columns, state = wanted(reading, names, "has none; choose another --form"), new_state()
+    # A paragraph that starts inside a sentence must not cut that sentence.
+    by_paragraph = reading.settings.boundary == "paragraph" and "misc" in names
+    layout = len(names), names.index("misc") if by_paragraph else -1, columns
+    expected = f"a comment, or a number and {len(names) - 1} more columns with tabs between them"
 
     def events() -> Iterator[bytes | Heading]:
         metadata: dict[str, str] = {}
         for first, run in valid_lines(reading):
-            written, marks, broken = _scan(padded(run), len(run), columns, letters(), state)
+            written, marks, broken = _scan(padded(run), len(run), *layout, letters(), state)
             report(reading, first, run, broken, expected, "mend the line")
             for each in between_marks(run, written, marks):
                 if isinstance(each, bytes):
@@ -61,11 +74,17 @@ def read_conllu(reading: Reading) -> Iterator[Document]:
 
 @kernel
 def _scan(
-    text: Bytes, length: int, columns: tuple[int, int, int], is_letter: Letters, state: State
+    text: Bytes,
+    length: int,
+    width: int,
+    misc: int,
+    columns: tuple[int, int, int],
+    is_letter: Letters,
+    state: State,
 ) -> tuple[Bytes, Numbers, Numbers]:
     """The tokens, the marks of comments about documents, and the broken lines. `state[OWN]` is
     the number of the last word: a sentence ends where the numbers start again."""
-    out, edges = np.empty(2 * length + 2, np.uint8), np.empty(_COLUMNS + 2, np.int64)
+    out, edges = np.empty(2 * length + 2, np.uint8), np.empty(width + 2, np.int64)
     marks, broken = np.empty((length // 2, 2), np.uint32), np.empty((length // 2, 2), np.uint32)
     at = line = marked = faults = state[FILLED] = 0
     while at < length:
@@ -82,14 +101,19 @@ def _scan(
                 end_sentence(out, state, False)
                 marks[marked, 0], marks[marked, 1] = state[FILLED], start
                 marked += 1
-        elif found < _COLUMNS or number < 0 or text[after] not in (TAB, _HYPHEN, _DOT):
+        elif found < width or number < 0 or text[after] not in (TAB, _HYPHEN, _DOT):
             broken[faults, 0], broken[faults, 1] = line, at
             faults += 1
-        # A range (2-3) repeats its words, and an empty node (7.1) is not in the text.
-        elif text[after] == TAB:
-            if number <= state[OWN]:
-                end_sentence(out, state, False)
-            state[OWN] = number
-            write_token(text, edges, columns, is_letter, out, state)
+        else:
+            if misc >= 0:
+                for inside in range(edges[misc], edges[misc + 1]):
+                    if starts_with(text, inside, _NEWPAR_HERE):
+                        end_segment(out, state, True)
+            # A range (2-3) repeats its words, and an empty node (7.1) is not in the text.
+            if text[after] == TAB:
+                if number <= state[OWN]:
+                    end_sentence(out, state, False)
+                state[OWN] = number
+                write_token(text, edges, columns, is_letter, out, state)
         at, line = end + 1, line + 1
     return out[: state[FILLED]], marks[:marked], broken[:faults]

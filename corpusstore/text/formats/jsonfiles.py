@@ -17,11 +17,13 @@ from corpusstore.text.formats.records import read_records
 from corpusstore.text.metadata import columns_of
 from corpusstore.text.segments import count_lines
 
+# Twitter's archives, new and old, make a script of an array by assigning it.
+ASSIGNMENT = r"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=(?=\s*+\[)"
 # An array, or a first line that stops inside its record.
-SPREAD = re.compile(rb"\s*+(?:\[|[^\r\n]*[{\[,][ \t]*[\r\n])")
+SPREAD = re.compile(rb"%b|\s*+(?:\[|[^\r\n]*[{\[,][ \t]*[\r\n])" % ASSIGNMENT.encode())
 # The records of so much text stay in the processor's cache, which saves a fifth of the time.
 _RUN = 1 << 18
-_GAP = re.compile(r"[\s,]*+")
+_GAP = re.compile(rf"(?:{ASSIGNMENT})?[\s,]*+")
 MOST_LEVELS = 100
 
 JsonBatch = tuple[Iterable[int], list[Any]]

@@ -11,6 +11,7 @@ from corpusstore.text.formats.wikitext import plain_text
 from corpusstore.text.formats.xmlfiles import xml_events
 
 _FILE_AND_CATEGORY = ("6", "14")
+_PROSE_MODELS = ("wikitext", "text")
 # The oldest exports have no <siteinfo>, which leaves the names that every wiki knows.
 _STANDARD_NAMESPACE = re.compile(
     r"Media|Special|Talk|(?:User|Project|Wikipedia|File|Image|MediaWiki|Template|Help|Category)"
@@ -32,7 +33,7 @@ def articles(stream: BinaryIO, label: str) -> Iterator[tuple[str, str]]:
     several revisions gives its last.
     """
     namespaces: dict[str, str] = {}
-    markup = ""
+    markup: str | None = ""
     for name, element in _elements(stream, label):
         if name == "siteinfo":
             namespaces = {
@@ -41,11 +42,14 @@ def articles(stream: BinaryIO, label: str) -> Iterator[tuple[str, str]]:
                 if entry.text
             }
         elif name == "revision":
-            markup = element.findtext("{*}text", "")
+            # Wikidata's main namespace holds JSON, and any page may be a script or a style sheet.
+            is_prose = element.findtext("{*}model", "wikitext").strip() in _PROSE_MODELS
+            markup = element.findtext("{*}text", "") if is_prose else None
         elif name == "page":
-            if _is_article(element, namespaces) and not _REDIRECT.match(markup):
+            is_text = markup is not None and not _REDIRECT.match(markup)
+            if is_text and _is_article(element, namespaces):
                 hidden = [namespaces[key] for key in _FILE_AND_CATEGORY if key in namespaces]
-                yield element.findtext("{*}title", ""), plain_text(markup, hidden)
+                yield element.findtext("{*}title", ""), plain_text(markup or "", hidden)
             markup = ""
 
 

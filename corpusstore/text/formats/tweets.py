@@ -1,4 +1,4 @@
-"""Tweets as versions 1.1 and 2 of the Twitter API give them."""
+"""Tweets as versions 1.1 and 2 of the Twitter API give them, and as its archives hold them."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +13,8 @@ from corpusstore.text.metadata import flat, lines_of_rows
 
 # Later ones may be cut short.
 _TEXTS = ("extended_tweet", "full_text"), ("note_tweet", "text"), ("full_text",), ("text",)
+# Version 2, an archive, and version 1.1's standard and premium searches.
+_WRAPPERS = "data", "tweet", "statuses", "results"
 _NO_METADATA = "text", "full_text", "truncated", "source"
 
 
@@ -32,7 +34,8 @@ def read_tweets(reading: Reading) -> Iterator[DocumentBatch]:
 
 def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
     """A stream's notices, such as `delete`, count as tweets without text."""
-    data = record if "text" in record else record.get("data") or record.get("tweet", record)
+    wrapped = None if "text" in record else next(filter(None, map(record.get, _WRAPPERS)), None)
+    data = wrapped or record
     included = record.get("includes", {})
     originals = {each["id"]: each for each in included.get("tweets", ())}
     users = {each["id"]: each.get("username") for each in included.get("users", ())}
@@ -41,7 +44,12 @@ def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
         original = tweet.get("retweeted_status")
         for reference in tweet.get("referenced_tweets") or ():
             if reference["type"] == "retweeted":
-                original = originals.get(reference["id"], tweet)
+                # Flattened responses hold the original in the reference.
+                own = reference if "text" in reference else tweet
+                original = originals.get(reference["id"], own)
+        texts = (_inside(original or tweet, *path) for path in _TEXTS)
+        text = next(filter(None, texts), "")
+        names = _inside(tweet, "user", "screen_name"), _inside(tweet, "author", "username")
         fields = {
             name: value
             for name, value in tweet.items()
@@ -50,12 +58,12 @@ def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
         known = {
             "id": tweet.get("id_str") or tweet.get("id"),
             "created_at": _in_iso(tweet.get("created_at")),
-            "user": _inside(tweet, "user", "screen_name") or users.get(tweet.get("author_id")),
+            "user": names[0] or names[1] or users.get(tweet.get("author_id")),
             "user_id": _inside(tweet, "user", "id_str") or tweet.get("author_id"),
-            "retweet": original is not None,
+            # An archive marks a retweet only by how its text starts.
+            "retweet": original is not None or ("tweet" in record and text.startswith("RT @")),
         }
-        texts = (_inside(original or tweet, *path) for path in _TEXTS)
-        yield next(filter(None, texts), ""), flat(fields) | flat(known)
+        yield text, flat(fields) | flat(known)
 
 
 def _inside(value: Any, *path: str) -> Any:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from corpusstore.compute.kernels import kernel
-from corpusstore.errors import SettingError
 from corpusstore.text.documents import Document, Reading
 from corpusstore.text.formats.annotations import (
     FILLED,
@@ -33,7 +32,6 @@ from corpusstore.text.formats.annotations import (
 from corpusstore.text.lexicon import Bytes, Numbers, padded
 
 _OPEN, _CLOSE, _SLASH = b"<>/"
-_NEEDS = {"word": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}
 _S, _SENTENCE, _P, _PARAGRAPH, _TEXT, _DOC = (
     np.frombuffer(name, np.uint8) for name in b"s sentence p paragraph text doc".split()
 )
@@ -53,15 +51,8 @@ def vertical_documents(
     reading: Reading, runs: Iterable[tuple[int, bytes]], names: list[str]
 ) -> Iterator[Document]:
     """The documents in `runs` of numbered lines, whose columns have these `names`."""
-    form = reading.settings.form
-    for name in _NEEDS[form]:
-        if names.count(name) != 1:
-            raise SettingError(
-                f"--form {form} needs one column named {name}, and {reading.label} does not name "
-                "its columns; list them in order, such as --columns word,pos,lemma."
-            )
-    places = (names.index(name) if name in names else -1 for name in _NEEDS["lemma-pos"])
-    columns, state = wanted(form, *places), new_state()
+    cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
+    columns, state = wanted(reading, names, cure), new_state()
     expected = f"a tag, or a token with tabs between its columns ({', '.join(names)})"
 
     def events() -> Iterator[bytes | Heading]:

@@ -15,7 +15,7 @@ from corpusstore.text.junk import LONGEST_WORD
 from corpusstore.text.lexicon import Lexicon, find_strings, padded
 from corpusstore.text.ngrams.files import Ngrams, is_bookkeeping, read_ngrams
 from corpusstore.text.passages import Passage
-from corpusstore.text.segments import segmented
+from corpusstore.text.segments import between_words
 from corpusstore.text.tokenisers import Normaliser
 
 # Every batch numbers these first, so that a number below MARKERS is the edge of a sentence.
@@ -117,7 +117,7 @@ class _Encoder:
     def finish(self) -> None:
         if self._chunks:
             label = self._chunks[-1].label
-            text = (Passage(label, piece) for piece in segmented(self._lines(), "line", label))
+            text = (Passage(label, piece) for piece in between_words(self._lines(), label))
             (batch,) = encode(text, self._normaliser, self._scratch, sys.maxsize)
             self.batches.append(NgramBatch(batch, self._chunks))
         self._start()

@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import pytest
+from reference import segments_of
+
+import corpusstore as cs
+from corpusstore.text.files.compression import window_bytes, zstd
+
+
+def streamed(text, window_log):
+    """As from a pipe, where the writer does not know the size."""
+    writer = zstd.ZstdCompressor(options={zstd.CompressionParameter.window_log: window_log})
+    return writer.compress(text) + writer.flush()
+
+
+def test_zstandard_with_a_long_window_is_read(store):
+    Path("a.txt.zst").write_bytes(streamed(b"a b", 28))
+    assert segments_of(cs.ingest(store, "a.txt.zst")) == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "window"),
+    [(streamed(b"a", 28), 1 << 28), (zstd.compress(b"a" * 999), 999), (b"damaged", 0), (b"", 0)],
+    ids=["stream", "whole", "damaged", "empty"],
+)
+def test_the_window_is_known_from_the_header(tmp_path, content, window):
+    (tmp_path / "a.zst").write_bytes(content)
+    assert window_bytes(str(tmp_path / "a.zst")) == window
