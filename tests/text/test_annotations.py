@@ -243,10 +243,10 @@ def test_a_paragraph_may_start_inside_a_conllu_sentence(store):
 
 def test_conllu_plus_names_its_own_columns(store):
     text = "# global.columns = ID UPOS FORM LEMMA\n1\tNOUN\tCats\tcat\n2\tVERB\tran\trun\n"
-    corpus = read(store, text, "a.conllup", format="conllu", form="lemma-pos")
+    corpus = read(store, text, "plus", form="lemma-pos")
     assert segments_of(corpus) == [["cat_noun", "run_verb"]]
     with pytest.raises(SettingError, match="column named lemma"):
-        read(store, text.replace("LEMMA", "MISC"), "a.conllup", format="conllu", form="lemma")
+        read(store, text.replace("LEMMA", "MISC"), "plus", form="lemma")
 
 
 def test_the_workbenchs_undefined_value_is_no_lemma(store):

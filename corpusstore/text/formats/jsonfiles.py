@@ -14,16 +14,15 @@ import orjson
 from corpusstore.errors import InputError
 from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding
 from corpusstore.text.formats.records import read_records
+from corpusstore.text.formats.table import ASSIGNMENT
 from corpusstore.text.metadata import columns_of
 from corpusstore.text.segments import count_lines
 
-# Twitter's archives, new and old, make a script of an array by assigning it.
-ASSIGNMENT = r"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=(?=\s*+\[)"
 # An array, or a first line that stops inside its record.
-SPREAD = re.compile(rb"%b|\s*+(?:\[|[^\r\n]*[{\[,][ \t]*[\r\n])" % ASSIGNMENT.encode())
+SPREAD = re.compile(rb"%b|\s*+(?:\[|[^\r\n]*[{\[,][ \t]*[\r\n])" % ASSIGNMENT)
 # The records of so much text stay in the processor's cache, which saves a fifth of the time.
 _RUN = 1 << 18
-_GAP = re.compile(rf"(?:{ASSIGNMENT})?[\s,]*+")
+_GAP = re.compile(rf"(?:{ASSIGNMENT.decode()})?[\s,]*+")
 MOST_LEVELS = 100
 
 JsonBatch = tuple[Iterable[int], list[Any]]

@@ -37,6 +37,8 @@ class Format:
 
 
 _TAG_LINE = rb"<[^\n]*>\s*\n"
+# Twitter's archives, new and old, make a script of an array by assigning it.
+ASSIGNMENT = rb"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=(?=\s*+\[)"
 _OBJECT = rb'\s*+\[?\s*+\{\s*+(?=")'
 FORMATS = {
     "text": Format("plain:read_text", r"\.txt"),
@@ -59,8 +61,8 @@ FORMATS = {
     ),
     "conllu": Format(
         "conllu:read_conllu",
-        r"\.conllu",
-        rb"\s*+(#.*\n)*+1(-\d+)?(\t[^\t\n]*){9}\n",
+        r"\.conllup?",
+        rb"\s*+(# ?global\.columns ?=|(#.*\n)*+1(-\d+)?(\t[^\t\n]*){9}\n)",
         ANNOTATED,
         heading=rb"(?m)^# ?newdoc",
     ),
@@ -79,8 +81,9 @@ FORMATS = {
     ),
     "tweets": Format(
         "tweets:read_tweets",
-        opening=_OBJECT + rb'(?s:"(?:delete|limit)":\s*\{|"data":\s*[\[{].*"text":|.*"(?:id_str'
-        rb'|edit_history_tweet_ids|full_text|extended_tweet|retweeted_status)"\s*:)',
+        opening=rb'%b|%b(?s:"(?:delete|limit)":\s*\{|"data":\s*[\[{].*"text":|.*"(?:id_str'
+        rb'|edit_history_tweet_ids|full_text|extended_tweet|retweeted_status)"\s*:)'
+        % (ASSIGNMENT, _OBJECT),
         by_line=True,
     ),
     "jsonl": Format(
