@@ -62,8 +62,9 @@ def compare(
 
     >>> compare((vectors, "Jane Austen"), (vectors, "Mark Twain"))
     """
-    options = Options(n, neighbours, control, seed, store, settings)
-    return frame(changes(a, b, flat(words), options))
+    check_count(1 if n is None else n)
+    check_count(neighbours, "--neighbours")
+    return frame(changes(a, b, flat(words), n, neighbours, control, seed, store, **settings))
 
 
 def side_by_side(
@@ -80,22 +81,6 @@ def side_by_side(
         raise SettingError("Columns are labelled by corpus; give one matrix of each.")
     sides = {each.name: (each.labels, each.parts(split)) for each in every}
     return frame(associations.side_by_side(sides, flat(words), n))
-
-
-@dataclass(frozen=True)
-class Options:
-    """The keywords of `compare`."""
-
-    n: int | None
-    neighbours: int
-    control: bool
-    seed: int
-    store: StoreLike | None
-    resources: dict[str, Any]
-
-    def __post_init__(self) -> None:
-        check_count(1 if self.n is None else self.n)
-        check_count(self.neighbours, "--neighbours")
 
 
 @dataclass(frozen=True)
@@ -119,16 +104,25 @@ class _Pair:
         ]
 
 
-def changes(a: Side, b: Side, words: Sequence[str], options: Options) -> Records:
+def changes(
+    a: Side,
+    b: Side,
+    words: Sequence[str],
+    n: int | None,
+    neighbours: int,
+    control: bool,
+    seed: int = 0,
+    store: StoreLike | None = None,
+    **resources: Any,
+) -> Records:
     """What `compare` returns, as records."""
-    n, neighbours = options.n, options.neighbours
     pair = _paired(a, b)
     chosen = _asked(pair, words) if words else None
     drift = pair.drift()
     shuffled, chance = None, None
     try:
-        if options.control:
-            shuffled = _control(pair, options)
+        if control:
+            shuffled = _control(pair, seed, store, resources)
             chance = shuffled.drift()
     except SelectionError as error:
         shuffled = None
@@ -196,7 +190,7 @@ def _asked(pair: _Pair, words: Sequence[str]) -> Numbers:
     return np.array([places[target] for target in targets.tolist()])
 
 
-def _control(pair: _Pair, options: Options) -> _Pair:
+def _control(pair: _Pair, seed: int, store: StoreLike | None, resources: dict[str, Any]) -> _Pair:
     """The same comparison, between random halves of the two sides' documents."""
     (first, second), (one, other) = (model.weights for model in pair.models), pair.parts
     for each in first, second:
@@ -204,9 +198,8 @@ def _control(pair: _Pair, options: Options) -> _Pair:
     ours, theirs = (model.settings for model in pair.models)
     if unlike := [option(name) for name in _ALIKE if ours.get(name) != theirs.get(name)]:
         raise SelectionError(f"The sides differ in {', '.join(unlike)}; make both alike.")
-    if options.store is None and not first.result.location.writable:
+    if store is None and not first.result.location.writable:
         raise SelectionError("This store is read-only; name one of your own with --into.")
-    store, seed, resources = options.store, options.seed, options.resources
     a, b = (Counts(each.name, each.result) for each in (first, second))
     counts = stages.control(a, one.label, b, other.label, store=store, seed=seed, **resources)
     weights = Weights(counts.name, counts.result, first.weighting)

@@ -1,10 +1,12 @@
 """The command that compares two splits or corpora. It computes whatever that needs."""
 
+import shlex
 from contextlib import suppress
 
 import click
 
 from corpusstore.api import comparing, stages
+from corpusstore.api.answers import check_count
 from corpusstore.api.groups import VECTOR_GROUPS
 from corpusstore.api.handles import Counts, Vectors
 from corpusstore.api.selection import choose_split, keys_of
@@ -12,6 +14,7 @@ from corpusstore.cli.options import Call, command
 from corpusstore.cli.output import show
 from corpusstore.errors import SelectionError
 from corpusstore.settings import CountSettings, Resources, ViewSettings
+from corpusstore.storage.results import find_all
 
 
 @command(*VECTOR_GROUPS)
@@ -32,12 +35,35 @@ def compare(
     no_control: bool,
     into: str | None,
 ) -> None:
-    """Show the words whose use differs most. A and B are NAME or NAME:SPLIT."""
-    options = comparing.Options(n, neighbours, not no_control, 0, into, call.only(Resources))
-    sides = [(name, split or None) for name, _, split in (a.partition(":"), b.partition(":"))]
-    keys_of(call.store.location, [name for name, _ in sides])
+    """Show the words whose use differs most. A and B are NAME, NAME:SPLIT or SPLIT."""
+    check_count(n)  # Mistakes are found before any long work.
+    check_count(neighbours, "--neighbours")
+    sides = [_side(call, each) for each in (a, b)]
     first, second = ((_vectors(call, name, split, into), split) for name, split in sides)
-    show(comparing.changes(first, second, words, options), call.output)
+    records = comparing.changes(
+        first, second, words, n, neighbours, not no_control, store=into, **call.only(Resources)
+    )
+    show(records, call.output)
+
+
+def _side(call: Call, address: str) -> tuple[str, str | None]:
+    """A corpus and its split. The label of a stored split needs no corpus, if only one has it."""
+    location = call.store.location
+    name, _, split = address.partition(":")
+    if name not in (stored := keys_of(location, None)):
+        origins = {
+            each.origin
+            for each in find_all(location)
+            if any(part["label"] == address for part in each.layout.get("splits", ()))
+        }
+        owners = [own for own, key in stored.items() if key in origins]
+        if len(owners) == 1:
+            return owners[0], address
+        if owners:
+            choices = " or ".join(shlex.quote(f"{own}:{address}") for own in owners)
+            raise SelectionError(f"Several corpora have that split; give {choices}.")
+        keys_of(location, name)  # Refuses it.
+    return name, split or None
 
 
 def _vectors(call: Call, name: str, split: str | None, into: str | None) -> Vectors:

@@ -11,7 +11,7 @@ import click
 from corpusstore.api import demonstration, evaluation, ingesting, listing, stages
 from corpusstore.api.answers import nearness
 from corpusstore.api.groups import FACTOR_GROUPS
-from corpusstore.api.handles import Corpus, Handle
+from corpusstore.api.handles import Corpus, Handle, Labelled
 from corpusstore.api.selection import keys_of
 from corpusstore.cli.messages import inert
 from corpusstore.cli.options import Call, command, complete_corpus
@@ -149,8 +149,9 @@ def _ingest(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool
 
 def _report(call: Call, *made: Handle) -> None:
     """What was made. Its provenance is left to `info`."""
-    records = [
-        {"corpus": each.name, "kind": each.result.kind} | listing.facts(each.result)
-        for each in made
-    ]
+    records = []
+    for each in made:
+        records.append({"corpus": each.name, "kind": each.result.kind} | listing.facts(each.result))
+        if isinstance(each, Labelled) and len(each.splits) > 1:
+            records[-1]["splits"] = len(each.splits)
     show_details(records, call.output)

@@ -5,24 +5,31 @@ from typing import Any
 
 import click
 
-from corpusstore.api.answers import associations, figures, frequencies, nearness, similarities
+from corpusstore.api import frequencies
+from corpusstore.api.answers import associations, figures, nearness, similarities
 from corpusstore.api.answers.stimuli import read_stimuli
 from corpusstore.api.answers.words import require_vectors
 from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.api.handles import Splits, Vectors, Weights
 from corpusstore.api.plotting import destination
 from corpusstore.api.selection import select
-from corpusstore.cli.options import Call, command, corpus_option
+from corpusstore.cli.options import Call, command, complete_corpus, corpus_option
 from corpusstore.cli.output import show
 from corpusstore.errors import SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, option
 
+_FILE = click.Path(readable=False)  # Checks nothing, and lets the shell complete it.
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
 _some_words = click.argument("words", metavar="[WORD]...", nargs=-1)
 _most = click.option("-n", default=10, metavar="N", help="How many to show. Default: 10.")
 _corpora = click.option(
-    "--corpus", "corpora", metavar="NAME", multiple=True, help="A corpus; repeat it for several."
+    "--corpus",
+    "corpora",
+    metavar="NAME",
+    multiple=True,
+    help="A corpus; repeat it for several.",
+    shell_complete=complete_corpus,
 )
 _splits = click.option(
     "--split",
@@ -31,13 +38,19 @@ _splits = click.option(
     callback=lambda _context, _option, labels: labels or None,
     help="Only this split; repeat it for several.",
 )
-_listed = click.option("--words", "listed", metavar="FILE", help="Ask about each word of a file.")
+_listed = click.option(
+    "--words", "listed", metavar="FILE", type=_FILE, help="Ask about each word of a file."
+)
 _columns = click.option(
     "--columns", metavar="NAMES", help="The file's columns of words, by name or number."
 )
 _encoding = click.option("--encoding", metavar="NAME", help="The file's encoding. Default: utf-8.")
-_plot = click.option("--plot", metavar="FILE", help="Also draw the answer, as .png, .svg or .pdf.")
-_replace = click.option("--replace", is_flag=True, help="Overwrite the file of --plot.")
+_plot = click.option(
+    "--plot", metavar="FILE", type=_FILE, help="Also draw the answer, as .png, .svg or .pdf."
+)
+_replace = click.option(
+    "--replace", is_flag=True, help="Overwrite the file of --plot, if corpusstore wrote it."
+)
 _rows = click.option(
     "--rows", is_flag=True, help="Use weighted rows, not an SVD; --dims then counts contexts."
 )
@@ -51,7 +64,7 @@ def _plotted(function: Any) -> Any:
     return _plot(_replace(function))
 
 
-def find_vectors(call: Call, corpus: str | None, rows: bool = False) -> Vectors:
+def _vectors(call: Call, corpus: str | None, rows: bool = False) -> Vectors:
     """The stored vectors that the options select."""
     if not rows:
         return call.store.find_vectors(corpus, **call.only(*VECTOR_GROUPS))
@@ -106,7 +119,7 @@ def neighbours(
 ) -> None:
     """Show the words nearest in meaning, by cosine."""
     path = None if plot is None else destination(plot, replace)
-    asked, vectors = _asked(words, listed, columns, encoding), find_vectors(call, corpus, rows)
+    asked, vectors = _asked(words, listed, columns, encoding), _vectors(call, corpus, rows)
     parts = vectors.parts(split)
     records = nearness.neighbours(vectors.labels, parts, asked, n, plus, minus, listed is None)
     figures.neighbourhoods(records, vectors.labels, parts, path, replace)
@@ -133,15 +146,19 @@ def stability(
     split: Splits,
 ) -> None:
     """Show how far the splits agree on a word's neighbours."""
-    asked, vectors = _asked(words, listed, columns, encoding), find_vectors(call, corpus, rows)
+    asked, vectors = _asked(words, listed, columns, encoding), _vectors(call, corpus, rows)
     records = nearness.stability(vectors.labels, vectors.parts(split), asked, n, listed is None)
     show(records, call.output)
 
 
 @command(ViewSettings, selecting=FACTOR_GROUPS)
 @click.argument("words", metavar="[WORD1 WORD2]", nargs=-1)
-@click.option("--pairs", metavar="FILE", help="Return each row of a file with its pair's cosine.")
-@click.option("--words", "listed", metavar="FILE", help="Take all pairs among a file's words.")
+@click.option(
+    "--pairs", metavar="FILE", type=_FILE, help="Return each row of a file with its pair's cosine."
+)
+@click.option(
+    "--words", "listed", metavar="FILE", type=_FILE, help="Take all pairs among a file's words."
+)
 @_as_saved
 @click.option("--by-split", is_flag=True, help="For a file, show each split and not their mean.")
 @click.option("--matrix", is_flag=True, help="For --words, give each word a column.")
@@ -172,7 +189,7 @@ def similarity(
     if (len(words), bool(pairs), bool(listed)) not in ((2, 0, 0), (0, 1, 0), (0, 0, 1)):
         raise click.UsageError("Give two words, or --pairs FILE, or --words FILE.")
     path = None if plot is None else destination(plot, replace)
-    vectors = find_vectors(call, corpus, rows)
+    vectors = _vectors(call, corpus, rows)
     labels, parts, asked = vectors.labels, vectors.parts(split), [words]
     if listed:
         _refuse("--words", explain=explain, plot=plot)
@@ -232,6 +249,10 @@ def contexts(
         (one,) = _weights(call, corpora or [None])
         records = associations.contexts(one.labels, one.parts(split), words, n, every_measure)
     show(records, call.output)
+    if "measure" not in call.settings and 2 * sum(r.get("count") == 1 for r in records) > len(
+        records
+    ):
+        call.say("Most of these were seen only once; --measure log-likelihood finds surer ones.")
 
 
 @command(selecting=(CountSettings,))
@@ -264,7 +285,7 @@ def spectrum(
 ) -> None:
     """Show the singular values."""
     path = None if plot is None else destination(plot, replace)
-    factors = find_vectors(call, corpus).factors
+    factors = _vectors(call, corpus).factors
     records = factors.spectrum(split)
     figures.spectrum(records, factors.name, path, replace)
     show(records, call.output)

@@ -29,11 +29,10 @@ def anchors(dims: int) -> int:
     return max(5000, 2 * dims)
 
 
-def shared_targets(*labels: Labels) -> Numbers:
-    """For each of `labels`, its numbers of the words that all hold, in the order of the last."""
-    last = labels[-1]
-    numbers = np.array([each.numbers_of(last.targets) for each in labels])
-    return numbers[:, (numbers >= 0).all(axis=0)]
+def shared_targets(one: Labels, other: Labels) -> Numbers:
+    """Each side's numbers of the words that both hold, in the order of `other`."""
+    own = one.numbers_of(other.targets)
+    return np.array([own[own >= 0], np.flatnonzero(own >= 0)])
 
 
 def held_by_both(one: SplitVectors, other: SplitVectors, shared: Numbers) -> Numbers:
@@ -45,13 +44,8 @@ def held_by_both(one: SplitVectors, other: SplitVectors, shared: Numbers) -> Num
     return shared[:, held[0] & held[1]]
 
 
-def rotation(vectors: SplitVectors, reference: SplitVectors, shared: Numbers) -> Dense:
-    """What turns `vectors` onto `reference`, judged by their commonest `shared` targets."""
-    axes = axes_between(vectors, reference, shared)
-    return axes.left @ axes.right.T
-
-
 def axes_between(vectors: SplitVectors, reference: SplitVectors, shared: Numbers) -> SharedAxes:
+    """Judged by their commonest `shared` targets."""
     # Twice as many as are needed, since some may turn out to be missing.
     own, theirs = held_by_both(vectors, reference, shared)[:, : 2 * anchors(reference.dims)]
     return procrustes(vectors.vectors(own), reference.vectors(theirs))
@@ -100,4 +94,5 @@ class TurnedVectors(SplitVectors):
     def _rotation(self) -> Dense:
         if not self.dims:
             return np.empty((0, 0))
-        return rotation(SplitVectors(self.factors, self.view), self._reference, self._shared)
+        axes = axes_between(SplitVectors(self.factors, self.view), self._reference, self._shared)
+        return axes.left @ axes.right.T

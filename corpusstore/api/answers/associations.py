@@ -1,20 +1,19 @@
-"""What the counts say of a word: how often it occurs, and beside which contexts."""
+"""The contexts beside which a word occurs."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from corpusstore.api.answers.records import Records, at, check_count, known, ranked
-from corpusstore.api.answers.words import look_up, note_absent, require_known, why_unknown
-from corpusstore.errors import SelectionError, UnknownWordError
+from corpusstore.api.answers.records import Records, check_count, known, ranked
+from corpusstore.api.answers.words import look_up, require_known, why_unknown
+from corpusstore.errors import UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.weights import MEASURES, Cells
 from corpusstore.storage.blocks import by_block
-from corpusstore.text.corpus import StoredCorpus
-from corpusstore.vectors.space import Numbers, Space
+from corpusstore.vectors.space import Numbers
 
 # For each corpus's name, its labels and the splits that are to answer.
 Sides = Mapping[str, tuple[Labels, Sequence[SplitMatrix]]]
@@ -97,49 +96,6 @@ def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:
             for record, value in zip(tables[i], values[wanted[i]].tolist(), strict=True):
                 record[side] = value
     return [record for table in tables for record in table]
-
-
-def frequency(
-    name: str, labels: Labels, splits: Sequence[SplitMatrix | Space], words: Sequence[str]
-) -> Records:
-    """A word that the counts do not hold has no frequency, which is not to say that it is 0."""
-    targets = look_up(labels, words)
-    records = []
-    for split in splits:
-        if split.frequencies.max() < 0:
-            raise SelectionError(f"{name} was imported without frequencies; ask a counted corpus.")
-        found = known(at(split.frequencies, targets))
-        tokens = split.layout.get("tokens") if isinstance(split, SplitMatrix) else None
-        records += _frequencies(name, split.label, words, found, tokens)
-    absent = [words[i] for i in np.flatnonzero(targets < 0).tolist()]
-    note_absent(absent, f"frequency in {name}, whose counts leave out rare words,")
-    return records
-
-
-def corpus_frequency(name: str, corpus: StoredCorpus, words: Sequence[str]) -> Records:
-    """From the corpus's own vocabulary, which holds every word."""
-    spelled = list(map(corpus.normaliser.word, words))
-    found = dict.fromkeys(spelled, 0)
-    for block in zip(corpus.vocabulary("word"), corpus.vocabulary("frequency"), strict=True):
-        pairs = zip(*(each.tolist() for each in block), strict=True)
-        found |= {word: count for word, count in pairs if word in found}
-    return _frequencies(name, "all", words, [found[word] for word in spelled], corpus.size)
-
-
-def _frequencies(
-    name: str, split: str, words: Sequence[str], found: Sequence[int | None], tokens: int | None
-) -> Records:
-    return [
-        {
-            "corpus": name,
-            "split": split,
-            "word": word,
-            "frequency": count,
-            "per_million": count * 1e6 / tokens if tokens and count is not None else math.nan,
-            "tokens": tokens,
-        }
-        for word, count in zip(words, found, strict=True)
-    ]
 
 
 def _rows(split: SplitMatrix, targets: Numbers) -> Iterator[tuple[int, Rows, Rows]]:

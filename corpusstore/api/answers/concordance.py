@@ -1,13 +1,13 @@
 """The stored passages behind a word or a cell, so that a number can be traced to its evidence."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.api.answers.records import Records, check_count
+from corpusstore.api.answers.records import Records, apart, check_count
 from corpusstore.api.selection import choose_splits
 from corpusstore.errors import SettingError
 from corpusstore.matrix.origins import as_counted
@@ -104,7 +104,8 @@ def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str,
         }
         if hits.others is not None:
             record |= {"offset": int(others[i] - at[i]), "weight": hits.weights[i].item()}
-        yield record | _apart(metadata[i], record)
+        fields = apart(metadata[i], [*record, "corpus"], "document_{}")
+        yield record | dict(zip(fields, metadata[i].values(), strict=True))
 
 
 def _spellings(corpus: StoredCorpus, tokens: NDArray[Any]) -> dict[int, str]:
@@ -114,8 +115,3 @@ def _spellings(corpus: StoredCorpus, tokens: NDArray[Any]) -> dict[int, str]:
         words = corpus.result.read(block, "word")[known[own] - block["start"]]
         found |= zip(known[own].tolist(), words, strict=True)
     return found
-
-
-def _apart(metadata: Mapping[str, str], record: Mapping[str, Any]) -> dict[str, str]:
-    taken = {*record, "corpus"}
-    return {("document_" * (name in taken)) + name: value for name, value in metadata.items()}

@@ -46,7 +46,7 @@ def neighbourhoods(
             order = _tour(splits[places[split]].cosine_matrix(targets))
             _wheel(axes, [own[j] for j in order], reach)
             title = plain(word) + ("" if split == "all" else f"  ({plain(split, 24)})")
-            axes.text(0, 0.99, title, size=12, weight="bold", va="top", transform=axes.transAxes)
+            axes.set_title(title, size=12, weight="bold")
         figure.supxlabel("Nearer the centre is more similar; like words lie together.", size=9)
         save(figure, path, replace)
 

@@ -1,41 +1,57 @@
-"""Word frequencies from whichever of a corpus's stored results tells most."""
+"""How often words occur, in all and per million tokens."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Sequence
 
-from corpusstore.api.answers import Records, associations
-from corpusstore.api.handles.results import Splits, flat
-from corpusstore.api.selection import Names, keys_of
-from corpusstore.api.store import Store
+import numpy as np
+
+from corpusstore.api.answers.records import Records, at, known
+from corpusstore.api.answers.words import look_up, note_absent
 from corpusstore.errors import SelectionError
-from corpusstore.storage.results import find_all
+from corpusstore.matrix.counts import SplitMatrix
+from corpusstore.matrix.labels import Labels
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.vectors.space import Space
 
 
-def in_store(
-    store: Store,
-    corpus: Names,
-    words: Sequence[str],
-    split: Splits,
-    wanted: Mapping[str, Any],
+def in_splits(
+    name: str, labels: Labels, splits: Sequence[SplitMatrix | Space], words: Sequence[str]
 ) -> Records:
-    """Counts know the splits, the text knows rare words, and factors may be all that is there."""
-    every, records = find_all(store.location), []
-    for name, key in keys_of(store.location, corpus).items():
-        own = [each for each in every if each.origin == key]
-        kinds = {each.kind for each in own}
-        if corpus is None and any(each.key == key and each.kind != "corpus" for each in own):
-            continue  # Imported, without frequencies.
-        is_split = any(len(each.layout.get("splits", ())) > 1 for each in own)
-        if "corpus" in kinds and not (wanted or is_split or flat([split]) not in ([None], ["all"])):
-            stored = StoredCorpus(store.corpus(name).result)
-            records += associations.corpus_frequency(name, stored, words)
-            continue
-        has_factors_only = "factors" in kinds and not kinds & {"counts", "corpus"}
-        found = (store.find_vectors if has_factors_only else store.find_counts)(name, **wanted)
-        records += associations.frequency(name, found.labels, found.parts(split), words)
-    if not records:
-        raise SelectionError(
-            f"{store.location.address} holds no frequencies; add text with: corpusstore ingest"
-        )
+    """A word that the counts do not hold has no frequency, which is not to say that it is 0."""
+    targets = look_up(labels, words)
+    records = []
+    for split in splits:
+        if split.frequencies.max() < 0:
+            raise SelectionError(f"{name} was imported without frequencies; ask a counted corpus.")
+        found = known(at(split.frequencies, targets))
+        tokens = split.layout.get("tokens") if isinstance(split, SplitMatrix) else None
+        records += _records(name, split.label, words, found, tokens)
+    absent = [words[i] for i in np.flatnonzero(targets < 0).tolist()]
+    note_absent(absent, f"frequency in {name}, whose counts leave out rare words,")
     return records
+
+
+def in_corpus(name: str, corpus: StoredCorpus, words: Sequence[str]) -> Records:
+    """From the corpus's own vocabulary, which holds every word."""
+    spelled = list(map(corpus.normaliser.word, words))
+    found = dict.fromkeys(spelled, 0)
+    for block in zip(corpus.vocabulary("word"), corpus.vocabulary("frequency"), strict=True):
+        pairs = zip(*(each.tolist() for each in block), strict=True)
+        found |= {word: count for word, count in pairs if word in found}
+    return _records(name, "all", words, [found[word] for word in spelled], corpus.size)
+
+
+def _records(
+    name: str, split: str, words: Sequence[str], found: Sequence[int | None], tokens: int | None
+) -> Records:
+    return [
+        {
+            "corpus": name,
+            "split": split,
+            "word": word,
+            "frequency": count,
+            "per_million": count * 1e6 / tokens if tokens and count is not None else math.nan,
+            "tokens": tokens,
+        }
+        for word, count in zip(words, found, strict=True)
+    ]

@@ -35,6 +35,17 @@ def at(frequencies: Any, targets: Any) -> Any:
     return np.where(targets < 0, -1, frequencies[targets])
 
 
+def apart(names: Iterable[str], taken: Iterable[str], other: str) -> list[str]:
+    """`names`, each put into the pattern `other` until it overwrites no column before it."""
+    used, found = set(taken), []
+    for name in names:
+        while name in used:
+            name = other.format(name)
+        used.add(name)
+        found.append(name)
+    return found
+
+
 def from_columns(columns: dict[str, Any]) -> Records:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 

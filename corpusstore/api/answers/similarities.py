@@ -6,7 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from corpusstore.api.answers.records import Records, at, check_count, from_columns, known, ranked
+from corpusstore.api.answers.records import (
+    Records,
+    apart,
+    at,
+    check_count,
+    from_columns,
+    known,
+    ranked,
+)
 from corpusstore.api.answers.stimuli import Stimuli
 from corpusstore.api.answers.words import note_absent, require_vectors, without_vector
 from corpusstore.errors import InputError, SettingError
@@ -78,7 +86,7 @@ def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Rec
     targets, mean = _listed(labels, splits, stimuli), Mean()
     for split in splits:
         mean.add(split.cosine_matrix(targets))
-    names = _free(stimuli.words[0], stimuli.rows[0], "{}_")
+    names = apart(stimuli.words[0], stimuli.rows[0], "{}_")
     return [
         row | dict(zip(names, cosines.tolist(), strict=True))
         for row, cosines in zip(stimuli.rows, mean.value, strict=True)
@@ -136,8 +144,12 @@ class Mean:
         return np.where(self.n > 0, self._mean, np.nan)
 
     @property
+    def standard_deviation(self) -> Dense:
+        return np.sqrt(self._squares / np.where(self.n > 1, self.n - 1, np.nan))
+
+    @property
     def standard_error(self) -> Dense:
-        return np.sqrt(self._squares / np.where(self.n > 1, self.n * (self.n - 1), np.nan))
+        return self.standard_deviation / np.sqrt(self.n)
 
 
 def _listed(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Numbers:
@@ -172,7 +184,8 @@ def _joined(
     """`rows` with our columns after their own: once, or once for each split."""
 
     def join(columns: dict[str, list[Any]]) -> Records:
-        ours = from_columns(dict(zip(_free(list(columns), rows[0]), columns.values(), strict=True)))
+        names = apart(columns, rows[0], "model_{}")
+        ours = from_columns(dict(zip(names, columns.values(), strict=True)))
         return [row | answer for row, answer in zip(rows, ours, strict=True)]
 
     if by_split or len(splits) == 1:
@@ -187,7 +200,12 @@ def _joined(
     for split in splits:
         mean.add(cosines(split))
         totals = totals + split.frequencies  # type: ignore[assignment]
-    summary = {"mean": mean.value, "standard_error": mean.standard_error, "n": mean.n}
+    summary = {
+        "mean": mean.value,
+        "standard_deviation": mean.standard_deviation,
+        "standard_error": mean.standard_error,
+        "n": mean.n,
+    }
     columns = {name: values.tolist() for name, values in summary.items()}
     return join(columns | _frequencies(totals, first, second))
 
@@ -198,13 +216,3 @@ def _within(split: Space, cosines: Dense, first: Numbers, second: Numbers) -> di
 
 def _frequencies(every: Any, first: Numbers, second: Numbers) -> dict[str, list[Any]]:
     return {"frequency1": known(at(every, first)), "frequency2": known(at(every, second))}
-
-
-def _free(names: Sequence[str], theirs: dict[str, Any], other: str = "model_{}") -> list[str]:
-    """`names`, changed where they would overwrite a column of the user's or each other."""
-    taken = dict.fromkeys(theirs)
-    for name in names:
-        while name in taken:
-            name = other.format(name)
-        taken[name] = None
-    return list(taken)[len(theirs) :]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from corpusstore.api.answers.records import Numeral, Records
+from corpusstore.api.answers.records import Numeral, Records, apart
 from corpusstore.catalog.names import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.storage.addresses import public
@@ -33,7 +33,7 @@ _NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?%?")
 _NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
 # A header is sought among this many rows.
 _TOP = 20
-_NUMERAL = re.compile(r"[-+][0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
+_NUMERAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 _log = logging.getLogger("corpusstore")
 
 
@@ -86,7 +86,9 @@ def read_stimuli(
             f"give their names or numbers, as in --columns {'2' if width == 1 else '2,3'}."
         )
     usual = dict(zip(places, ["word"] if width == 1 else ["word1", "word2"], strict=True))
-    names = _distinct(header + [""] * (size - len(header)), usual)
+    # Every column needs a name of its own, to come back.
+    headings = enumerate(header + [""] * (size - len(header)))
+    names = apart((name or usual.get(i, f"column{i + 1}") for i, name in headings), (), "{}_")
     if size > width and not wanted and not _named(header, width, []):
         chosen = " and ".join(f"{names[i]!r:.40}" for i in places)
         _log.warning("Taking the words from %s; --columns chooses others.", chosen)
@@ -174,14 +176,3 @@ def _is_word(cell: Any) -> bool:
 def _mostly(truths: Iterable[Any]) -> bool:
     every = list(map(bool, truths))
     return 2 * sum(every) > len(every)
-
-
-def _distinct(header: list[str], usual: dict[int, str]) -> list[str]:
-    """Every column needs a name of its own, to come back."""
-    names: dict[str, None] = {}
-    for i, name in enumerate(header):
-        name = name or usual.get(i, f"column{i + 1}")
-        while name in names:
-            name += "_"
-        names[name] = None
-    return list(names)

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 from collections.abc import Iterable, Sequence
 
 from corpusstore.api.answers.records import first_few
@@ -82,10 +83,14 @@ def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:
 def why_unknown(labels: Labels, asked: str) -> str:
     result, word = labels.result, labels.spell(asked)
     settings = result.settings
+    parts = re.split(r"[\s-]+", asked.strip())
     corpus = find(result.location, "corpus", result.origin)
     frequency = StoredCorpus(corpus).frequency(word) if corpus else 0
     close = difflib.get_close_matches(word, labels.targets.tolist(), 3, 0.7)
     guess = f"did you mean {' or '.join(map(repr, close))}?"
+    if not frequency and len(parts) > 1 and labels.find(parts).min() >= 0:
+        own = " and ".join(map(repr, parts))
+        return f"{asked!r} is not in the vocabulary, though {own} are; ask about one word."
     if not frequency:
         # Without the text, a rare word cannot be told from one that never occurs.
         doubt = "" if corpus or "imported" in settings else ", or was too rare to keep"

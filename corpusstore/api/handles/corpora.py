@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from corpusstore.api.answers import associations, check_count
+from corpusstore.api.answers import check_count, frequencies
 from corpusstore.api.answers.concordance import concordance_table
 from corpusstore.api.handles.results import Handle, Words, flat, frame
 from corpusstore.text.corpus import StoredCorpus
@@ -35,4 +35,4 @@ class Corpus(Handle):
     def frequency(self, *words: Words) -> pd.DataFrame:
         """How often each word occurs, in all and per million tokens."""
         stored = StoredCorpus(self.result)
-        return frame(associations.corpus_frequency(self.name, stored, flat(words)))
+        return frame(frequencies.in_corpus(self.name, stored, flat(words)))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api.answers import associations
+from corpusstore.api.answers import associations, frequencies
 from corpusstore.api.answers.concordance import concordance_table
 from corpusstore.api.handles.parts import Parts
 from corpusstore.api.handles.results import Labelled, SplitLabel, Splits, Words, chosen, flat, frame
@@ -56,7 +56,7 @@ class Matrix(Labelled):
 
     def frequency(self, *words: Words, split: Splits = None) -> pd.DataFrame:
         """How often each word occurs in each split, in all and per million tokens."""
-        return frame(associations.frequency(self.name, self.labels, self.parts(split), flat(words)))
+        return frame(frequencies.in_splits(self.name, self.labels, self.parts(split), flat(words)))
 
     def concordance(
         self,

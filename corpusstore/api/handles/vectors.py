@@ -173,7 +173,7 @@ class Vectors(Labelled):
     ) -> pd.DataFrame:
         """Your file, DataFrame or list of pairs, with each row's similarity and frequencies.
 
-        Several splits give `mean`, `standard_error` and `n`, unless `by_split` is set.
+        Several splits give the mean and its spread, unless `by_split` is set.
 
         >>> vectors.similarity_of_pairs("stimuli.csv", columns=["prime", "target"])
         """

@@ -1,0 +1,36 @@
+"""A table as an Excel workbook, which opens alike whatever the language of the spreadsheet."""
+
+from collections.abc import Sequence
+from typing import Any, BinaryIO
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+
+from corpusstore.api.answers import Numeral
+from corpusstore.cli.messages import inert
+from corpusstore.errors import SettingError
+
+# Excel's own limits.
+MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
+
+
+def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
+    """The first row is the header."""
+    if len(rows) > MOST_ROWS or len(rows[0]) > MOST_COLUMNS:
+        raise SettingError("This table is more than a sheet can hold; use --output FILE.csv.")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("corpusstore")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, Numeral) and f"{float(value):.15g}" == value:  # But not 007 or 1.50.
+            return float(value)
+        if not isinstance(value, str):
+            return value
+        text = WriteOnlyCell(sheet, inert(value))
+        text.data_type = "s"  # Or else =1+1 would be a formula, and #N/A an error.
+        return text
+
+    for row in rows:
+        sheet.append(list(map(cell, row)))
+    book.save(file)
