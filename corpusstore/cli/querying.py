@@ -64,7 +64,7 @@ def _plotted(function: Any) -> Any:
     return _plot(_replace(function))
 
 
-def _vectors(call: Call, corpus: str | None, rows: bool = False) -> Vectors:
+def find_vectors(call: Call, corpus: str | None, rows: bool = False) -> Vectors:
     """The stored vectors that the options select."""
     if not rows:
         return call.store.find_vectors(corpus, **call.only(*VECTOR_GROUPS))
@@ -119,7 +119,7 @@ def neighbours(
 ) -> None:
     """Show the words nearest in meaning, by cosine."""
     path = None if plot is None else destination(plot, replace)
-    asked, vectors = _asked(words, listed, columns, encoding), _vectors(call, corpus, rows)
+    asked, vectors = _asked(words, listed, columns, encoding), find_vectors(call, corpus, rows)
     parts = vectors.parts(split)
     records = nearness.neighbours(vectors.labels, parts, asked, n, plus, minus, listed is None)
     figures.neighbourhoods(records, vectors.labels, parts, path, replace)
@@ -146,7 +146,7 @@ def stability(
     split: Splits,
 ) -> None:
     """Show how far the splits agree on a word's neighbours."""
-    asked, vectors = _asked(words, listed, columns, encoding), _vectors(call, corpus, rows)
+    asked, vectors = _asked(words, listed, columns, encoding), find_vectors(call, corpus, rows)
     records = nearness.stability(vectors.labels, vectors.parts(split), asked, n, listed is None)
     show(records, call.output)
 
@@ -189,7 +189,7 @@ def similarity(
     if (len(words), bool(pairs), bool(listed)) not in ((2, 0, 0), (0, 1, 0), (0, 0, 1)):
         raise click.UsageError("Give two words, or --pairs FILE, or --words FILE.")
     path = None if plot is None else destination(plot, replace)
-    vectors = _vectors(call, corpus, rows)
+    vectors = find_vectors(call, corpus, rows)
     labels, parts, asked = vectors.labels, vectors.parts(split), [words]
     if listed:
         _refuse("--words", explain=explain, plot=plot)
@@ -249,9 +249,8 @@ def contexts(
         (one,) = _weights(call, corpora or [None])
         records = associations.contexts(one.labels, one.parts(split), words, n, every_measure)
     show(records, call.output)
-    if "measure" not in call.settings and 2 * sum(r.get("count") == 1 for r in records) > len(
-        records
-    ):
+    seen_once = sum(each.get("count") == 1 for each in records)
+    if 2 * seen_once > len(records) and "measure" not in call.settings:
         call.say("Most of these were seen only once; --measure log-likelihood finds surer ones.")
 
 
@@ -285,7 +284,7 @@ def spectrum(
 ) -> None:
     """Show the singular values."""
     path = None if plot is None else destination(plot, replace)
-    factors = _vectors(call, corpus).factors
+    factors = find_vectors(call, corpus).factors
     records = factors.spectrum(split)
     figures.spectrum(records, factors.name, path, replace)
     show(records, call.output)
