@@ -12,7 +12,7 @@ from corpusstore import settings
 from corpusstore.api.store import Store, open_store
 from corpusstore.catalog.names import using
 from corpusstore.cli.messages import say
-from corpusstore.cli.output import WRITERS
+from corpusstore.cli.output import Output
 from corpusstore.errors import CorpusstoreError
 from corpusstore.settings import Resources, Settings
 from corpusstore.settings.conditions import FIELDS, WHERE
@@ -138,9 +138,9 @@ def command(
             ),
             _Option(
                 ["--output"],
-                type=click.Choice(list(WRITERS)),
+                type=Output(),
                 default="table",
-                help="How to print results.",
+                help="How to print results, or a .csv, .json or .xlsx file to hold them.",
             ),
         ):
             option.section = Resources.title

@@ -1,18 +1,40 @@
-"""Records as a table, CSV or JSON on stdout. Users' text stays text."""
+"""Records as a table, CSV or JSON on stdout, or in a file. Users' text stays text."""
 
 import json
 import math
 import sys
 from collections.abc import Callable, Collection
-from typing import Any
+from functools import partial
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import click
+from click.shell_completion import CompletionItem
 from rich.cells import cell_len
 
 from corpusstore.api.answers import Numeral, Records
+from corpusstore.api.outputs import write_files
 from corpusstore.cli.messages import inert
 from corpusstore.compute.budget import spell_bytes
 from corpusstore.text.quoting import csv_field
+
+
+class Output(click.ParamType):
+    """The name of a format, or a file whose suffix is one."""
+
+    name = "table|csv|json|FILE"
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if value not in WRITERS and _suffix(value) not in ("csv", "json", "xlsx"):
+            self.fail(f"{value!r} is not table, csv, json, or a .csv, .json or .xlsx file.")
+        return value
+
+    def shell_complete(self, _: click.Context, __: click.Parameter, typed: str) -> list[Any]:
+        named = [CompletionItem(each) for each in WRITERS if each.startswith(typed)]
+        return named or [CompletionItem(typed, "file")]
 
 
 def show(records: Records, output: str, right: Collection[str] = ()) -> None:
@@ -21,9 +43,14 @@ def show(records: Records, output: str, right: Collection[str] = ()) -> None:
         {name: None if _is_nan(value) else value for name, value in each.items()}
         for each in records
     ]
-    if records or output == "json":
+    if output not in WRITERS:
+        # As the shell's > would, it takes the place of an earlier answer, but never of other work.
+        writers = {Path(output).expanduser(): partial(_write, known, _suffix(output))}
+        write_files(writers, replace=True)
+    elif records or output == "json":
         lines = _table(known, right) if output == "table" else WRITERS[output](known)
-        click.echo("\n".join(lines))
+        is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.
+        click.echo("\n".join(map(inert, lines) if is_exposed else lines))
 
 
 def show_details(records: Records, output: str) -> None:
@@ -35,6 +62,20 @@ def show_details(records: Records, output: str) -> None:
             f"{name.replace('_', ' '):<24}{_cell(name, value)}" for name, value in record.items()
         )
         click.echo("\n" * (i > 0) + "\n".join(lines))
+
+
+def _suffix(path: str) -> str:
+    return Path(path).suffix.lower()[1:]
+
+
+def _write(records: Records, kind: str, file: BinaryIO) -> None:
+    if kind == "xlsx":
+        from corpusstore.cli.workbook import write_workbook
+
+        write_workbook(_rows(records), file)
+    else:
+        text = "".join(f"{line}\n" for line in WRITERS[kind](records))
+        file.write(text.encode(errors="backslashreplace"))
 
 
 def _is_nan(value: Any) -> bool:
@@ -79,18 +120,28 @@ def _table(records: Records, right: Collection[str] = ()) -> list[str]:
     return [click.style(line, bold=True) for line in lines[:1]] + lines[1:]
 
 
-def _csv(records: Records) -> list[str]:
-    def field(value: Any) -> str:
-        if value is None or isinstance(value, int | float | Numeral):
-            return "" if value is None else str(value)
-        text = value if isinstance(value, str) else json.dumps(value)
-        return csv_field(inert(text) if sys.stdout.isatty() else text)
-
+def _rows(records: Records) -> list[list[Any]]:
+    """The header and the cells, in which a list is JSON."""
     columns = _columns(records)
     return [
-        ",".join(map(field, columns)),
-        *(",".join(field(each.get(name)) for name in columns) for each in records),
+        columns,
+        *(
+            [
+                json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+                for value in map(record.get, columns)
+            ]
+            for record in records
+        ),
     ]
+
+
+def _csv(records: Records) -> list[str]:
+    def field(value: Any) -> str:
+        if isinstance(value, str) and not isinstance(value, Numeral):
+            return csv_field(value)
+        return "" if value is None else str(value)
+
+    return [",".join(map(field, row)) for row in _rows(records)]
 
 
 def _json(records: Records) -> list[str]:

@@ -1,5 +1,6 @@
 """A table as an Excel workbook, which opens alike whatever the language of the spreadsheet."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, BinaryIO
 
@@ -7,11 +8,11 @@ from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
 from corpusstore.api.answers import Numeral
-from corpusstore.cli.messages import inert
 from corpusstore.errors import SettingError
 
 # Excel's own limits.
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
@@ -27,7 +28,7 @@ def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
             return float(value)
         if not isinstance(value, str):
             return value
-        text = WriteOnlyCell(sheet, inert(value))
+        text = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
         text.data_type = "s"  # Or else =1+1 would be a formula, and #N/A an error.
         return text
 

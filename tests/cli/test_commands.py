@@ -17,6 +17,7 @@ def built(run):
 def test_progress_goes_to_stderr_unless_quiet(built, run):
     assert "Counting" in built.err
     assert "Counting" not in built.out
+    assert built.out.split()[-2:] == ["splits", "2"]
     assert run("count topics --quiet").err == ""
 
 
@@ -154,13 +155,21 @@ def test_the_demo_shows_neighbours_a_score_and_suggestions_that_work(run, ask):
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("conc", "concordance"), ("count to", "topics"), ("count topics --side se", "separate")],
+    [
+        ("conc", "plain,concordance"),
+        ("count to", "plain,topics"),
+        ("count topics --side se", "plain,separate"),
+        ("contexts a1 --corpus t", "plain,topics"),
+        ("similarity --pairs pa", "file,pa"),
+        ("ls --output j", "plain,json"),
+        ("ls --output found", "file,found"),
+    ],
 )
 def test_the_shell_completes_commands_corpora_and_values(built, run, monkeypatch, typed, offered):
     monkeypatch.setenv("_CORPUSSTORE_COMPLETE", "bash_complete")
     monkeypatch.setenv("COMP_WORDS", f"corpusstore {typed}")
     monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
-    assert run("").out.split() == [f"plain,{offered}"]
+    assert run("").out.split() == [offered]
 
 
 def test_an_svd_into_another_store_counts_only_what_is_not_stored(built, run, ask):

@@ -80,6 +80,7 @@ def test_compare_computes_what_it_lacks_once(ask):
         ("similarity a1 a2 --matrix", "--matrix does not go"),
         ("similarity --pairs absent.csv", "absent.csv"),
         ("neighbours a1 --plus zebra", "'zebra' is not"),
+        ("neighbours A1-b2", "though 'A1' and 'b2' are"),
         ("neighbours a1 --rows --power 0 --corpus one", "--power does not go with --rows"),
         ("neighbours a1 --plot absent/a.png", "Cannot write"),
         ("compare one:0 one:7", "no split '7'"),
@@ -94,3 +95,18 @@ def test_a_mistake_gives_one_line_and_changes_nothing(two, run, command, cure):
     assert (printed.out, printed.err.count("\n")) == ("", 1)
     assert cure in printed.err
     assert snapshot(two.result.location.address) == before
+
+
+def test_compare_takes_a_split_alone_if_one_corpus_has_it(run, ask):
+    cs.build("own", topical_text(), name="x", splits=2, rank=4)
+    asked = "a1 --no-control --store own"
+    assert ask(f"compare 0 1 {asked}") == ask(f"compare x:0 x:1 {asked}")
+    cs.count(cs.ingest("own", topical_text(seed=1), name="y"), splits=2)
+    assert "give x:0 or y:0." in run(f"compare 0 1 {asked}", 2).err
+
+
+def test_contexts_that_were_seen_once_get_a_hint(run):
+    cs.count(cs.ingest("own", ["a x", "a y", "b z", "b z"], name="t"), min_count=1)
+    assert "--measure log-likelihood" in run("contexts a --store own").err
+    assert run("contexts b --store own").err == ""
+    assert run("contexts a --measure ppmi --store own").err == ""

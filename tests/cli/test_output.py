@@ -1,0 +1,47 @@
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+from corpusstore.cli import workbook
+
+
+@pytest.fixture(autouse=True)
+def chosen_store(own_folder, monkeypatch, topics):
+    monkeypatch.setenv("CORPUSSTORE", topics.result.location.address)
+
+
+@pytest.mark.parametrize("kind", ["csv", "json"])
+def test_a_file_holds_what_would_be_printed(run, kind):
+    assert run(f"neighbours a1 --output found.{kind}").out == ""
+    assert Path(f"found.{kind}").read_text() == run(f"neighbours a1 --output {kind}").out
+
+
+def test_in_a_workbook_numbers_are_numbers_and_text_stays_text(run, topics):
+    theirs = ["=1+1", "#N/A", "007", "1.50", "1234567890123456789", "café"]
+    lines = [f"a1,a2,{cell}" for cell in [*theirs, "-2.5", "12", "a\x01b"]]
+    Path("pairs.csv").write_text("\n".join(["word1,word2,=note", *lines, "a1,zebra,x"]), "utf-8")
+    run("similarity --pairs pairs.csv --output found.xlsx")
+    _, _, notes, _, cosines, *_ = openpyxl.load_workbook("found.xlsx").active.columns
+    assert [each.value for each in notes] == ["=note", *theirs, -2.5, 12, "a\ufffdb", "x"]
+    assert {each.data_type for each in notes[:7]} == {"s"}
+    assert cosines[1].value == pytest.approx(topics.similarity("a1", "a2").similarity[0])
+    assert cosines[-1].value is None
+
+
+def test_only_an_unedited_answer_is_overwritten(run):
+    run("neighbours a1 --output found.csv")
+    run("neighbours b1 --output found.csv")
+    edited = Path("found.csv").read_text() + "my note\n"
+    assert "a1" not in edited
+    Path("found.csv").write_text(edited)
+    assert "choose another file" in run("neighbours c1 --output found.csv", 2).err
+    assert Path("found.csv").read_text() == edited
+
+
+def test_what_cannot_be_written_leaves_no_file(run, monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_ROWS", 5)
+    assert "FILE.csv" in run("neighbours a1 --output found.xlsx", 2).err
+    assert ".xlsx file" in run("neighbours a1 --output found.ods", 2).err
+    assert "Cannot write" in run("neighbours a1 --output absent/found.csv", 2).err
+    assert not list(Path().iterdir())
