@@ -19,7 +19,7 @@ _ARRAY_PATH = re.compile(r"data(/\w[^/\\:]*){3}")
 _TYPES = re.compile(r"str|bool|(u?int|float)(16|32|64)|u?int8")
 
 
-class Entry(TypedDict):
+class ArrayRecord(TypedDict):
     """What a manifest records of one array."""
 
     dtype: str
@@ -35,7 +35,7 @@ class Block(TypedDict):
     path: str
     start: int
     stop: int
-    arrays: dict[str, Entry]
+    arrays: dict[str, ArrayRecord]
 
 
 def by_block(
@@ -79,7 +79,7 @@ def files_of(block: Block) -> list[str]:
 
 def write_arrays(
     location: Location, path: str, arrays: Arrays, attributes: Mapping[str, Any], compress: bool
-) -> dict[str, Entry]:
+) -> dict[str, ArrayRecord]:
     """Write a group of arrays, in the bytes that Zarr would, without the half second to load it."""
     files: dict[str, bytes | memoryview] = {f"{path}/{GROUP_FILE}": group_file(attributes)}
     entries = {}
@@ -95,7 +95,7 @@ def write_arrays(
         if values.size:
             content = codec.encode(plain) if compress else plain.view(np.uint8).data
             files[f"{path}/{name}/{_chunk_key(values.ndim)}"] = content
-        entries[name] = entry_of(values, compress, len(content), plain)
+        entries[name] = record_of(values, compress, len(content), plain)
     location.write(files)
     return entries
 
@@ -143,7 +143,7 @@ def read_array(location: Location, block: Block, name: str) -> NDArray[Any]:
             return values
         if location.is_hdf5:
             found = location.dataset(path, entry["shape"])
-            if found is None or entry_of(found, entry["compressed"], entry["bytes"]) != entry:
+            if found is None or record_of(found, entry["compressed"], entry["bytes"]) != entry:
                 raise ValueError
             return found
         path += f"/{_chunk_key(values.ndim)}"
@@ -180,8 +180,8 @@ def _plain(values: NDArray[Any]) -> NDArray[Any]:
     return np.frombuffer(VLenUTF8().encode(values), np.uint8) if is_text else values.ravel()
 
 
-def entry_of(values: NDArray[Any], compress: bool, size: int, plain: Any = None) -> Entry:
-    return Entry(
+def record_of(values: NDArray[Any], compress: bool, size: int, plain: Any = None) -> ArrayRecord:
+    return ArrayRecord(
         dtype="str" if values.dtype == object else values.dtype.name,
         shape=list(values.shape),
         compressed=compress,

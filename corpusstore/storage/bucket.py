@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from corpusstore.errors import StoreError
 from corpusstore.storage.addresses import OFFLINE_VARIABLE, is_barred
-from corpusstore.storage.folder import File
+from corpusstore.storage.folder import FileState
 from corpusstore.storage.ranges import RangedFile
 
 _MOST_KEYS = 1000
@@ -77,10 +77,12 @@ class Bucket:
             return [path.rpartition("/")[2] for path in paths if not path.endswith("/")]
         return []
 
-    def files(self, group: str) -> dict[str, File]:
+    def files(self, group: str) -> dict[str, FileState]:
         found = self.system.find(f"{self._root}/{group}", detail=True)
         return {
-            path.removeprefix(f"{self._root}/"): File(it["size"], it["LastModified"].timestamp())
+            path.removeprefix(f"{self._root}/"): FileState(
+                it["size"], it["LastModified"].timestamp()
+            )
             for path, it in found.items()
             if it["type"] == "file" and not path.endswith("/")
         }

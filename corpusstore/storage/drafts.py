@@ -22,7 +22,7 @@ from corpusstore.storage.blocks import (
     write_arrays,
 )
 from corpusstore.storage.claims import RUN, Claim
-from corpusstore.storage.folder import File
+from corpusstore.storage.folder import FileState
 from corpusstore.storage.location import GROUP_FILE, AccessError, Location, group_file
 from corpusstore.storage.results import FORMAT, Result, digest, find, find_all, group_of, sealed
 
@@ -229,7 +229,7 @@ class Draft:
         return bool(self.location.children(self._saved()))
 
 
-def leftovers(location: Location, draft: str, kept: Iterable[str] = ()) -> dict[str, File]:
+def leftovers(location: Location, draft: str, kept: Iterable[str] = ()) -> dict[str, FileState]:
     """The files that corpusstore wrote in a draft, apart from those `kept`. Never a stray file."""
     spared = set(kept)
     return {

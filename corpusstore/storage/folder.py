@@ -11,7 +11,7 @@ from typing import NamedTuple
 from corpusstore.storage.staging import staged, sync_file, sync_folder
 
 
-class File(NamedTuple):
+class FileState(NamedTuple):
     """A file's size in bytes, and when it last changed."""
 
     size: int
@@ -42,14 +42,14 @@ class Folder:
             return [each.name for each in (self._root / group).iterdir()]
         return []
 
-    def files(self, group: str) -> dict[str, File]:
+    def files(self, group: str) -> dict[str, FileState]:
         found = {}
         for parent, _, names in os.walk(self._root / group):
             within = Path(parent).relative_to(self._root).as_posix()
             for name in names:
                 with suppress(FileNotFoundError):
                     status = os.lstat(f"{parent}/{name}")
-                    found[f"{within}/{name}"] = File(status.st_size, status.st_mtime)
+                    found[f"{within}/{name}"] = FileState(status.st_size, status.st_mtime)
         return found
 
     def write(self, files: Mapping[str, bytes | memoryview]) -> None:

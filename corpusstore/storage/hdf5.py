@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import h5py
 import numpy as np
+from isal import isal_zlib
 from numpy.typing import NDArray
 
 # The attribute that holds the text of a group's zarr.json.
@@ -19,6 +20,8 @@ _VERSIONS = "v110", "v110"
 # Bounds on HDF5's own bytes: for each group or dataset, and for all that it holds back.
 _OVERHEAD = 1 << 13
 _MARGIN = 1 << 20
+_FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
+_NONSENSE = KeyError, RuntimeError, ValueError, AttributeError, TypeError, isal_zlib.error
 
 
 class Hdf5:
@@ -75,7 +78,7 @@ class Hdf5:
             if dataset.shape != tuple(shape):
                 return None
             if dataset.dtype != object:
-                return dataset[...]
+                return _numbers(dataset)
             decode = json.loads if "json" in dataset.attrs else bytes.decode
             return np.array(list(map(decode, dataset[...].tolist())), object)
         except Exception as error:
@@ -88,19 +91,23 @@ class Hdf5:
         """Whether HDF5 made no sense of a file, as opposed to the disk or the network failing."""
         if type(error) is OSError:
             return error.errno is None
-        return isinstance(error, KeyError | RuntimeError | ValueError | AttributeError | TypeError)
+        return isinstance(error, _NONSENSE)
 
     def write_block(
         self,
         path: str,
         arrays: Mapping[str, NDArray[Any]],
         attributes: Mapping[str, Any],
-        compress: bool,
+        chunks: Mapping[str, bytes],
     ) -> dict[str, int]:
-        """Fill a group with datasets, and return the bytes that each takes."""
+        """Fill a group with datasets, and return the bytes that each takes.
+
+        Those that are to be compressed come as `chunks` too, made by `packed` in any thread.
+        """
         group = self._node(path)
         if "encoding-type" in attributes:
             group.attrs.update(attributes)
+        sizes = {}
         for name, values in arrays.items():
             if values.dtype == object:
                 # HDF5 ends a string at NUL.
@@ -109,13 +116,16 @@ class Hdf5:
                 self._reserve(48 * len(values) + 2 * len("".join(texts).encode()))
                 dataset = group.create_dataset(name, values.shape, h5py.string_dtype(), texts)
                 dataset.attrs.update({"json": True} if escaped else {})
-                continue
-            # Every HDF5 reader has gzip, and few have anything faster.
-            filters = {"chunks": values.shape, "shuffle": True, "compression": 1}
-            self._reserve(values.nbytes)
-            group.create_dataset(name, data=values, **filters if compress and values.size else {})
-            self._needed -= values.nbytes - group[name].id.get_storage_size()
-        return {name: group[name].id.get_storage_size() for name in arrays}
+            elif name in chunks:
+                self._reserve(len(chunks[name]))
+                filters = {"chunks": values.shape, "shuffle": True, "compression": 1}
+                dataset = group.create_dataset(name, values.shape, values.dtype, **filters)
+                dataset.id.write_direct_chunk((0,) * values.ndim, chunks[name])
+            else:
+                self._reserve(values.nbytes)
+                dataset = group.create_dataset(name, data=values)
+            sizes[name] = dataset.id.get_storage_size()
+        return sizes
 
     def _reserve(self, size: int) -> None:
         """Take the room for `size` more bytes now, as HDF5 crashes when one of its writes fails.
@@ -130,9 +140,14 @@ class Hdf5:
         with self._lock:
             if self._file is None and (source := self._opener()):
                 self._open(source)
-        if self._file is None or (path and path not in self._file):
+        if self._file is None:
             return None
-        return self._file[path or "/"]
+        try:
+            return self._file[path or "/"]
+        except KeyError:
+            if path in self._file:  # It is there, and damaged.
+                raise
+            return None
 
     def _open(self, source: IO[bytes]) -> None:
         try:
@@ -149,6 +164,31 @@ class Hdf5:
             raise
         # HDF5 calls the Python file as it closes, so that must happen before Python ends.
         self.close = weakref.finalize(self, _close, self._file, source)
+
+
+def packed(values: NDArray[Any]) -> bytes:
+    """Numbers as HDF5's filters shuffle and gzip leave them, which every reader has.
+
+    ISA-L is five times as fast as the zlib within HDF5, and needs no turn at h5py's one lock.
+    """
+    planes = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
+    return isal_zlib.compress(np.ascontiguousarray(planes).data, 1)
+
+
+def _numbers(dataset: Any) -> NDArray[Any]:
+    """The reverse of `packed`. What is plain, or was repacked by another tool, is left to HDF5."""
+    pipeline = dataset.id.get_create_plist()
+    filters = [pipeline.get_filter(i)[0] for i in range(pipeline.get_nfilters())]
+    if dataset.chunks == dataset.shape and filters == _FILTERS:
+        skipped, chunk = dataset.id.read_direct_chunk((0,) * dataset.ndim)
+        if not skipped:
+            values = np.empty(dataset.shape, dataset.dtype)
+            planes = isal_zlib.decompressobj().decompress(chunk, values.nbytes)
+            places = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
+            for i, plane in enumerate(np.frombuffer(planes, np.uint8).reshape(places.shape)):
+                places[i] = plane  # One copy of all would run along the short axis.
+            return values
+    return dataset[...]
 
 
 def _close(file: h5py.File, source: IO[bytes]) -> None:

@@ -15,7 +15,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 from corpusstore.errors import CorpusstoreError, DamagedError, StoreError
 from corpusstore.storage.addresses import public
 from corpusstore.storage.bucket import Bucket
-from corpusstore.storage.folder import File, Folder
+from corpusstore.storage.folder import FileState, Folder
 from corpusstore.storage.staging import remove_abandoned, staged, sync_file
 
 if TYPE_CHECKING:
@@ -143,7 +143,7 @@ class Location:
             names = self._files.children(group)
         return sorted(name for name in names if name != GROUP_FILE and not name.startswith("."))
 
-    def files(self, group: str) -> dict[str, File]:
+    def files(self, group: str) -> dict[str, FileState]:
         """Every file below a group."""
         with self._explaining("list"):
             return self._changing.files(group)
@@ -179,7 +179,7 @@ class Location:
             return self.archive.dataset(path, shape)
 
     @contextmanager
-    def rewriting(self, afresh: bool) -> Iterator[tuple[Location, Hdf5]]:
+    def rewriting(self, afresh: bool) -> Iterator[Location]:
         """A hidden, writable copy of this HDF5 file, which takes its place if all goes well."""
         assert self.file is not None
         target = self.file.resolve()
@@ -192,7 +192,7 @@ class Location:
                 try:
                     if mode == "r+":
                         shutil.copyfile(target, hidden)
-                    yield copy, archive
+                    yield copy
                     archive.close()
                 finally:
                     with suppress(Exception):  # On a full disk, closing fails again.

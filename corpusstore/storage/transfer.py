@@ -1,23 +1,23 @@
 """Writing results into another store. Every array is checked on its way."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from corpusstore.errors import StoreError
 from corpusstore.storage import hierarchy, names, upkeep
-from corpusstore.storage.blocks import Block, blocks_in, bytes_of, entry_of, with_blocks
+from corpusstore.storage.blocks import Block, blocks_in, bytes_of, record_of, with_blocks
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
 from corpusstore.storage.results import Result, digest, find, find_all, group_of, sealed
 from corpusstore.storage.upkeep import Advance
 
-if TYPE_CHECKING:
-    from corpusstore.storage.hdf5 import Hdf5
-
+Made = TypeVar("Made")
 # Writes a result's blocks on entry, and commits it on leaving.
 Writer = Callable[[Result, Advance], AbstractContextManager[None]]
 # Enough to hide a server's latency, and few enough to need little memory.
@@ -121,8 +121,8 @@ def _bind(location: Location, bindings: Sequence[names.Binding]) -> None:
 @contextmanager
 def _writing(destination: Location, afresh: bool) -> Iterator[tuple[Location, Writer]]:
     if destination.file:
-        with destination.rewriting(afresh) as (location, archive):
-            yield location, partial(_write_datasets, location, archive)
+        with destination.rewriting(afresh) as location:
+            yield location, partial(_write_datasets, location)
     elif destination.is_listed:
         yield destination, partial(_write_arrays, destination)
     elif destination.is_hdf5:
@@ -137,40 +137,57 @@ def _contents(result: Result, block: Block) -> tuple[dict[str, Any], dict[str, A
     return arrays, result.attributes(block), compress
 
 
+def _each_block(
+    result: Result, function: Callable[[Block], Made], advance: Advance
+) -> Generator[tuple[Block, Made], None, None]:
+    """What `function` makes of each block, in order. Threads work a few blocks ahead."""
+    blocks = {block["path"]: block for block in blocks_in(result.layout)}.values()
+    with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as pool:
+        started = (pool.submit(function, block) for block in blocks)
+        coming = deque(islice(started, _BLOCKS_AT_ONCE))
+        for block in blocks:
+            coming.extend(islice(started, 1))
+            yield block, coming.popleft().result()
+            advance(bytes_of(block))
+
+
 @contextmanager
 def _write_arrays(location: Location, result: Result, advance: Advance) -> Iterator[None]:
     def write(block: Block) -> Block:
-        contents = _contents(result, block)
         series = block["path"].rpartition("/")[2].rsplit("-", 2)[0]
-        written = draft.write(series, block["start"], block["stop"], *contents)
-        advance(bytes_of(block))
-        return block | written
+        return draft.write(series, block["start"], block["stop"], *_contents(result, block))
 
-    blocks = {block["path"]: block for block in blocks_in(result.layout)}
     with Draft(location, result.kind) as draft:
-        with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as pool:
-            new = dict(zip(blocks, pool.map(write, blocks.values()), strict=True))
+        with closing(_each_block(result, write, advance)) as written:
+            new = {old["path"]: old | block for old, block in written}
         yield
         draft.commit_manifest(result.manifest | {"layout": with_blocks(result.layout, new)})
 
 
 @contextmanager
-def _write_datasets(
-    location: Location, archive: "Hdf5", result: Result, advance: Advance
-) -> Iterator[None]:
-    draft = f"data/{result.kind}-{digest(result.key)[:16]}"
-    location.create(draft, {})
-    new = {}
-    for old, block in {block["path"]: block for block in blocks_in(result.layout)}.items():
+def _write_datasets(location: Location, result: Result, advance: Advance) -> Iterator[None]:
+    from corpusstore.storage.hdf5 import packed
+
+    def prepare(block: Block) -> tuple[Any, ...]:
         arrays, attributes, compress = _contents(result, block)
-        path = f"{draft}/{old.rpartition('/')[2]}"
-        location.create(path, attributes)
-        sizes = archive.write_block(path, arrays, attributes, compress)
-        entries = {name: entry_of(arrays[name], compress, sizes[name]) for name in arrays}
-        new[old] = block | Block(
-            path=path, start=block["start"], stop=block["stop"], arrays=entries
-        )
-        advance(bytes_of(block))
+        numbers = [
+            name for name, values in arrays.items() if values.size and values.dtype != object
+        ]
+        chunks = {name: packed(arrays[name]) for name in numbers if compress}
+        entries = {name: record_of(values, compress, 0) for name, values in arrays.items()}
+        return arrays, attributes, chunks, entries
+
+    draft, new = f"data/{result.kind}-{digest(result.key)[:16]}", {}
+    location.create(draft, {})
+    with closing(_each_block(result, prepare, advance)) as prepared:
+        for old, (arrays, attributes, chunks, entries) in prepared:
+            path = f"{draft}/{old['path'].rpartition('/')[2]}"
+            location.create(path, attributes)
+            for name, size in location.archive.write_block(
+                path, arrays, attributes, chunks
+            ).items():
+                entries[name]["bytes"] = size
+            new[old["path"]] = old | {"path": path, "arrays": entries}
     yield
     manifest = result.manifest | {"layout": with_blocks(result.layout, new)}
     location.create(group_of(result.kind, result.key), sealed(manifest, draft))

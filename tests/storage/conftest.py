@@ -21,7 +21,9 @@ class PlainHandler(SimpleHTTPRequestHandler):
         self.send_response(206 if wanted and self.server.ranges else 200)
         if wanted and self.server.ranges:
             first, last = map(int, wanted.removeprefix("bytes=").split("-"))
-            self.send_header("Content-Range", f"bytes {first}-{last}/{len(whole)}")
+            last = min(last, first + 30_000) if self.server.ranges == "short ranges" else last
+            size = "*" if self.server.ranges == "no size" else len(whole)
+            self.send_header("Content-Range", f"bytes {first}-{last}/{size}")
             content = whole[first : last + 1]
         self.send_header("Content-Length", len(content))
         self.end_headers()

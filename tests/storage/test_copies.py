@@ -5,6 +5,7 @@ import json
 import logging
 import pickle
 import re
+import shutil
 import subprocess
 import sys
 import uuid
@@ -21,10 +22,12 @@ from corpusstore import copy, publish, verify
 from corpusstore.api.keeping import privacy
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.storage import hierarchy, names
-from corpusstore.storage.blocks import blocks_in, with_blocks
+from corpusstore.storage.blocks import blocks_in, read_array, with_blocks
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.fetching import FetchError
 from corpusstore.storage.location import Location, group_file
 from corpusstore.storage.results import find_all, sealed
+from corpusstore.storage.web import open_url
 
 ARCHIVE = Path(__file__).parent / "archive"
 FORMAT_PAGE = Path(__file__).parents[2] / "docs" / "format.md"
@@ -360,7 +363,48 @@ def test_the_next_copy_clears_away_the_hidden_file_of_a_killed_one(halves):
 
 def test_of_two_writers_of_one_file_the_slower_is_told_to_try_again(halves):
     with pytest.raises(StoreError, match="changed meanwhile"):  # noqa: SIM117
-        with Location("one.h5").rewriting(afresh=False) as (slower, _):
+        with Location("one.h5").rewriting(afresh=False) as slower:
             hierarchy.start(slower, {})
             copy(halves, "one.h5")
     assert everything("one.h5") == everything(halves)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float64"])
+def test_hdf5s_own_filters_agree_with_ours_in_both_directions(dtype):
+    hierarchy.prepare(location := Location("store"))
+    values = np.random.default_rng(0).integers(0, 1 << 20, (50, 7)).astype(dtype)
+    with Draft(location, "test") as draft:
+        draft.commit("key", [], {}, {}, {"block": draft.write("test", 0, 1, {"x": values})})
+    copy("store", "one.h5")
+    (result,) = find_all(Location("one.h5"))
+    block, whole = result.layout["block"], {"chunks": values.shape, "compression": 9}
+    for number, filters in enumerate([whole | {"shuffle": True}, whole, {"chunks": (9, 2)}]):
+        with h5py.File(shutil.copy("one.h5", f"{number}.h5"), "r+") as file:
+            assert np.array_equal(file[block["path"]].pop("x"), values)
+            file[block["path"]].create_dataset("x", data=values, **filters)
+        assert np.array_equal(read_array(Location(f"{number}.h5"), block, "x"), values)
+
+
+@pytest.mark.parametrize("habit", ["short ranges", "no size"])
+def test_a_server_may_send_shorter_ranges_or_not_know_the_size(halves, server, habit):
+    publish(halves, "p.h5")
+    server.ranges = habit
+    assert_same_answers(f"{server.url}/p.h5", halves)
+
+
+def test_a_file_that_changes_on_the_server_is_not_taken_for_damaged(server):
+    Path("p.h5").write_bytes(bytes(200_000))
+    server.ranges = True
+    with open_url(f"{server.url}/p.h5") as file:
+        Path("p.h5").write_bytes(bytes(300_000))
+        with pytest.raises(FetchError, match="changed on the server"):
+            file.read(10)
+
+
+def test_dask_tells_a_store_from_what_it_held_before():
+    opened = []
+    for text in "a b a b", "a a b b":
+        cs.count(cs.ingest("store", [text], name="c", replace=True), window=1, min_count=1)
+        counts = xr.open_dataset("store", engine="corpusstore", chunks={}).counts
+        opened.append(counts.sel(target="a", context="b"))
+    assert (opened[0] - opened[1]).values.ravel().tolist() == [3 - 1]
