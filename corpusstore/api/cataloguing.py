@@ -9,7 +9,7 @@ import logging
 import os
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.answers import Records
 from corpusstore.api.handles import Handle, frame
@@ -19,6 +19,7 @@ from corpusstore.api.store import StoreLike, open_store
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, PathLike, bare_name
 from corpusstore.errors import InputError, SettingError, StoreError, UnavailableError
 from corpusstore.storage.addresses import is_url, public
+from corpusstore.tasks.kinds import TASK_KINDS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,15 +33,14 @@ _log = logging.getLogger("corpusstore")
 def listed(names: Iterable[str] = (), kind: str | None = None) -> Records:
     """A record for each entry of each catalog in use, or for those of `names` or `kind`."""
     from corpusstore.catalog import entries, holdings
-    from corpusstore.catalog.records import Kind
 
     entries.forget()
     catalogs, names = entries.catalogs(strict=True), list(names)
     wanted = {name for name in names if "#" not in name}
     if unknown := wanted.difference(*catalogs.values()):
         raise _unknown(min(unknown))
-    if kind not in (None, *get_args(Kind)):
-        raise SettingError(f"--kind must be one of {', '.join(get_args(Kind))}, not {kind!r}.")
+    if kind is not None:
+        _check_kind(kind)
     records = []
     for label, own in catalogs.items():
         for name, entry in own.items():
@@ -49,6 +49,8 @@ def listed(names: Iterable[str] = (), kind: str | None = None) -> Records:
             clash = entries.clashes([each[name] for each in catalogs.values() if name in each])
             if clash:
                 _log.warning("The name %s clashes; rename it, or write %s#%s", name, label, name)
+            if entry.kind not in _kinds():
+                _log.warning("%s: %s has the unknown kind %s.", label, name, entry.kind)
             status = "clash" if clash else holdings.status(name, entry)
             records.append(_record(name, entry) | {"status": status, "catalog": label})
     for given in names:
@@ -122,6 +124,7 @@ def add_to_catalog(
     """
     from corpusstore.catalog import editing
 
+    _check_kind(kind)
     path, given = _catalog_file(catalog), os.path.expanduser(address)
     fields = {
         "kind": kind,
@@ -201,6 +204,15 @@ def _record(name: str, entry: Entry) -> dict[str, Any]:
         "citation": entry.citation,
         "obtain": entry.obtain or None,
     }
+
+
+def _check_kind(kind: str) -> None:
+    if kind not in _kinds():
+        raise SettingError(f"--kind must be one of {', '.join(_kinds())}, not {kind!r}.")
+
+
+def _kinds() -> list[str]:
+    return ["corpus", "words", "norms", "vectors", "counts", "store", *TASK_KINDS]
 
 
 def _unknown(name: str) -> InputError:

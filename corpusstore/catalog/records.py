@@ -1,14 +1,10 @@
 """What a catalog may say of a name."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-Kind = Literal[
-    "corpus", "words", "norms", "vectors", "counts", "store",
-    "choice", "distance", "categorisation", "clustering", "similarity", "analogy", "brain",
-]  # fmt: skip
 MOST_FILES = 50_000
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 
@@ -62,7 +58,7 @@ class File(BaseModel, extra="forbid", frozen=True):
 class Entry(File, extra="forbid", frozen=True):
     """One file or, with `files`, a folder. Without an address, `obtain` says how to get it."""
 
-    kind: Kind
+    kind: Name
     description: str = ""
     licence: str = "Not stated."
     citation: str = ""

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from corpusstore.api import cataloguing
+from corpusstore.api.answers import Records
 from corpusstore.api.keeping.privacy import EXTRAS
 from corpusstore.catalog.names import PROJECT_CATALOG
 from corpusstore.cli.options import Call, command
@@ -26,6 +27,12 @@ def _credits(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
+def _show_in_full(records: Records, output: str) -> None:
+    if output == "table":
+        records = [{key: value for key, value in each.items() if value} for each in records]
+    show_details(records, output)
+
+
 @command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
 @click.option("--kind", metavar="KIND", help="Only entries of this kind, such as corpus.")
@@ -33,7 +40,7 @@ def list_(call: Call, names: tuple[str, ...], kind: str | None) -> None:
     """List the entries of every catalog in use, or show some in full."""
     records = cataloguing.listed(names, kind)
     if names or call.output != "table":
-        return show_details(records, call.output)
+        return _show_in_full(records, call.output)
     show([{key: each[key] for key in _BRIEF} for each in records], call.output)
 
 
@@ -59,7 +66,7 @@ def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
         raise SettingError("Give --reader as KEY=VALUE, such as encoding=cp1252.")
     settings = dict(each.split("=", 1) for each in reader)
     made = cataloguing.add_to_catalog(catalog=to, reader=settings, quiet=call.quiet, **entry)
-    show_details([made], call.output)
+    _show_in_full([made], call.output)
 
 
 @command()
@@ -92,7 +99,11 @@ def publish(
     made = cataloguing.publish_to_catalog(
         call.store, name, folder, *corpus, include=parts, quiet=call.quiet, **entry
     )
-    show_details([made], call.output)
+    _show_in_full([made], call.output)
+    call.say(
+        f"Put {folder} on a web server. Others then run: "
+        f"corpusstore ls --store {name} --catalog URL/{PROJECT_CATALOG}"
+    )
 
 
 @click.group(commands=[list_, fetch, add, publish])

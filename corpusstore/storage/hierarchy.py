@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpusstore.errors import DamagedError, StoreError
-from corpusstore.storage.location import GROUP_FILE, Location, group_file, read_only
+from corpusstore.storage.location import GROUP_FILE, HDF5_SUFFIXES, Location, group_file, read_only
 from corpusstore.storage.results import FORMAT, check_format
 
 GROUPS = ("names", "results", "data")
@@ -26,9 +26,11 @@ def exists(location: Location) -> bool:
         check_format(location, about["format"])
         return True
     if occupied or root is not None or (location.file and location.file.exists()):
+        within = [name for name in occupied if name.endswith((".zarr", *HDF5_SUFFIXES))]
+        such = f" such as {location.address.rstrip('/')}/{within[0]}" if within else ""
         raise NotAStoreError(
             f"{location.address} exists and is not a corpusstore store; "
-            "give --store a store, an empty folder or a new path."
+            f"give --store a store{such}, an empty folder or a new path."
         )
     return False
 

@@ -285,3 +285,14 @@ def test_a_replaced_entry_stays_as_a_comment_if_a_person_wrote_it():
     kept, new = Path("catalog.yaml").read_text().split("\n\n")
     assert kept == "# mine:\n#   kind: words  # From Ann.\n#   address: old.txt"
     assert yaml.safe_load(new) == {"mine": PINNED | {"address": "w.txt", "licence": "second"}}
+
+
+def test_an_unknown_kind_is_pointed_out_and_hides_no_other_entry(caplog):
+    Path("w.txt").write_bytes(WORDS)
+    write_catalog(odd={"kind": "wrods", "address": "w.txt"}, mine=PINNED | {"address": "w.txt"})
+    assert {"odd", "mine"} < set(list_catalog().name)
+    assert caplog.messages == ["catalog.yaml: odd has the unknown kind wrods."]
+    with pytest.raises(InputError, match="odd is a wrods entry"):
+        local_file("odd", "words")
+    with pytest.raises(cs.errors.SettingError, match="--kind must be one of corpus"):
+        add_to_catalog("new", "w.txt", "wrods")

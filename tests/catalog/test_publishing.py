@@ -18,10 +18,13 @@ def test_a_colleague_gets_the_same_numbers_from_the_catalogs_url(site, cache, st
     counts = cs.count(cs.ingest(store, "books.jsonl"), split_by="author")
     ask(f"catalog publish novels site {layout}")
     assert not cache.exists()
+    with pytest.raises(StoreError, match=r"such as site/novels\.(zarr|h5)"):
+        cs.open_store("site")
 
     url = f"{site.url}/catalog.yaml"
     (entry,) = ask(f"catalog list --kind store --catalog {url}")
     assert (entry["name"], entry["status"]) == ("novels", "remote")
+    assert entry["bytes"] >= counts.result.stored_bytes
     theirs, chosen = f"--store novels --catalog {url}", "--corpus books --split Brontë"
     assert [each["key"] for each in ask(f"ls {theirs}")] == [counts.key]
     assert ask(f"contexts a0 {chosen} {theirs}") == ask(f"contexts a0 {chosen}")

@@ -96,7 +96,13 @@ def test_what_a_later_release_adds_stays_private(halves):
 def test_the_allow_list_is_printed(private, caplog):
     publication = publish(private, "public", "notes")
     assert caplog.messages == publication.allowed
-    for line in "names: notes", "labels.target, labels.context", "Left out.*text":
+    for line in (
+        "names: notes",
+        r"counts \(1\): the matrix",
+        r"factors \(1\)",
+        "window",
+        "Left out.*text",
+    ):
         assert re.search(line, caplog.text)
     assert "documents" not in "".join(publication.allowed[:-1])
 

@@ -12,6 +12,11 @@ from corpusstore.settings.kinds import list_hash
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.results import Result, digest
 
+# What `_ALLOWED` comes to, in the words that the user is shown.
+ALWAYS = {
+    "counts": "the matrix, and the words of its rows and columns with their frequencies and sums",
+    "factors": "the vectors and singular values, and their words with their frequencies",
+}
 EXTRAS = {
     "text": "the text, as tokens, with its whole vocabulary",
     "metadata": "documents' metadata and file names, and the conditions of --where",

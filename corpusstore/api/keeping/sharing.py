@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import logging
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -68,7 +69,7 @@ def copied(
 
 @dataclass(frozen=True, repr=False)
 class Publication:
-    """What `publish` wrote. The checksum and size are an HDF5 file's, or else the index's."""
+    """What `publish` wrote. A folder has the checksum of its index, and the size of its arrays."""
 
     address: str
     records: Records
@@ -160,18 +161,18 @@ def _selected(
 def _allow_list(
     target: Location, results: Sequence[Result], log: list[names.Binding], extras: list[str]
 ) -> list[str]:
-    titles = {"layout": "arrays and values", "facts": "facts", "settings": "settings"}
+    kinds = Counter(result.kind for result in results)
+    settings = {name for each in results for name in each.settings}
+    settings -= {name for each in results for name in each.facts.get("withheld", [])}
     lines = [
         f"Published to {target.address}, and nothing else:",
         f"  names: {', '.join(dict.fromkeys(binding.name for binding in log))}",
         f"  split labels: {_split_labels(results)}",
-        "  hashes, times of creation and software versions",
+        *(f"  {kind} ({kinds[kind]}): {it}" for kind, it in privacy.ALWAYS.items() if kinds[kind]),
+        *(f"  {about}" for extra, about in privacy.EXTRAS.items() if extra in extras),
+        f"  settings: {', '.join(sorted(settings))}",
+        "  sizes, hashes, times of creation and software versions",
     ]
-    for kind in dict.fromkeys(result.kind for result in results):
-        own, may = [each for each in results if each.kind == kind], privacy.allowed(kind, extras)
-        for part, title in titles.items():
-            held = {name for result in own for name in privacy.contents(result)[part]}
-            lines.append(f"  {kind}, {title}: {', '.join(filter(held.__contains__, may[part]))}")
     if "text" in extras and any("where" in result.settings for result in results):
         lines.append("  the text of every document, also of those that --where left out")
     left = [f"{about} ({extra})" for extra, about in privacy.EXTRAS.items() if extra not in extras]
@@ -187,6 +188,6 @@ def _split_labels(results: Sequence[Result]) -> str:
 
 def _checksum(target: Location) -> tuple[str, int]:
     if target.file is None:
-        index = target.read(GROUP_FILE) or b""
-        return hashlib.sha256(index).hexdigest(), len(index)
+        size = sum(result.stored_bytes for result in find_all(target))
+        return hashlib.sha256(target.read(GROUP_FILE) or b"").hexdigest(), size
     return checksum(target.file), target.file.stat().st_size
