@@ -22,7 +22,7 @@ _log = logging.getLogger("corpusstore")
 
 
 @dataclass(frozen=True)
-class File:
+class InputFile:
     """One input, which may be compressed or the only member of an archive."""
 
     source: Source
@@ -30,8 +30,7 @@ class File:
     quiet: bool
 
     @classmethod
-    def at(cls, given: PathLike, settings: IngestSettings, quiet: bool, *kinds: str) -> File:
-
+    def at(cls, given: PathLike, settings: IngestSettings, quiet: bool, *kinds: str) -> InputFile:
         source, *others = find_sources([local_file(given, *kinds, quiet=quiet)])
         if others:
             raise InputError(f"{public(os.fspath(given))} names several files; import one.")
@@ -39,7 +38,6 @@ class File:
 
     @contextmanager
     def opened(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Reading]:
-
         findings, label = Findings(), self.source.path
         members: Any = readings(self.source, self.settings, findings, advance)
         with closing(members), explaining(label):

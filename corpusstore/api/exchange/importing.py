@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.api.exchange.exporting import MATRIX_WRITERS, SUFFIXES, label_files
-from corpusstore.api.exchange.files import File
+from corpusstore.api.exchange.files import InputFile
 from corpusstore.api.handles import Counts, Factors, Vectors
 from corpusstore.api.inputs import default_name
 from corpusstore.api.store import StoreLike, open_store
@@ -67,7 +67,7 @@ def import_file(
     reading = IngestSettings.among(
         {"format": "text", "encoding": options.get("encoding"), "skip_bad": skip_bad}
     )
-    file = File.at(given, reading, resources.quiet, "vectors", "counts")
+    file = InputFile.at(given, reading, resources.quiet, "vectors", "counts")
     by_suffix = map(_BY_SUFFIX.get, Path(file.source.path.lower()).suffixes[-2:][::-1])
     chosen = options.get("format") or next(filter(None, by_suffix), None)
     if chosen not in (None, *FORMATS):
@@ -93,7 +93,7 @@ def _catalog_options(given: str) -> dict[str, Any]:
 
 
 def _import_vectors(
-    file: File, chosen: str | None, options: dict[str, Any], stored: Callable[..., Result]
+    file: InputFile, chosen: str | None, options: dict[str, Any], stored: Callable[..., Result]
 ) -> Result:
     from corpusstore.compute.progress import Bar
 
@@ -113,7 +113,7 @@ def _import_vectors(
 
 
 def _import_counts(
-    file: File,
+    file: InputFile,
     chosen: str,
     options: dict[str, Any],
     location: Location,
@@ -146,7 +146,7 @@ def _import_counts(
     return stored("counts", make)
 
 
-def _axis(file: File, chosen: str, options: dict[str, Any], side: int) -> dict[str, int]:
+def _axis(file: InputFile, chosen: str, options: dict[str, Any], side: int) -> dict[str, int]:
     """The labels that were given, or else those that `export` writes."""
     option, array = (("rows", "targets"), ("columns", "contexts"))[side]
     given, beside = options.get(option), label_files(Path(file.source.path))[side]
