@@ -14,10 +14,12 @@ from typing import Any, BinaryIO
 
 from corpusstore.errors import BudgetError, InputError
 from corpusstore.text.files import compression
-from corpusstore.text.segments import count_lines, with_newlines
+from corpusstore.text.lines import count_lines, with_newlines
 from corpusstore.text.settings import IngestSettings
 
 PIECE = 1 << 20
+# A document is judged by this many bytes from its start.
+HEAD = 1 << 17
 # A record is parsed whole, so this bounds memory. The longest books have a tenth of it.
 LONGEST_RECORD = 64_000_000
 _EXAMPLES = 5

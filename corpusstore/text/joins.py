@@ -1,23 +1,26 @@
 """Joins a table of metadata to documents, by the names of their files."""
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Findings, explaining
+from corpusstore.text.documents import Findings, Reading, explaining
 from corpusstore.text.files.readers import readings
 from corpusstore.text.files.sources import Source
 from corpusstore.text.formats.delimited import decoded, table
 from corpusstore.text.metadata import flat, folded, rows_of
 from corpusstore.text.settings import IngestSettings
+from corpusstore.text.workbooks import WORKBOOKS, sheet_text
 
 LARGEST_TABLE = 200_000_000
 _EXAMPLES = 5
 _FILE_COLUMN = re.compile(r"(file[ _-]?)?path|file([ _-]?name)?", re.I)
-_OTHER_TABLE = re.compile(r"\.(xlsx?|ods|jsonl?|ndjson|parquet)$", re.I)
+_OTHER_TABLE = re.compile(r"\.(jsonl?|ndjson|parquet)$", re.I)
 
 MetadataRow = dict[str, str]
 
@@ -31,13 +34,12 @@ class Join:
 
 
 def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
-    """The rows of a CSV or TSV file."""
+    """The rows of a CSV or TSV file, or of a workbook's first sheet."""
     if _OTHER_TABLE.search(source.path):
-        raise InputError(f"--metadata reads CSV and TSV; save {source.path} as one of those.")
+        raise InputError(f"--metadata reads CSV, TSV and XLSX; save {source.path} as one of those.")
     rows: list[MetadataRow] = []
     size = 0
-    strict = replace(settings, format="csv", skip_bad=False)
-    for _, reading in readings(source, strict, Findings(), lambda _: None):
+    for reading in _opened(source, replace(settings, format="csv", skip_bad=False)):
         with explaining(reading.label):
             for names, columns in table(reading, lambda row: any(map(_FILE_COLUMN.fullmatch, row))):
                 rows += filter(None, map(flat, rows_of(decoded(names, columns))))
@@ -49,6 +51,14 @@ def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
     if not rows:
         raise InputError(f"{source.path} has no rows; --metadata needs a header and a row a file.")
     return rows
+
+
+def _opened(source: Source, settings: IngestSettings) -> Iterator[Reading]:
+    if source.path.lower().endswith(WORKBOOKS):
+        text = io.BytesIO(sheet_text(Path(source.path)).encode(errors="replace"))
+        yield Reading(text, source.path, source.name, replace(settings, encoding="utf-8"))
+    else:
+        yield from (each for _, each in readings(source, settings, Findings(), lambda _: None))
 
 
 def _bytes_of(columns: list[list[bytes]]) -> int:

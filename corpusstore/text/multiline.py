@@ -4,8 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
+from corpusstore.text.documents import HEAD
 from corpusstore.text.lexicon import Bytes
-from corpusstore.text.segments import HEAD, NARROWEST, WIDEST, count_lines
+from corpusstore.text.lines import count_lines
+from corpusstore.text.segments import NARROWEST, WIDEST
 
 _NEWLINE, _RETURN, _SPACE, _STOP, _EXCLAMATION, _QUESTION = b"\n\r .!?"
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
 from corpusstore.text.documents import (
+    HEAD,
     PIECE,
     Document,
     DocumentBatch,
@@ -22,7 +23,7 @@ from corpusstore.text.documents import (
 from corpusstore.text.formats import gutenberg
 from corpusstore.text.junk import may_hold_block
 from corpusstore.text.multiline import to_segment
-from corpusstore.text.segments import HEAD, between_words, is_hard_wrapped, segmented
+from corpusstore.text.segments import between_words, is_hard_wrapped, segmented
 
 _SPACES = re.compile(r"\s+")
 

@@ -4,18 +4,15 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-import numpy as np
-
 from corpusstore.errors import InputError
+from corpusstore.text.documents import HEAD
 from corpusstore.text.junk import shortened, with_blocks_joined
+from corpusstore.text.lines import with_newlines
 
-# `auto` judges a document by this many bytes from its start.
-HEAD = 1 << 17
 # The margins at which people wrap text, in characters.
 NARROWEST, WIDEST = 35, 135
 LONGEST_RUN = 1 << 22
 _BLANK_LINE = re.compile(rb"\n[ \t\f\v]*\n")
-_LONE_RETURN = re.compile(rb"\r(?!\n)")
 _SPACES = b" \n\t\r\f\v"
 _CLOSERS = "\"')]}»”’_*"
 _SENTENCE_ENDS = ".!?…।؟"
@@ -31,26 +28,14 @@ def segmented(pieces: Iterable[bytes], boundary: str, label: str) -> Iterator[by
             yield piece if boundary == "line" else piece.replace(b"\n", b" ")
 
 
-def count_lines(text: bytes) -> int:
-    """Several times as fast as `text.count`."""
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-
-
-def with_newlines(text: bytes) -> bytes:
-    if b"\r" not in text:
-        return text
-    if not _LONE_RETURN.search(text):
-        return text.replace(b"\r", b"")  # Several times as fast as replacing two bytes.
-    # The first is what CRLF becomes when it is converted twice.
-    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-
-
 def between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
     """Cut just before runs of whitespace, so that no word, CRLF or blank line is cut in two."""
     held = b""
     for piece in pieces:
         # What follows the last whole word may go on in the next piece.
-        gap = max(map(held.rfind, _SPACES)) + 1 if held else 0
+        gap = 0
+        for space in _SPACES:  # Each search covers only what follows the last find.
+            gap = max(gap, held.rfind(space, gap))
         if whole := held[:gap].rstrip():
             yield whole
         held = held[len(whole) :]

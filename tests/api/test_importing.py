@@ -15,7 +15,8 @@ from reference import cells, topical_text
 import corpusstore as cs
 from corpusstore.errors import InputError, SettingError, StoreError
 from corpusstore.matrix import writing
-from corpusstore.matrix.files import numbered
+from corpusstore.matrix.files import numbered, tables
+from corpusstore.text import documents
 
 PAIR = {"naïve": [3.0, 4.0], "null": [-0.5, 0.25]}
 BINARY = [word.encode() + b" " + struct.pack("<2f", *row) for word, row in PAIR.items()]
@@ -171,6 +172,18 @@ def test_tables_as_people_save_them_give_the_same_counts(store, content):
     counts = cs.import_file(store, written("c.csv", content))
     assert cells(counts) == TABLE
     assert (counts.context_labels, counts.to_scipy().dtype) == (["x", "null"], np.int64)
+
+
+def test_a_quote_is_a_word_in_tsv_without_quoting(store):
+    counts = cs.import_file(store, written("c.tsv", '"\tx\t1\n"\ty\t2\na\t"\t3\n'))
+    assert cells(counts) == {('"', "x"): 1, ('"', "y"): 2, ("a", '"'): 3}
+
+
+def test_a_quoted_field_may_span_lines_wherever_reading_is_cut(store, monkeypatch):
+    monkeypatch.setattr(documents, "PIECE", 8)
+    monkeypatch.setattr(tables, "CELLS_IN_BATCH", 4)
+    content = "target,context,value,note\n" + 'a,x,1,"one\ntwo\nthree"\n' * 20
+    assert cells(cs.import_file(store, written("c.csv", content))) == {("a", "x"): 20}
 
 
 def test_a_frame_saved_as_parquet_keeps_large_counts_exact(store):

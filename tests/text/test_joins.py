@@ -69,8 +69,8 @@ def test_two_columns_that_name_the_files_differently_are_refused(store):
     assert list(cs.ingest(store, "*.txt", metadata="books.csv").documents().id) == ["1", "2"]
 
 
-def test_a_workbook_is_to_be_saved_as_csv(store):
+def test_a_table_in_another_format_is_to_be_saved_as_csv(store):
     Path("a.txt").write_text("a")
-    Path("books.xlsx").write_bytes(b"PK\3\4\0")
-    with pytest.raises(InputError, match="reads CSV and TSV; save"):
-        cs.ingest(store, "a.txt", metadata="books.xlsx")
+    Path("books.parquet").write_bytes(b"PK\3\4\0")
+    with pytest.raises(InputError, match="reads CSV, TSV and XLSX; save"):
+        cs.ingest(store, "a.txt", metadata="books.parquet")

@@ -1,6 +1,5 @@
 """Matrices as tables with a row for each cell: CSV and Parquet."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, pairwise, repeat
@@ -15,6 +14,7 @@ from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
 from corpusstore.text.documents import Reading, not_in_encoding
+from corpusstore.text.layout import SEPARATORS, cells_in, header_in
 from corpusstore.text.quoting import ESCAPED, csv_field
 
 COLUMNS = "split", "target", "context", "value"
@@ -24,7 +24,6 @@ _NAMES = {
     "context": ("context", "word2", "item2", "column"),
     "value": ("value", "count", "n", "frequency", "freq"),
 }
-_TITLE_LINES = 20
 
 
 def write_csv(file: BinaryIO, labels: Labels, splits: Sequence[SplitMatrix]) -> None:
@@ -103,6 +102,9 @@ def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
     names = list(map(str, range(width)))
     odd: list[str] = []
     for run in filter(bytes.strip, chain([first], runs)):
+        # Many programs write TSV with no quoting, in which a quote may be a word.
+        is_bare = delimiter == "\t" and b'"' in run and re.search(rb'(?m)(^|\t)"[^"\t\n]*\t', run)
+        quote = False if is_bare else '"'
         try:
             run.decode()
             table = pyarrow.csv.read_csv(
@@ -110,7 +112,9 @@ def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
                 pyarrow.csv.ReadOptions(
                     use_threads=False, block_size=len(run) + 1, column_names=names
                 ),
-                pyarrow.csv.ParseOptions(delimiter=delimiter, invalid_row_handler=misshapen),
+                pyarrow.csv.ParseOptions(
+                    delimiter=delimiter, quote_char=quote, invalid_row_handler=misshapen
+                ),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except UnicodeError as error:
@@ -128,13 +132,16 @@ def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
 
 
 def _joined(runs: Iterable[bytes]) -> Iterator[bytes]:
-    """Labels are looked up once a run, so longer runs are quicker."""
+    """Labels are looked up once a run, so longer runs are quicker. A quoted field may span lines,
+    so an open quote is waited for, but not for ever."""
     held: list[bytes] = []
+    quotes = 0
     for run in runs:
         held.append(run)
-        if sum(map(len, held)) > 12 * CELLS_IN_BATCH:
+        quotes += run.count(b'"') if b'"' in run else 0
+        if sum(map(len, held)) > 12 * CELLS_IN_BATCH * (1 + quotes % 2):
             yield b"".join(held)
-            held = []
+            held, quotes = [], 0
     yield b"".join(held)
 
 
@@ -151,19 +158,15 @@ def _places(header: Sequence[str]) -> dict[str, int] | None:
 
 def _layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
     """The delimiter, the columns' roles and number, and the lines below the header."""
-    lines = run.split(b"\n", _TITLE_LINES)
-    rows = [
-        (i, delimiter, next(csv.reader([text], delimiter=delimiter, skipinitialspace=True), []))
-        for i, line in enumerate(lines[:_TITLE_LINES])
-        if (text := line[:10_000].decode(errors="replace").replace("\0", "")).strip()
-        for delimiter in "\t;,|"
-    ]
-    for i, delimiter, fields in rows:
-        if places := _places(fields):
-            return delimiter, places, len(fields), b"\n".join(lines[i + 1 :])
-    for _, delimiter, fields in rows[:4]:
-        if len(fields) == 3 and all(fields) and re.fullmatch(r"\d[\d.,eE+-]*", fields[2].strip()):
-            return delimiter, {"target": 0, "context": 1, "value": 2}, 3, run
+    separator, names, lines, _ = header_in(run, _places)
+    if places := _places(names):
+        return separator, places, len(names), run.split(b"\n", lines)[-1]
+    # Without a header nothing marks a title, so the first line must be a cell.
+    line = run.lstrip()[:10_000].partition(b"\n")[0].decode(errors="replace")
+    for separator in SEPARATORS:
+        cell = cells_in(line, separator) or line.split(separator)
+        if len(cell) == 3 and all(cell) and re.fullmatch(r"\d[\d.,eE+-]*", cell[2]):
+            return separator, {"target": 0, "context": 1, "value": 2}, 3, run
     raise _no_columns(label)
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from itertools import chain
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Findings, Reading, encoding_of
+from corpusstore.text.documents import HEAD, Findings, Reading, encoding_of
 from corpusstore.text.files.ahead import ahead
 from corpusstore.text.files.readers import readings
 from corpusstore.text.files.sources import Source, cut, cut_at_lines, pack
@@ -19,7 +19,6 @@ from corpusstore.text.formats.jsonfiles import SPREAD
 from corpusstore.text.formats.table import FORMATS
 from corpusstore.text.ngrams.files import ngram_format
 from corpusstore.text.passages import Passage, passages
-from corpusstore.text.segments import HEAD
 from corpusstore.text.settings import IngestSettings
 
 SMALLEST_PART = 8_000_000

@@ -13,10 +13,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, Self
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Findings, Reading, encoding_of, seekable
+from corpusstore.text.documents import HEAD, Findings, Reading, encoding_of, seekable
 from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed
 from corpusstore.text.files.sources import STDIN, Source, is_hidden
-from corpusstore.text.segments import HEAD
 from corpusstore.text.settings import IngestSettings
 
 _OPENING = 1 << 12

@@ -14,7 +14,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from corpusstore.errors import InputError
-from corpusstore.text.segments import count_lines
+from corpusstore.text.lines import count_lines
 
 STDIN = "-"
 _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata"

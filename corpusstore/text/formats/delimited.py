@@ -1,13 +1,9 @@
 """CSV and TSV. A kernel splits the fields: Python's parser takes longer than all the rest of
 ingest, and Arrow's lets a quote that never closes swallow the file."""
 
-import csv
-import io
 from codecs import BOM_UTF8
-from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from itertools import chain, compress, islice
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +11,10 @@ from numpy.typing import NDArray
 from corpusstore.compute.kernels import kernel
 from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding, not_text, utf8_error
 from corpusstore.text.formats.records import check_names, no_text_field, text_field
+from corpusstore.text.layout import Header, header_in
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.metadata import lines_of_columns
 
-_HEAD = 1 << 16
 _NEWLINE, _SPACE, _QUOTE = b'\n "'
 # What the kernel notes of each row.
 _LINES, _FIELDS, _FAULTY = range(3)
@@ -54,9 +50,7 @@ def table(
         raise not_text(reading.label)
     if not first.strip():
         return
-    start = first[:_HEAD].decode(errors="replace")
-    delimiters = "\t,;|" if reading.settings.format == "tsv" else ",;\t|"
-    header = max((_header(start, each, is_header) for each in delimiters), key=lambda h: h.merit)
+    header = header_in(first, is_header, reading.settings.format == "tsv")
     *above, rest = first.split(b"\n", header.lines)
     if error := utf8_error(above[-1] if above else b""):
         raise not_in_encoding(reading.label, "utf-8", error)
@@ -80,34 +74,7 @@ def _without_headers(columns: ByteColumns, names: list[str], reading: Reading) -
     return [list(compress(column, keep)) for column in columns]
 
 
-@dataclass(frozen=True)
-class _Header:
-    """`lines` counts up to its end. Of the headers by each delimiter, the best has most `merit`."""
-
-    delimiter: str
-    names: list[str]
-    lines: int
-    rows_above: int
-    merit: tuple[float, ...]
-
-
-def _header(start: str, delimiter: str, is_header: Callable[[list[str]], object]) -> _Header:
-    reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
-    stripped = (([cell.strip() for cell in row], reader.line_num) for row in reader)
-    rows = list(islice(((row, end) for row, end in stripped if any(row)), 50)) or [([], 0)]
-    widths = Counter(len(row) for row, _ in rows)
-    width = max(widths, key=lambda each: (widths[each], each))
-    # A title has fewer cells than the table, or a spreadsheet has padded it with empty ones.
-    filled = [sum(map(bool, row[1:])) for row, _ in rows]
-    fullest = max(cells for cells, (row, _) in zip(filled, rows, strict=True) if len(row) == width)
-    known = [i for i, (row, _) in enumerate(rows) if is_header(row)]
-    at = (known or [i for i, cells in enumerate(filled) if cells >= min(fullest, 2)])[0]
-    names, lines = rows[at]
-    merit = bool(known), bool(known) and -at * (len(names) == 1), len(names) > 1, widths[len(names)]
-    return _Header(delimiter, names, lines, at, merit)
-
-
-def _rows(runs: Iterator[bytes], header: _Header, reading: Reading) -> Iterator[ByteColumns]:
+def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[ByteColumns]:
     width, line, quoting = len(header.names), header.lines + 1, True
     held, awaited = b"", 0
     for run in chain(runs, [None]):
@@ -117,11 +84,11 @@ def _rows(runs: Iterator[bytes], header: _Header, reading: Reading) -> Iterator[
         # A long row is tried again only once there is twice as much of it.
         if run is not None and len(held) < awaited:
             continue
-        cells, rows, used = _split(held, header.delimiter, quoting, run is None)
-        if header.delimiter == "\t" and rows[:, _FAULTY].any():
+        cells, rows, used = _split(held, header.separator, quoting, run is None)
+        if header.separator == "\t" and rows[:, _FAULTY].any():
             # Many programs write TSV with no quoting, so that a quote is just a character.
             quoting = False
-            cells, rows, used = _split(held, header.delimiter, quoting, run is None)
+            cells, rows, used = _split(held, header.separator, quoting, run is None)
         if (rows[:, _FIELDS] != width).any() or rows[:, _FAULTY].any() or utf8_error(held):
             cells = list(chain.from_iterable(_regular(cells, rows, width, line, reading)))
         line, held = line + int(rows[:, _LINES].sum()), held[used:]

@@ -15,8 +15,8 @@ from corpusstore.errors import InputError
 from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding
 from corpusstore.text.formats.records import read_records
 from corpusstore.text.formats.table import ASSIGNMENT
+from corpusstore.text.lines import count_lines
 from corpusstore.text.metadata import columns_of
-from corpusstore.text.segments import count_lines
 
 # An array, or a first line that stops inside its record.
 SPREAD = re.compile(rb"%b|\s*+(?:\[|[^\r\n]*[{\[,][ \t]*[\r\n])" % ASSIGNMENT)

@@ -1,0 +1,21 @@
+"""Line ends, as any system writes them."""
+
+import re
+
+import numpy as np
+
+_LONE_RETURN = re.compile(rb"\r(?!\n)")
+
+
+def count_lines(text: bytes) -> int:
+    """Several times as fast as `text.count`."""
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+
+
+def with_newlines(text: bytes) -> bytes:
+    if b"\r" not in text:
+        return text
+    if not _LONE_RETURN.search(text):
+        return text.replace(b"\r", b"")  # Several times as fast as replacing two bytes.
+    # The first is what CRLF becomes when it is converted twice.
+    return text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")

@@ -1,0 +1,56 @@
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+from openpyxl import Workbook
+
+import corpusstore as cs
+from corpusstore.errors import InputError
+from corpusstore.tasks.rows import read_rows
+from corpusstore.text import workbooks
+
+
+def workbook(path, *rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.create_sheet().append(["unread"])
+    book.save(path)
+    return Path(path)
+
+
+def test_a_sheet_gives_its_cells_as_text(tmp_path):
+    day = datetime.fromisoformat("2020-03-01")
+    rows = ["# note"], [], ["ice cream, too", True, 1.0, 0.25], ["#tag", None, 'a\n"b"', day]
+    found = read_rows(workbook(tmp_path / "a.XLSX", *rows), 2)
+    assert [(row.line, row.cells) for row in found] == [
+        (3, ["ice cream, too", "TRUE", "1", "0.25"]),
+        (4, ["#tag", "", 'a "b"', "2020-03-01"]),
+    ]
+
+
+def test_metadata_may_come_from_a_sheet(store):
+    Path("a.txt").write_text("a")
+    table = workbook("books.xlsx", ["My books"], [], ["file", "year", "note"], ["a.txt", 1851])
+    assert list(cs.ingest(store, "a.txt", metadata=table).documents().year) == ["1851"]
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.xlsx", "damaged"), ("a.ods", "as .xlsx or CSV")])
+def test_a_workbook_that_cannot_be_read_says_why(tmp_path, name, cause):
+    (tmp_path / name).write_bytes(b"PK\3\4\0")
+    with pytest.raises(InputError, match=cause):
+        read_rows(tmp_path / name, 1)
+
+
+def test_a_sheet_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(workbooks, "MOST_CELLS", 5)
+    with pytest.raises(InputError, match="limit of 5 cells"):
+        read_rows(workbook(tmp_path / "a.xlsx", ["a"], [1, 2, 3], [4]), 1)
+
+
+def test_comments_are_noted_where_they_could_be_rows(tmp_path, caplog):
+    (path := tmp_path / "a.csv").write_text("a,b\n# of legs,four\n#note\n")
+    assert [row.cells for row in read_rows(path, 2)] == [["a", "b"]]
+    assert not caplog.text
+    read_rows(path, 2, notes_comments=True)
+    assert "left out as comments: 2, first line 2" in caplog.text
