@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from reference import cells
 
+import corpusstore as cs
+from corpusstore.cli.main import program
+
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = sorted([*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")])
 
@@ -20,6 +23,12 @@ def run_examples(page):
 def test_the_settings_page_is_current():
     printed = subprocess.check_output([sys.executable, DOCS / "settings_page.py"], text=True)
     assert printed == (DOCS / "settings.md").read_text("utf-8")
+
+
+def test_the_references_name_every_command_and_public_name():
+    for page, names in ("commands.md", program.commands), ("python.md", cs.__all__):
+        named = re.findall(r"(?:`|cs\.)(?=(\w+))", (DOCS / page).read_text("utf-8"))
+        assert not set(names) - set(named)
 
 
 def test_the_examples_run():

@@ -39,10 +39,7 @@ def follow(run):
             elif language == "yaml":
                 Path(re.search(r"`(\w+\.yaml)`", job)[1]).write_text(block)
             for line in block.splitlines() if language == "sh" else ():
-                command, _, file = line.removeprefix("corpusstore ").partition(" > ")
-                printed.append(run(command).out)
-                if file:
-                    Path(file).write_text(printed[-1], "utf-8")
+                printed.append(run(line.removeprefix("corpusstore ")).out)
         return printed, names
 
     return follow
@@ -51,25 +48,31 @@ def follow(run):
 def test_the_historian_sees_a_word_in_each_author(follow, texts):
     authors = cycle(["Thomas Hardy", "Jack London", "George Eliot"])
     books = [{"author": next(authors), "title": key, "text": text} for key, text in texts.items()]
-    printed, _ = follow(HISTORIAN, books="\n".join(map(json.dumps, books)))
-    assert "George Eliot" in printed[2]
-    assert re.search(r"power +of ", printed[4])
-    assert "Jack London" in printed[6]
-    assert "George Eliot" not in printed[6]
-    assert re.search(r"control.*changed.*\npower ", printed[7])
+    printed, names = follow(HISTORIAN, books="\n".join(map(json.dumps, books)))
+    assert "George Eliot" in printed[1]
+    assert re.search(r"power +of ", printed[3])
+    assert "Jack London" in printed[4]
+    assert "George Eliot" not in printed[4]
+    assert Path("power.png").exists()
+    assert re.search(rf"control.*changed.*\npower +{names['change'].distance[0]:.3f}", printed[5])
+    assert len(names["rates"]) == 3
 
 
 def test_the_psycholinguist_gets_the_rows_back_with_their_spread(follow, texts):
-    Path("pairs.csv").write_text("item;prime;target\n007;Two;three\n008;war;zzyzx\n")
+    pairs = {"Item": ["007", "008"], "Prime": ["Two", "war"], "Target": ["three", "zzyzx"]}
+    pd.DataFrame(pairs).to_excel("pairs.xlsx", index=False)
     _, names = follow(PSYCHOLINGUIST, wiki="\n".join(texts.values()))
-    table = pd.read_csv("similarities.csv", dtype={"item": str})
-    assert (table.item.tolist(), table.n.tolist()) == (["007", "008"], [10, 0])
-    assert table.standard_error[0] == pytest.approx(names["spread"]["Two", "three"] / 10**0.5)
+    table = pd.read_excel("similarities.xlsx", dtype={"Item": str})
+    assert (table.Item.tolist(), table.n.tolist()) == (["007", "008"], [10, 0])
+    spread = names["table"].similarity.std()
+    assert table.standard_deviation[0] == pytest.approx(spread)
+    assert table.standard_error[0] == pytest.approx(spread / 10**0.5)
 
 
 def test_the_student_tests_stemming_and_shares_it(follow, texts):
-    printed, _ = follow(STUDENT, texts="\n".join(texts.values()))
+    printed, names = follow(STUDENT, texts="\n".join(texts.values()))
     assert re.search(r"difference.* p ", printed[2])
+    assert f"{names['test'].difference.item():.3f}" in printed[2]
     assert "Does stemming help?" in Path("report/report.html").read_text("utf-8")
     assert not list(Path("site").rglob("tokens-*"))
     assert len(printed[-1].splitlines()) == 11

@@ -19,7 +19,7 @@ from corpusstore.compute.budget import spell_bytes
 from corpusstore.text.quoting import csv_field
 
 
-class Output(click.ParamType):
+class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newest click only.
     """The name of a format, or a file whose suffix is one."""
 
     name = "table|csv|json|FILE"
@@ -45,8 +45,8 @@ def show(records: Records, output: str, right: Collection[str] = ()) -> None:
     ]
     if output not in WRITERS:
         # As the shell's > would, it takes the place of an earlier answer, but never of other work.
-        writers = {Path(output).expanduser(): partial(_write, known, _suffix(output))}
-        write_files(writers, replace=True)
+        path = Path(output).expanduser()
+        write_files({path: partial(_write, known, _suffix(output))}, replace=True)
     elif records or output == "json":
         lines = _table(known, right) if output == "table" else WRITERS[output](known)
         is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.

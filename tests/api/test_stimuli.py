@@ -118,6 +118,11 @@ def test_the_notice_names_words_that_only_other_splits_hold(thirds, caplog):
     assert "No vector for 'd1', 'zebra'." in caplog.text
 
 
+def test_a_row_that_is_taken_for_a_comment_is_pointed_out(caplog):
+    assert read_stimuli(saved("cat,dog\n# cup,mug\n"), 2).words == [["cat"], ["dog"]]
+    assert "first line 2" in caplog.text
+
+
 def test_a_catalog_name_serves_as_a_file(thirds):
     cs.add_to_catalog("mine", saved("a1\nb1\n"), "words")
     assert thirds.similarity_of_words("mine").equals(thirds.similarity_of_words(["a1", "b1"]))

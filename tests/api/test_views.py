@@ -108,10 +108,15 @@ def test_selecting_a_row_reads_only_that_rows_block(store, two, reads):
 
 def test_loading_too_much_is_refused_but_reducing_it_works(store, two, monkeypatch):
     monkeypatch.setattr(lazy, "available_memory", lambda: 20_000)
-    for load in (lambda cube: cube.values, xr.DataArray.compute):
+    for load in (lambda cube: cube.values, xr.DataArray.compute, xr.DataArray.persist):
         with pytest.raises(BudgetError, match="select fewer"):
             load(store.counts())
     assert float(store.counts().sum()) == float(eager(two).sum())
+
+
+def test_the_bare_array_never_gives_another_shape_than_numpy_would(store, two):
+    with pytest.raises(NotImplementedError):
+        store.counts().data[0, 0, np.array([0, 1]), np.array([0, 1])]
 
 
 def test_several_matches_are_listed_with_the_options_that_tell_them_apart(store, two):

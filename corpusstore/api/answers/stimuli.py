@@ -112,7 +112,7 @@ def _listed(source: Any) -> list[list[Any]]:
 
 
 def _rows(path: Path, width: int, encoding: str) -> list[Row]:
-    rows = read_rows(path, 2, encoding)
+    rows = read_rows(path, 2, encoding, notes_comments=True)
     wide = [row for row in rows if len(row.cells) > 1]
     # In a plain list, a space or a comma is part of an entry such as "ice cream".
     if width == 1 and 2 * len(wide) <= len(rows) and len(rows and rows[0].cells) < 2:

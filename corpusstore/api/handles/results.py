@@ -37,6 +37,7 @@ class Handle:
 
     @property
     def key(self) -> str:
+        """The hash of its inputs and settings, under which it is stored."""
         return self.result.key
 
     @property
@@ -67,6 +68,7 @@ class Labelled(Handle):
 
     @property
     def splits(self) -> list[str]:
+        """Their labels; "all" is the one split of an unsplit result."""
         return [split["label"] for split in self.result.layout["splits"]]
 
 

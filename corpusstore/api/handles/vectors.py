@@ -86,11 +86,12 @@ class Vectors(Labelled):
 
     @property
     def factors(self) -> Factors:
+        """The SVD of which these vectors are a view."""
         return Factors(self.name, self.result)
 
     @property
     def weights(self) -> Weights:
-        """What these vectors were made from."""
+        """What these vectors were made from, which knows contexts, frequencies and passages."""
         result = self.result
         if not result.inputs:
             raise SelectionError(f"{self.name} was imported as vectors, so it has no counts.")

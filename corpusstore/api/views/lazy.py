@@ -104,7 +104,9 @@ class SelectableArray(da.Array):
     def __getitem__(self, key: Any) -> da.Array:
         keys = key if isinstance(key, tuple) else (key,)
         keys = keys[:-1] if keys and keys[-1] is Ellipsis else keys
-        if self._is_unchanged and len(keys) <= self.ndim and all(map(_is_simple, keys)):
+        # NumPy would pair several arrays up. Dask refuses them, and xarray then gives one by one.
+        is_outer = all(map(_is_simple, keys)) and sum(np.ndim(each) for each in keys) <= 1
+        if self._is_unchanged and len(keys) <= self.ndim and is_outer:
             return self.of(self.selection.narrowed(keys))
         return super().__getitem__(key)
 
@@ -123,7 +125,7 @@ class SelectableArray(da.Array):
             if isinstance(positions, np.ndarray):
                 outer[axis], places = np.unique(positions, return_inverse=True)
                 inner[axis] = places.reshape(positions.shape)  # type: ignore[call-overload]
-        return da.Array._vindex(self[tuple(outer)], tuple(inner))
+        return da.Array._vindex(self.of(self.selection.narrowed(tuple(outer))), tuple(inner))
 
     def copy(self) -> da.Array:
         return self[...] if self._is_unchanged else super().copy()
@@ -131,6 +133,10 @@ class SelectableArray(da.Array):
     def __dask_postcompute__(self) -> Any:
         self.selection.check_size()
         return super().__dask_postcompute__()
+
+    def __dask_postpersist__(self) -> Any:
+        self.selection.check_size()
+        return super().__dask_postpersist__()
 
     def item(self) -> float:
         return self.compute().item()
