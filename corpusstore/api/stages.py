@@ -26,7 +26,7 @@ from corpusstore.settings import (
 )
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import find
+from corpusstore.storage.results import Result, find
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
 from corpusstore.text.settings import IngestSettings
@@ -105,12 +105,20 @@ def pool(
     wanted, resources = pooling.pooled_settings(counts.result, splits), Resources.among(settings)
     location = destination(counts, store)
     if wanted == CountSettings.among(counts.result.settings):
-        return counts
-    if pooling.can_pool(counts.result):
+        result = _copied(counts.result, location)
+    elif pooling.can_pool(counts.result):
         result = pooling.pool(counts.result, wanted, location, resources)
     else:
         result = counting.count(as_counted(counts.result)[0], wanted, location, resources)
     return named(Counts(counts.name, result), counts)
+
+
+def _copied(result: Result, location: Location) -> Result:
+    from corpusstore.storage import transfer
+
+    if not find(location, result.kind, result.key):
+        transfer.add(location, [result], [], False, lambda _: None)
+    return cast(Result, find(location, result.kind, result.key))
 
 
 @takes(Resources)
@@ -179,15 +187,15 @@ def build(
 
     >>> build("work.zarr", "wiki/*.txt.zst").neighbours("king")
     """
-    check(settings)
+    settings = checked(settings)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
     counts = count(corpus, **given(settings, CountSettings, Resources))
     return factorise(counts, settings).vectors(**given(settings, ViewSettings))
 
 
-def check(settings: dict[str, Any]) -> None:
-    """Refuse a mistake in the settings of a late stage before an early one starts."""
+def checked(settings: dict[str, Any]) -> dict[str, Any]:
+    """With word lists read, and a mistake for a late stage refused before an early one starts."""
     read = resolved(settings)
     for group in _BUILD_GROUPS:
         group.among(read)
@@ -195,6 +203,7 @@ def check(settings: dict[str, Any]) -> None:
     view, rank = ViewSettings.among(settings), SvdSettings.among(settings).rank or DEFAULT_RANK
     if (needed := view.drop + (view.dims or 1)) > rank:
         raise SettingError(f"This view needs {needed:,} components; use --rank {needed} or more.")
+    return read
 
 
 def factorise(counts: Counts, settings: dict[str, Any], store: StoreLike | None = None) -> Factors:

@@ -76,7 +76,7 @@ def _vectors(call: Call, name: str, split: str | None, into: str | None) -> Vect
         vectors = call.store.find_vectors(name, **call.only(ViewSettings))
         if not vectors.result.inputs:  # Imported: the other options are for the other side.
             return vectors
-    stages.check(call.settings)
+    call.settings.update(stages.checked(call.settings))
     counts = _counts(call, name, split, into)
     choose_split(counts.parts(), split)  # Before the long work.
     if len(counts.splits) > 2:

@@ -50,7 +50,7 @@ def build(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) 
 
     INPUT is a file, folder, glob, catalog name, or - for standard input. It may be compressed.
     """
-    stages.check(call.settings)
+    call.settings.update(stages.checked(call.settings))
     corpus = _ingest(call, inputs, name, replace)
     counts = stages.count(corpus, **call.only(CountSettings, Resources))
     _report(call, corpus, counts, stages.factorise(counts, call.settings))
@@ -84,7 +84,7 @@ def count(call: Call, names: tuple[str, ...], into: str | None) -> None:
 @_into
 def svd(call: Call, names: tuple[str, ...], into: str | None) -> None:
     """Weight and factorise a corpus's counts, counting first if need be."""
-    stages.check(call.settings)
+    call.settings.update(stages.checked(call.settings))
     try:
         corpora = _corpora(call, names)
     except SelectionError:
