@@ -3,13 +3,22 @@
 import difflib
 import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, Protocol, TypeVar
 
 from corpusstore.api.groups import FACTOR_GROUPS, SCORE_GROUPS
 from corpusstore.api.wordlists import resolved
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.settings import NONE, CountSettings, Settings, identity, spell
+from corpusstore.settings import (
+    DEFAULT_RANK,
+    NONE,
+    CountSettings,
+    Settings,
+    SvdSettings,
+    identity,
+    spell,
+)
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
@@ -75,9 +84,10 @@ def select(
     found = {name: results for name, results in matches.items() if results}
     lacking = [name for name in keys if name not in found]
     if not found or (lacking and corpus is not None):
-        raise _no_match(
-            location, kind, lacking[0] if corpus or len(lacking) == 1 else "NAME", wanted
-        )
+        if corpus or len(lacking) == 1:
+            usual = _usual(location, kind, keys[lacking[0]])
+            raise _no_match(location, kind, lacking[0], wanted, usual)
+        raise _no_match(location, kind, "NAME", wanted, {})
     if single and len(found) > 1:
         options = " or ".join(f"[--corpus {shlex.quote(name)}]" for name in found)
         raise SelectionError(f"Several corpora have stored {kind} that match; add {options}.")
@@ -119,14 +129,34 @@ def _all(result: Result) -> dict[str, Any]:
     return found
 
 
+def _usual(location: Location, kind: str, origin: str) -> dict[str, Any]:
+    """The options behind a corpus's only result of `kind`, or else behind its only counts.
+
+    What is made with them too can be compared with that result, or builds on it.
+    """
+    defaults = asdict(CountSettings()) | asdict(WeightSettings())
+    defaults |= asdict(SvdSettings(rank=DEFAULT_RANK))
+    for its_kind in dict.fromkeys([kind, "counts"]) if kind != "scores" else ():
+        own = [r for r in find_all(location, its_kind) if r.origin == origin and not keeps_some(r)]
+        if len(own := distinct(own)) == 1:
+            changed = {n: v for n, v in own[0].settings.items() if v != defaults.get(n)}
+            # A list's label or a withheld value cannot be typed.
+            is_typable = changed.keys() <= defaults.keys() and identity(changed) == changed
+            return changed if is_typable and "withheld" not in own[0].facts else {}
+    return {}
+
+
 def _no_match(
-    location: Location, kind: str, name: str, wanted: Mapping[str, Any]
+    location: Location, kind: str, name: str, wanted: Mapping[str, Any], usual: dict[str, Any]
 ) -> SelectionError:
+    options = {**wanted, **{key: usual[key] for key in usual if key not in wanted}}
     try:
-        CountSettings.among(wanted), WeightSettings.among(wanted)
+        CountSettings.among(options), WeightSettings.among(options)
     except SettingError as error:
+        if usual:
+            return _no_match(location, kind, name, wanted, {})
         return SelectionError(f"No stored {kind} match. To make them: {error}")
-    words = COMMANDS[kind], shlex.quote(name), *map(spell, wanted, wanted.values())
+    words = COMMANDS[kind], shlex.quote(name), *map(spell, options, options.values())
     command = " ".join(word for word in words if not word.startswith("--no-")) + location.option
     return SelectionError(f"No stored {kind} match; make them with: corpusstore {command}")
 

@@ -4,7 +4,6 @@ import difflib
 import inspect
 import shlex
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
 from functools import update_wrapper
 from typing import Any, ClassVar, Self, TypeVar
@@ -42,9 +41,8 @@ def describe(setting: Field[Any]) -> str:
 def parse(setting: Field[Any], value: Any) -> Any:
     """The checked, canonical form of `value`."""
     kind = setting.metadata["kind"]
-    with suppress(ValueError, TypeError, LookupError, OverflowError):
-        if (parsed := kind.parse(value)) is not None:
-            return parsed
+    if (parsed := kind.read(value)) is not None:
+        return parsed
     raise SettingError(f"{option(setting.name)} must be {kind.expected}, not {value!r}.")
 
 

@@ -6,6 +6,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -24,6 +25,12 @@ class Kind:
     expected: str
     parse: Callable[[Any], Any]
     names: tuple[str, ...] = ()
+
+    def read(self, value: Any) -> Any:
+        """The canonical form of `value`, or None, also where `parse` cannot convert it."""
+        with suppress(ValueError, TypeError, LookupError, OverflowError):
+            return self.parse(value)
+        return None
 
 
 def whole(low: int, high: int = 10**15) -> Kind:

@@ -22,7 +22,7 @@ from corpusstore.study.grids import (
 from corpusstore.tasks.sweeps import AXES
 
 GridAxes = Mapping[str, list[Any]]
-Options = dict[str, Any]
+AnalysisOptions = dict[str, Any]
 
 
 def _ratios(value: Any) -> list[float] | None:
@@ -34,22 +34,22 @@ def _anything(*_: Any) -> None:
     pass
 
 
-def _needs_dims(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
+def _needs_dims(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
     if "dims" not in axes:
         raise SettingError("this analysis looks over dims; give the grid several values of it.")
 
 
-def _needs_views(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
+def _needs_views(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
     if not all(any(len(each) > 1 for each in point.views.values()) for point in points):
         raise SettingError("there is nothing to choose; give dims, power or drop several values.")
 
 
-def _needs_along(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
+def _needs_along(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
     if options.get("along") not in axes or len(axes.keys() & AXES) < 2:
         raise SettingError("sweep two of dims, power and drop, and name one of them as `along`.")
 
 
-def _needs_pairs(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
+def _needs_pairs(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
     between = options.get("between", "")
     if len(values := axes.get(between, [])) < 2:
         names = ", ".join(name for name in axes if axes[name][1:]) or "none"
@@ -68,7 +68,7 @@ def _needs_pairs(options: Options, axes: GridAxes, points: Sequence[Point]) -> N
         raise SettingError("paired tests need the same several splits throughout; set splits.")
 
 
-def _needs_one_svd(options: Options, axes: GridAxes, points: Sequence[Point]) -> None:
+def _needs_one_svd(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
     is_plain = all(_splits(p) == (1, NONE) and p.settings.get("svd", True) for p in points)
     keeps_all = all(point.settings.get("keep", NONE) == NONE for point in points)
     if not (is_plain and keeps_all) or axes.keys() & AXES:
@@ -96,7 +96,7 @@ class Analysis:
     uses: tuple[str, ...] = ()
     options: Mapping[str, Kind] = field(default_factory=dict)
     files: Mapping[str, tuple[Callable[[str], Any], str]] = field(default_factory=dict)
-    check: Callable[[Options, GridAxes, Sequence[Point]], None] = _anything
+    check: Callable[[AnalysisOptions, GridAxes, Sequence[Point]], None] = _anything
     spread: tuple[str, ...] = ()
     least_corpora: int = 1
 
@@ -105,25 +105,36 @@ class Analysis:
         return self.reads == "scores" or "task" in self.keys
 
     def checked(
-        self, written: Options, axes: GridAxes, points: Sequence[Point], key: str
-    ) -> Options:
+        self, written: AnalysisOptions, axes: GridAxes, points: Sequence[Point], key: str
+    ) -> AnalysisOptions:
         """The parsed options, if they and the grid suit this analysis."""
         kinds, options = {**self.options, **dict.fromkeys(self.files, TEXT)}, {}
         for name, value in written.items():
             with at_key(f"{key}.{name}"):
                 if name not in kinds:
                     raise unknown("option", name, kinds)
-                try:
-                    options[name] = kinds[name].parse(value)
-                except (ValueError, TypeError, OverflowError):
-                    options[name] = None
+                options[name] = kinds[name].read(value)
                 if options[name] is None:
                     raise SettingError(f"give {kinds[name].expected}.")
         with at_key(key):
+            self._check_names(axes)
             self.check(options, axes, points)
         return options
 
-    def shape(self, axes: Sequence[str], options: Options) -> tuple[list[str], tuple[str, ...]]:
+    def _check_names(self, axes: GridAxes) -> None:
+        """In the table, an axis and a column of one name could not be told apart."""
+        taken = {*self.keys, *(name for name in self.values if name not in SETTINGS)}
+        taken |= {"coverage"} if self.reads == "scores" else set()
+        if name := min(taken & axes.keys(), default=None):
+            cure = f"vary it in cases, as in case: {{a: {{{name}: …}}, b: {{{name}: …}}}}"
+            raise SettingError(
+                f"{name} is both an axis and a column of the results; "
+                f"{cure if name in SETTINGS else 'rename the axis'}."
+            )
+
+    def shape(
+        self, axes: Sequence[str], options: AnalysisOptions
+    ) -> tuple[list[str], tuple[str, ...]]:
         """The index of its table on a grid of these axes, and the columns that can be drawn."""
         used = {*self.uses, options.get("between")} - {options.get("along")}
         return ["corpus", *(axis for axis in axes if axis not in used), *self.keys], self.values

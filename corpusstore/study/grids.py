@@ -13,7 +13,7 @@ from corpusstore.errors import CorpusstoreError, SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import FLAG, CountSettings, SvdSettings, ViewSettings
 from corpusstore.settings.declarations import Settings, declare, parse
-from corpusstore.settings.kinds import WORDS, Kind, real
+from corpusstore.settings.kinds import TOKENS, WORDS, Kind, real
 from corpusstore.settings.scoring import ScoreSettings, steps
 from corpusstore.tasks.sweeps import AXES
 
@@ -31,8 +31,7 @@ _RESERVED = re.compile(
 def _sample(value: Any) -> Any:
     if isinstance(value, str) and value.endswith("%"):
         return value if real(1e-6).parse(value[:-1]) else None
-    (setting,) = (each for each in fields(CountSettings) if each.name == "sample")
-    return "all" if value in ("all", "none") else setting.metadata["kind"].parse(value)
+    return "all" if str(value).lower() in ("all", "none") else TOKENS.parse(value)
 
 
 @dataclass(frozen=True)

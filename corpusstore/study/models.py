@@ -1,7 +1,7 @@
 """The counts and SVDs behind a pipeline's grid points, and how the points share them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -25,7 +25,7 @@ from corpusstore.settings import (
 )
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.storage.names import check_name
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.results import Result, digest, find, find_all
 from corpusstore.study.grids import Point, at_key
 from corpusstore.study.materials import Materials
 from corpusstore.study.pipeline import Pipeline, Section
@@ -82,6 +82,10 @@ class Job:
         counting = self.counting
         return counting.splits > 1 or (counting.split_by, counting.sample) != (NONE, NONE)
 
+    def record(self, svd: SvdSettings) -> dict[str, Any]:
+        """What its factors record."""
+        return self.counting.record() | self.weighting.record() | svd.record()
+
     def stored_counts(self) -> Result | None:
         return find(self.corpora[0].result.location, "counts", self.counts_key)
 
@@ -99,6 +103,8 @@ class Plan:
         self._task_words = read.task_words
         self._ranks: dict[str, int] = defaultdict(int)
         self._whole: set[str] = set()
+        stored = find_all(corpora[0].result.location, "factors")
+        self._stored = {_svd_identity(each.inputs, each.settings): each for each in stored}
         for name, section in pipeline.sections.items():
             with at_key(f"{pipeline.label}: sections.{name}.grid"):
                 jobs = list(self._jobs(section, corpora, read))
@@ -137,6 +143,14 @@ class Plan:
         keep = job.svd.keep if keeps_all else self._task_words
         return replace(job.svd, rank=max(min(self._ranks[job.svd_key], side // 2), 1), keep=keep)
 
+    def stored_factors(self, job: Job, settings: SvdSettings) -> Factors | None:
+        """From before this run. An SVD of all words serves for one of the tasks' words."""
+        assert job.svd
+        for each in (settings, replace(settings, keep=job.svd.keep)):
+            if found := self._stored.get(_svd_identity([job.counts_key], job.record(each))):
+                return Factors(job.name, found)
+        return None
+
     def counts(self, job: Job, resources: dict[str, Any]) -> Counts:
         if stored := job.stored_counts():
             return Counts(job.name, stored)
@@ -146,6 +160,8 @@ class Plan:
 
     def factors(self, job: Job, counts: Counts, resources: dict[str, Any]) -> Factors:
         settings = self.svd_settings(job, shorter_side(counts))
+        if stored := self.stored_factors(job, settings):
+            return stored
         weights = stages.weight(counts, **job.weighting.record())
         return stages.svd(weights, **settings.record(), **resources)
 
@@ -245,6 +261,10 @@ class Model:
         if self.factors is None:
             return stages.weight(self.counts, **self.job.weighting.record()).vectors()
         return self.factors.vectors(**{name: each[0] for name, each in self.views.items()})
+
+
+def _svd_identity(inputs: Sequence[str], recorded: dict[str, Any]) -> Hashable:
+    return tuple(inputs), frozenset(identity(recorded).items())
 
 
 def _check(job: Job, corpora: int) -> None:

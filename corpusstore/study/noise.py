@@ -41,10 +41,11 @@ def noise(
 
     >>> noise([factors.vectors(power=0.25)], [load_task("mcq200")])
     """
-    tested = list(dict.fromkeys(word for task in tasks for word in task.words))
     scoring = {"unknown": "penalise"} | given(settings, ScoreSettings, Resources)
     tables = {}
     for model in vectors:
+        merged = [task.merged(model.labels.spell_all) for task in tasks]
+        tested = list(dict.fromkeys(word for task in merged for word in task.words))
         part, numbers = choose_split(model.parts(), None), model.labels.find(tested)
         own = np.unique(numbers[numbers >= 0])
         others = np.setdiff1d(np.arange(min(words, len(model.labels.targets))), own)
@@ -70,9 +71,8 @@ def noise(
                 ("power", {"power": POWERS}),
                 ("drop", {"power": 1, "drop": drops}),
             ):
-                scores = score_arrays(tasks, listed, u, s, **views, **scoring).rename(
-                    {sweep: "value"}
-                )
+                scores = score_arrays(merged, listed, u, s, **views, **scoring)
+                scores = scores.rename({sweep: "value"})
                 scores["value"] = scores.value.astype(float)
                 table = scores[["score", "low", "high", "coverage"]].to_dataframe(["task", "value"])
                 tables[model.name, ratio, sweep] = table

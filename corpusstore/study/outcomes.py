@@ -98,7 +98,7 @@ def run_section(
         if any(table["score"].isna().any() for table in tables):
             outcome.notes[_UNSCORED] = None
         with outcome.noting("The analysis"):
-            outcome.table = section.analysis.function(outcome.scores, **section.options)
+            outcome.table = section.analysis.function(outcome.scores, **plan.options[section.name])
     elif tables:
         outcome.table = pd.concat(tables)
     return outcome

@@ -79,8 +79,8 @@ def report(
         _tag("style", _Markup(_STYLE)),
     )
     links = (
-        _tag("a", f"{o.section.name}: {o.section.title}", href=f"#s-{o.section.name}")
-        for o in outcomes
+        _tag("a", ": ".join(dict.fromkeys([each.name, each.title])), href=f"#s-{each.name}")
+        for each in (outcome.section for outcome in outcomes)
     )
     body = _tag(
         "body",
@@ -100,7 +100,7 @@ def report(
         ),
         _notes(notes),
         _tag("nav", _tag("ul", *(_tag("li", link) for link in links))),
-        *(_section(outcome, read) for outcome in outcomes),
+        *(_section(outcome, read, len(corpora) == 1) for outcome in outcomes),
         _tag("h2", "Provenance"),
         _tag("p", _software(used.values())),
         _folded(
@@ -117,7 +117,7 @@ def report(
     return f"<!DOCTYPE html>\n{_tag('html', head, body, lang='en')}\n".encode()
 
 
-def _section(outcome: Outcome, read: Materials) -> _Markup:
+def _section(outcome: Outcome, read: Materials, has_one_corpus: bool) -> _Markup:
     section, parts = outcome.section, []
     if outcome.drawing:
         source = (
@@ -128,10 +128,11 @@ def _section(outcome: Outcome, read: Materials) -> _Markup:
         parts.append(_tag("figure", image, caption))
     if outcome.table is not None:
         about = _tag("p", _prose(section.analysis.about), class_="quiet")
-        table = _tag(
-            "div", _table(_spread(outcome.table, section.analysis.spread)), class_="results"
-        )
-        name = f"Table: {len(outcome.table):,} rows in {file_names(section)['csv']}"
+        shown, rows = _spread(outcome.table, section.analysis.spread), len(outcome.table)
+        if has_one_corpus:  # It is named above, and wide tables need the room.
+            shown = shown.drop(columns="corpus", errors="ignore")
+        table = _tag("div", _table(shown), class_="results")
+        name = f"Table: {rows:,} row{'s' * (rows != 1)} in {file_names(section)['csv']}"
         parts += [about, _folded(name, table, is_open=not outcome.drawing)]
     options = {k: v for k, v in section.options.items() if k not in section.analysis.files}
     settings = _settings(_DEFAULTS | section.grid, read) | {"analysis": section.analysis_name}

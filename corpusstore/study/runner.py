@@ -108,7 +108,7 @@ def run(
     materials = Materials(read)
     plan = Plan(read, [each.name for each in sections], corpora, materials)
     if dry_run:
-        return Study(out, planned=steps(plan, sections, materials, location))
+        return Study(out, planned=steps(plan, sections, materials))
 
     console = Console(stderr=True, quiet=resources.get("quiet", False))
 

@@ -11,9 +11,7 @@ from corpusstore.api.handles import Counts, Factors
 from corpusstore.compute.budget import OVERHEAD
 from corpusstore.matrix.count.windows import reach_of
 from corpusstore.matrix.count.words import as_stored
-from corpusstore.settings import NONE, WordList, identity
-from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find_all
+from corpusstore.settings import NONE, WordList
 from corpusstore.study.materials import Materials
 from corpusstore.study.models import Job, Model, Plan, shorter_side
 from corpusstore.study.pipeline import Section
@@ -26,13 +24,13 @@ SIZES = "least_memory", "memory", "disk", "scratch"
 _BYTES_STORED, _BYTES_MERGED = 2, 16
 
 
-def steps(plan: Plan, sections: list[Section], read: Materials, location: Location) -> Records:
+def steps(plan: Plan, sections: list[Section], read: Materials) -> Records:
     """A record for each count, SVD and analysis, in the order of the run.
 
     `memory` is what a step can use. Under a lower budget, down to `least_memory`, it spills up to
     `scratch` bytes. `disk` is what it stores.
     """
-    stored, records = find_all(location, "factors"), {}
+    records = {}
 
     def model(section: Section, job: Job) -> Model | None:
         for own in filter(None, (plan.pooled_from(job), job)):
@@ -41,7 +39,7 @@ def steps(plan: Plan, sections: list[Section], read: Materials, location: Locati
         found, factors = job.stored_counts(), None
         counts = Counts(job.name, found) if found else None
         if job.svd:
-            record, factors = _factorising(section, job, plan, counts, stored)
+            record, factors = _factorising(section, job, plan, counts)
             records.setdefault(job.svd_key, record)
         return Model.of(job, counts, factors) if counts and (factors or not job.svd) else None
 
@@ -87,20 +85,19 @@ def _counting(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
 
 
 def _factorising(
-    section: Section, job: Job, plan: Plan, counts: Counts | None, stored: list[Result]
+    section: Section, job: Job, plan: Plan, counts: Counts | None
 ) -> tuple[dict[str, Any], Factors | None]:
     shape, cells, splits = _size(job)
     settings = plan.svd_settings(job, shorter_side(counts) if counts else min(shape))
-    recorded = job.counting.record() | job.weighting.record() | settings.record()
-    wanted = [job.counts_key], identity(recorded)
-    found = next((r for r in stored if (r.inputs, identity(r.settings)) == wanted), None)
+    found = plan.stored_factors(job, settings)
+    recorded = found.result.settings if found else job.record(settings)
     record = _step(section, "svd", job.name, listing.options(recorded), found is not None)
     if found is None:
         kept = len(settings.keep.words) if isinstance(settings.keep, WordList) else None
         needs = estimate(shape, cells, settings.rank or 1, kept)
         sizes = needs.least_memory, needs.ample_memory, splits * needs.stored, needs.scratch
         record |= dict(zip(SIZES, sizes, strict=True))
-    return record, Factors(job.name, found) if found else None
+    return record, found
 
 
 def _size(job: Job) -> tuple[tuple[int, int], int, int]:

@@ -105,11 +105,8 @@ def paired_tests(scores: xr.Dataset, *, between: str, against: Any = None) -> pd
         tests = {}
         for pair in pairs:
             first, second = (values.sel({between: each}, drop=True) for each in pair)
-            sides = {"score": first.score.mean("split"), "against": second.score.mean("split")}
-            found = xr.Dataset(sides).assign(paired_test(first.score, second.score).data_vars)
-            if "coverage" in values:
-                found["coverage"] = first.coverage.mean("split")
-                found["coverage_against"] = second.coverage.mean("split")
+            # A test leaves out a lone corpus, by which the table is still indexed.
+            found = paired_test(first, second).broadcast_like(first.score.count("split"))
             tests[tuple(map(str, pair))] = _table(found)
         family = pd.concat(tests, names=["first", "second"])
         families[choice] = family.assign(holm=holm(family.p))

@@ -39,6 +39,7 @@ def across_splits(scores: Scores) -> xr.Dataset:
 def paired_test(first: Scores, second: Scores, over: str = "split") -> xr.Dataset:
     """Student's two-tailed test of `first` − `second`, paired by "split" or by "item".
 
+    The `difference` is `score` less `against`, and Datasets also give each side's coverage.
     `holm` is `p` adjusted for all the tests of this call. Items of one `group` count as one draw.
 
     >>> scores = evaluate(vectors, power=[0.25, 1], unknown="penalise")
@@ -47,10 +48,12 @@ def paired_test(first: Scores, second: Scores, over: str = "split") -> xr.Datase
     import xarray as xr
     from scipy.special import stdtr
 
-    one, other = (_comparable(each, over) for each in (first, second))
+    for each in (first, second):
+        _comparable(each, over)
     for name in {"corpus", "split"} - {over}:
-        if one.sizes.get(name) == other.sizes.get(name) == 1:
-            one, other = (each.squeeze(name, drop=True) for each in (one, other))
+        if first.sizes.get(name) == second.sizes.get(name) == 1:
+            first, second = first.squeeze(name, drop=True), second.squeeze(name, drop=True)
+    one, other = _values(first, over), _values(second, over)
     differences = one - other
     # Subtracting keeps only the labels that both sides have.
     is_paired = differences.size and all(
@@ -76,8 +79,20 @@ def paired_test(first: Scores, second: Scores, over: str = "split") -> xr.Datase
     # Without any difference t is 0, and with the same one everywhere there is no test.
     t = (difference / error.where(error > 1e-12)).where((difference != 0) | error.isnull(), 0)
     p = t.copy(data=2 * stdtr(freedom.values, -np.abs(t.values)))
-    tests = {"error": error, "t": t, "pairs": count, "p": p, "holm": p.copy(data=holm(p))}
-    return difference.to_dataset(name="difference").assign(tests)
+    tests = {"difference": difference, "error": error, "t": t, "pairs": count, "p": p}
+
+    def means(**sides: xr.DataArray | None) -> dict[str, xr.DataArray]:
+        return {
+            name: _mean_and_error(each.where(differences.notnull()), over)[0].reset_coords(
+                drop=True
+            )
+            for name, each in sides.items()
+            if each is not None
+        }
+
+    coverages = means(coverage=_coverage(first), coverage_against=_coverage(second))
+    adjusted = {"holm": p.copy(data=holm(p))}
+    return xr.Dataset(means(score=one, against=other) | tests | adjusted | coverages)
 
 
 def holm(p: ArrayLike) -> Values:
@@ -158,9 +173,8 @@ def _require(dimensions: Container[Any], dimension: str) -> None:
 
 
 def _values(scores: Scores, dimension: str) -> xr.DataArray:
-    values: Any = scores
-    if hasattr(scores, "data_vars"):
-        values = next((scores[n] for n in ("score", "credit", "mean") if n in scores), None)
+    is_dataset = hasattr(scores, "data_vars")
+    values: Any = _variable(scores, "score", "credit", "mean") if is_dataset else scores
     _require(getattr(values, "dims", ()), dimension)
     return values
 
@@ -168,7 +182,9 @@ def _values(scores: Scores, dimension: str) -> xr.DataArray:
 def _comparable(scores: Scores, dimension: str) -> xr.DataArray:
     """Refuses scores from which a model with fewer words would gain."""
     values = _values(scores, dimension)
-    if scores.attrs.get("unknown") == "skip" and not _is_whole(scores):
+    coverage = _coverage(scores)
+    is_whole = coverage is not None and (coverage.fillna(1) == 1).all()
+    if scores.attrs.get("unknown") == "skip" and not is_whole:
         raise SettingError(
             "These scores skip items with unknown words, so a smaller vocabulary sits an "
             'easier test; evaluate with unknown="penalise".'
@@ -178,10 +194,9 @@ def _comparable(scores: Scores, dimension: str) -> xr.DataArray:
 
 def _check_same_items(scores: Scores, swept: Sequence[str]) -> None:
     """Refuses scores from which a view with fewer words would gain."""
-    if scores.attrs.get("unknown") != "skip" or "covered" not in getattr(scores, "data_vars", ()):
+    if scores.attrs.get("unknown") != "skip" or (covered := _variable(scores, "covered")) is None:
         return
-    covered = scores["covered"].sum("item") if "item" in scores.dims else scores["covered"]
-    covered = covered.fillna(0)
+    covered = (covered.sum("item") if "item" in scores.dims else covered).fillna(0)
     if ((covered > 0) & (covered < covered.max(swept))).any():
         raise SettingError(
             "These views cover different items, so the one that skips most may sit the easiest "
@@ -189,12 +204,13 @@ def _check_same_items(scores: Scores, swept: Sequence[str]) -> None:
         )
 
 
-def _is_whole(scores: Scores) -> bool:
-    """A variable on its own no longer shows its coverage."""
-    if not hasattr(scores, "data_vars"):
-        return False
-    whole = scores["coverage"].fillna(1) == 1 if "coverage" in scores else scores["covered"]
-    return bool(whole.all())
+def _coverage(scores: Scores) -> xr.DataArray | None:
+    return _variable(scores, "coverage", "covered")
+
+
+def _variable(scores: Scores, *names: str) -> xr.DataArray | None:
+    """The first of these that a Dataset holds. A variable on its own has lost the others."""
+    return next((scores[n] for n in names if n in getattr(scores, "data_vars", ())), None)
 
 
 def _mean_and_error(

@@ -40,7 +40,7 @@ class View(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Grid:
+class Sweep:
     """Every combination of these values. `swept` names the settings that were given as several."""
 
     power: tuple[float, ...]
@@ -49,9 +49,9 @@ class Grid:
     swept: tuple[str, ...]
 
     @classmethod
-    def of(cls, sweep: SweepSettings, view: ViewSettings) -> Self:
-        """`view` supplies what `sweep` leaves out."""
-        values: list[Any] = [getattr(sweep, name) for name in AXES]
+    def of(cls, asked: SweepSettings, view: ViewSettings) -> Self:
+        """`view` supplies what `asked` leaves out."""
+        values: list[Any] = [getattr(asked, name) for name in AXES]
         swept = tuple(name for name, each in zip(AXES, values, strict=True) if type(each) is tuple)
         own = view.power, view.drop, view.dims or ALL
         power, drop, dims = (
@@ -79,18 +79,18 @@ class Grid:
         return {name: getattr(view, name) for name in self.swept}
 
 
-def sweep(
+def digests(
     run: Run,
     rows: WordRows,
     tasks: Sequence[tuple[Task, Numbers]],
-    grid: Grid,
+    sweep: Sweep,
     settings: ScoreSettings,
     digest: Digest,
 ) -> list[list[Any]]:
     """For each task, given with its words' places in `rows`, the digest of each of the views."""
     rank = rows.rows.shape[1] // rows.sides
     passes: dict[tuple[float, int], list[int]] = {}
-    for view in grid.views(rank):
+    for view in sweep.views(rank):
         stop = min(view.drop + view.dims, rank) if view.dims else rank
         passes.setdefault(view[:2], []).append(stop)
     own = [rows.take(places) for _, places in tasks]
@@ -116,9 +116,9 @@ def working_bytes(task: Task) -> int:
 
 
 def _report(run: Run, job: Callable[[], list[Any]]) -> list[Any]:
-    digests = job()
-    run.advance(len(digests))
-    return digests
+    found = job()
+    run.advance(len(found))
+    return found
 
 
 def _one_pass(
@@ -166,13 +166,13 @@ def score_arrays(
     from corpusstore.compute.run import Run
 
     matrix, values = np.asarray(u, np.float64), np.asarray(s, np.float64)
-    grid, chosen = (
-        Grid.of(SweepSettings.among(settings), ViewSettings()),
+    sweep, chosen = (
+        Sweep.of(SweepSettings.among(settings), ViewSettings()),
         ScoreSettings.among(settings),
     )
-    if matrix.shape != (len(words), len(values)) or grid.needed > len(values):
+    if matrix.shape != (len(words), len(values)) or sweep.needed > len(values):
         raise SettingError(
-            f"Give u a row for each word and a column for each of at least {grid.needed:,} values."
+            f"Give u a row for each word and a column for each of at least {sweep.needed:,} values."
         )
     if any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
         raise SettingError("Analogies need a whole vocabulary; score them with evaluate().")
@@ -190,10 +190,10 @@ def score_arrays(
     rows = WordRows(padded, values, np.zeros(len(padded)))
     with Run(Resources.among(settings)) as run:
         run.plan("Scoring", max(map(working_bytes, tasks)))
-        found = sweep(run, rows, list(placed()), grid, chosen, scoring.score)
+        found = digests(run, rows, list(placed()), sweep, chosen, scoring.score)
     records = [
-        {"task": task.name, **grid.labels(view), **score._asdict()}
+        {"task": task.name, **sweep.labels(view), **score._asdict()}
         for task, scores in zip(tasks, found, strict=True)
-        for view, score in zip(grid.views(len(values)), scores, strict=True)
+        for view, score in zip(sweep.views(len(values)), scores, strict=True)
     ]
-    return dataset(records, ["task", *grid.swept], chosen.unknown)
+    return dataset(records, ["task", *sweep.swept], chosen.unknown)

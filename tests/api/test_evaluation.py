@@ -221,9 +221,9 @@ def test_scores_that_skip_other_items_are_not_for_comparing(store, vectors, task
     cs.evaluate(vectors, task, dims=[4, 8])
     small = cs.build(store, topical_text("ab"), name="small", rank=3)
     cs.evaluate([vectors, small], task, unknown="penalise")
-    assert "Do not compare" not in caplog.text
+    assert "skip different items" not in caplog.text
     cs.evaluate([vectors, small], task)
-    assert "Do not compare these scores on pairs" in caplog.text
+    assert "The scores on pairs skip different items" in caplog.text
 
 
 def test_a_categorys_items_are_one_group(topics, tasks):

@@ -82,7 +82,7 @@ def test_stages_run_one_by_one_into_the_store_of_the_environment(run, ask, monke
     [
         ("neighbours thee", "did you mean 'the'"),
         ("neighbours a1 --window 3", "corpusstore svd topics --window 3"),
-        ("neighbours a1 --window 3 --store ./corpusstore.zarr", "3 --store ./corpusstore.zarr"),
+        ("neighbours a1 --window 3 --store ./corpusstore.zarr", "4 --store ./corpusstore.zarr"),
         ("neighbours a1 --seed 3", "--shuffle"),
         ("ingest topics.txt --store new --memory 10MB", "use --memory"),
         ("neighbours a1 --split 7", "one of: 0, 1"),

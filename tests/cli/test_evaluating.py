@@ -91,3 +91,21 @@ def test_scoring_says_that_it_uses_no_cluster(run):
 
 def test_a_range_that_is_too_long_names_the_limit(run):
     assert "up to 100,000" in run("evaluate pairs.csv --dims 1:1000000000000:1", 2).err
+
+
+@pytest.mark.parametrize("over", ["split", "item"])
+def test_a_comparison_shows_both_scores_and_coverages(ask, store, over):
+    cs.svd(cs.weight(cs.count(store.corpus("topics"), splits=3, targets=30)), rank=4)
+    wide, narrow = (f"evaluate pairs.csv --unknown penalise --targets {n}" for n in (100_000, 30))
+    tests = ask(f"{wide} --against targets=30 --over {over}")
+    for command, names in ((wide, "score coverage"), (narrow, "against coverage_against")):
+        for name, own in zip(names.split(), ("score", "coverage"), strict=True):
+            each = column(ask(command), own)
+            assert column(tests, name) == pytest.approx(each if over == "item" else [sum(each) / 3])
+    assert tests[0]["coverage"] > tests[0]["coverage_against"]
+
+
+def test_a_missing_model_is_advised_with_the_options_of_the_stored_one(run):
+    advised = run("evaluate pairs.csv --stem porter", 2).err
+    assert advised.endswith("corpusstore svd topics --stem porter --splits 3 --rank 4\n")
+    assert run("evaluate pairs.csv --split-by year", 2).err.endswith("topics --split-by year\n")

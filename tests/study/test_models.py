@@ -131,3 +131,12 @@ def test_models_of_the_same_topics_overlap_and_one_of_other_topics_does_not(stor
     }
     assert table.overlap["all common words", "topics", "same"] > 0.9
     assert table.overlap["all common words", "topics", "other"] < 0.15
+
+
+def test_without_noise_words_of_one_stem_count_once_as_in_evaluate(store):
+    text = [line.replace("a0", "cats").replace("b0", "dogs") for line in topical_text()]
+    vectors = cs.build(store, text, rank=8, stem="porter", power=1)
+    # Apart from its twin, each word here has no other member of its category.
+    task = Task.of("t", "categorisation", [["cat"], ["cats"], ["dog"], ["dogs"]], list("aabb"))
+    assert cs.evaluate(vectors, task).coverage == 0
+    assert (noise([vectors], [task], ratios=[0]).coverage == 0).all()

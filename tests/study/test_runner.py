@@ -290,3 +290,26 @@ def test_corpora_that_cannot_be_mixed_give_no_hybrid(study, store):
     done = study(sections, ["one", "cased"])
     assert done.tables["s"].tokens.tolist() == [360, 360]
     assert "keep case" in done.notes["s"][0]
+
+
+def test_a_stored_svd_of_all_words_serves_for_splits(study, store):
+    whole = cs.svd(cs.weight(cs.count(store.corpus("one"), splits=2)), rank=4)
+    sections = "{s: {grid: {splits: 2, rank: 4}}}"
+    steps = study(sections, dry_run=True).steps
+    assert steps.status.tolist() == ["stored", "stored", "to do"]
+    assert study(sections).computed == 1
+    assert [each.key for each in find_all(store.location, "factors")] == [whole.key]
+
+
+@pytest.mark.parametrize(
+    ("section", "cure"),
+    [
+        ("grid: {coverage: [0.9, 1]}", "vary it in cases"),
+        ("grid: {contexts: [10, 20]}, analysis: components", "vary it in cases"),
+        ("grid: {cells: {a: , b: {window: 1}}}, analysis: corpus-facts", "rename the axis"),
+    ],
+)
+def test_an_axis_cannot_take_the_place_of_a_column(study, store, section, cure):
+    with pytest.raises(SettingError, match=cure):
+        study(f"{{s: {{{section}}}}}")
+    assert not find_all(store.location, "counts")

@@ -49,7 +49,7 @@ def evaluate_items(
     for label, model in labelled(vectors).items():
         scorer = Scorer(model, [loaded], split, settings)
         for part, _, view, results in scorer.results(_item_results):
-            place = {"corpus": label, "split": part, **scorer.grid.labels(view)}
+            place = {"corpus": label, "split": part, **scorer.sweep.labels(view)}
             places.append(place | {"row": len(places)})
             columns.append(results)
     # A view that a split does not hold takes the last row, which is empty.
@@ -75,7 +75,7 @@ def item_records(
     scorer, records = Scorer(vectors, tasks, split, settings), []
     labels = {task.name: _item_labels(task) for task in tasks}
     for part, task, view, results in scorer.results(_item_results):
-        place = {"corpus": vectors.name, "split": part, "task": task, **scorer.grid.labels(view)}
+        place = {"corpus": vectors.name, "split": part, "task": task, **scorer.sweep.labels(view)}
         columns = labels[task] | results
         for row in zip(*(each.tolist() for each in columns.values()), strict=True):
             records.append(place | dict(zip(columns, row, strict=True)))

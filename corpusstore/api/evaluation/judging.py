@@ -12,7 +12,7 @@ from corpusstore.api.handles import SplitLabel, Vectors
 from corpusstore.errors import SettingError
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.tasks import statistics
-from corpusstore.tasks.sweeps import AXES, Grid
+from corpusstore.tasks.sweeps import AXES, Sweep
 from corpusstore.tasks.task import Task
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def summarised(
     if choose and smooth:
         raise SettingError("Leave out --smooth; --choose smoothed takes the smoothed curve's peak.")
     if choose or smooth:  # Before any scores are stored.
-        swept = Grid.of(SweepSettings.among(entrant.settings), entrant.vectors.view).swept
+        swept = Sweep.of(SweepSettings.among(entrant.settings), entrant.vectors.view).swept
         sizes = dict.fromkeys(["task", "item", *swept], len(tasks))
         statistics.check_choice(sizes, choose or "smoothed")
     if choose == "items":

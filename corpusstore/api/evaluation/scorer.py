@@ -16,7 +16,7 @@ from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import sweeps
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.products import WordRows, bytes_per_word, rank_of
-from corpusstore.tasks.sweeps import ALL, Digest, Grid, View
+from corpusstore.tasks.sweeps import ALL, Digest, Sweep, View
 from corpusstore.tasks.task import Task
 from corpusstore.vectors.space import Space
 
@@ -37,12 +37,12 @@ class Scorer:
         self.model, self.tasks = model, tasks
         if isinstance(model, WeightedVectors) and given(settings, SweepSettings).keys() - {"dims"}:
             raise SettingError("Weighted rows have no components; leave out --power and --drop.")
-        self.grid = Grid.of(SweepSettings.among(settings), model.view)
+        self.sweep = Sweep.of(SweepSettings.among(settings), model.view)
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
         self._is_partial = keeps_some(model.result)
         if self._is_partial and any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
             raise SettingError("Analogies need every word's vector; run svd without --keep.")
-        list(self._viewed(View(0, 0, self.grid.needed)).parts(split))
+        list(self._viewed(View(0, 0, self.sweep.needed)).parts(split))
         self.ranks = {
             space.label: rank_of(space) for space in self._viewed(View(0, 0, ALL)).parts(split)
         }
@@ -59,7 +59,7 @@ class Scorer:
         placed = [(task, np.searchsorted(wanted, targets[task])) for task in among]
         # The rows as they are read, as they are held, and each task's copy.
         words = 2 * len(wanted) + sum(len(task.words) for task in among)
-        views = {label: self.grid.views(rank) for label, rank in self.ranks.items()}
+        views = {label: self.sweep.views(rank) for label, rank in self.ranks.items()}
         with Run(self._resources) as run:
             total = len(tasks) * sum(map(len, views.values()))
             if total > _FEW_SCORES or any(task.recordings or task not in among for task in tasks):
@@ -76,16 +76,16 @@ class Scorer:
                     run.plan("Scoring", max(map(sweeps.working_bytes, among)), held)
                     rows = WordRows.of(space, wanted)
                     self._notice_unkept(space, wanted)
-                    digests = sweeps.sweep(run, rows, placed, self.grid, self.settings, digest)
+                    digests = sweeps.digests(run, rows, placed, self.sweep, self.settings, digest)
                     found |= dict(zip(among, digests, strict=True))
                 for task in tasks:
                     for view, each in zip(views[label], found[task], strict=True):
                         yield label, task.name, view, each
 
     def _widest(self, rank: int) -> int:
-        if self.grid.dims == (ALL,):
+        if self.sweep.dims == (ALL,):
             return ALL
-        return min(self.grid.drop[-1] + self.grid.dims[-1], rank)
+        return min(self.sweep.drop[-1] + self.sweep.dims[-1], rank)
 
     def _analogies(
         self, run: "Run", task: Task, targets: Any, label: str, digest: Digest
@@ -93,7 +93,7 @@ class Scorer:
         from corpusstore.tasks.analogy import solve
 
         digests = []
-        for view in self.grid.views(self.ranks[label]):
+        for view in self.sweep.views(self.ranks[label]):
             marks = solve(run, self._space(view, label), targets[task.items], self.settings.analogy)
             words = self.model.labels.targets[marks.answers]
             digests.append(digest(task, marks._replace(answers=words), self.settings.unknown))

@@ -55,7 +55,7 @@ def scores(
             "corpus": label,
             "split": part,
             "task": task,
-            **scorer.grid.labels(view),
+            **scorer.sweep.labels(view),
             **score._asdict(),
         }
         for label, scorer in scorers.items()

@@ -61,8 +61,8 @@ def notice_unequal_coverage(records: Records) -> None:
     seen = {(each["task"], each["covered"]) for each in records if each["covered"]}
     if unequal := sorted(task for task, n in Counter(task for task, _ in seen).items() if n > 1):
         _log.warning(
-            f"Do not compare these scores on {', '.join(unequal)}: each skips other items, so "
-            "fewer words make an easier test. To compare them, evaluate with --unknown penalise."
+            f"The scores on {', '.join(unequal)} skip different items; "
+            "to compare them, evaluate with --unknown penalise."
         )
 
 
@@ -74,9 +74,9 @@ def _settings(scorer: Scorer) -> dict[str, Any]:
 
 
 def _key(scorer: Scorer) -> str:
-    tasks, grid = [(task.name, task.key) for task in scorer.tasks], scorer.grid
-    sweep = list(scorer.ranks), grid.power, grid.drop, grid.dims
-    return digest("scores", VERSION, scorer.model.key, identity(_settings(scorer)), tasks, sweep)
+    tasks, sweep = [(task.name, task.key) for task in scorer.tasks], scorer.sweep
+    views = list(scorer.ranks), sweep.power, sweep.drop, sweep.dims
+    return digest("scores", VERSION, scorer.model.key, identity(_settings(scorer)), tasks, views)
 
 
 def _save(location: Location, scorer: Scorer, rows: list[ScoreRow]) -> Result:
