@@ -50,20 +50,23 @@ def _side(call: Call, address: str) -> tuple[str, str | None]:
     """A corpus and its split. The label of a stored split needs no corpus, if only one has it."""
     location = call.store.location
     name, _, split = address.partition(":")
-    if name not in (stored := keys_of(location, None)):
-        origins = {
-            each.origin
-            for each in find_all(location)
-            if any(part["label"] == address for part in each.layout.get("splits", ()))
-        }
-        owners = [own for own, key in stored.items() if key in origins]
-        if len(owners) == 1:
-            return owners[0], address
-        if owners:
-            choices = " or ".join(shlex.quote(f"{own}:{address}") for own in owners)
-            raise SelectionError(f"Several corpora have that split; give {choices}.")
-        keys_of(location, name)  # Refuses it.
-    return name, split or None
+    if name in (stored := keys_of(location, None)):
+        return name, split or None
+    called = {key: own for own, key in stored.items()}
+    every = {
+        (called[each.origin], part["label"])
+        for each in find_all(location)
+        if each.origin in called
+        for part in each.layout.get("splits", ())
+    }
+    exact = [each for each in every if each[1] == address]
+    if len(exact) == 1:
+        return exact[0]
+    close = exact or [each for each in every if address.casefold() in each[1].casefold()]
+    cure = f"its corpora are: {', '.join(stored) or 'none'}"
+    if close:
+        cure = "give " + " or ".join(shlex.quote(":".join(each)) for each in sorted(close)[:5])
+    raise SelectionError(f"{location.address} has no corpus {name!r}; {cure}.")
 
 
 def _vectors(call: Call, name: str, split: str | None, into: str | None) -> Vectors:

@@ -2,6 +2,7 @@ import csv
 import io
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from reference import snapshot, topical_text
 
@@ -103,6 +104,12 @@ def test_compare_takes_a_split_alone_if_one_corpus_has_it(run, ask):
     assert ask(f"compare 0 1 {asked}") == ask(f"compare x:0 x:1 {asked}")
     cs.count(cs.ingest("own", topical_text(seed=1), name="y"), splits=2)
     assert "give x:0 or y:0." in run(f"compare 0 1 {asked}", 2).err
+
+
+def test_compare_suggests_the_splits_that_hold_what_was_typed(run):
+    table = pd.DataFrame({"text": ["a b", "b a"], "author": ["Thomas Hardy", "Jack London"]})
+    cs.count(cs.ingest("own", table, name="x", text_field="text"), split_by="author", min_count=1)
+    assert "give 'x:Thomas Hardy'." in run("compare hardy london --store own", 2).err
 
 
 def test_contexts_that_were_seen_once_get_a_hint(run):
