@@ -6,7 +6,7 @@ wherever it is moved, and no longer once it is edited.
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -16,15 +16,17 @@ import xxhash
 from corpusstore.errors import StoreError
 from corpusstore.storage.staging import remove_abandoned, whole_file
 
-Writers = dict[Path, Callable[[BinaryIO], object]]
+Writers = Mapping[Path, Callable[[BinaryIO], object]]
 _MOST_NOTES = 10_000
 
 
 def check_free(path: Path, replace: bool) -> None:
     """Refuse what is clear before the content is made. Ask before any long work."""
-    if path.exists() and not path.is_file():
-        raise StoreError(f"{path} is a folder or a device; give the name of a file.")
-    if os.path.lexists(path) and not replace:
+    if not os.path.lexists(path):
+        return
+    if not path.is_file():
+        raise StoreError(f"{path} is a folder, a device or a broken link; give the name of a file.")
+    if not replace:
         raise StoreError(f"{path} exists; choose another file, or add --replace.")
 
 
@@ -35,8 +37,7 @@ def write_files(writers: Writers, replace: bool) -> None:
     checksums = {}
     with ExitStack() as stack:
         for path, write in writers.items():
-            # A link is the user's, and stays one.
-            target = Path(os.path.realpath(path)) if path.is_symlink() else path
+            target = path.resolve() if path.is_symlink() else path  # A link stays one.
             remove_abandoned(target.parent, target=target.name)
             write(file := stack.enter_context(whole_file(target)))
             file.flush()
@@ -55,7 +56,7 @@ def _check_ours(path: Path, new: str) -> None:
         if old != new and not os.path.exists(_notes() / old):
             raise StoreError(
                 f"{path} is not as corpusstore wrote it, or its record has left the cache, so "
-                "--replace keeps it; delete it yourself, or choose another file."
+                "it is kept; delete it yourself, or choose another file."
             )
 
 

@@ -58,7 +58,7 @@ class File(BaseModel, extra="forbid", frozen=True):
 class Entry(File, extra="forbid", frozen=True):
     """One file or, with `files`, a folder. Without an address, `obtain` says how to get it."""
 
-    kind: Name
+    kind: Annotated[Name, AfterValidator(str.lower)]
     description: str = ""
     licence: str = "Not stated."
     citation: str = ""

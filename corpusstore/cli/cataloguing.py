@@ -46,7 +46,13 @@ def list_(call: Call, names: tuple[str, ...], kind: str | None) -> None:
 
 @command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
-@click.option("--from", "folder", metavar="FOLDER", help="Seek the files here, and download none.")
+@click.option(
+    "--from",
+    "folder",
+    metavar="FOLDER",
+    type=click.Path(readable=False),
+    help="Seek the files here, and download none.",
+)
 def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
     """Bring entries into the cache, from their addresses or from a folder."""
     found = cataloguing.fetch(*names, folder=folder, quiet=call.quiet)
@@ -55,10 +61,16 @@ def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
 
 @command()
 @click.argument("name")
-@click.argument("address")
+@click.argument("address", type=click.Path(readable=False))
 @click.option("--kind", required=True, metavar="KIND", help="Such as corpus, words or similarity.")
 @click.option("--reader", multiple=True, metavar="KEY=VALUE", help="A setting to read it with.")
-@click.option("--to", default=PROJECT_CATALOG, metavar="FILE", help="Default: ./catalog.yaml.")
+@click.option(
+    "--to",
+    default=PROJECT_CATALOG,
+    metavar="FILE",
+    type=click.Path(readable=False),
+    help="Default: ./catalog.yaml.",
+)
 @_credits
 def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
     """Give a file, folder or URL a name in the project's catalog."""
@@ -71,7 +83,7 @@ def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
 
 @command()
 @click.argument("name")
-@click.argument("folder")
+@click.argument("folder", type=click.Path(readable=False))
 @click.option(
     "--corpus",
     multiple=True,

@@ -16,7 +16,7 @@ from corpusstore.vectors.writing import LAYOUTS
 
 @command(ViewSettings, selecting=FACTOR_GROUPS)
 @click.argument("kind", type=click.Choice(["counts", "weights", "vectors"]))
-@click.argument("file")
+@click.argument("file", type=click.Path(readable=False))
 @click.option(
     "--format",
     type=click.Choice([*LAYOUTS, *exporting.MATRIX_WRITERS]),
@@ -47,13 +47,23 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
 
 
 @command()
-@click.argument("file")
+@click.argument("file", type=click.Path(readable=False))
 @click.option("--name", help="What to call it. Default: the file's name.")
 @click.option(
     "--format", type=click.Choice(importing.FORMATS), help="Default: by suffix and content."
 )
-@click.option("--rows", metavar="FILE", help="The row labels of .npz, .mtx or .mat, one a line.")
-@click.option("--columns", metavar="FILE", help="The column labels of .npz or .mtx, one a line.")
+@click.option(
+    "--rows",
+    metavar="FILE",
+    type=click.Path(readable=False),
+    help="The row labels of .npz, .mtx or .mat, one a line.",
+)
+@click.option(
+    "--columns",
+    metavar="FILE",
+    type=click.Path(readable=False),
+    help="The column labels of .npz or .mtx, one a line.",
+)
 @click.option("--encoding", metavar="NAME", help="The encoding of its words. Default: utf-8.")
 @click.option("--skip-bad", is_flag=True, help="Pass over broken lines of vectors.")
 @click.option("--replace", is_flag=True, help="Move a name that stands for other content.")

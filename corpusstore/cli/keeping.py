@@ -76,8 +76,8 @@ def clean(call: Call, yes: bool) -> None:
 
 
 @command()
-@click.argument("source")
-@click.argument("destination")
+@click.argument("source", type=click.Path(readable=False))
+@click.argument("destination", type=click.Path(readable=False))
 @_chosen
 @click.option("--replace", is_flag=True, help="Move names that stand for other content there.")
 def copy(call: Call, source: str, destination: str, chosen: tuple[str, ...], replace: bool) -> None:

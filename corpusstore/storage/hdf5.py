@@ -21,7 +21,7 @@ _VERSIONS = "v110", "v110"
 _OVERHEAD = 1 << 13
 _MARGIN = 1 << 20
 _FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
-_NONSENSE = KeyError, RuntimeError, ValueError, AttributeError, TypeError, isal_zlib.error
+_NONSENSE: Any = KeyError, RuntimeError, ValueError, AttributeError, TypeError, isal_zlib.error
 
 
 class Hdf5:

@@ -61,6 +61,9 @@ def test_a_link_stays_a_link_and_a_private_file_private():
     Path("a").chmod(0o600)
     Path("link").symlink_to("a")
     write(link="two")
+    Path("loop").symlink_to("loop")
+    with pytest.raises(StoreError, match="broken link"):
+        write(loop="two")
     assert Path("link").is_symlink()
     assert (Path("a").read_text(), Path("a").stat().st_mode & 0o777) == ("two", 0o600)
 

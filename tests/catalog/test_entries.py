@@ -289,7 +289,7 @@ def test_a_replaced_entry_stays_as_a_comment_if_a_person_wrote_it():
 
 def test_an_unknown_kind_is_pointed_out_and_hides_no_other_entry(caplog):
     Path("w.txt").write_bytes(WORDS)
-    write_catalog(odd={"kind": "wrods", "address": "w.txt"}, mine=PINNED | {"address": "w.txt"})
+    write_catalog(odd={"kind": "Wrods", "address": "w.txt"}, mine=PINNED | {"address": "w.txt"})
     assert {"odd", "mine"} < set(list_catalog().name)
     assert caplog.messages == ["catalog.yaml: odd has the unknown kind wrods."]
     with pytest.raises(InputError, match="odd is a wrods entry"):

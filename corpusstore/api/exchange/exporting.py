@@ -102,7 +102,9 @@ def _matrix_writers(matrix: Matrix, path: Path, chosen: str, split: SplitLabel) 
     parts = matrix.parts(split)
     if chosen not in _WITH_SPLITS:
         parts = [choose_split(parts, None)]
-    writers: Writers = {path: lambda file: MATRIX_WRITERS[chosen](file, matrix.labels, parts)}
+    writers: dict[Path, Any] = {
+        path: lambda file: MATRIX_WRITERS[chosen](file, matrix.labels, parts)
+    }
     if chosen == "matrix-market":
         labels = matrix.targets, matrix.context_labels
         for each, words in zip(label_files(path), labels, strict=True):
