@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from functools import partial
 from pathlib import Path
@@ -130,7 +130,7 @@ def _import_counts(
     else:
         axes = LabelNumbers({"all": 0}, *(_axis(file, chosen, options, side) for side in (0, 1)))
 
-    def cells(run: Run) -> Iterator[CellBatch]:
+    def cells(run: Run) -> Generator[CellBatch, None, None]:
         run.begin("Reading counts", file.source.size)
         if chosen in ("npz", "parquet"):
             yield from (numbered.read_npz if chosen == "npz" else tables.read_parquet)(path, axes)
@@ -140,8 +140,9 @@ def _import_counts(
 
     def make(draft: Draft) -> tuple[str, FactsAndLayout]:
         # The file is read in this process, so a cluster would have nothing to do.
-        with Run(Resources(resources.memory, 1, resources.quiet), location.folder) as run:
-            return chosen, store_cells(cells(run), axes, draft, run, path)
+        local = Resources(resources.memory, resources.workers, resources.quiet)
+        with Run(local, location.folder) as run, closing(cells(run)) as batches:
+            return chosen, store_cells(batches, axes, draft, run, path)
 
     return stored("counts", make)
 

@@ -1,11 +1,10 @@
 """Counts from elsewhere: cells in any order, sorted into row blocks through scratch space."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,20 +15,29 @@ from corpusstore.compute.scratch import Held
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import Rows, narrowed
 from corpusstore.matrix.writing import BLOCK_CELLS, row_spans, write_margins, write_rows
 from corpusstore.storage.drafts import Draft
 
+_NARROW = np.uint8, np.uint16, np.int32
 _log = logging.getLogger("corpusstore")
 
 
 @dataclass(frozen=True)
 class _Piece:
-    """Cells of one split, in order of their rows."""
+    """Cells of one split, each array in the fewest bytes that hold it."""
 
     rows: Held
     columns: Held
     values: Held
+
+    @classmethod
+    def of(cls, run: Run, *arrays: NDArray[Any]) -> Self:
+        return cls(*(run.scratch.put(narrowed(each, *_NARROW)) for each in arrays))
+
+    def free(self) -> None:
+        for each in self.rows, self.columns, self.values:
+            each.free()
 
 
 def store_cells(
@@ -40,30 +48,34 @@ def store_cells(
     Other stages take the first words for the commonest, so labels are ordered by falling sum.
     """
     run.plan("Importing", 250 * CELLS_IN_BATCH)
-    held, sums = [], [np.zeros(0), np.zeros(0)]
+    pieces: dict[int, list[_Piece]] = defaultdict(list)
+    sums = [np.zeros(0), np.zeros(0)]
     for cells in batches:
-        values = _checked(cells.values, label)
-        arrays = [each.astype(np.int32) for each in (cells.splits, cells.targets, cells.contexts)]
-        if values.any():
-            held.append([run.scratch.put(each[values > 0]) for each in (*arrays, values)])
-        for i, known in enumerate((axes.targets, axes.contexts)):
-            earlier, sums[i] = sums[i], np.bincount(arrays[i + 1], values, len(known)).astype(float)
-            sums[i][: len(earlier)] += earlier
-    if not held:
+        weights = cells.values.astype(np.float64)
+        values = _checked(cells.values, weights, label)
+        for split, own in _by_split(cells.splits, values):
+            pieces[split].append(
+                _Piece.of(run, cells.targets[own], cells.contexts[own], values[own])
+            )
+        sums[0] = _added(sums[0], cells.targets, weights, len(axes.targets))
+        sums[1] = _added(sums[1], cells.contexts, weights, len(axes.contexts))
+    if not pieces:
         raise InputError(f"{label} holds no counts; check the file.")
     if not sums[0].sum() < 2**62:
         raise InputError(f"The counts of {label} add up to more than 2^62; check the file.")
-    dtype, given = np.result_type(*(each[3].dtype for each in held)), sum(len(e[3]) for e in held)
+    held = [piece.values for own in pieces.values() for piece in own]
+    dtype, given = np.result_type(np.int64, *{each.dtype for each in held}), sum(map(len, held))
     targets, target_ranks = _ranked(axes.targets, sums[0])
     contexts, context_ranks = _ranked(axes.contexts, sums[1])
-    run.plan("Importing", 60 * min(given, BLOCK_CELLS), 250 * (len(targets) + len(contexts)))
-    run.begin("Storing counts", 2 * given)
-    pieces: list[list[_Piece]] = [[] for _ in axes.splits]
-    for by_split in run.map(partial(_sorted, target_ranks, context_ranks, run), held):
-        for split, piece in by_split.items():
-            pieces[split].append(piece)
     shape = len(targets), len(contexts)
-    splits = run.map(lambda own: _store_split(own, shape, dtype, draft, run), pieces)
+    run.plan("Importing", 60 * min(given, BLOCK_CELLS) + 50 * sum(shape), 250 * sum(shape))
+    run.begin("Storing counts", 2 * given)
+
+    def store(split: int) -> dict[str, Any]:
+        ordered = [_sorted(piece, target_ranks, context_ranks, run) for piece in pieces[split]]
+        return _store_split(ordered, shape, dtype, draft, run)
+
+    splits = run.map(store, axes.splits.values())
     layouts = [{"label": name, **split} for name, split in zip(axes.splits, splits, strict=True)]
     stored = sum(cells_in(block) for split in layouts for block in split["rows"])
     if stored < given:
@@ -73,40 +85,52 @@ def store_cells(
     return facts, {"labels": labels, "splits": layouts}
 
 
-def _checked(values: NDArray[Any], label: str) -> NDArray[Any]:
+def _checked(values: NDArray[Any], real: NDArray[np.float64], label: str) -> NDArray[Any]:
     """As int64 where they are all whole, else as float64."""
-    real = values.astype(np.float64)
-    if len(odd := values[~((real >= 0) & (real < 2**62))]):
+    if not (real.min(initial=0) >= 0 and real.max(initial=0) < 2**62):
+        odd = values[~((real >= 0) & (real < 2**62))][0]
         raise InputError(
-            f"{label} holds the value {odd[0]}, which is no count; import counts, and weight them "
+            f"{label} holds the value {odd}, which is no count; import counts, and weight them "
             "afterwards."
         )
-    return values.astype(np.int64) if (real == np.floor(real)).all() else real
+    is_whole = values.dtype.kind != "f" or (real == np.floor(real)).all()
+    return values.astype(np.int64, copy=False) if is_whole else real
 
 
-def _ranked(known: dict[str, int], sums: NDArray[Any]) -> tuple[list[str], NDArray[np.int32]]:
+def _by_split(splits: NDArray[Any], values: NDArray[Any]) -> Iterator[tuple[int, Any]]:
+    """Each split, with the index of its cells that are not zero."""
+    if len(values) and values.all() and (splits == splits[0]).all():
+        yield int(splits[0]), slice(None)
+    elif len(filled := np.flatnonzero(values)):
+        order = filled[np.argsort(narrowed(splits[filled], *_NARROW), kind="stable")]
+        for own in np.split(order, np.flatnonzero(np.diff(splits[order])) + 1):
+            yield int(splits[own[0]]), own
+
+
+def _added(
+    sums: NDArray[np.float64], numbers: NDArray[Any], weights: NDArray[np.float64], size: int
+) -> NDArray[np.float64]:
+    more = np.bincount(numbers.astype(np.intp, copy=False), weights, size).astype(np.float64)
+    more[: len(sums)] += sums
+    return more
+
+
+def _ranked(known: dict[str, int], sums: NDArray[Any]) -> tuple[list[str], NDArray[Any]]:
     """The labels by falling sum, ties by code point, and the new number of each old one."""
     words, falling = list(known), (-sums).tolist()
     order = sorted(range(len(words)), key=lambda i: (falling[i], words[i]))
-    return [words[i] for i in order], np.argsort(order).astype(np.int32)
+    return [words[i] for i in order], narrowed(np.argsort(order), *_NARROW)
 
 
 def _sorted(
-    target_ranks: NDArray[np.int32], context_ranks: NDArray[np.int32], run: Run, batch: list[Held]
-) -> dict[int, _Piece]:
-    """A batch's cells under their final numbers, for each split that has some."""
-    splits, rows, columns, values = (each.read() for each in batch)
-    rows, columns = target_ranks[rows], context_ranks[columns]
-    order = np.argsort(splits.astype(np.int64) << 32 | rows, kind="stable")
-    starts = np.flatnonzero(np.diff(splits[order], prepend=-1)).tolist()
-    pieces = {}
-    for first, last in pairwise([*starts, len(order)]):
-        parts = (each[order[first:last]] for each in (rows, columns, values))
-        pieces[int(splits[order[first]])] = _Piece(*map(run.scratch.put, parts))
-    for each in batch:
-        each.free()
+    piece: _Piece, target_ranks: NDArray[Any], context_ranks: NDArray[Any], run: Run
+) -> _Piece:
+    """The cells under their final numbers, in order of their rows."""
+    rows, columns, values = piece.rows.read(), piece.columns.read(), piece.values.read()
+    piece.free()
+    order = np.argsort(rows := target_ranks.take(rows), kind="stable")
     run.advance(len(order))
-    return pieces
+    return _Piece.of(run, rows[order], context_ranks.take(columns[order]), values[order])
 
 
 def _store_split(
@@ -118,14 +142,13 @@ def _store_split(
     spans = row_spans(lengths)
     edges = [np.searchsorted(piece.rows.read(), [*dict(spans), shape[0]]) for piece in pieces]
     blocks, target, context = [], np.zeros(shape[0], dtype), np.zeros(shape[1], dtype)
+    nothing = [np.empty(0, each) for each in (np.int32, np.int32, dtype)]
     for i, (start, stop) in enumerate(spans):
         parts = [
             [each.read(*own[i : i + 2]) for each in (piece.rows, piece.columns, piece.values)]
             for piece, own in zip(pieces, edges, strict=True)
         ]
-        rows, columns, values = map(
-            np.concatenate, zip([np.empty(0, np.int32)] * 3, *parts, strict=True)
-        )
+        rows, columns, values = map(np.concatenate, zip(nothing, *parts, strict=True))
         matrix = csr_array((values, (rows - start, columns)), (stop - start, shape[1]), dtype)
         matrix.sum_duplicates()
         target[start:stop] = matrix.sum(axis=1)
@@ -134,6 +157,8 @@ def _store_split(
             write_rows(draft, Rows(start, matrix.indptr, matrix.indices, matrix.data), shape[1])
         )
         run.advance(len(values))
+    for piece in pieces:
+        piece.free()
     margins = {
         "frequency": np.full(shape[0], -1),
         "context_frequency": np.full(shape[1], -1),

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise, repeat
+from contextlib import closing
+from itertools import chain, pairwise
 from typing import Any, BinaryIO
 from unicodedata import normalize
 
@@ -14,6 +15,7 @@ from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
 from corpusstore.text.documents import Reading, not_in_encoding
+from corpusstore.text.files.ahead import ahead
 from corpusstore.text.layout import SEPARATORS, cells_in, header_in
 from corpusstore.text.quoting import ESCAPED, csv_field
 
@@ -24,6 +26,8 @@ _NAMES = {
     "context": ("context", "word2", "item2", "column"),
     "value": ("value", "count", "n", "frequency", "freq"),
 }
+# Arrow's columns by their roles, and the values.
+_Columns = tuple[dict[str, Any], NDArray[Any]]
 
 
 def write_csv(file: BinaryIO, labels: Labels, splits: Sequence[SplitMatrix]) -> None:
@@ -61,33 +65,44 @@ def arrow_tables(labels: Labels, splits: Sequence[SplitMatrix]) -> Iterator[Any]
 def write_parquet(file: BinaryIO, labels: Labels, splits: Sequence[SplitMatrix]) -> None:
     from pyarrow.parquet import ParquetWriter
 
-    tables = arrow_tables(labels, splits)
-    first = next(tables)
     options = {"compression": "zstd", "store_schema": False, "write_statistics": COLUMNS[::3]}
-    with ParquetWriter(file, first.schema, **options) as writer:
-        for table in chain([first], tables):
-            writer.write_table(table)
+    with closing(ahead(arrow_tables(labels, splits))) as tables:
+        first = next(tables)
+        with ParquetWriter(file, first.schema, write_batch_size=1 << 16, **options) as writer:
+            for table in chain([first], tables):
+                writer.write_table(table)
 
 
 def read_parquet(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
+    from pyarrow import ArrowException
 
     try:
-        names = ParquetFile(path).schema_arrow.names
-        if (places := _places(names)) is None:
-            raise _no_columns(path)
-        chosen = {role: names[place] for role, place in places.items()}
-        words = [name for role, name in chosen.items() if role != "value"]
-        with ParquetFile(path, read_dictionary=words, pre_buffer=False) as file:
-            for batch in file.iter_batches(CELLS_IN_BATCH, None, [*chosen.values()], False):
-                columns = {role: batch[name] for role, name in chosen.items()}
-                yield _cells(columns, _values(columns["value"], path, ","), axes, path, False)
-    except (pa.ArrowException, OSError):
+        with closing(ahead(_parquet_columns(path))) as batches:
+            yield from _numbered(batches, axes, path, False)
+    except (ArrowException, OSError):
         raise InputError(f"{path} is cut short, damaged or not Parquet; get it again.") from None
 
 
+def _parquet_columns(path: str) -> Iterator[_Columns]:
+    from pyarrow.parquet import ParquetFile, read_schema
+
+    names = read_schema(path).names
+    if (places := _places(names)) is None:
+        raise _no_columns(path)
+    chosen = {role: names[place] for role, place in places.items()}
+    words = [name for role, name in chosen.items() if role != "value"]
+    with ParquetFile(path, read_dictionary=words, pre_buffer=False) as file:
+        for batch in file.iter_batches(CELLS_IN_BATCH, None, [*chosen.values()], False):
+            columns = {role: batch[name] for role, name in chosen.items()}
+            yield columns, _values(columns["value"], path, ",")
+
+
 def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
+    with closing(ahead(_csv_columns(reading))) as batches:
+        yield from _numbered(batches, axes, reading.label, True)
+
+
+def _csv_columns(reading: Reading) -> Iterator[_Columns]:
     import pyarrow as pa
     import pyarrow.compute as pc
     import pyarrow.csv
@@ -127,8 +142,7 @@ def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
         target, context, value = (pc.utf8_trim_whitespace(columns[each]) for each in COLUMNS[1:])
         filled = pc.not_equal(pc.binary_join_element_wise(target, context, value, ""), "")
         columns = {role: column.filter(filled) for role, column in columns.items()}
-        values = _values(value.filter(filled), reading.label, delimiter)
-        yield _cells(columns, values, axes, reading.label, True)
+        yield columns, _values(value.filter(filled), reading.label, delimiter)
 
 
 def _joined(runs: Iterable[bytes]) -> Iterator[bytes]:
@@ -184,7 +198,7 @@ def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     if column.null_count:
         raise InputError(f"{label} has a row without a value; fill it in, or remove the row.")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.to_numpy()
+        return np.from_dlpack(column)  # `to_numpy` would load pandas.
     column = column.cast(pa.string())
     if pc.all(pc.match_substring_regex(column, r"^\d{1,18}$")).as_py():
         return column.cast(pa.int64()).to_numpy()
@@ -203,27 +217,55 @@ def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     return column.cast(pa.float64()).to_numpy()
 
 
-def _cells(
-    columns: dict[str, Any], values: NDArray[Any], axes: LabelNumbers, label: str, is_csv: bool
-) -> CellBatch:
-    import pyarrow.compute as pc
+class _Numbering:
+    """The numbers of one column's labels. Every batch brings a dictionary of its own, of labels
+    that are nearly all known by then, so these are looked up in bulk."""
 
-    def numbered(role: str, known: dict[str, int]) -> NDArray[np.int32]:
-        if role not in columns:
-            return np.full(len(values), known.setdefault("all", 0), np.int32)
-        encoded = columns[role].dictionary_encode()
-        words = encoded.dictionary.cast("string")
-        if is_csv:
-            words = pc.replace_substring_regex(pc.utf8_trim(words, " "), ESCAPED, r"\1")
-        listed = words.to_pylist()
-        if encoded.null_count or not all(listed):
-            raise InputError(f"{label} has a row without a {role}; fill it in, or remove the row.")
-        # Every batch brings its own dictionary, of words that are nearly all known by then.
-        numbers = np.fromiter(map(known.get, listed, repeat(-1)), np.int32, len(listed))
-        for i in np.flatnonzero(numbers < 0).tolist():
-            numbers[i] = known.setdefault(normalize("NFC", listed[i]), len(known))
-        return numbers[encoded.indices.to_numpy()]
+    def __init__(self, known: dict[str, int], fault: str, is_csv: bool) -> None:
+        import pyarrow as pa
 
-    known = axes.splits, axes.targets, axes.contexts
-    splits, targets, contexts = map(numbered, COLUMNS, known)
-    return CellBatch(splits, targets, contexts, values)
+        self._known, self._is_csv = known, is_csv
+        self._missing = InputError(f"{fault}; fill it in, or remove the row.")
+        # All labels so far, as the file spells them, and those of the last dictionary.
+        self._seen = self._last = pa.nulls(0, pa.string())
+        self._numbers = self._last_numbers = np.empty(0, np.int32)
+
+    def of(self, column: Any) -> NDArray[np.int32]:
+        encoded = column.dictionary_encode()
+        if encoded.null_count:
+            raise self._missing
+        if not (words := encoded.dictionary.cast("string")).equals(self._last):
+            self._last, self._last_numbers = words, self._looked_up(words)
+        return self._last_numbers.take(np.from_dlpack(encoded.indices))
+
+    def _looked_up(self, words: Any) -> NDArray[np.int32]:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        if (places := pc.index_in(words, self._seen)).null_count:
+            new = words.filter(places.is_null())
+            self._seen = pa.concat_arrays([self._seen, new])
+            if self._is_csv:
+                new = pc.replace_substring_regex(pc.utf8_trim(new, " "), ESCAPED, r"\1")
+            if not all(listed := new.to_pylist()):
+                raise self._missing
+            known = self._known
+            numbers = [known.setdefault(normalize("NFC", each), len(known)) for each in listed]
+            self._numbers = np.append(self._numbers, np.array(numbers, np.int32))
+            places = pc.index_in(words, self._seen)
+        return self._numbers[np.from_dlpack(places)]
+
+
+def _numbered(
+    batches: Iterable[_Columns], axes: LabelNumbers, label: str, is_csv: bool
+) -> Iterator[CellBatch]:
+    splits, targets, contexts = (
+        _Numbering(known, f"{label} has a row without a {role}", is_csv)
+        for role, known in zip(COLUMNS, (axes.splits, axes.targets, axes.contexts), strict=False)
+    )
+    for columns, values in batches:
+        if "split" in columns:
+            own = splits.of(columns["split"])
+        else:
+            own = np.full(len(values), axes.splits.setdefault("all", 0), np.int32)
+        yield CellBatch(own, targets.of(columns["target"]), contexts.of(columns["context"]), values)
