@@ -1,8 +1,7 @@
 """How time grows with the tokens and falls with the workers, on the files that generate.py wrote.
 
-Every time is that of a whole command under --memory 2GB. The small corpus is the first tenth.
-Workers are compared on the first quarter, and for the SVD, whose cost follows the cells and not the
-tokens, on the tenth.
+Every time is that of a whole command under --memory 2GB. Ingest and count run on the first tenth
+and on the whole. The SVD, whose cost follows the cells and not the tokens, runs on the tenth.
 """
 
 import argparse
@@ -40,35 +39,13 @@ def main() -> bool:
     every = sorted(arguments.generated.iterdir())[: arguments.files]
     if len(every) % 10:
         parser.error("the number of files must be a multiple of ten")
-    tenth, quarter = every[: len(every) // 10], every[: len(every) // 4]
+    tenth = every[: len(every) // 10]
     met = []
     with TemporaryDirectory(dir=arguments.generated.parent) as folder:
-        small, large, corpus, scratch = (Path(folder, name) for name in "abcd")
-        afresh(None, scratch, "build", tenth[0], "--targets", 2000, "--contexts", 2000, "--rank", 9)
-        print("Ten times the tokens")
-        seconds = {
-            store: (
-                timed(store, "ingest", *files, "--name", "text"),
-                timed(store, *_COUNT),
-            )
-            for store, files in ((small, tenth), (large, every))
-        }
-        shutil.rmtree(large)
-        for stage, less, more in zip(("ingest", "count"), *seconds.values(), strict=True):
-            what = f"{stage}: {less:.1f} s and {more:.1f} s; times as long"
-            met.append(report(what, more / less, 11, at_most=True))
+        small, large, scratch = (Path(folder, name) for name in "abc")
 
-        timed(corpus, "ingest", *quarter, "--name", "text")
-        splits = "--targets", 20_000, "--contexts", 20_000, "--window", 1, "--splits", 4
-        timed(small, "count", "text", *splits)
-        stages = {
-            "ingest of several files": (1.6, None, "ingest", *quarter, "--name", "text"),
-            "count": (1.6, corpus, *_COUNT),
-            "SVD": (1.6, small, "svd", *_COUNT[1:], "--rank", 300),
-            "SVD of four splits": (0, small, "svd", "text", *splits, "--rank", 300),
-            "ingest of one compressed file": (0, None, "ingest", tenth[0], "--name", "text"),
-        }
-        for stage, (target, source, *words) in stages.items():
+        def by_workers(stage: str, target: float, source: Path | None, *words: object) -> float:
+            """Returns the time with two."""
             print(stage)
             sides = {
                 f"--workers {n}": partial(afresh, source, scratch, *words, "--workers", n)
@@ -76,6 +53,26 @@ def main() -> bool:
             }
             one, two = alternate(sides, arguments.rounds).values()
             met.append(report("times as fast with two", one / two, target))
+            return two
+
+        afresh(None, scratch, "build", tenth[0], "--targets", 2000, "--contexts", 2000, "--rank", 9)
+        seconds = []
+        for size, store, files, target in ("tenth", small, tenth, 0), ("whole", large, every, 1.6):
+            ingest = by_workers(f"ingest, {size}", target, None, "ingest", *files, "--name", "text")
+            scratch.rename(store)
+            seconds.append((ingest, by_workers(f"count, {size}", target, store, *_COUNT)))
+            if store is small:
+                shutil.rmtree(store)
+                scratch.rename(store)
+        print("Ten times the tokens")
+        for stage, less, more in zip(("ingest", "count"), *seconds, strict=True):
+            met.append(report(f"{stage}, times as long", more / less, 11, at_most=True))
+
+        splits = "--targets", 20_000, "--contexts", 20_000, "--window", 1, "--splits", 4
+        timed(small, "count", "text", *splits)
+        by_workers("SVD", 1.6, small, "svd", *_COUNT[1:], "--rank", 300)
+        by_workers("SVD of four splits", 0, small, "svd", "text", *splits, "--rank", 300)
+        by_workers("ingest of one compressed file", 0, None, "ingest", tenth[0], "--name", "text")
     return all(met)
 
 

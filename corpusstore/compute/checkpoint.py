@@ -9,11 +9,13 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.compute.budget import MB
 from corpusstore.compute.scratch import Held, Scratch
 from corpusstore.compute.shelves import Files
 from corpusstore.errors import StoreError
 
 _TYPE = "__type__"
+_STALE = 500 * MB
 
 
 class Keeper(Protocol):
@@ -51,7 +53,11 @@ class Checkpoint:
 
     @property
     def is_due(self) -> bool:
-        return self._draft is not None and time.monotonic() - self._saved_at >= self._seconds
+        """Whether it is time, or the last one holds on to much disk that a new one would free."""
+        stale, kept = self._scratch.stale, self._scratch.kept
+        is_stale = stale > _STALE and stale > sum(kept.values()) // 4
+        is_old = time.monotonic() - self._saved_at >= self._seconds
+        return self._draft is not None and (is_old or is_stale)
 
     def hold(self, array: NDArray[Any]) -> Held:
         """A copy that only a checkpoint needs, and which therefore takes no memory."""
@@ -70,9 +76,9 @@ class Checkpoint:
             arrays: list[Held] = []
             plain = self._plain(state, arrays)
             # An interrupt may leave either state as the saved one.
-            self._scratch.kept |= {held.name for held in arrays}
+            self._scratch.kept |= {held.name: held.nbytes for held in arrays}
             self._draft.save(self._name, plain)
-            self._scratch.kept = {held.name for held in arrays}
+            self._scratch.keep(arrays)
             self._saved_at = time.monotonic()
 
     def load(self, *types: type) -> Any:
@@ -89,7 +95,7 @@ class Checkpoint:
             state = self._built(self._draft.load(self._name), known, arrays)
         if state is None or not all(self._each(Held.is_sound, arrays.values())):
             state, arrays = None, {}
-        self._scratch.kept = set(arrays)
+        self._scratch.keep(arrays.values())
         self._scratch.clear_shelf()
         self._is_loaded = True
         return state

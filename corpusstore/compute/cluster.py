@@ -205,7 +205,7 @@ class _Graph:
             self._run.advance(0)
             result = self._calls[number]()
         with _lock:
-            freed = [self._run.scratch.trash.pop() for _ in range(len(self._run.scratch.trash))]
+            freed = self._run.scratch.take_trash()
             progress = self._run.progress.take()
         return _dumps((result, progress, freed), self._run)
 

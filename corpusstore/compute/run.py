@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
@@ -10,14 +11,14 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-import dask.threaded
+from dask.local import get_async
 from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
 from corpusstore.compute.budget import Budget, return_freed_memory
 from corpusstore.compute.checkpoint import Checkpoint, Keeper
 from corpusstore.compute.progress import Bar
-from corpusstore.compute.scratch import Scratch
+from corpusstore.compute.scratch import Held, Scratch
 from corpusstore.compute.shelves import Disk, Remote, Shelf, Temporary
 from corpusstore.errors import ClusterError
 from corpusstore.settings import Resources
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Part = TypeVar("Part")
 _STAGE = "stage"
+_QUEUED = 8
 
 
 class Run:
@@ -143,15 +145,27 @@ class Run:
         function: Callable[[Item], Part],
         items: Iterable[Item],
         then: Callable[[Item, Part], None] | None = None,
+        consumes: Callable[[Item], Iterable[Held]] = lambda _: (),
     ) -> list[Part]:
-        """One task for each item. `then` gets each result as it comes, in the caller's thread."""
+        """One task for each item. `then` gets each result as it comes, in the caller's thread.
+
+        The arrays that items `consume` are freed as the last of their tasks ends, before `then`.
+        """
         items = list(items)
         results: list[Any] = [None] * len(items)
+        inputs = [set(consumes(item)) for item in items]
+        readers = Counter(held for own in inputs for held in own)
 
         def finish(number: int, result: Part) -> None:
             results[number] = result
+            readers.subtract(inputs[number])
+            for held in inputs[number]:
+                if not readers[held]:
+                    held.free()
             if then:
                 then(items[number], result)
+            if inputs[number]:
+                self._tidy()
 
         calls = [partial(function, item) for item in items]
         self._tidy()
@@ -161,7 +175,9 @@ class Run:
             # Dask starts from the highest key as text, so these keys start the tasks in order.
             graph = {(f"map-{len(calls) - i:09}", i): (call,) for i, call in enumerate(calls)}
             hooks = None, None, None, lambda key, result, *_: finish(key[1], result), None
-            dask.threaded.get(graph, list(graph), pool=self._pool, callbacks=[hooks])
+            # Tasks queue, so that threads go on during `then`; but one worker means one core.
+            queued = 1 if self._slots == 1 else _QUEUED * self._slots
+            get_async(self._pool.submit, queued, graph, list(graph), callbacks=[hooks], chunksize=1)
         self._tidy()
         return results
 

@@ -4,6 +4,7 @@ import math
 import shutil
 import threading
 import uuid
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,7 @@ class Held:
         self.name = uuid.uuid4().hex
         self.shelves: list[Shelf] = []
         self.checksum: str | None = None
+        self.is_freed = False
         self._scratch = scratch
         self._array: NDArray[Any] | None = None
 
@@ -74,9 +76,10 @@ class Held:
         self._scratch.release(self)
 
     def free(self) -> None:
-        self._array = None
-        self._scratch.release(self)
-        self._scratch.trash += [(shelf, self.name) for shelf in self.shelves]
+        if not self.is_freed:
+            self._array, self.is_freed = None, True
+            self._scratch.release(self)
+            self._scratch.trash += [(shelf, self.name) for shelf in self.shelves]
 
 
 class Scratch:
@@ -85,9 +88,13 @@ class Scratch:
 
     def __init__(self, spill: Shelf, shelf: Shelf | None = None, is_shared: bool = False) -> None:
         self.spill, self.shelf, self._is_shared = spill, shelf or spill, is_shared
-        self.kept: set[str] = set()
-        # Files wait here until no task runs, since one that runs again needs its inputs again.
+        # Their sizes, by name.
+        self.kept: dict[str, int] = {}
+        # A task leaves files here for the driver, since one that runs again needs its inputs again.
         self.trash: list[tuple[Shelf, str]] = []
+        # The bytes of the freed files that only the last checkpoint needs.
+        self.stale = 0
+        self._stale: list[str] = []
         self._allowance = self._used = 0
         self._resident: dict[Held, None] = {}
         self._lock = threading.Lock()
@@ -140,15 +147,29 @@ class Scratch:
 
     def tidy(self) -> None:
         """Delete the files of freed arrays, apart from those that the last checkpoint needs."""
-        trash = set(self.trash)
-        self.trash = [each for each in trash if each[0] is self.shelf and each[1] in self.kept]
-        trash.difference_update(self.trash)
-        for shelf in {shelf for shelf, _ in trash}:
-            shelf.delete([name for its, name in trash if its is shelf])
+        unneeded: dict[Shelf, list[str]] = {}
+        for shelf, name in self.take_trash():
+            if shelf is self.shelf and name in self.kept:
+                self._stale.append(name)
+                self.stale += self.kept[name]
+            else:
+                unneeded.setdefault(shelf, []).append(name)
+        for shelf, names in unneeded.items():
+            shelf.delete(names)
+
+    def take_trash(self) -> set[tuple[Shelf, str]]:
+        """Tasks may add to it meanwhile."""
+        return {self.trash.pop() for _ in range(len(self.trash))}
+
+    def keep(self, arrays: Iterable[Held]) -> None:
+        """Only these need outlast the run from now on."""
+        self.kept = {held.name: held.nbytes for held in arrays}
+        self.trash += [(self.shelf, name) for name in self._stale]
+        self.stale, self._stale = 0, []
 
     def clear_shelf(self) -> None:
         """Delete all that is not `kept`, such as what a killed run left."""
-        self.shelf.delete(set(self.shelf.names()) - self.kept)
+        self.shelf.delete(set(self.shelf.names()) - self.kept.keys())
 
     def close(self) -> None:
         for held in list(self._resident):

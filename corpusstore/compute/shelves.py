@@ -1,5 +1,6 @@
 """Where scratch arrays lie when they are not in memory: in a folder, or in a store on S3."""
 
+import os
 import shutil
 import threading
 import uuid
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 from corpusstore.errors import BudgetError
 
 _PREFIX = ".corpusstore-scratch-"
+# No mode of `open` makes a missing file, yet writes anywhere in one that is there.
+_WRITING = os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 
 class Files(Protocol):
@@ -47,8 +50,7 @@ class Disk:
     def write(self, name: str, offset: int, array: NDArray[Any]) -> None:
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
-            (self.folder / name).touch()
-            with (self.folder / name).open("r+b") as file:
+            with os.fdopen(os.open(self.folder / name, _WRITING, 0o666), "wb") as file:
                 file.seek(offset)
                 file.write(array.data)
         except OSError as error:

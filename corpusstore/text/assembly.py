@@ -33,6 +33,7 @@ class Cut(Protocol):
     @property
     def stop(self) -> int: ...
     def arrays(self) -> Arrays: ...
+    def inputs(self) -> list[Held]: ...
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,9 @@ class TokenCut:
     start: int
     stop: int
     chunks: list[tuple[Chunk, Held, int]]
+
+    def inputs(self) -> list[Held]:
+        return [held for chunk, ranks, _ in self.chunks for held in (*chunk.arrays, ranks)]
 
     def arrays(self) -> Arrays:
         start, stop = self.start, self.stop

@@ -42,6 +42,10 @@ class Chunk:
         )
         return cls(len(tokens), to.put(packed), to.put(segments), to.put(documents), to.put(lines))
 
+    @property
+    def arrays(self) -> list[Held]:
+        return [self.packed_tokens, self.segments, self.documents, self.metadata]
+
     def tokens(self) -> Numbers:
         packed = PACKING.decode(self.packed_tokens.read()) if self.size else b""
         return np.frombuffer(packed, np.uint32)
@@ -58,7 +62,7 @@ class Batch:
 
 @dataclass
 class _Pending:
-    """Passages that wait to become a chunk. `weight` counts their metadata too."""
+    """Passages that wait to be encoded together. `weight` counts their metadata too."""
 
     passages: list[Passage] = field(default_factory=list)
     documents: list[int] = field(default_factory=list)
@@ -78,6 +82,37 @@ class _Pending:
                 raise not_text(passage.label)
             if error := utf8_error(passage.text):
                 raise not_in_encoding(passage.label, "utf-8", error) from None
+
+
+class _Chunker:
+    """Gathers tokens, which are written into its `room`, until they make a chunk."""
+
+    def __init__(self, scratch: Scratch) -> None:
+        self.chunks: list[Chunk] = []
+        self._scratch = scratch
+        self._tokens, self._size = np.empty(0, np.uint32), 0
+        self._starts: list[tuple[Numbers, Numbers]] = []
+        self._metadata = bytearray()
+
+    def room(self, size: int) -> Numbers:
+        self._tokens = grown(self._tokens, self._size + size, self._size)
+        return self._tokens[self._size :]
+
+    def add(self, size: int, segments: Numbers, documents: Numbers, metadata: bytes) -> None:
+        self._starts.append((segments + self._size, documents + self._size))
+        self._size += size
+        self._metadata += metadata
+        starts = sum(len(segments) for segments, _ in self._starts)
+        # Smaller chunks would make many files, and larger ones straddle more stored blocks.
+        if 4 * (self._size + starts) + len(self._metadata) >= 2 * PIECE:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._starts:
+            segments, documents = map(np.concatenate, zip(*self._starts, strict=True))
+            tokens, metadata = self._tokens[: self._size], bytes(self._metadata)
+            self.chunks.append(Chunk.of(tokens, segments, documents, metadata, self._scratch))
+            self._size, self._starts, self._metadata = 0, [], bytearray()
 
 
 def encode(
@@ -112,7 +147,7 @@ class _Encoder:
         # For each string, in one cache line: its only word, or else ~(start << 32 | stop) in
         # `_spelling`; and its frequency.
         self._table = np.empty((0, 2), np.int64)
-        self._chunks: list[Chunk] = []
+        self._chunker = _Chunker(scratch)
 
     @property
     def nbytes(self) -> int:
@@ -135,7 +170,7 @@ class _Encoder:
             raise
 
         # Most strings are one word. None holds more words than bytes.
-        tokens = np.empty(len(text), np.uint32)
+        tokens = self._chunker.room(len(text))
         before = np.empty(len(strings) + 1, np.uint32)
         _spell(strings, self._table, self._spelling, tokens, before)
 
@@ -144,9 +179,7 @@ class _Encoder:
             for offsets in (_newlines(text, len(joined)), np.array(pending.documents, np.intp))
         )
         metadata = b"".join([each.metadata for each in pending.passages])
-        self._chunks.append(
-            Chunk.of(tokens[: before[-1]], segments, documents, metadata, self._scratch)
-        )
+        self._chunker.add(int(before[-1]), segments, documents, metadata)
 
     def _learn(self, first: int, lines: Bytes) -> None:
         """Tokenise the new strings, which are numbered from `first`."""
@@ -177,13 +210,14 @@ class _Encoder:
         self._table[strings, 0], self._table[strings, 1] = entries, 0
 
     def finish(self) -> Batch:
+        self._chunker.flush()
         frequencies = np.zeros(self._words.size, np.int64)
         uses = self._table[self._owners[: self._spelled], 1]
         np.add.at(frequencies, self._spelling[: self._spelled], uses)
         return Batch(
             self._scratch.put(self._words.arena[: self._words.offsets[-1]]),
             self._scratch.put(frequencies),
-            self._chunks,
+            self._chunker.chunks,
         )
 
 

@@ -31,7 +31,7 @@ def filtered(
     offsets = np.cumsum([0, *(chunk.size for chunk in chunks)])
     lines = sum(len(chunk.segments) + len(chunk.documents) for chunk in chunks)
     words = max(len(batch.frequencies) for batch in batches)
-    run.plan(f"Filtering {lines:,} segments", 50 * MB + 150 * words, 56 * lines)
+    run.plan(f"Filtering {lines:,} segments", 80 * MB + 150 * words, 56 * lines)
     run.begin("Filtering", 2 * offsets[-1])
 
     def located(name: str) -> Positions:
@@ -110,6 +110,6 @@ def _without(
     metadata = compress(chunk.metadata.read().tobytes().splitlines(keepends=True), stays)
     segments, documents = before[chunk.segments.read()], before[chunk.documents.read()[stays]]
     made = Chunk.of(tokens, segments, documents, b"".join(metadata), scratch)
-    for held in chunk.packed_tokens, chunk.segments, chunk.documents, chunk.metadata:
+    for held in chunk.arrays:
         held.free()
     return made

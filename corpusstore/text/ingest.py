@@ -53,7 +53,7 @@ Layout = dict[str, list[Block]]
 
 
 @dataclass
-class _State:
+class _Progress:
     """How far an ingest has come. Its parts stay those that were planned for `workers`."""
 
     workers: int
@@ -63,7 +63,7 @@ class _State:
 
 
 _OF_NGRAMS = NgramBatch, NgramChunk, NgramCut, Packed, Stretch
-_SAVED = _State, Findings, Counter, Batch, Chunk, Outline, TokenCut, *_OF_NGRAMS
+_SAVED = _Progress, Findings, Counter, Batch, Chunk, Outline, TokenCut, *_OF_NGRAMS
 
 
 class _Opening:
@@ -173,7 +173,7 @@ class Ingest:
             draft = _Opening(self._location, fingerprint, stack)
             where = draft() if is_early or self._resources.scheduler else self._scratch_parent()
             with Run(self._resources, where) as run:
-                state = run.checkpoint.load(*_SAVED) or _State(run.most_workers)
+                state = run.checkpoint.load(*_SAVED) or _Progress(run.most_workers)
                 offer = partial(run.checkpoint.offer, state) if fingerprint else lambda _: None
                 if state.outline is None:
                     _encode(plan(state.workers), state, offer, size, chosen, fingerprint, run)
@@ -264,7 +264,7 @@ def _has_changed(source: Source) -> bool:
 
 def _encode(
     tasks: Sequence[tuple[Task, int]],
-    state: _State,
+    state: _Progress,
     offer: Callable[[bool], None],
     size: int | None,
     chosen: str,
@@ -273,7 +273,8 @@ def _encode(
 ) -> None:
     """Add to `state` the parts that it lacks."""
     # Tables are checked against `room` between chunks, and may just have doubled by then.
-    room = min(max(run.budget.usable // (8 * run.budget.workers), _LEAST_ROOM), 150 * MB)
+    each = run.budget.usable // run.budget.workers
+    room = min(max(each // 8, (each - _READER_BYTES) // 4, _LEAST_ROOM), 150 * MB)
     task = _READER_BYTES + 2 * room
     share = run.budget.usable // min(run.budget.workers, len(tasks))
     # Fewer tasks run rather than refuse the record of a long book.
@@ -357,26 +358,26 @@ def _filter(
 
 
 def _write(
-    state: _State, offer: Callable[[bool], None], draft: Draft, run: Run
+    state: _Progress, offer: Callable[[bool], None], draft: Draft, run: Run
 ) -> tuple[Layout, dict[str, Any]]:
-    """Store the blocks that `state` lacks, and complete its outline."""
+    """Store the blocks of the cuts that are left in `state`, and complete its outline."""
     outline = state.outline
     assert outline is not None
-    series, done = outline.series, {block["start"] for block in state.blocks}
-    left = [cut for cut in outline.cuts if cut.start not in done]
+    series, left = outline.series, outline.cuts
 
     def write(cut: Cut) -> Block:
         block = draft.write(series, cut.start, cut.stop, cut.arrays())
         run.advance(cut.stop - cut.start)
         return block
 
-    def note(_: Cut, block: Block) -> None:
+    def note(cut: Cut, block: Block) -> None:
+        left.remove(cut)
         state.blocks.append(block)
         offer(False)
 
     run.plan("Storing the corpus", outline.task)
     run.begin("Storing the corpus", sum(cut.stop - cut.start for cut in left))
-    run.map(write, left, note)
+    run.map(write, left, note, lambda cut: cut.inputs())
     blocks = sorted(state.blocks, key=lambda block: block["start"])
     segments = {"segments": sum(map(segments_in, blocks))} if series == "tokens" else {}
     return {series: blocks} | outline.layout, outline.facts | segments

@@ -13,6 +13,8 @@ import pytest
 from stages import STAGES, assert_same, make_inputs, small_blocks
 
 import corpusstore as cs
+from corpusstore.compute import checkpoint
+from corpusstore.compute.run import Run
 from corpusstore.compute.shelves import Disk
 from corpusstore.errors import CorpusstoreError, InputError
 from corpusstore.matrix.count.chunks import TextSource
@@ -116,6 +118,26 @@ def test_a_damaged_checkpoint_is_not_used(stage, inputs, monkeypatch):
         content[len(content) // 2] ^= 64
         content.tofile(path)
     assert_resumes(stage, inputs, "left", expected, writes)
+
+
+def test_a_checkpoint_does_not_keep_every_token_on_the_disk_twice(inputs, monkeypatch):
+    """Here the only checkpoints that come by time are those before the corpus is stored."""
+    sizes, write, begin = [], Folder.write, Run.begin
+
+    def slow_down(run, phase, *total):
+        run.checkpoint._seconds = 1000 * (phase == "Storing the corpus")
+        begin(run, phase, *total)
+
+    def measure(folder, files):
+        if any("/tokens-" in path for path in files):
+            sizes.append(sum(file.stat().st_size for file in Path("store").rglob("scratch/*/*")))
+        write(folder, files)
+
+    monkeypatch.setattr(checkpoint, "_STALE", 0)
+    monkeypatch.setattr(Run, "begin", slow_down)
+    monkeypatch.setattr(Folder, "write", measure)
+    STAGES["ingest"](inputs, new_store("store"), **EAGER)
+    assert sizes[-1] < 0.6 * max(sizes)
 
 
 def test_a_short_run_saves_no_array(inputs, monkeypatch):

@@ -41,6 +41,17 @@ def test_arrays_beyond_the_allowance_spill_and_read_back(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_an_array_goes_as_soon_as_the_last_task_that_consumes_it_has_ended(tmp_path):
+    with Run(Resources(workers=1), tmp_path) as run:
+        a, b, c = (run.scratch.put(np.full(3, value)) for value in (1, 10, 100))
+
+        def add(arrays):
+            return sum(each.read()[0] for each in arrays), len(run.scratch.spill.names())
+
+        found = run.map(add, [[a], [a, b], [b], [c]], consumes=list)
+        assert found == [(1, 3), (11, 3), (10, 2), (100, 1)]
+
+
 def test_work_beyond_the_disk_is_refused(monkeypatch):
     monkeypatch.setattr(scratch.shutil, "disk_usage", lambda _: SimpleNamespace(free=10**6))
     with (

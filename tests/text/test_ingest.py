@@ -188,7 +188,7 @@ def test_the_corpus_does_not_depend_on_how_reading_is_cut_up(monkeypatch, bounda
     monkeypatch.setattr(documents, "PIECE", piece)
     monkeypatch.setattr(encoder, "PIECE", piece)
     monkeypatch.setattr(
-        encoder._Encoder, "nbytes", property(lambda self: len(self._chunks) * 10**8)
+        encoder._Encoder, "nbytes", property(lambda self: len(self._chunker.chunks) * 10**8)
     )
     monkeypatch.setattr(parts, "SMALLEST_PART", 1)
     monkeypatch.setattr(parts, "LARGEST_PART", 300)

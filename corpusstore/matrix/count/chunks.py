@@ -14,7 +14,6 @@ from corpusstore.matrix.count.partials import Partial, Piece, Tally
 from corpusstore.matrix.count.splits import SUBSAMPLING, Dealer, Positions, position_hash
 from corpusstore.matrix.count.windows import Ids, Window
 from corpusstore.matrix.count.words import Translation
-from corpusstore.matrix.rows import Rows
 from corpusstore.storage.blocks import Block
 from corpusstore.text.corpus import StoredCorpus, segments_in
 
@@ -89,7 +88,7 @@ class TextSource:
                 int(sizes[own].sum()),
                 Tally.hold(np.diff(starts), run.scratch),
                 Tally.hold(margins, run.scratch),
-                [Piece.hold(Rows(*piece), run.scratch) for piece in pieces],
+                [held for rows in pieces for held in Piece.hold(rows, window.width, run.scratch)],
             )
             run.advance(partials[split].tokens)
         return partials

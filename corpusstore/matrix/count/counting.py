@@ -32,6 +32,7 @@ CHUNK_TOKENS = 1 << 25
 # the last merge left. So scratch space follows the matrix, and merging takes linear time.
 MERGE_FLOOR = 1 << 28
 _GROWTH = 4
+_ROUNDS = 8
 _NGRAM_BLOCKS = 16
 # Splits below this many tokens, or this many times apart in size, are pointed out.
 SMALL_SPLIT = 100_000
@@ -207,24 +208,38 @@ def _count(reading: Reading, counted: merging.Counted, merger: merging.Merger) -
         by_split = source.count(window, run, source.blocks[chunk[1] : chunk[2]])
         return {split: merger.compact(counts) for split, counts in by_split.items()}
 
-    chunks = _plan(reading, counted.reached, run)
-    run.begin("Counting", reading.size - sum(each.tokens for each in counted.partials))
-    added, step = 0, 2 * run.workers
-    for wave in (chunks[first : first + step] for first in range(0, len(chunks), step)):
-        if counted.size > max(MERGE_FLOOR, _GROWTH * counted.merged):
-            merger.consolidate(counted)
-        run.scratch.require("Counting", 4 * added)
-        before = counted.size
-        for (source, first, last), by_split in zip(wave, run.map(count_chunk, wave), strict=True):
+    def note(chunk: Chunk, by_split: dict[int, Partial]) -> None:
+        """In the order of the chunks, so that what has been counted has no gaps."""
+        ended[chunk] = by_split
+        while left and left[0] in ended:
+            source, first, last = left[0]
             if first == counted.reached[source]:
                 counted.reached[source] = last
-            for split, counts in by_split.items():
+            for split, counts in ended.pop(left.pop(0)).items():
                 counted.partials[split].absorb(counts)
-        added = counted.size - before
-        run.checkpoint.offer(counted)
+            run.checkpoint.offer(counted)
+
+    left = _plan(reading, counted.reached, run)
+    ended: dict[Chunk, dict[int, Partial]] = {}
+    run.begin("Counting", reading.size - sum(each.tokens for each in counted.partials))
+    added = 0  # By each round of chunks, one for every worker.
+    while left:
+        if counted.size > _merge_size(counted):
+            merger.consolidate(counted)
+        before = counted.size
+        # Workers wait for each other at the end of a wave, so it lasts until the next merge.
+        rounds = min(max(_merge_size(counted) - before, 0) // added + 1, _ROUNDS) if added else 2
+        wave = left[: rounds * run.workers]
+        run.scratch.require("Counting", 4 * added * len(wave) // run.workers)
+        run.map(count_chunk, wave, note)
+        added = (counted.size - before) // rounds
     tokens = sum(each.tokens for each in counted.partials)
     if tokens != reading.size or not all(map(_tile, sources, counted.reached)):
         raise StoreError("The counted ranges do not tile the corpus; ingest it into a new store.")
+
+
+def _merge_size(counted: merging.Counted) -> int:
+    return max(MERGE_FLOOR, _GROWTH * counted.merged)
 
 
 def _tile(source: Source, reached: int) -> bool:

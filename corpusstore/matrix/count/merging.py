@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
+from corpusstore.compute.scratch import Held
 from corpusstore.matrix.count.partials import Partial, Piece, Tally, add_pieces
 from corpusstore.matrix.count.windows import Window
 from corpusstore.matrix.rows import Rows
@@ -20,10 +21,22 @@ from corpusstore.storage.drafts import Draft
 
 # The most row blocks that one task merges, so that a checkpoint never waits long for it.
 _SPANS_IN_TASK = 32
+_TASKS_FOR_WORKER = 16
 # Beyond so many pieces over each row, or in all, reading slivers costs more than merging first.
 _LAYERS = 16
-_MANY_PIECES = 2000
-Share = tuple[int, Sequence[Span]]
+_MANY_PIECES = 3000
+
+
+@dataclass(frozen=True)
+class _Share:
+    """One task's spans of a split, with the pieces that reach into them."""
+
+    split: int
+    spans: Sequence[Span]
+    pieces: list[Piece]
+
+    def inputs(self) -> list[Held]:
+        return [held for piece in self.pieces for held in piece.arrays]
 
 
 @dataclass(frozen=True)
@@ -67,7 +80,7 @@ class Merger:
         if sum(len(piece.indptr) for piece in old.pieces) < _LAYERS * self.window.targets:
             return old
         new, spans = self._begin(old)
-        new.pieces = self._pieces(old, spans)
+        new.pieces = self._pieces(_Share(0, spans, old.pieces))
         old.free()
         return new
 
@@ -75,10 +88,10 @@ class Merger:
         """Hold each cell once."""
         old = counted.partials
         new, spans = zip(*self.run.map(self._begin, old), strict=True)
-        shares = self._shares(spans)
-        added = self.run.map(lambda share: self._pieces(old[share[0]], share[1]), shares)
-        for (split, _), pieces in zip(shares, added, strict=True):
-            new[split].pieces += pieces
+        shares = self._shares(old, spans)
+        added = self.run.map(self._pieces, shares, consumes=_Share.inputs)
+        for share, pieces in zip(shares, added, strict=True):
+            new[share.split].pieces += pieces
         counted.partials = list(new)
         counted.merged = counted.size
         for each in old:
@@ -94,13 +107,16 @@ class Merger:
         frequencies, margins = (Tally.hold(sums, self.run.scratch) for sums in self._vectors(old))
         return Partial(old.tokens, frequencies, margins), row_spans(cells)
 
-    def _pieces(self, old: Partial, spans: Sequence[Span]) -> list[Piece]:
-        return [Piece.hold(self._add(old, span), self.run.scratch) for span in spans]
+    def _pieces(self, share: _Share) -> list[Piece]:
+        added = (self._add(share, span) for span in share.spans)
+        return [p for rows in added for p in Piece.hold(rows, self.window.width, self.run.scratch)]
 
     def store(self, counted: Counted, draft: Draft) -> list[dict[str, Any]]:
         """Write each split's row blocks and margins, and return their layouts."""
 
-        def note(_: Share, stored: Stored) -> None:
+        def note(share: _Share, stored: Stored) -> None:
+            own = counted.partials[share.split]
+            own.pieces = [piece for piece in own.pieces if not piece.indptr.is_freed]
             counted.stored.append(stored)
             self.run.checkpoint.offer(counted)
 
@@ -108,19 +124,24 @@ class Merger:
             self.consolidate(counted)
         done = {(each.split, block["start"]) for each in counted.stored for block in each.blocks}
         every = enumerate(self.run.map(self._row_spans, counted.partials))
-        shares = self._shares([[s for s in spans if (i, s[0]) not in done] for i, spans in every])
-        rows = sum(stop - start for _, spans in shares for start, stop in spans)
+        left = [[span for span in spans if (i, span[0]) not in done] for i, spans in every]
+        shares = self._shares(counted.partials, left)
+        rows = sum(stop - start for spans in left for start, stop in spans)
         self.run.begin("Storing counts", rows)
-        self.run.map(partial(self._store, draft, counted.partials), shares, note)
+        self.run.map(partial(self._store, draft), shares, note, _Share.inputs)
         return self.run.map(partial(self._finish, draft, counted), range(len(counted.partials)))
 
-    def _shares(self, by_split: Sequence[Sequence[Span]]) -> list[Share]:
-        """Each split's spans, as tasks."""
-        least = -(-4 * self.run.workers // len(by_split))
-        shares: list[Share] = []
+    def _shares(self, partials: Sequence[Partial], by_split: Sequence[list[Span]]) -> list[_Share]:
+        """Each split's spans as tasks, in the order of rows, so that pieces are soon used up."""
+        size = sum(map(len, by_split)) // (_TASKS_FOR_WORKER * self.run.workers)
+        size = min(max(size, 1), _SPANS_IN_TASK)
+        shares = []
         for split, spans in enumerate(by_split):
-            count = min(len(spans), max(least, -(-len(spans) // _SPANS_IN_TASK)))
-            shares += [(split, spans[i::count]) for i in range(count)]
+            pieces = partials[split].pieces
+            starts, stops = np.array([(each.start, each.stop) for each in pieces]).reshape(-1, 2).T
+            for own in (spans[i : i + size] for i in range(0, len(spans), size)):
+                reaching = np.flatnonzero((starts < own[-1][1]) & (own[0][0] < stops))
+                shares.append(_Share(split, own, [pieces[i] for i in reaching]))
         return shares
 
     def _row_spans(self, counted: Partial) -> list[Span]:
@@ -128,9 +149,9 @@ class Merger:
         frequencies = counted.frequencies.total(self.window.words, np.int64)[self.window.rows]
         return row_spans(np.minimum(frequencies * sum(self.window.reach), self.window.width))
 
-    def _add(self, counted: Partial, span: Span) -> Rows:
+    def _add(self, share: _Share, span: Span) -> Rows:
         self.run.advance(0)
-        return add_pieces(counted.pieces, *span, self.window.width, self.window.dtype)
+        return add_pieces(share.pieces, *span, self.window.width, self.window.dtype)
 
     def _vectors(self, counted: Partial) -> tuple[NDArray[Any], NDArray[Any]]:
         return (
@@ -140,17 +161,16 @@ class Merger:
             ),
         )
 
-    def _store(self, draft: Draft, partials: Sequence[Partial], share: Share) -> Stored:
-        split, spans = share
+    def _store(self, draft: Draft, share: _Share) -> Stored:
         margins = {name: np.zeros(size, self.window.dtype) for name, size in self._margins.items()}
         blocks = []
-        for start, stop in spans:
-            rows = self._add(partials[split], (start, stop))
+        for start, stop in share.spans:
+            rows = self._add(share, (start, stop))
             _set_aside_rarer(start, rows.indptr, rows.columns, rows.values, *margins.values())
             blocks.append(write_rows(draft, rows.between(start, stop), self.window.columns))
             self.run.advance(stop - start)
         held = {name: Tally.hold(sums, self.run.scratch) for name, sums in margins.items()}
-        return Stored(split, blocks, held)
+        return Stored(share.split, blocks, held)
 
     @property
     def _margins(self) -> dict[str, int]:

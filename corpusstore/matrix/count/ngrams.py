@@ -190,4 +190,4 @@ def _summed(window: Window, run: Run, targets: Ids, columns: Positions, weights:
     cells = weights[kept], (rows - start, np.minimum(columns[kept], window.columns))
     matrix = coo_array(cells, (int(rows.max()) + 1 - start, window.width)).tocsr()
     summed = Rows(start, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
-    return Partial(context_margins=margins, pieces=[Piece.hold(summed, run.scratch)])
+    return Partial(context_margins=margins, pieces=Piece.hold(summed, window.width, run.scratch))

@@ -1,7 +1,7 @@
 """Partial counts in scratch space, and their addition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from corpusstore.matrix.rows import Rows, narrowed
 
 # An addition loads pieces until it holds this many cells, then sums them and goes on.
 CELLS_AT_ONCE = 1 << 21
+_BYTE = 255
 
 
 class Readable(Protocol):
@@ -37,10 +38,22 @@ class Piece:
     values: Held
 
     @classmethod
-    def hold(cls, rows: Rows, scratch: Scratch) -> Self:
-        """Most pieces fit in 16 bits a column and 16 a count, which halves the scratch space."""
-        parts = (narrowed(each, np.uint16, np.uint32) for each in (rows.columns, rows.values))
-        return cls(rows.start, scratch.put(rows.indptr), *map(scratch.put, parts))
+    def hold(cls, rows: Rows, width: int, scratch: Scratch) -> list[Self]:
+        """Pieces that add up to `rows`. Scratch space is what large counts wait for, so the lowest
+        bytes of the values make a piece of their own, if that leaves few cells for another."""
+        columns = rows.columns.astype(np.uint16 if width <= 1 << 16 else np.uint32, copy=False)
+        terms = [rows := replace(rows, columns=columns)]
+        if rows.values.dtype.kind != "f":
+            large = rows.where(rows.values > _BYTE)
+            if len(large.values) < len(columns) // 8:
+                terms = [replace(rows, values=rows.values.astype(np.uint8))]
+                if len(large.values):
+                    terms.append(replace(large, values=large.values - (large.values & _BYTE)))
+        put, types = scratch.put, (np.uint8, np.uint16, np.uint32)
+        return [
+            cls(rows.start, put(each.indptr), put(each.columns), put(narrowed(each.values, *types)))
+            for each in terms
+        ]
 
     @property
     def stop(self) -> int:
@@ -53,9 +66,9 @@ class Piece:
         cells = int(indptr[0]), int(indptr[-1])
         return Rows(start, indptr - cells[0], self.columns.read(*cells), self.values.read(*cells))
 
-    def free(self) -> None:
-        for held in (self.indptr, self.columns, self.values):
-            held.free()
+    @property
+    def arrays(self) -> list[Held]:
+        return [self.indptr, self.columns, self.values]
 
 
 @dataclass
@@ -113,8 +126,8 @@ class Partial:
     def free(self) -> None:
         self.frequencies.free()
         self.context_margins.free()
-        for piece in self.pieces:
-            piece.free()
+        for held in (held for piece in self.pieces for held in piece.arrays):
+            held.free()
 
 
 def add_pieces(

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel, prefetch
 from corpusstore.matrix.count.splits import Positions
+from corpusstore.matrix.rows import Rows
 from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import NO_WORD
 
@@ -130,10 +131,8 @@ def _group_positions(stream: Ids, spans: Positions, starts: Positions, positions
             starts[word] += 1
 
 
-def sum_rows(
-    stream: Ids, starts: Positions, positions: Ids, window: Window
-) -> Iterator[tuple[int, Positions, Ids, Values]]:
-    """Pieces of the chunk's matrix: first row, then CSR arrays that the next piece overwrites."""
+def sum_rows(stream: Ids, starts: Positions, positions: Ids, window: Window) -> Iterator[Rows]:
+    """Pieces of the chunk's matrix, each of which overwrites the one before."""
     weights = window.weights
     if weights.dtype.kind == "i" and 2 * int(weights.sum()) * int(starts[-1]) < 1 << 32:
         weights = weights.astype(np.uint32)
@@ -156,7 +155,7 @@ def sum_rows(
             columns,
             values,
         )
-        yield first, indptr[: done + 1], columns[: indptr[done]], values[: indptr[done]]
+        yield Rows(first, indptr, columns, values).between(first, first + done)
         first += done
 
 

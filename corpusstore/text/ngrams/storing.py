@@ -39,6 +39,9 @@ class NgramCut:
     ranks: Held
     documents: Held
 
+    def inputs(self) -> list[Held]:
+        return [stretch.packed.held for stretch, _, _ in self.taken]
+
     def arrays(self) -> Arrays:
         rank_of, document_of = self.ranks.read(), self.documents.read()
         columns = []
