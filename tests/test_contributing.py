@@ -51,6 +51,7 @@ print(json.dumps({
     "typed weights": ask("contexts a --corpus small --measure dice"),
     "score": cs.evaluate(vectors, "partners.txt", kind="nearest").score.item(),
     "typed score": ask("evaluate partners.txt --kind nearest --splits 1 --measure dice"),
+    "listed": ask("catalog list --kind nearest") + ask("evaluate partners --splits 1"),
     "splits": study.scores["s"].score.values.ravel().tolist(),
     "worst": study.tables["s"].score.tolist(),
     "dice": offered("svd", "--measure"),
@@ -64,6 +65,7 @@ FILES = {
     "topics.dat": "\n".join(["% unread"] * 5 + topical_text(lines=600)),
     # Words of one topic share their letter, so two of the four covered pairs are right.
     "partners.txt": "a0 a1\nb0 b1\nc0 d0\nd1 c1\nemu a0\n",
+    "catalog.yaml": "partners: {kind: nearest, address: partners.txt}",
     "study.yaml": """
 tasks: [{file: partners.txt, kind: nearest}]
 sections: {s: {grid: {measure: dice, splits: 2, rank: 4}, analysis: worst}}
@@ -113,6 +115,11 @@ def test_a_new_reader_is_chosen_by_suffix_or_by_name(used):
 def test_a_new_kind_of_task_is_read_and_scored(used):
     (typed,) = used["typed score"]
     assert (used["score"], typed["score"], typed["coverage"]) == (0.5, 0.5, 0.8)
+
+
+def test_a_catalog_may_name_a_task_of_a_new_kind(used):
+    entry, scored = used["listed"]
+    assert (entry["name"], scored["score"]) == ("partners", 0.5)
 
 
 def test_a_pipeline_runs_a_new_analysis_of_a_new_measure_and_task(used):

@@ -43,10 +43,12 @@ Split = TypeVar("Split", bound=_Labelled)
 
 def require_store(location: Location) -> None:
     if not hierarchy.exists(location):
-        raise SelectionError(
-            f"There is no store at {location.address}; name one with --store, "
-            f"or make one with: corpusstore build FILE...{location.option}"
+        cure = (
+            f"name one with --store, or make one with: corpusstore build FILE...{location.option}"
         )
+        if not location.is_listed:
+            cure = "check the address. A published store's ends in .zarr or .h5."
+        raise SelectionError(f"There is no store at {location.address}; {cure}")
 
 
 def keys_of(location: Location, corpus: Names) -> dict[str, str]:

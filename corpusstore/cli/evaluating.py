@@ -9,7 +9,7 @@ from corpusstore.api import evaluation
 from corpusstore.api.evaluation import judging
 from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.cli.messages import say
-from corpusstore.cli.options import Call, command, corpus_option, split_option
+from corpusstore.cli.options import PATH, Call, command, corpus_option, split_option
 from corpusstore.cli.output import show
 from corpusstore.cli.querying import find_vectors
 from corpusstore.errors import SettingError
@@ -21,8 +21,8 @@ _COMPARED = (*FACTOR_GROUPS, ModelSettings, SweepSettings)
 
 
 @command(SweepSettings, ModelSettings, ScoreSettings, TaskSettings, selecting=FACTOR_GROUPS)
-@click.argument("tasks", metavar="[TASK]...", nargs=-1)
-@click.option("--answers", metavar="FILE", help="The key of a multiple-choice test.")
+@click.argument("tasks", type=PATH, metavar="[TASK]...", nargs=-1)
+@click.option("--answers", type=PATH, metavar="FILE", help="The key of a multiple-choice test.")
 @click.option("--items", is_flag=True, help="Show the result of each item.")
 @click.option("--across-splits", is_flag=True, help="Show the mean and its standard error.")
 @click.option("--smooth", is_flag=True, help="Add a moving average over --dims.")
@@ -42,7 +42,7 @@ _COMPARED = (*FACTOR_GROUPS, ModelSettings, SweepSettings)
     type=click.Choice(["split", "item"]),
     help="What --against pairs. Default: splits if there are several, else items.",
 )
-@click.option("--into", metavar="PATH", help="Keep the scores in this store.")
+@click.option("--into", type=PATH, metavar="PATH", help="Keep the scores in this store.")
 @corpus_option
 @split_option
 def evaluate(

@@ -1,5 +1,6 @@
 """Command-line options, made from the declared settings."""
 
+import textwrap
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import Field, dataclass, fields
@@ -16,12 +17,15 @@ from corpusstore.cli.output import Output
 from corpusstore.errors import CorpusstoreError
 from corpusstore.settings import Resources, Settings
 from corpusstore.settings.conditions import FIELDS, WHERE
-from corpusstore.settings.kinds import WORDS
+from corpusstore.settings.kinds import FILE, WORDS
 from corpusstore.storage import names
 from corpusstore.storage.location import DEFAULT_ADDRESS, STORE_VARIABLE
 
 # Options of these kinds may be repeated.
 _JOINERS = {WHERE: ";", FIELDS: ",", WORDS: ","}
+_CHOOSING = "Choosing among stored results"
+# Lets a shell complete paths. It checks nothing, as a URL or a catalog name may stand for one.
+PATH = click.Path(readable=False)
 
 
 def complete_corpus(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
@@ -74,7 +78,18 @@ class _Command(click.Command):
                 sections.setdefault(getattr(parameter, "section", "Options"), []).append(record)
         for title, records in sections.items():
             with formatter.section(title):
-                formatter.write_dl(records)
+                if title == _CHOOSING:
+                    _write_names(formatter, [usage.split()[0] for usage, _ in records])
+                else:
+                    formatter.write_dl(records)
+
+
+def _write_names(formatter: click.HelpFormatter, options: list[str]) -> None:
+    """In full, these would push a command's own options off the screen."""
+    text = f"Any option that made them, as in `corpusstore svd --help`: {', '.join(options)}."
+    indent = " " * formatter.current_indent
+    for line in textwrap.wrap(text, formatter.width - len(indent), break_on_hyphens=False):
+        formatter.write(f"{indent}{line}\n")
 
 
 def _option(setting: Field[Any], selects: bool) -> _Option:
@@ -86,20 +101,13 @@ def _option(setting: Field[Any], selects: bool) -> _Option:
     if kind is settings.FLAG:
         negative = "/" + settings.spell(setting.name, False) if selects else ""
         return _Option([name + negative], is_flag=True, default=None, help=text)
+    more: dict[str, Any] = {"type": PATH} if kind in (FILE, WORDS) else {}
     if joiner := _JOINERS.get(kind):
-        return _Option(
-            [name],
-            metavar=kind.placeholder,
-            help=text,
-            multiple=True,
-            callback=lambda _, __, values: joiner.join(values) if values else None,
-        )
-    return _Option(
-        [name],
-        metavar=kind.placeholder,
-        help=text,
-        shell_complete=lambda _, __, typed: [each for each in kind.names if each.startswith(typed)],
-    )
+        more["multiple"] = True
+        more["callback"] = lambda _, __, values: joiner.join(values) if values else None
+    if kind.names:
+        more["shell_complete"] = lambda _, __, typed: [n for n in kind.names if n.startswith(typed)]
+    return _Option([name], metavar=kind.placeholder, help=text, **more)
 
 
 def command(
@@ -120,18 +128,17 @@ def command(
         for group in every:
             for setting in fields(group):
                 option = _option(setting, group in selecting)
-                option.section = (
-                    "Choosing among stored results" if group in selecting else group.title
-                )
+                option.section = _CHOOSING if group in selecting else group.title
                 made.params.append(option)
         where = (
             "A folder or s3://BUCKET/PATH, or to read only: an HDF5 file, a URL or a catalog name. "
             f"Default: ${STORE_VARIABLE}, or ./{DEFAULT_ADDRESS}."
         )
         for option in (
-            _Option(["--store"], metavar="PATH", help=where),
+            _Option(["--store"], type=PATH, metavar="PATH", help=where),
             _Option(
                 ["--catalog"],
+                type=PATH,
                 multiple=True,
                 metavar="PATH|URL",
                 help="Another catalog of names. Default: $CORPUSSTORE_CATALOG.",

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from corpusstore.api.answers import Records
-from corpusstore.cli.options import Call, command
+from corpusstore.cli.options import PATH, Call, command, complete_corpus
 from corpusstore.cli.output import show
 from corpusstore.compute.budget import spell_bytes
 from corpusstore.errors import SettingError
@@ -13,10 +13,18 @@ from corpusstore.study import runner
 
 
 @command()
-@click.argument("pipeline")
+@click.argument("pipeline", type=PATH)
 @click.argument("more", metavar="", nargs=-1)
-@click.option("--corpus", metavar="NAME...", multiple=True, help="Default: the pipeline's own.")
-@click.option("--out", metavar="DIR", help="Where the report goes. Default: ./PIPELINE-report.")
+@click.option(
+    "--corpus",
+    metavar="NAME...",
+    multiple=True,
+    help="Default: the pipeline's own.",
+    shell_complete=complete_corpus,
+)
+@click.option(
+    "--out", type=PATH, metavar="DIR", help="Where the report goes. Default: ./PIPELINE-report."
+)
 @click.option("--only", metavar="SECTION,...", multiple=True, help="Run these sections alone.")
 @click.option(
     "--set",

@@ -1,12 +1,11 @@
 """The settings of ingest."""
 
-import os
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 
 from corpusstore.settings.declarations import Settings, declare
-from corpusstore.settings.kinds import ENCODING, FLAG, NONE, TEXT, WORDS, Kind, choice, whole
+from corpusstore.settings.kinds import ENCODING, FILE, FLAG, NONE, TEXT, WORDS, choice, whole
 from corpusstore.text.formats.table import FORMATS
 
 _FORMATS = choice("auto", *FORMATS)
@@ -16,7 +15,6 @@ _TOKENISER = replace(
     expected=f"{_NAMED.expected}, or from Python a function",
     parse=lambda value: value if callable(value) else _NAMED.parse(value),
 )
-_FILE = Kind("FILE", "a file", lambda value: os.fsdecode(value) or None)
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class IngestSettings(Settings):
     text_field: str | None = declare(
         None, TEXT, "The field of records that holds the text; the others become metadata."
     )
-    metadata: str | None = declare(None, _FILE, "A CSV or TSV table with a row for each file.")
+    metadata: str | None = declare(None, FILE, "A CSV or TSV table with a row for each file.")
     columns: str | None = declare(
         None, TEXT, "The columns of vertical text, such as word,pos,lemma."
     )
