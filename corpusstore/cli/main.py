@@ -61,7 +61,9 @@ def _made_inert(record: logging.LogRecord) -> bool:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """A mistake gives one line and status 2."""
-    atexit.register(gc.freeze)  # A last sweep through Numba's objects takes 0.2 s, for nothing.
+    # Sweeps through the libraries' objects, as they load and at the end, take 0.2 s for nothing.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cleans up, as Ctrl-C does.
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"
