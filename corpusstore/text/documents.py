@@ -9,13 +9,16 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import chain, compress
-from typing import Any, BinaryIO
+from itertools import chain
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from corpusstore.errors import BudgetError, InputError
 from corpusstore.text.files import compression
 from corpusstore.text.lines import count_lines, with_newlines
 from corpusstore.text.settings import IngestSettings
+
+if TYPE_CHECKING:
+    from corpusstore.text.columns import Column
 
 PIECE = 1 << 20
 # A document is judged by this many bytes from its start.
@@ -48,7 +51,7 @@ class DocumentBatch:
     """
 
     label: str
-    texts: list[bytes]
+    texts: "Column"
     metadata: bytes
 
 
@@ -150,17 +153,6 @@ class Reading:
             raise error
         if is_over:
             self.findings.pass_over("broken records", str(error))
-
-    def records(self, texts: list[bytes], metadata: bytes) -> DocumentBatch:
-        """Those that have text."""
-        if not all(texts) or any(map(bytes.isspace, texts)):
-            keep = list(map(bool, map(bytes.strip, texts)))
-            self.skip("records without text", keep.count(False))
-            texts = list(compress(texts, keep))
-            metadata = b"".join(compress(metadata.splitlines(keepends=True), keep))
-        if max(map(len, texts), default=0) > self.longest and self.name:
-            raise self.too_long("in its text field")
-        return DocumentBatch(self.label, texts, metadata)
 
     def count(self, fact: str, count: int = 1) -> None:
         """Add to a number of the summary, such as `sentences`."""

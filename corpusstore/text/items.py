@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice, repeat
 from typing import Any
 
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import PIECE, DocumentBatch, Reading
 from corpusstore.text.formats.parquet import arrow_rows
 from corpusstore.text.formats.records import Numbered, check_names, read_records
-from corpusstore.text.metadata import columns_of, is_missing
+from corpusstore.text.metadata import columns_of
 from corpusstore.text.passages import tabbed
+from corpusstore.text.values import is_missing
 
-_ROWS = 256
+# A table is in memory already; a generator's items may each be a book.
+_ROWS, _ITEMS = 4096, 256
 
 
 def is_table(given: Any) -> bool:
@@ -44,8 +47,8 @@ def _rows(table: Any, reading: Reading) -> Iterator[Numbered]:
         return
     check_names(map(str, table.columns), reading)
     named = [name for name in table.index.names if name is not None and name not in table.columns]
-    for at in range(0, len(table), 16 * _ROWS):
-        rows = table.iloc[at : at + 16 * _ROWS].reset_index(named).astype(object)
+    for at in range(0, len(table), _ROWS):
+        rows = table.iloc[at : at + _ROWS].reset_index(named).astype(object)
         values = rows.where(rows.notna(), None).to_numpy().T.tolist()
         yield count(at), dict(zip(map(str, rows.columns), values, strict=True))
 
@@ -56,8 +59,8 @@ def _mappings(items: Iterator[Any]) -> Iterator[Numbered]:
         {str(name): value for name, value in item.items()} if isinstance(item, Mapping) else item
         for item in items
     )
-    for first in count(0, _ROWS):
-        if not (batch := list(islice(copies, _ROWS))):
+    for first in count(0, _ITEMS):
+        if not (batch := list(islice(copies, _ITEMS))):
             return
         yield count(first), columns_of(batch) or batch
 
@@ -76,6 +79,6 @@ def _texts(items: Iterator[Any], as_tokens: bool, reading: Reading) -> Iterator[
                 reading.bad(f"item {number}", f"this is not {expected}, but {item!r:.60}")
             continue
         if (size := size + len(texts[-1]) + 64) >= PIECE:
-            yield DocumentBatch(reading.label, texts, b"{}\n" * len(texts))
+            yield DocumentBatch(reading.label, Column.of(texts), b"{}\n" * len(texts))
             texts, size = [], 0
-    yield DocumentBatch(reading.label, texts, b"{}\n" * len(texts))
+    yield DocumentBatch(reading.label, Column.of(texts), b"{}\n" * len(texts))

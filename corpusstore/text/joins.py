@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.errors import InputError
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import Findings, Reading, explaining
 from corpusstore.text.files.readers import readings
 from corpusstore.text.files.sources import Source
-from corpusstore.text.formats.delimited import decoded, table
+from corpusstore.text.formats.delimited import named, table
 from corpusstore.text.metadata import flat, folded, rows_of
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.workbooks import WORKBOOKS, sheet_text
@@ -42,7 +43,7 @@ def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
     for reading in _opened(source, replace(settings, format="csv", skip_bad=False)):
         with explaining(reading.label):
             for names, columns in table(reading, lambda row: any(map(_FILE_COLUMN.fullmatch, row))):
-                rows += filter(None, map(flat, rows_of(decoded(names, columns))))
+                rows += filter(None, map(flat, rows_of(named(names, columns))))
                 if (size := size + _bytes_of(columns)) > LARGEST_TABLE:
                     raise InputError(
                         f"{source.path} is too large a table for --metadata; "
@@ -61,9 +62,9 @@ def _opened(source: Source, settings: IngestSettings) -> Iterator[Reading]:
         yield from (each for _, each in readings(source, settings, Findings(), lambda _: None))
 
 
-def _bytes_of(columns: list[list[bytes]]) -> int:
+def _bytes_of(columns: list[Column]) -> int:
     """About what Python needs to hold these cells."""
-    return sum(sum(map(len, column)) + 80 * len(column) for column in columns)
+    return sum(int(column.sizes.sum()) + 80 * len(column) for column in columns)
 
 
 def paths(documents: Iterable[tuple[list[int], list[str]]]) -> list[str]:

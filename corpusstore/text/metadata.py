@@ -4,56 +4,27 @@ import json
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date, datetime, time
 from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import orjson
+
+from corpusstore.text.columns import Column, json_lines
+from corpusstore.text.values import spelled
 
 _DEEPEST = 8
 # Or an author would be two, depending on which program saved the accent.
 _composed = partial(unicodedata.normalize, "NFC")
 
-Columns = dict[str, list[Any]]
-
-
-def spelled(value: Any) -> str:
-    """A value as a CSV file would hold it. What is missing is empty."""
-    if hasattr(value, "tolist"):  # From NumPy, whose own spelling leaves out items.
-        value = value.tolist()
-    if is_missing(value):
-        return ""
-    match value:
-        case bool():
-            return str(value).lower()
-        case float() if value.is_integer() and abs(value) <= 2**53:
-            # One missing year turns a whole column of them into floats.
-            return str(int(value))
-        case datetime() if value.tzinfo is None and value.time() == time():
-            return value.date().isoformat()
-        case date():
-            return value.isoformat()
-        case list() | tuple() | dict():
-            return json.dumps(value, ensure_ascii=False, default=str) if value else ""
-        case bytes():
-            try:
-                return value.decode()
-            except UnicodeDecodeError:
-                return ""  # An image or a sound.
-    return str(value)
+# The values of each field: any that Python has, or else text.
+Columns = dict[str, Any]
 
 
 def folded(name: str) -> str:
     """A name without what people do not see as a difference."""
     return _composed(name.strip()).casefold()
-
-
-def is_missing(value: Any) -> bool:
-    # NaN and NaT differ from themselves. The name of pandas.NA's type spares us its import.
-    if isinstance(value, float | datetime):
-        return value != value
-    return value is None or type(value).__name__ == "NAType"
 
 
 def flat(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> dict[str, str]:
@@ -85,7 +56,7 @@ def flat_columns(columns: Columns, prefix: str = "", depth: int = 0) -> Columns 
     found: Columns = {}
     for name, column in columns.items():
         more: Columns | None = {f"{prefix}{name}": column}
-        if depth < _DEEPEST and dict in set(map(type, column)):
+        if depth < _DEEPEST and type(column) is list and dict in set(map(type, column)):
             inner = columns_of(column)
             more = inner and flat_columns(inner, f"{prefix}{name}.", depth + 1)
         if more is None or found.keys() & more:
@@ -95,7 +66,12 @@ def flat_columns(columns: Columns, prefix: str = "", depth: int = 0) -> Columns 
 
 
 def rows_of(columns: Columns) -> list[dict[str, Any]]:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = zip(*map(_listed, columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _listed(values: list[Any] | Column) -> list[Any]:
+    return values.decoded() if isinstance(values, Column) else values
 
 
 def lines_of_rows(rows: Iterable[dict[str, str]], path: str) -> bytes:
@@ -106,41 +82,31 @@ def lines_of_rows(rows: Iterable[dict[str, str]], path: str) -> bytes:
 
 
 def lines_of_columns(columns: Columns, count: int, path: str) -> bytes:
-    """The bytes of `lines_of_rows` for `count` rows of flat columns, several times as fast."""
-    with suppress(orjson.JSONEncodeError):
-        cells = {_composed(name): _escaped(column) for name, column in columns.items()}
-        if not path or all(cells.setdefault("path", [orjson.dumps(path)[1:-1]] * count)):
-            return _filled_in(cells, count)
-    rows = rows_of({name: list(map(spelled, column)) for name, column in columns.items()})
+    """The bytes of `lines_of_rows` for `count` rows of flat columns, many times as fast."""
+    with suppress(UnicodeEncodeError, orjson.JSONEncodeError):
+        cells = {_composed(name): _spelled_column(column) for name, column in columns.items()}
+        if path and "path" not in cells:
+            cells["path"] = Column.of([path.encode()])[np.zeros(count, np.intp)]
+        if not path or cells["path"].sizes.all():
+            return json_lines(cells, count)
+    rows = rows_of({name: list(map(spelled, _listed(each))) for name, each in columns.items()})
     return lines_of_rows(map(flat, rows or [{}] * count), path)
 
 
-def _filled_in(cells: dict[str, list[bytes]], count: int) -> bytes:
-    keys = [b",%b:" % orjson.dumps(name) for name in cells]
-    line = b"".join([key.replace(b"%", b"%%") + b'"%b"' for key in keys])
-    values: list[bytes] = [b""] * (count * len(cells))
-    for at, column in enumerate(cells.values()):
-        values[at :: len(cells)] = column
-    if all(values):
-        return b"{%b}\n" % line[1:] * count % tuple(values)
-    # A quote inside a value is escaped, so only an empty field looks like one.
-    lines = b"\n{%b}" % line * count % tuple(values)
-    for key in keys:
-        lines = lines.replace(key + b'""', b"")
-    return lines.replace(b"\n{,", b"\n{")[1:] + b"\n"
-
-
-def _escaped(column: list[Any]) -> list[bytes]:
-    """Each value, spelled, as it stands between its quotes in JSON."""
-    kinds = set(map(type, column))
-    if kinds == {int}:
-        return orjson.dumps(column)[1:-1].split(b",")
+def _spelled_column(values: list[Any] | Column) -> Column:
+    if isinstance(values, Column):
+        text = values.joined()[0]
+        if text.isascii() or unicodedata.is_normalized("NFC", text.decode()):
+            return values
+        values = values.decoded()
+    if (kinds := set(map(type, values))) == {int}:
+        with suppress(orjson.JSONEncodeError):
+            return Column.of_integers(values)
     if kinds != {str}:
-        column = [each if type(each) is str else spelled(each) for each in column]
-    if not all(map(str.isascii, column)):
-        column = list(map(_composed, column))
-    # Indented, the items are parted by line ends, which none of them can hold.
-    return orjson.dumps(column, option=orjson.OPT_INDENT_2)[5:-3].split(b'",\n  "')
+        values = [each if type(each) is str else spelled(each) for each in values]
+    if not "".join(values).encode().isascii():
+        values = list(map(_composed, values))
+    return Column.of_text(values)
 
 
 def _json(value: Any) -> bytes:

@@ -6,10 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from corpusstore.errors import InputError
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import (
     HEAD,
     PIECE,
@@ -57,17 +55,16 @@ def _of_document(document: Document, metadata: bytes | None, reading: Reading) -
 def _of_records(records: DocumentBatch, reading: Reading) -> Iterator[Passage]:
     """Short records make one passage, and most need no look of their own."""
     label, texts, settings = records.label, records.texts, reading.settings
-    edges = _edges(texts)
-    if edges[-1] > 2 * PIECE:
+    if texts.sizes.sum() + len(texts) > 2 * PIECE:
         lines, half = records.metadata.splitlines(keepends=True), len(texts) // 2
         if not half:
-            yield from _of_document(_whole(texts[0], label), records.metadata, reading)
+            yield from _of_document(_whole(texts.encoded()[0], label), records.metadata, reading)
         for part in (slice(half), slice(half, None)) if half else ():
             yield from _of_records(
                 DocumentBatch(label, texts[part], b"".join(lines[part])), reading
             )
         return
-    joined = b"\n".join([b"", *texts])
+    joined, edges = texts.joined()
     is_faulty = b"\0" in joined or (settings.skip_bad and utf8_error(joined))
     if is_faulty or callable(settings.tokens) or gutenberg.is_book(joined):
         special = list(range(len(texts)))
@@ -76,16 +73,11 @@ def _of_records(records: DocumentBatch, reading: Reading) -> Iterator[Passage]:
         boundary = "document" if may_hold_block(joined) else settings.boundary
         special = to_segment(joined, edges, boundary)
     if special:
-        texts = texts.copy()
+        each = texts.encoded()
         for i in special:
-            texts[i] = b"".join(_segments(_whole(texts[i], label), reading))
-        joined, edges = b"\n".join([b"", *texts]), _edges(texts)
+            each[i] = b"".join(_segments(_whole(each[i], label), reading))
+        joined, edges = Column.of(each).joined()
     yield Passage(label, joined, edges[:-1].tolist(), records.metadata)
-
-
-def _edges(texts: list[bytes]) -> NDArray[np.int64]:
-    """Where each text starts and the last one ends, if a newline comes before each."""
-    return np.append(0, np.cumsum(np.fromiter(map(len, texts), np.int64, len(texts)) + 1))
 
 
 def _whole(text: bytes, label: str) -> Document:

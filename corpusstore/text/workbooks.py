@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from corpusstore.errors import InputError
+from corpusstore.text.values import spelled
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
 MOST_CELLS = 2_000_000
@@ -19,8 +20,6 @@ def sheet_text(path: Path) -> str:
     if path.suffix.lower() not in WORKBOOKS[:2]:
         raise InputError(f"{path} is a workbook that cannot be read; save it as .xlsx or CSV.")
     from openpyxl import load_workbook
-
-    from corpusstore.text.metadata import spelled
 
     def shown(value: object) -> str:
         # A spreadsheet takes the words "true" and "false" for truth values.

@@ -1,16 +1,16 @@
 """CSV and TSV. A kernel splits the fields: Python's parser takes longer than all the rest of
 ingest, and Arrow's lets a quote that never closes swallow the file."""
 
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
-from itertools import chain, compress
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding, not_text, utf8_error
-from corpusstore.text.formats.records import check_names, no_text_field, text_field
+from corpusstore.text.formats.records import batch_of, check_names, no_text_field, text_field
 from corpusstore.text.layout import Header, header_in
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.metadata import lines_of_columns
@@ -19,30 +19,33 @@ _NEWLINE, _SPACE, _QUOTE = b'\n "'
 # What the kernel notes of each row.
 _LINES, _FIELDS, _FAULTY = range(3)
 
-ByteColumns = list[list[bytes]]
-
 
 def read_csv(reading: Reading) -> Iterator[DocumentBatch]:
     for names, columns in table(reading, lambda row: text_field(row, reading.settings)):
         if (field := text_field(names, reading.settings)) is None:
             raise no_text_field(reading, names)
         texts = columns.pop(at := names.index(field))
-        fields = decoded(names[:at] + names[at + 1 :], columns)
-        yield reading.records(texts, lines_of_columns(fields, len(texts), reading.name))
+        fields = named(names[:at] + names[at + 1 :], columns)
+        yield batch_of(texts, lines_of_columns(fields, len(texts), reading.name), reading)
 
 
-def decoded(names: list[str], columns: ByteColumns) -> dict[str, list[str]]:
+def named(names: list[str], columns: list[Column]) -> dict[str, Column]:
     """The columns that have a name, without the spaces around their values."""
-    return {
-        name: list(map(str.strip, b"\0".join(column).decode().split("\0")))
-        for name, column in zip(names, columns, strict=True)
-        if name and column
-    }
+    return {name: _stripped(column) for name, column in zip(names, columns, strict=True) if name}
+
+
+def _stripped(column: Column) -> Column:
+    column = column.trimmed()
+    filled = column[column.sizes > 0]
+    ends = column.buffer[np.append(filled.starts, filled.stops - 1)]
+    if ((ends < _SPACE) | (ends > 127)).any():  # These may be spaces of another kind.
+        return Column.of_text(list(map(str.strip, column.decoded())))
+    return column
 
 
 def table(
     reading: Reading, is_header: Callable[[list[str]], object]
-) -> Iterator[tuple[list[str], ByteColumns]]:
+) -> Iterator[tuple[list[str], list[Column]]]:
     """The header's names, with the columns of one run of rows after another."""
     runs = reading.lines()
     _, first = next(runs, (1, b""))
@@ -60,21 +63,19 @@ def table(
         yield header.names, _without_headers(columns, header.names, reading)
 
 
-def _without_headers(columns: ByteColumns, names: list[str], reading: Reading) -> ByteColumns:
+def _without_headers(columns: list[Column], names: list[str], reading: Reading) -> list[Column]:
     """Files that were joined repeat their header, each perhaps with a byte-order mark."""
-    header = tuple(map(str.encode, names))
     # In a table of one column, such a row could as well be text.
-    if len(names) < 2 or header[-1] not in columns[-1]:
+    if len(names) < 2 or not len(places := columns[-1].places_of(names[-1].encode())):
         return columns
-    keep = [
-        (first.removeprefix(BOM_UTF8), *rest) != header
-        for first, *rest in zip(*columns, strict=True)
-    ]
-    reading.skip("repeated headers", keep.count(False))
-    return [list(compress(column, keep)) for column in columns]
+    rows = zip(*(column[places].decoded() for column in columns), strict=True)
+    places = places[[[first.removeprefix("\ufeff"), *rest] == names for first, *rest in rows]]
+    reading.skip("repeated headers", len(places))
+    keep = np.delete(np.arange(len(columns[0])), places)
+    return [column[keep] for column in columns]
 
 
-def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[ByteColumns]:
+def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[list[Column]]:
     width, line, quoting = len(header.names), header.lines + 1, True
     held, awaited = b"", 0
     for run in chain(runs, [None]):
@@ -90,7 +91,8 @@ def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[B
             quoting = False
             cells, rows, used = _split(held, header.separator, quoting, run is None)
         if (rows[:, _FIELDS] != width).any() or rows[:, _FAULTY].any() or utf8_error(held):
-            cells = list(chain.from_iterable(_regular(cells, rows, width, line, reading)))
+            firsts = np.fromiter(_regular(cells.encoded(), rows, width, line, reading), np.intp)
+            cells = cells[np.add.outer(firsts, np.arange(width)).ravel()]
         line, held = line + int(rows[:, _LINES].sum()), held[used:]
         awaited = min(2 * len(held), reading.longest + 1)
         if len(held) > reading.longest:
@@ -100,8 +102,8 @@ def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[B
 
 def _regular(
     cells: list[bytes], rows: NDArray[np.int32], width: int, line: int, reading: Reading
-) -> Iterator[list[bytes]]:
-    """The rows that have as many fields as the header, less empty fields at the end."""
+) -> Iterator[int]:
+    """The first cell of each row that has the header's fields, less empty ones at the end."""
     at = 0
     for lines, fields, is_faulty in rows.tolist():
         row = cells[at : at + fields]
@@ -111,7 +113,7 @@ def _regular(
         elif utf8_error(b"\0".join(row)):
             reading.bad(f"line {line}", "this is not valid utf-8", "name its --encoding")
         elif fields >= width and not any(row[width:]):
-            yield row[:width]
+            yield at
         elif any(map(bytes.strip, row)):
             problem = f"the header has {width} fields, and this row has {fields}"
             reading.bad(f"line {line}", problem, "quote text that holds a delimiter or a line end")
@@ -120,12 +122,12 @@ def _regular(
 
 def _split(
     text: bytes, delimiter: str, quoting: bool, is_last: bool
-) -> tuple[list[bytes], NDArray[np.int32], int]:
+) -> tuple[Column, NDArray[np.int32], int]:
     """The fields of all whole rows, the notes on those rows, and how many bytes they took."""
     cells, rows = np.empty(len(text), np.uint8), np.empty((len(text), 3), np.int32)
     arguments = ord(delimiter), quoting, is_last, cells, rows
     used, filled, count = _split_rows(np.frombuffer(text, np.uint8), *arguments)
-    return cells[:filled].tobytes().split(b"\0")[:-1], rows[:count], used
+    return Column.between(cells[:filled], 0), rows[:count], used
 
 
 @kernel

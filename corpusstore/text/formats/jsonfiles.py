@@ -13,7 +13,8 @@ import orjson
 
 from corpusstore.errors import InputError
 from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding
-from corpusstore.text.formats.records import read_records
+from corpusstore.text.formats.flatjson import flat_columns_in
+from corpusstore.text.formats.records import Numbered, read_records
 from corpusstore.text.formats.table import ASSIGNMENT
 from corpusstore.text.lines import count_lines
 from corpusstore.text.metadata import columns_of
@@ -42,8 +43,19 @@ _LENIENT = _Decoder(strict=False)
 
 
 def read_json(reading: Reading) -> Iterator[DocumentBatch]:
-    batches = ((numbers, columns_of(records) or records) for numbers, records in parsed(reading))
-    return read_records(batches, reading, "line")
+    return read_records(_as_columns(reading), reading, "line")
+
+
+def _as_columns(reading: Reading) -> Iterator[Numbered]:
+    if SPREAD.match(reading.opening):
+        yield from ((numbers, columns_of(each) or each) for numbers, each in _spread(reading))
+        return
+    for first, run in reading.lines(_RUN):
+        if columns := flat_columns_in(run):
+            yield count(first), columns
+        else:
+            numbers, records = _by_line(run, first, reading)
+            yield numbers, columns_of(records) or records
 
 
 def parsed(reading: Reading) -> Iterator[JsonBatch]:

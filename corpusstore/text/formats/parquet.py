@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from corpusstore.errors import InputError
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import PIECE, DocumentBatch, Reading, seekable
 from corpusstore.text.formats.records import Numbered, check_names, read_records
 
@@ -35,7 +38,11 @@ def arrow_rows(batches: Iterable[Any], reading: Reading) -> Iterator[Numbered]:
     try:
         for batch in batches:
             check_names(batch.schema.names, reading)
-            yield count(first), batch.to_pydict()
+            batch.validate(full=True)
+            yield (
+                count(first),
+                dict(zip(batch.schema.names, map(_values, batch.columns), strict=True)),
+            )
             first += len(batch)
     except InputError:
         raise
@@ -45,3 +52,19 @@ def arrow_rows(batches: Iterable[Any], reading: Reading) -> Iterator[Numbered]:
             f"{reading.label}, from row {first}: the table is cut short, damaged, or no Parquet "
             f"file ({cause:.200}); get it again."
         ) from None
+
+
+def _values(array: Any) -> list[Any] | Column:
+    from pyarrow import types
+
+    is_large = types.is_large_string(array.type)
+    if len(array) and (is_large or types.is_string(array.type)):
+        _, offsets, text = array.buffers()
+        edges = np.frombuffer(offsets, np.int64 if is_large else np.int32)[array.offset :]
+        starts, stops = edges[: len(array)], edges[1 : len(array) + 1]
+        if array.null_count:  # The place of a null may hold anything.
+            stops = np.where(array.is_valid().to_pylist(), stops, starts)
+        return Column(text or b"", starts, stops)
+    if len(array) and types.is_integer(array.type) and not array.null_count:
+        return Column.of_integers(np.from_dlpack(array))
+    return array.to_pylist()

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sized
+from itertools import compress
 from types import NoneType
 from typing import Any
 
 from corpusstore.errors import InputError
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, Reading
 from corpusstore.text.metadata import (
     Columns,
@@ -55,11 +57,11 @@ def read_records(
         if isinstance(records, dict):
             columns = flat_columns(records) or {}
             name = text_field(columns, reading.settings)
-            if name and (kinds := set(map(type, columns[name]))) - {NoneType} == {str}:
-                is_known, field, texts = True, name, columns.pop(name)
-                texts = [text or "" for text in texts] if NoneType in kinds else texts
-                lines = lines_of_columns(columns, len(texts), reading.name)
-                yield reading.records(encoded(texts), lines)
+            if name and (column := _text_column(columns.pop(name))) is not None:
+                is_known, field = True, name
+                yield batch_of(
+                    column, lines_of_columns(columns, len(column), reading.name), reading
+                )
                 continue
             records = rows_of(records)
         texts, metadata = [], []
@@ -84,15 +86,26 @@ def read_records(
             metadata.append(fields)
         if lacking > _PATIENCE and not is_known:
             break
-        yield reading.records(encoded(texts), lines_of_rows(metadata, reading.name))
+        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, reading.name), reading)
     if lacking and not is_known:
         raise no_text_field(reading, names)
     reading.skip("records without text", lacking)
 
 
-def encoded(texts: list[str]) -> list[bytes]:
-    try:
-        return list(map(str.encode, texts))
-    except UnicodeEncodeError:
-        # Half of a surrogate pair is what remains of an emoji in a text that was cut short.
-        return [text.encode(errors="replace") for text in texts]
+def _text_column(values: list[Any] | Column) -> Column | None:
+    """None unless all the values are text or null."""
+    if isinstance(values, Column):
+        return values
+    if (kinds := set(map(type, values))) - {NoneType} != {str}:
+        return None
+    return Column.of_text([text or "" for text in values] if NoneType in kinds else values)
+
+
+def batch_of(texts: Column, metadata: bytes, reading: Reading) -> DocumentBatch:
+    """The records that have text."""
+    if not (keep := texts.trimmed().sizes > 0).all():
+        reading.skip("records without text", int((~keep).sum()))
+        texts, metadata = texts[keep], b"".join(compress(metadata.splitlines(True), keep.tolist()))
+    if texts.sizes.max(initial=0) > reading.longest and reading.name:
+        raise reading.too_long("in its text field")
+    return DocumentBatch(reading.label, texts, metadata)

@@ -6,9 +6,10 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 from xml.sax.saxutils import unescape
 
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, Reading
 from corpusstore.text.formats.jsonfiles import parsed
-from corpusstore.text.formats.records import encoded
+from corpusstore.text.formats.records import batch_of
 from corpusstore.text.metadata import flat, lines_of_rows
 
 # Later ones may be cut short.
@@ -29,7 +30,7 @@ def read_tweets(reading: Reading) -> Iterator[DocumentBatch]:
                 continue
             texts += [text for text, _ in tweets]
             metadata += [fields for _, fields in tweets]
-        yield reading.records(encoded(texts), lines_of_rows(metadata, reading.name))
+        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, reading.name), reading)
 
 
 def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:

@@ -5,8 +5,10 @@ import json
 import re
 from collections.abc import Iterator
 
+from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, Reading
 from corpusstore.text.formats.jsonfiles import read_json
+from corpusstore.text.formats.records import batch_of
 from corpusstore.text.metadata import lines_of_rows
 
 _EDGE = re.compile(rb"^(?:<doc (.*)>|</doc>)[ \t]*\n", re.M)
@@ -19,8 +21,9 @@ _LEFTOVER = re.compile(rb"&lt;/?[a-z]+(?: [^\n&]*(?:&quot;[^\n&]*)*)?/?&gt;|__[A
 def read_wikiextractor(reading: Reading) -> Iterator[DocumentBatch]:
     is_json = reading.opening.lstrip().startswith(b"{")
     for batch in read_json(reading) if is_json else _articles(reading):
-        texts = list(map(_prose, batch.texts, map(json.loads, batch.metadata.splitlines())))
-        yield reading.records(texts, batch.metadata)
+        fields = map(json.loads, batch.metadata.splitlines())
+        texts = Column.of(list(map(_prose, batch.texts.encoded(), fields)))
+        yield batch_of(texts, batch.metadata, reading)
 
 
 def _prose(text: bytes, metadata: dict[str, str]) -> bytes:
@@ -58,6 +61,6 @@ def _articles(reading: Reading) -> Iterator[DocumentBatch]:
         body += run[at:]
         if len(body) > reading.longest:
             raise reading.too_long(f"line {first}")
-        yield DocumentBatch(reading.label, texts, lines_of_rows(rows, reading.name))
+        yield DocumentBatch(reading.label, Column.of(texts), lines_of_rows(rows, reading.name))
     if metadata is not None or body.strip():
         reading.bad("at its end", "there is no </doc>", "get the file again")

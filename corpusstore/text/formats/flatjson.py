@@ -1,0 +1,136 @@
+"""The commonest JSON Lines, as columns: every line has the same fields in the same order, and
+they are strings, whole numbers, truth values or null. All else is left to a full parser."""
+
+import numpy as np
+
+from corpusstore.compute.kernels import eight_bytes, kernel
+from corpusstore.text.columns import Column, Offsets
+from corpusstore.text.documents import utf8_error
+from corpusstore.text.formats.annotations import read_number, step
+from corpusstore.text.lexicon import Bytes, padded
+
+_NEWLINE, _SPACE, _QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COLON, _COMMA = b'\n "\\{}:,'
+_MINUS, _ZERO, _U = b"-0u"
+_NULL, _TRUE, _FALSE = (int.from_bytes(word, "little") for word in (b"null", b"true", b"false"))
+_UNESCAPED, _HEX = np.zeros(256, np.uint8), np.full(256, -(1 << 16))
+_UNESCAPED[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
+_HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
+
+
+def flat_columns_in(run: bytes) -> dict[str, Column] | None:
+    """The values of each field, as they would be spelled in metadata."""
+    strings, edges, width = _scan(padded(run), len(run))
+    if not width or utf8_error(run):
+        return None
+    cells = Column(strings, edges[:-1], edges[1:])
+    names = cells[: 2 * width : 2].decoded()
+    columns = {name: cells[2 * at + 1 :: 2 * width] for at, name in enumerate(names)}
+    return columns if len(columns) == width else None
+
+
+@kernel
+def _scan(text: Bytes, length: int) -> tuple[Bytes, Offsets, int]:
+    """Names and values in turn, where each starts, and the fields of a line; 0 to give up."""
+    out, edges = np.empty(length + 8, np.uint8), np.empty(length // 2 + 2, np.int64)
+    at = count = cells = edges[0] = 0
+    while at < length:
+        first, at = count, _after_spaces(text, at)
+        mark = _OPEN
+        while text[at] == mark:
+            at, is_name = _after_spaces(text, at + 1), mark != _COLON
+            if text[at] == _QUOTE:
+                at, edges[count + 1] = _copy_string(text, at + 1, out, edges[count])
+            elif is_name:
+                at = -1
+            else:
+                at, edges[count + 1] = _copy_literal(text, at, out, edges[count])
+            if at < 0 or (is_name and cells and not _is_same(out, edges, count, count - cells)):
+                return out, edges, 0
+            at, count, mark = _after_spaces(text, at), count + 1, _COLON if is_name else _COMMA
+        cells = cells or count
+        if mark != _COMMA or text[at] != _CLOSE or count - first != cells:
+            return out, edges, 0
+        at = _after_spaces(text, at + 1) + 1
+        if text[at - 1] != _NEWLINE:
+            return out, edges, 0
+    return out, edges[: count + 1], cells // 2
+
+
+@step
+def _after_spaces(text: Bytes, at: int) -> int:
+    while text[at] == _SPACE:
+        at += 1
+    return at
+
+
+@step
+def _is_same(out: Bytes, edges: Offsets, one: int, other: int) -> bool:
+    size = edges[one + 1] - edges[one]
+    if size != edges[other + 1] - edges[other]:
+        return False
+    while size and out[edges[one] + size - 1] == out[edges[other] + size - 1]:
+        size -= 1
+    return size == 0
+
+
+@step
+def _copy_literal(text: Bytes, at: int, out: Bytes, filled: int) -> tuple[int, int]:
+    """Where the value ends in `text`, or -1, and where it ends in `out`."""
+    word, stop = np.int64(eight_bytes(text, at)), at
+    if word & 0xFFFFFFFF == _NULL:
+        return at + 4, filled
+    if word & 0xFFFFFFFF == _TRUE:
+        stop += 4
+    elif word & 0xFFFFFFFFFF == _FALSE:
+        stop += 5
+    else:
+        digits = at + (text[at] == _MINUS)
+        stop = read_number(text, digits)[0]
+        if not 0 < stop - digits < 100 or (text[digits] == _ZERO and stop > at + 1):
+            return -1, filled
+    for i in range(stop - at):
+        out[filled + i] = text[at + i]
+    return stop, filled + stop - at
+
+
+@step
+def _copy_string(text: Bytes, start: int, out: Bytes, filled: int) -> tuple[int, int]:
+    """The same for a string, from after its first quote."""
+    one = np.uint64(1)  # Unsigned indices spare the test for negative ones.
+    at, to = np.uint64(start), np.uint64(filled)
+    while text[at] != _QUOTE:
+        if text[at] < _SPACE:
+            return -1, filled
+        if text[at] != _BACKSLASH:
+            out[to] = text[at]
+            at, to = at + one, to + one
+        elif _UNESCAPED[text[at + one]]:
+            out[to] = _UNESCAPED[text[at + one]]
+            at, to = at + one + one, to + one
+        else:
+            code, used = _code_unit(text, np.int64(at)), 6
+            if 0xD800 <= code < 0xDC00 and 0xDC00 <= _code_unit(text, np.int64(at) + 6) < 0xE000:
+                low = _code_unit(text, np.int64(at) + 6)
+                code, used = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF), 12
+            if code < 0 or 0xD800 <= code < 0xE000:
+                return -1, filled
+            at, to = at + np.uint64(used), np.uint64(_write_utf8(code, out, np.int64(to)))
+    return np.int64(at) + 1, np.int64(to)
+
+
+@step
+def _code_unit(text: Bytes, at: int) -> int:
+    """The value of an escape such as \\u00e9, or a negative number."""
+    code = 0 if text[at] == _BACKSLASH and text[at + 1] == _U else -(1 << 16)
+    for i in range(2, 6):
+        code = 16 * code + _HEX[text[at + i]]
+    return code
+
+
+@step
+def _write_utf8(code: int, out: Bytes, to: int) -> int:
+    more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
+    out[to] = (0xFF80 >> more if more else 0) & 0xFF | code >> 6 * more
+    for i in range(1, more + 1):
+        out[to + i] = 0x80 | (code >> 6 * (more - i)) & 0x3F
+    return to + more + 1
