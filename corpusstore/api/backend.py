@@ -1,9 +1,10 @@
 """The xarray backend: `xr.open_datatree("work.zarr", engine="corpusstore")`."""
 
+import uuid
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, Self
 
 import xarray as xr
 from xarray.backends import BackendArray, BackendEntrypoint
@@ -36,6 +37,18 @@ class _Array(BackendArray):
             indexing.IndexingSupport.OUTER,
             lambda at: self.selection.narrowed(at).load(),
         )
+
+
+class _Variable(xr.Variable):
+    """xarray names chunks after the store's address, so Dask would take the arrays that were
+    opened before and after a recount for one and the same."""
+
+    __slots__ = ()
+
+    def chunk(self, *args: Any, from_array_kwargs: Any = None, **options: Any) -> Self:
+        if name := (from_array_kwargs or {}).get("name"):
+            from_array_kwargs = from_array_kwargs | {"name": f"{name}-{uuid.uuid4().hex}"}
+        return super().chunk(*args, **options | {"from_array_kwargs": from_array_kwargs})
 
 
 class Backend(BackendEntrypoint):
@@ -123,5 +136,5 @@ def _variables(*alike: cubes.Cube) -> xr.Dataset:
         array, dimensions = _Array(cube), list(cube.coordinates)
         encoding = {"preferred_chunks": dict(zip(dimensions, array.selection.chunks, strict=True))}
         lazy = indexing.LazilyIndexedArray(array)
-        variables[cube.name] = xr.Variable(dimensions, lazy, cube.attributes, encoding)
+        variables[cube.name] = _Variable(dimensions, lazy, cube.attributes, encoding)
     return xr.Dataset(variables, alike[0].coordinates)

@@ -158,7 +158,9 @@ def _offer(resources: Resources, dask_worker: Any) -> tuple[int, int]:
     """The memory and the threads that this worker has for a run."""
     threads = dask_worker.state.nthreads
     limit = dask_worker.memory_manager.memory_limit or available_memory()
-    return resources.memory or limit // 2, min(resources.workers or threads, threads)
+    # Dask pauses a worker at four fifths of its limit, and then kills it.
+    memory = min(resources.memory or limit // 2, limit * 3 // 4)
+    return memory, min(resources.workers or threads, threads)
 
 
 async def _release(draft: str) -> None:

@@ -26,7 +26,7 @@ from corpusstore.storage.folder import FileState
 from corpusstore.storage.location import GROUP_FILE, AccessError, Location, group_file
 from corpusstore.storage.results import FORMAT, Result, digest, find, find_all, group_of, sealed
 
-_SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "zarr", "regex")
+_SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "numcodecs", "regex")
 # Seconds without a heartbeat after which a run on another machine loses its draft to a new one.
 _SILENCE = 90
 # The draft's own metadata; a block's files; and a run's, whose names are fixed or hold a hash.

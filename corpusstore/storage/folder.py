@@ -79,9 +79,6 @@ class Folder:
                     with suppress(FileExistsError):
                         file.hardlink_to(hidden)
             sync_folder(file.parent.parent)
-            # xarray names Dask's chunks by this time, and would take new results for the old.
-            with suppress(OSError):
-                os.utime(self._root)
         finally:
             shutil.rmtree(hidden.parent, ignore_errors=True)
 

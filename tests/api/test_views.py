@@ -170,3 +170,14 @@ def test_xarray_opens_a_store_lazily(store, two, reads):
         store.location.address, engine="corpusstore", group="one/counts", chunks={}
     )
     assert_same(chunked.weights.sum("context"), store.weights("one").sum("context"))
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_chunks_opened_before_and_after_a_recount_stay_apart(is_remote, request):
+    address = f"{request.getfixturevalue('s3_server')}/recounted" if is_remote else "recounted"
+    opened = []
+    for text in "a b a", "a b a b a":
+        cs.count(cs.ingest(address, [text], name="text", replace=True), window=1, min_count=1)
+        opened.append(xr.open_dataset(address, engine="corpusstore", chunks={}).counts)
+    assert int((opened[1] - opened[0]).sum()) == 8 - 4
+    assert pickle.loads(pickle.dumps(opened[0])).sum() == 4
