@@ -22,6 +22,8 @@ def choices_in(table: Table, block: int | None, answers: Path | None, encoding: 
             raise InputError(f"{table.path} does not say which words are asked; head them target")
         columns = table.of("target", "word")[:1] + table.of("option")
         items = [[row.cell(column) for column in columns] for row in table.rows]
+        if blank := next((row for row in table.rows if not row.cell(columns[0])), None):
+            raise line_error(table.path, blank.line, "this question has no target", OR_COMMENT)
         keys = [(row.line, row.cell(i)) for i in table.of("answer")[:1] for row in table.rows]
         if not keys and not answers:
             cure = "add a column named answer, or a file of them with --answers"

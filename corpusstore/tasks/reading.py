@@ -38,6 +38,9 @@ def _recognise(file: layouts.TaskFile) -> str:
     if table.is_lettered or (table.of("target", "word") and table.of("option")):
         return "choice"
     terms = table.of("word", "target", "answer", "option")
+    # Under a, b, c and answer, an analogy's answer is a fourth word.
+    if table.of("answer") and all(len({*map(row.cell, terms)}) < len(terms) for row in table.rows):
+        return "choice"
     if len(terms) == 4 or table.rows[0].cells[0] == ":":
         return "analogy"
     if not table.columns and table.rows[0].separator == "|":

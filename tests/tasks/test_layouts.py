@@ -120,6 +120,8 @@ def test_a_task_is_known_by_its_content():
         ("Links;Rechts\ncat;dog\noak;ash", {"kind": "distance"}, "line 1: .* may be a header"),
         ("Title\nWord\nCat\nDog\nOak\nAsh", {"kind": "distance"}, "line 1: .* may be a header"),
         ("Frage,answer,wrong1,wrong2\nbig,large,red,old", {"kind": "choice"}, "head them target"),
+        ("a,b,c,answer\nlarge,small,red,large", {}, "head them target"),
+        ("target,a,b,answer\n,red,large,large", {}, "line 2: this question has no target"),
         ("# nothing\n", {"kind": "choice"}, "holds no items"),
     ],
 )
