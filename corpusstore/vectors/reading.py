@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -136,8 +137,7 @@ def _numbers(text: bytes) -> NDArray[np.float32] | None:
         parsed = pa.Array.from_buffers(pa.string(), len(edges) - 1, buffers).cast(pa.float32())
     except (pa.ArrowInvalid, UnicodeError):
         return None
-    # `to_numpy` would load pandas.
-    values = np.frombuffer(parsed.buffers()[1], np.float32, len(parsed))
+    values: NDArray[Any] = np.from_dlpack(parsed)  # `to_numpy` would load pandas.
     return values if np.isfinite(values).all() else None
 
 

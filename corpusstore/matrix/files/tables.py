@@ -191,6 +191,11 @@ def _no_columns(label: str) -> InputError:
     )
 
 
+def _numbers(array: Any) -> NDArray[Any]:
+    """`to_numpy` would load pandas."""
+    return np.from_dlpack(array)
+
+
 def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     import pyarrow as pa
     import pyarrow.compute as pc
@@ -198,10 +203,10 @@ def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     if column.null_count:
         raise InputError(f"{label} has a row without a value; fill it in, or remove the row.")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return np.from_dlpack(column)  # `to_numpy` would load pandas.
+        return _numbers(column)
     column = column.cast(pa.string())
     if pc.all(pc.match_substring_regex(column, r"^\d{1,18}$")).as_py():
-        return column.cast(pa.int64()).to_numpy()
+        return _numbers(column.cast(pa.int64()))
     # Between commas, a number has a decimal point; elsewhere either mark may group thousands.
     for mark in ".," if delimiter == ";" else ",":
         marked = column.filter(pc.match_substring(column, mark))
@@ -214,7 +219,7 @@ def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     is_number = pc.match_substring_regex(column, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
     if odd := column.filter(pc.invert(is_number))[:1].to_pylist():
         raise InputError(f"{label}: the value {odd[0]!r:.50} is not a plain number; mend it.")
-    return column.cast(pa.float64()).to_numpy()
+    return _numbers(column.cast(pa.float64()))
 
 
 class _Numbering:
@@ -236,7 +241,7 @@ class _Numbering:
             raise self._missing
         if not (words := encoded.dictionary.cast("string")).equals(self._last):
             self._last, self._last_numbers = words, self._looked_up(words)
-        return self._last_numbers.take(np.from_dlpack(encoded.indices))
+        return self._last_numbers.take(_numbers(encoded.indices))
 
     def _looked_up(self, words: Any) -> NDArray[np.int32]:
         import pyarrow as pa
@@ -253,7 +258,7 @@ class _Numbering:
             numbers = [known.setdefault(normalize("NFC", each), len(known)) for each in listed]
             self._numbers = np.append(self._numbers, np.array(numbers, np.int32))
             places = pc.index_in(words, self._seen)
-        return self._numbers[np.from_dlpack(places)]
+        return self._numbers[_numbers(places)]
 
 
 def _numbered(

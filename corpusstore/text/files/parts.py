@@ -17,7 +17,7 @@ from corpusstore.text.formats import gutenberg
 from corpusstore.text.formats.choosing import choose_format, resembled_format
 from corpusstore.text.formats.jsonfiles import SPREAD
 from corpusstore.text.formats.table import FORMATS
-from corpusstore.text.ngrams.files import ngram_format
+from corpusstore.text.ngrams.names import ngram_format
 from corpusstore.text.passages import Passage, passages
 from corpusstore.text.settings import IngestSettings
 

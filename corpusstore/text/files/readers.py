@@ -16,6 +16,7 @@ from corpusstore.errors import InputError
 from corpusstore.text.documents import HEAD, Findings, Reading, encoding_of, seekable
 from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed
 from corpusstore.text.files.sources import STDIN, Source, is_hidden
+from corpusstore.text.formats.choosing import choose_format
 from corpusstore.text.settings import IngestSettings
 
 _OPENING = 1 << 12
@@ -49,7 +50,7 @@ def readings(
         head = _as_utf8(file.read(HEAD), settings)
         stream = _Metered(file, advance, source.stop - file.seek(source.start))
         reading = Reading(stream, label, source.name, settings, findings, head)
-        chosen = _format(label, head[:_OPENING], settings)
+        chosen = choose_format(label, head[:_OPENING], settings)
         yield chosen, replace(reading, line=source.line, continues=source.start > 0)
 
 
@@ -67,7 +68,7 @@ def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
         is_tar = suffix == ".tar" or (start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start)
         if not (is_tar or suffix == ".zip" or (start.startswith(b"PK\3\4") and not suffix)):
             opening = _as_utf8(start, reading.settings)
-            chosen = _format(reading.label, opening, reading.settings)
+            chosen = choose_format(reading.label, opening, reading.settings)
             yield chosen, replace(reading, stream=stream, opening=opening)
             return
         if depth == _DEEPEST:
@@ -82,15 +83,6 @@ def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
                         reading, stream=file, label=label, name=name, works_ahead=False
                     )
                     yield from _unpacked(member, False, depth + 1)
-
-
-def _format(label: str, opening: bytes, settings: IngestSettings) -> str:
-    if settings.format != "auto":
-        return settings.format
-    # Loads Numba, which `import` does without.
-    from corpusstore.text.formats.choosing import choose_format
-
-    return choose_format(label, opening, settings)
 
 
 def _as_utf8(start: bytes, settings: IngestSettings) -> bytes:

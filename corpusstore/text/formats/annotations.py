@@ -9,18 +9,15 @@ from functools import cache
 from itertools import chain, groupby
 from typing import NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import Function
 from corpusstore.errors import SettingError
-from corpusstore.text.documents import Document, Reading, not_in_encoding
+from corpusstore.text.documents import Document, Reading
+from corpusstore.text.formats.scanning import NEWLINE, SPACE, TAB, starts_with, step, trimmed
 from corpusstore.text.lexicon import Bytes, Numbers
 
-TAB, NEWLINE, SPACE = b"\t\n "
-_UNDERSCORE, _AMPERSAND, _SEMICOLON, _ZERO = b"_&;0"
-_MOST_DIGITS = 15
+_UNDERSCORE, _AMPERSAND, _SEMICOLON = b"_&;"
 _NEEDS = {"word": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}
 # What TreeTagger and the Corpus Workbench write for no lemma.
 _UNKNOWN, _UNDEFINED = (np.frombuffer(each, np.uint8) for each in (b"<unknown>", b"__undef__"))
@@ -37,12 +34,6 @@ class Heading(NamedTuple):
     metadata: dict[str, str]
     opens: bool = True
     adds: bool = False
-
-
-def step(function: Function) -> Function:
-    """Compile a part of a kernel that allocates nothing. It need not count references to its
-    arrays, which would take as long as all the rest of a line."""
-    return numba.njit(function, error_model="numpy", _nrt=False)
 
 
 def new_state() -> State:
@@ -65,26 +56,6 @@ def wanted(reading: Reading, names: list[str], cure: str) -> tuple[int, int, int
 def letters() -> Letters:
     """Whether each code point is a letter or a digit."""
     return np.strings.isalnum(np.arange(0x110000, dtype=np.uint32).view("U1"))
-
-
-def valid_lines(reading: Reading) -> Iterator[tuple[int, bytes]]:
-    """`reading.lines()`, checked at once, since much of each line never reaches the tokeniser."""
-    for first, run in reading.lines():
-        try:
-            run.decode()
-        except UnicodeDecodeError as error:
-            line = first + run.count(b"\n", 0, error.start)
-            raise not_in_encoding(f"{reading.label}, line {line},", "utf-8", error) from None
-        yield first, run
-
-
-def report(
-    reading: Reading, first: int, run: bytes, broken: Numbers, expected: str, cure: str
-) -> None:
-    """Report the `broken` lines of `run`, each given by its index and its offset."""
-    for line, start in broken.tolist():
-        shown = run[start : start + 60].partition(b"\n")[0].decode(errors="ignore")
-        reading.bad(f"line {first + line}", f"{shown!r} is not {expected}", cure)
 
 
 def between_marks(run: bytes, written: Bytes, marks: Numbers) -> Iterator[bytes | str]:
@@ -123,48 +94,6 @@ def _numbered(
             number, heading, has_text = number + 1, event, False
         elif has_text := has_text or bool(event.strip()):
             yield (number, heading.metadata), event
-
-
-@step
-def split_line(text: Bytes, at: int, edges: NDArray[np.int64]) -> tuple[int, int]:
-    """How many columns the line has, and where it ends. Column i starts at `edges[i]`, and
-    stops just before `edges[i + 1]`. The last of `edges` is spare."""
-    columns, edges[0] = 1, at
-    while text[at] != NEWLINE:
-        # Always store and sometimes advance: tabs come too irregularly for a branch.
-        edges[min(columns, len(edges) - 1)] = at + 1
-        columns += text[at] == TAB
-        at += 1
-    edges[min(columns, len(edges) - 1)] = at + 1
-    return columns, at
-
-
-@step
-def trimmed(text: Bytes, start: int, stop: int) -> tuple[int, int]:
-    while start < stop and text[start] <= SPACE:
-        start += 1
-    while start < stop and text[stop - 1] <= SPACE:
-        stop -= 1
-    return start, stop
-
-
-@step
-def starts_with(text: Bytes, at: int, prefix: Bytes) -> bool:
-    """Whether `prefix`, which is in lower case, is at `at` in any case."""
-    i = 0
-    while i < len(prefix) and text[at + i] | 32 == prefix[i] | 32:
-        i += 1
-    return i == len(prefix)
-
-
-@step
-def read_number(text: Bytes, at: int) -> tuple[int, int]:
-    """Where the digits end, and their value or -1."""
-    start, value = at, 0
-    while _ZERO <= text[at] <= _ZERO + 9:
-        value = 10 * value + (text[at] - _ZERO)
-        at += 1
-    return at, value if 0 < at - start <= _MOST_DIGITS else -1
 
 
 @step

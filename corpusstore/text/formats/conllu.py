@@ -11,7 +11,6 @@ from corpusstore.text.documents import Document, Reading
 from corpusstore.text.formats.annotations import (
     FILLED,
     OWN,
-    TAB,
     Heading,
     Letters,
     State,
@@ -21,14 +20,17 @@ from corpusstore.text.formats.annotations import (
     end_sentence,
     letters,
     new_state,
+    wanted,
+    write_token,
+)
+from corpusstore.text.formats.scanning import (
+    TAB,
     read_number,
     report,
     split_line,
     starts_with,
     trimmed,
     valid_lines,
-    wanted,
-    write_token,
 )
 from corpusstore.text.lexicon import Bytes, Numbers, padded
 

@@ -6,11 +6,11 @@ import numpy as np
 from corpusstore.compute.kernels import eight_bytes, kernel
 from corpusstore.text.columns import Column, Offsets
 from corpusstore.text.documents import utf8_error
-from corpusstore.text.formats.annotations import read_number, step
+from corpusstore.text.formats.scanning import NEWLINE, SPACE, ZERO, read_number, step
 from corpusstore.text.lexicon import Bytes, padded
 
-_NEWLINE, _SPACE, _QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COLON, _COMMA = b'\n "\\{}:,'
-_MINUS, _ZERO, _U = b"-0u"
+_QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COLON, _COMMA = b'"\\{}:,'
+_MINUS, _U = b"-u"
 _NULL, _TRUE, _FALSE = (int.from_bytes(word, "little") for word in (b"null", b"true", b"false"))
 _UNESCAPED, _HEX = np.zeros(256, np.uint8), np.full(256, -(1 << 16))
 _UNESCAPED[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
@@ -51,14 +51,14 @@ def _scan(text: Bytes, length: int) -> tuple[Bytes, Offsets, int]:
         if mark != _COMMA or text[at] != _CLOSE or count - first != cells:
             return out, edges, 0
         at = _after_spaces(text, at + 1) + 1
-        if text[at - 1] != _NEWLINE:
+        if text[at - 1] != NEWLINE:
             return out, edges, 0
     return out, edges[: count + 1], cells // 2
 
 
 @step
 def _after_spaces(text: Bytes, at: int) -> int:
-    while text[at] == _SPACE:
+    while text[at] == SPACE:
         at += 1
     return at
 
@@ -86,7 +86,7 @@ def _copy_literal(text: Bytes, at: int, out: Bytes, filled: int) -> tuple[int, i
     else:
         digits = at + (text[at] == _MINUS)
         stop = read_number(text, digits)[0]
-        if not 0 < stop - digits < 100 or (text[digits] == _ZERO and stop > at + 1):
+        if not 0 < stop - digits < 100 or (text[digits] == ZERO and stop > at + 1):
             return -1, filled
     for i in range(stop - at):
         out[filled + i] = text[at + i]
@@ -99,7 +99,7 @@ def _copy_string(text: Bytes, start: int, out: Bytes, filled: int) -> tuple[int,
     one = np.uint64(1)  # Unsigned indices spare the test for negative ones.
     at, to = np.uint64(start), np.uint64(filled)
     while text[at] != _QUOTE:
-        if text[at] < _SPACE:
+        if text[at] < SPACE:
             return -1, filled
         if text[at] != _BACKSLASH:
             out[to] = text[at]
@@ -108,14 +108,14 @@ def _copy_string(text: Bytes, start: int, out: Bytes, filled: int) -> tuple[int,
             out[to] = _UNESCAPED[text[at + one]]
             at, to = at + one + one, to + one
         else:
-            code, used = _code_unit(text, np.int64(at)), 6
-            if 0xD800 <= code < 0xDC00 and 0xDC00 <= _code_unit(text, np.int64(at) + 6) < 0xE000:
-                low = _code_unit(text, np.int64(at) + 6)
+            escape = int(np.int64(at))
+            code, low, used = _code_unit(text, escape), _code_unit(text, escape + 6), 6
+            if 0xD800 <= code < 0xDC00 <= low < 0xE000:
                 code, used = 0x10000 + ((code & 0x3FF) << 10) + (low & 0x3FF), 12
             if code < 0 or 0xD800 <= code < 0xE000:
                 return -1, filled
-            at, to = at + np.uint64(used), np.uint64(_write_utf8(code, out, np.int64(to)))
-    return np.int64(at) + 1, np.int64(to)
+            at, to = at + np.uint64(used), np.uint64(_write_utf8(code, out, int(np.int64(to))))
+    return int(np.int64(at)) + 1, int(np.int64(to))
 
 
 @step

@@ -10,7 +10,6 @@ from corpusstore.text.documents import Document, Reading
 from corpusstore.text.formats.annotations import (
     FILLED,
     OWN,
-    SPACE,
     Heading,
     Letters,
     State,
@@ -19,15 +18,18 @@ from corpusstore.text.formats.annotations import (
     end_sentence,
     letters,
     new_state,
+    start_sentence,
+    wanted,
+    write_token,
+)
+from corpusstore.text.formats.scanning import (
+    SPACE,
     report,
     split_line,
-    start_sentence,
     starts_with,
     step,
     trimmed,
     valid_lines,
-    wanted,
-    write_token,
 )
 from corpusstore.text.lexicon import Bytes, Numbers, padded
 

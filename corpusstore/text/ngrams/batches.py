@@ -13,7 +13,8 @@ from corpusstore.text.documents import PIECE, Reading
 from corpusstore.text.encoder import PACKING, Batch, encode
 from corpusstore.text.junk import LONGEST_WORD
 from corpusstore.text.lexicon import Lexicon, find_strings, padded
-from corpusstore.text.ngrams.files import Ngrams, is_bookkeeping, read_ngrams
+from corpusstore.text.ngrams.files import Ngrams, read_ngrams
+from corpusstore.text.ngrams.names import is_bookkeeping
 from corpusstore.text.passages import Passage
 from corpusstore.text.segments import between_words
 from corpusstore.text.tokenisers import Normaliser

@@ -1,8 +1,6 @@
-"""Web1T and Google Books files: which of them hold n-grams, and the n-grams in their lines."""
+"""The n-grams in the lines of Web1T and Google Books files."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import PurePosixPath
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +8,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import eight_bytes, kernel
 from corpusstore.text.documents import Reading
-from corpusstore.text.files.compression import ANY_COMPRESSION
-from corpusstore.text.formats.annotations import (
+from corpusstore.text.formats.scanning import (
     NEWLINE,
     SPACE,
     TAB,
@@ -24,19 +21,11 @@ from corpusstore.text.lexicon import Bytes, Numbers, padded
 
 HIGHEST_ORDER = 10
 YEARS = 10_000
-_NAMES = {
-    "web1t": r"(^|/)(\dgms?-\d+|1gms/vocab(_cs)?)" + ANY_COMPRESSION,
-    "google-books": r"(^|/)(googlebooks-[^/]*-\dgram-[^/]*|\d-\d{5}-of-\d{5})" + ANY_COMPRESSION,
-}
 _LAYOUTS = {
     "web1t": "a tab and a count",
     "google-books": "a tab, and either year, matches and volumes between tabs or a list of "
     "year,matches,volumes",
 }
-# Google's 0-grams are dependency arcs.
-_BOOKKEEPING = re.compile(
-    r"^total(\.\w+)?$|totalcounts|-0gram-|^(readme|licen[cs]e)|\.(idx|html?|md5|pdf)(\.\w+)?$"
-)
 _TAGS = np.array(b"NOUN VERB ADJ ADV PRON DET ADP NUM CONJ PRT X . ROOT".split(), "S8").view(
     np.uint64
 )
@@ -52,26 +41,6 @@ class Ngrams(NamedTuple):
     entries: Numbers
     years: NDArray[np.uint16]
     counts: NDArray[np.int64]
-
-
-def ngram_format(paths: Iterable[str], asked: str) -> str | None:
-    """The n-gram format that was asked for, or that the name of any of the files calls for."""
-    if asked != "auto":
-        return asked if asked in _NAMES else None
-    named = (name for path in paths for name in _NAMES if re.search(_NAMES[name], path.lower()))
-    return next(named, None)
-
-
-def is_bookkeeping(path: str) -> bool:
-    """Whether a file is an index, a total or a note that comes with the n-grams."""
-    return bool(_BOOKKEEPING.search(PurePosixPath(path).name.lower()))
-
-
-def repeated_unigrams(paths: Iterable[str]) -> set[str]:
-    """Each `vocab_cs` with a `vocab` beside it, which holds the same unigrams in another order."""
-    stems = {path: re.sub(r"\.\w+$", "", path.lower()) for path in paths}
-    twins = {f"{stem}_cs" for stem in stems.values() if stem.endswith("vocab")}
-    return {path for path, stem in stems.items() if stem in twins}
 
 
 def read_ngrams(reading: Reading, number: Callable[[Bytes, Numbers], Numbers]) -> Iterator[Ngrams]:

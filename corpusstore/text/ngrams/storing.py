@@ -18,7 +18,7 @@ from corpusstore.text.corpus import NO_WORD
 from corpusstore.text.documents import Findings
 from corpusstore.text.lexicon import Numbers
 from corpusstore.text.ngrams.batches import NgramBatch
-from corpusstore.text.ngrams.files import repeated_unigrams
+from corpusstore.text.ngrams.names import repeated_unigrams
 from corpusstore.text.ngrams.rows import NgramRows, Stretch, Sums, word_rows
 from corpusstore.text.vocabulary import Vocabulary, merge_vocabularies
 

@@ -1,0 +1,80 @@
+"""What the kernels that walk a file's lines share."""
+
+from collections.abc import Iterator
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.compute.kernels import Function
+from corpusstore.text.documents import Reading, not_in_encoding, utf8_error
+from corpusstore.text.lexicon import Bytes, Numbers
+
+TAB, NEWLINE, SPACE, ZERO = b"\t\n 0"
+_MOST_DIGITS = 15
+
+
+def step(function: Function) -> Function:
+    """Compile a part of a kernel that allocates nothing. It need not count references to its
+    arrays, which would take as long as all the rest of a line."""
+    return numba.njit(function, error_model="numpy", _nrt=False)
+
+
+def valid_lines(reading: Reading) -> Iterator[tuple[int, bytes]]:
+    """`reading.lines()`, checked at once, since much of each line never reaches the tokeniser."""
+    for first, run in reading.lines():
+        if error := utf8_error(run):
+            line = first + run.count(b"\n", 0, error.start)
+            raise not_in_encoding(f"{reading.label}, line {line},", "utf-8", error)
+        yield first, run
+
+
+def report(
+    reading: Reading, first: int, run: bytes, broken: Numbers, expected: str, cure: str
+) -> None:
+    """Report the `broken` lines of `run`, each given by its index and its offset."""
+    for line, start in broken.tolist():
+        shown = run[start : start + 60].partition(b"\n")[0].decode(errors="ignore")
+        reading.bad(f"line {first + line}", f"{shown!r} is not {expected}", cure)
+
+
+@step
+def split_line(text: Bytes, at: int, edges: NDArray[np.int64]) -> tuple[int, int]:
+    """How many columns the line has, and where it ends. Column i starts at `edges[i]`, and
+    stops just before `edges[i + 1]`. The last of `edges` is spare."""
+    columns, edges[0] = 1, at
+    while text[at] != NEWLINE:
+        # Always store and sometimes advance: tabs come too irregularly for a branch.
+        edges[min(columns, len(edges) - 1)] = at + 1
+        columns += text[at] == TAB
+        at += 1
+    edges[min(columns, len(edges) - 1)] = at + 1
+    return columns, at
+
+
+@step
+def trimmed(text: Bytes, start: int, stop: int) -> tuple[int, int]:
+    while start < stop and text[start] <= SPACE:
+        start += 1
+    while start < stop and text[stop - 1] <= SPACE:
+        stop -= 1
+    return start, stop
+
+
+@step
+def starts_with(text: Bytes, at: int, prefix: Bytes) -> bool:
+    """Whether `prefix`, which is in lower case, is at `at` in any case."""
+    i = 0
+    while i < len(prefix) and text[at + i] | 32 == prefix[i] | 32:
+        i += 1
+    return i == len(prefix)
+
+
+@step
+def read_number(text: Bytes, at: int) -> tuple[int, int]:
+    """Where the digits end, and their value or -1."""
+    start, value = at, 0
+    while ZERO <= text[at] <= ZERO + 9:
+        value = 10 * value + (text[at] - ZERO)
+        at += 1
+    return at, value if 0 < at - start <= _MOST_DIGITS else -1
