@@ -171,6 +171,10 @@ class Run:
         self._tidy()
         if calls and self._cluster:
             self._cluster.compute(self, calls, self._slots, finish)
+        elif self._is_beside_others and self._slots == 1:
+            # This run is itself one task, and its steps are too short to hand to another thread.
+            for number, call in enumerate(calls):
+                finish(number, call())
         elif calls:
             # Dask starts from the highest key as text, so these keys start the tasks in order.
             graph = {(f"map-{len(calls) - i:09}", i): (call,) for i, call in enumerate(calls)}
