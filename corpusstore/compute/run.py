@@ -55,7 +55,7 @@ class Run:
         self._cancelled, self._parent = threading.Event(), self
         self._is_beside_others = False
         with ExitStack() as stack:
-            stack.callback(return_freed_memory)
+            stack.callback(self._return_freed_memory)
             stack.callback(self.progress.close)
             self._cluster = self._connect(draft) if draft and resources.scheduler else None
             if self._cluster:
@@ -125,7 +125,17 @@ class Run:
             self._slots, self._pool = slots, ThreadPoolExecutor(slots)
         self.workers = slots * (self._cluster.size if self._cluster else 1)
         self.scratch.allow(spare)
-        return_freed_memory()
+        self._return_freed_memory()
+
+    @property
+    def _is_one_task(self) -> bool:
+        """Whether this run has only the thread of the task that it is."""
+        return self._is_beside_others and self._slots == 1
+
+    def _return_freed_memory(self) -> None:
+        # One thread takes again what it has freed, and fresh pages are slow.
+        if not self._is_one_task:
+            return_freed_memory()
 
     def begin(self, description: str, total: float | None = None) -> None:
         self.progress.begin(description, total)
@@ -171,8 +181,7 @@ class Run:
         self._tidy()
         if calls and self._cluster:
             self._cluster.compute(self, calls, self._slots, finish)
-        elif self._is_beside_others and self._slots == 1:
-            # This run is itself one task, and its steps are too short to hand to another thread.
+        elif self._is_one_task:  # Its steps are too short to hand to another thread.
             for number, call in enumerate(calls):
                 finish(number, call())
         elif calls:
