@@ -1,10 +1,12 @@
+import gzip
+import io
 from pathlib import Path
 
 import pytest
 from reference import segments_of
 
 import corpusstore as cs
-from corpusstore.text.files.compression import window_bytes, zstd
+from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed, window_bytes, zstd
 
 
 def streamed(text, window_log):
@@ -26,3 +28,11 @@ def test_zstandard_with_a_long_window_is_read(store):
 def test_the_window_is_known_from_the_header(tmp_path, content, window):
     (tmp_path / "a.zst").write_bytes(content)
     assert window_bytes(str(tmp_path / "a.zst")) == window
+
+
+@pytest.mark.parametrize("inside", range(1, 20, 3))
+def test_a_gzip_header_may_lie_across_two_reads(inside):
+    with gzip.GzipFile("name.txt", "wb", fileobj=(second := io.BytesIO())) as member:
+        member.write(b"two")
+    content = gzip.compress(b"one ").ljust((1 << 18) - inside, b"\0") + second.getvalue()
+    assert Decompressed(DECOMPRESSORS[".gz"](io.BytesIO(content)), False).read() == b"one two"

@@ -1,7 +1,6 @@
 """Decompression that ends in an error wherever text would be lost."""
 
 import bz2
-import gzip
 import io
 import lzma
 import re
@@ -12,6 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from isal import igzip_lib
+
 from corpusstore.text.files.ahead import ahead
 
 if sys.version_info >= (3, 14):
@@ -19,7 +20,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-ERRORS = (EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError)
+ERRORS = (EOFError, zlib.error, igzip_lib.IsalError, lzma.LZMAError, zstd.ZstdError)
 # `zstd --long=31` writes these, as for Reddit's archives. By default, 128 MiB is the most.
 _WIDEST_LOG = 31
 _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _WIDEST_LOG}
@@ -46,7 +47,8 @@ def window_bytes(path: str) -> int:
 class _Streams(io.BufferedIOBase):
     """Compressed streams, end to end. `bz2.open` and `lzma.open` would take a damaged later
     stream, or the padding that xz allows between them, for the end of the file. `zstd.open` reads
-    in steps so small that threads spend their time handing the interpreter to each other."""
+    in steps so small that threads spend their time handing the interpreter to each other.
+    `igzip.open` would lose the text just before a fault."""
 
     def __init__(self, file: BinaryIO, decompressor: Callable[[], Any]) -> None:
         self._file, self._new, self._current = file, decompressor, decompressor()
@@ -64,6 +66,8 @@ class _Streams(io.BufferedIOBase):
                     if not (data := self._file.read(1 << 18)):
                         return b""
                 self._current = self._new()
+                if len(data) < 1 << 17:  # ISA-L misreads a gzip header that comes in two pieces.
+                    data += self._file.read(1 << 18)
             elif self._current.needs_input and not (data := self._file.read(1 << 18)):
                 raise EOFError("it ends in the middle of a stream")
             text = self._current.decompress(data, size)
@@ -103,7 +107,7 @@ def _blocks(file: io.BufferedIOBase, size: int) -> Generator[bytes, None, None]:
 
 
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": gzip.open,
+    ".gz": lambda file: _Streams(file, partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)),
     ".bz2": lambda file: _Streams(file, bz2.BZ2Decompressor),
     ".xz": lambda file: _Streams(file, lzma.LZMADecompressor),
     ".zst": lambda file: _Streams(file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)),
