@@ -2,7 +2,8 @@
 
 import logging
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from corpusstore.text.workbooks import WORKBOOKS, sheet_text
 
 # Published tasks stay near 1 MiB, so anything larger is a corpus given by mistake.
 MAX_BYTES = 16 * 2**20
+_MOST_BREAKS = 20
 
 _INDEX = re.compile(r"|id|index|n|no|nr|row|pair(id)?|unnamed\d+")
 _TAGGED = re.compile(r".+-[nvj]", re.IGNORECASE)
@@ -73,9 +75,11 @@ def read_rows(
     among = "\t" if is_sheet else SEPARATORS + " "
     separator = separators_in(list(lines.values()), width, among)[0]
     rows = []
-    # Line by line, so that a stray quote cannot swallow the rows after it.
-    for line, text in lines.items():
+    for line, text in (rest := iter(lines.items())):
         cells = cells_in(text, separator)
+        # Notes beside a complete row may have line breaks.
+        if cells is None and len(cells_in(text + '"', separator) or ()) > width:
+            cells = _continued(text, rest, separator)
         if cells is None:
             problem = f"a quote is left open in {text[:60]!r}"
             raise line_error(path, line, problem, "close it, and keep each row on one line")
@@ -90,6 +94,16 @@ def read_rows(
         message = "Lines of %s that start with # are left out as comments: %d, first line %d."
         _log.warning(message, path, len(comments), min(comments))
     return rows
+
+
+def _continued(text: str, rest: Iterator[tuple[int, str]], separator: str) -> list[str] | None:
+    """The cells of a row with line breaks in quotes. These must enclose whole cells, and soon, so
+    that a stray quote cannot swallow the rows after it. Between tabs, a quote may be a word."""
+    cell = rf'(?: *"(?:[^"]|"")*+" *|[^"{separator}]*+){separator}'
+    for _, more in islice(rest, _MOST_BREAKS) if separator in ",;" else ():
+        if re.fullmatch(f"(?:{cell})++", (text := f"{text} {more}") + separator):
+            return cells_in(text, separator)
+    return None
 
 
 def _text(path: Path, encoding: str) -> str:

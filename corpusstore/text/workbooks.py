@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import warnings
 import zipfile
 from contextlib import closing
@@ -13,6 +14,7 @@ from corpusstore.text.values import spelled
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
 MOST_CELLS = 2_000_000
 _LARGEST_UNPACKED = 200_000_000
+_log = logging.getLogger("corpusstore")
 
 
 def sheet_text(path: Path) -> str:
@@ -42,6 +44,8 @@ def sheet_text(path: Path) -> str:
             closing(load_workbook(file, read_only=True, data_only=True)) as book,
         ):
             sheet, rows, width = book.worksheets[0], [], 0
+            if len(book.worksheets) > 1:
+                _log.warning("Reading only the first sheet of %s, %r.", path, sheet.title)
             sheet.reset_dimensions()  # Writers state them wrongly.
             for row in sheet.iter_rows(values_only=True):
                 rows.append(list(map(shown, row)))

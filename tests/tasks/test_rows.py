@@ -19,7 +19,7 @@ def workbook(path, *rows):
     return Path(path)
 
 
-def test_a_sheet_gives_its_cells_as_text(tmp_path):
+def test_a_sheet_gives_its_cells_as_text(tmp_path, caplog):
     day = datetime.fromisoformat("2020-03-01")
     rows = ["# note"], [], ["ice cream, too", True, 1.0, 0.25], ["#tag", None, 'a\n"b"', day]
     found = read_rows(workbook(tmp_path / "a.XLSX", *rows), 2)
@@ -27,6 +27,18 @@ def test_a_sheet_gives_its_cells_as_text(tmp_path):
         (3, ["ice cream, too", "TRUE", "1", "0.25"]),
         (4, ["#tag", "", 'a "b"', "2020-03-01"]),
     ]
+    assert "only the first sheet" in caplog.text
+
+
+def test_a_quoted_cell_may_hold_line_breaks_but_a_stray_quote_takes_no_rows(tmp_path):
+    (path := tmp_path / "a.csv").write_text('a,b,"one\n\n""two"", three"\nc,d,e\n')
+    assert [row[:2] for row in read_rows(path, 2)] == [
+        (1, ["a", "b", 'one "two", three']),
+        (4, ["c", "d", "e"]),
+    ]
+    path.write_text('a,b,1\nc,d,"2\n"e",f,3\n')
+    with pytest.raises(InputError, match="line 2: a quote is left open"):
+        read_rows(path, 2)
 
 
 def test_metadata_may_come_from_a_sheet(store):
