@@ -184,12 +184,16 @@ def _plan(reading: Reading, reached: Sequence[int], run: Run) -> list[Chunk]:
     # The margins of a worker's share of the row blocks wait until their split is whole.
     merging_bytes += 4 * 8 * (2 * window.targets + window.columns)
 
-    # A third of the budget is left for partial counts.
-    room = (run.budget.usable - fixed) * 2 // 3 // run.budget.workers - counting
+    # A third of the budget is left for partial counts, unless they will mostly be on the disk
+    # anyway. Then it does better as longer chunks, whose sums have fewer cells between them.
+    share, tokens = (
+        (1, 4 * CHUNK_TOKENS) if cells > 4 * run.budget.usable else (2 / 3, CHUNK_TOKENS)
+    )
+    room = int((run.budget.usable - fixed) * share) // run.budget.workers - counting
     longest = max(source.blocks[0]["stop"] for source in sources)
     # N-gram blocks are read one at a time, however long their chunk.
     held = max(len(each.blocks) if isinstance(each, TextSource) else 0 for each in sources)
-    most = max(min(room // block_bytes, CHUNK_TOKENS // longest) if held else _NGRAM_BLOCKS, 1)
+    most = max(min(room // block_bytes, tokens // longest) if held else _NGRAM_BLOCKS, 1)
     run.plan("Counting", max(counting + min(most, held) * block_bytes, merging_bytes), fixed)
     chunks: list[Chunk] = []
     for number, (source, start) in enumerate(zip(sources, reached, strict=True)):
@@ -224,11 +228,12 @@ def _count(reading: Reading, counted: merging.Counted, merger: merging.Merger) -
     run.begin("Counting", reading.size - sum(each.tokens for each in counted.partials))
     added = 0  # By each round of chunks, one for every worker.
     while left:
-        if counted.size > _merge_size(counted):
+        coming = added * len(left) // run.workers
+        if _room(counted, coming) < 0:
             merger.consolidate(counted)
         before = counted.size
         # Workers wait for each other at the end of a wave, so it lasts until the next merge.
-        rounds = min(max(_merge_size(counted) - before, 0) // added + 1, _ROUNDS) if added else 2
+        rounds = min(max(_room(counted, coming), 0) // added + 1, _ROUNDS) if added else 2
         wave = left[: rounds * run.workers]
         run.scratch.require("Counting", 4 * added * len(wave) // run.workers)
         run.map(count_chunk, wave, note)
@@ -238,8 +243,10 @@ def _count(reading: Reading, counted: merging.Counted, merger: merging.Merger) -
         raise StoreError("The counted ranges do not tile the corpus; ingest it into a new store.")
 
 
-def _merge_size(counted: merging.Counted) -> int:
-    return max(MERGE_FLOOR, _GROWTH * counted.merged)
+def _room(counted: merging.Counted, coming: int) -> int:
+    """The entries that may be added before a merge. Near the end, the last one will do."""
+    most = max(MERGE_FLOOR, _GROWTH * counted.merged)
+    return coming if counted.size + coming <= 1.5 * most else most - counted.size
 
 
 def _tile(source: Source, reached: int) -> bool:

@@ -15,7 +15,14 @@ from corpusstore.compute.scratch import Held
 from corpusstore.matrix.count.partials import Partial, Piece, Tally, add_pieces
 from corpusstore.matrix.count.windows import Window
 from corpusstore.matrix.rows import Rows
-from corpusstore.matrix.writing import Span, row_spans, write_margins, write_rarer, write_rows
+from corpusstore.matrix.writing import (
+    BLOCK_CELLS,
+    Span,
+    row_spans,
+    write_margins,
+    write_rarer,
+    write_rows,
+)
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 
@@ -120,11 +127,14 @@ class Merger:
             counted.stored.append(stored)
             self.run.checkpoint.offer(counted)
 
-        if max(len(each.pieces) for each in counted.partials) > _MANY_PIECES:
-            self.consolidate(counted)
         done = {(each.split, block["start"]) for each in counted.stored for block in each.blocks}
         every = enumerate(self.run.map(self._row_spans, counted.partials))
         left = [[span for span in spans if (i, span[0]) not in done] for i, spans in every]
+        # Each block reads a sliver of every layer, so where blocks are small, merge those first.
+        if max(len(each.pieces) for each in counted.partials) > _MANY_PIECES and (
+            counted.size < sum(map(len, left)) * BLOCK_CELLS // 3
+        ):
+            self.consolidate(counted)
         shares = self._shares(counted.partials, left)
         rows = sum(stop - start for spans in left for start, stop in spans)
         self.run.begin("Storing counts", rows)

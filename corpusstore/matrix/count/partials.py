@@ -153,9 +153,10 @@ def _add(terms: Sequence[Rows], start: int, stop: int, width: int, dtype: DTypeL
         pointers[:, i] = cells + term.indptr[rows]
         cells += len(term.columns)
     columns = np.concatenate([np.empty(0, np.uint32), *(term.columns for term in terms)])
-    values = np.concatenate([np.empty(0, dtype), *(term.values for term in terms)], dtype=dtype)
+    values = np.concatenate([np.empty(0, np.uint32), *(term.values for term in terms)])
     indptr = np.zeros(stop - start + 1, np.int64)
-    total = Rows(start, indptr, np.empty_like(columns), np.empty_like(values))
+    # A sweep writes one cell ahead.
+    total = Rows(start, indptr, np.empty(cells + 1, np.uint32), np.empty(cells + 1, dtype))
     _add_rows(
         pointers, columns, values, np.zeros(width, dtype), indptr, total.columns, total.values
     )
@@ -172,21 +173,31 @@ def _add_rows(
     summed_columns: NDArray[np.uint32],
     summed_values: NDArray[Any],
 ) -> None:
-    """Touched columns are marked in a two-level bitmap, and reading it back sorts them."""
+    """Touched columns are marked in a two-level bitmap, and reading it back sorts them. A
+    well-filled row is sooner swept."""
     one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
     touched = np.zeros(len(row) // 64 + 1, np.uint64)
     summary = np.zeros(len(touched) // 64 + 1, np.uint64)
     filled = np.uint64(0)
     for target in range(len(indptr) - 1):
+        cells = 0
+        for term in range(pointers.shape[1]):
+            cells += pointers[target + 1, term] - pointers[target, term]
+        sweep = 4 * cells > len(row)
         for term in range(pointers.shape[1]):
             for cell in range(
                 np.uint64(pointers[target, term]), np.uint64(pointers[target + 1, term])
             ):
                 column = np.uint64(columns[cell])
                 row[column] += values[cell]
-                word = column >> six
-                touched[word] |= one << (column & low)
-                summary[word >> six] |= one << (word & low)
+                if not sweep:
+                    word = column >> six
+                    touched[word] |= one << (column & low)
+                    summary[word >> six] |= one << (word & low)
+        for column in range(np.uint64(len(row) if sweep else 0)):
+            summed_columns[filled], summed_values[filled] = column, row[column]
+            filled += np.uint64(row[column] != 0)
+            row[column] = 0
         for group in range(len(summary)):
             words, summary[group] = summary[group], 0
             while words:
