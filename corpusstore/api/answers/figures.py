@@ -39,7 +39,7 @@ def neighbourhoods(
     reach = 1.05 * max(1 - each["similarity"] for own in panels.values() for each in own) or 1
     columns = min(len(panels), 2 if len(panels) == 4 else 3)
     rows, places = math.ceil(len(panels) / columns), {s.label: i for i, s in enumerate(splits)}
-    with styled(5 * columns, 5 * rows + 0.3) as figure:
+    with styled(5 * columns, 5.3 * rows + 0.4) as figure:
         for i, ((split, word), own) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, i, projection="polar")
             targets = labels.numbers_of(each["neighbour"] for each in own)
