@@ -20,7 +20,13 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
-ERRORS = (EOFError, zlib.error, igzip_lib.IsalError, lzma.LZMAError, zstd.ZstdError)
+ERRORS: tuple[Any, ...] = (
+    EOFError,
+    zlib.error,
+    igzip_lib.IsalError,
+    lzma.LZMAError,
+    zstd.ZstdError,
+)
 # `zstd --long=31` writes these, as for Reddit's archives. By default, 128 MiB is the most.
 _WIDEST_LOG = 31
 _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _WIDEST_LOG}
