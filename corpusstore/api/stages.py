@@ -136,7 +136,7 @@ def control(
     Where none is possible, a `SelectionError` says why.
     """
     from corpusstore.matrix.count import counting
-    from corpusstore.matrix.count.control import Side
+    from corpusstore.matrix.count.control import ControlSide
 
     sides = []
     for counts, split in ((a, split_a), (b, split_b)):
@@ -144,7 +144,7 @@ def control(
         if len(corpora) > 1:
             raise SelectionError(f"{counts.name} is a hybrid, whose documents are not shuffled.")
         label = counts.name + f":{split}" * (len(counts.splits) > 1)
-        sides.append(Side(label, corpora[0], counted, str(split)))
+        sides.append(ControlSide(label, corpora[0], counted, str(split)))
     location = _location(a, store)
     return Counts(
         "control", counting.count_control(sides, seed, location, Resources.among(settings))

@@ -24,6 +24,11 @@ def row_spans(most_cells: NDArray[Any]) -> list[Span]:
     return list(pairwise([*starts, len(costs)]))
 
 
+def block_spans(frequencies: NDArray[Any], reach: int, width: int) -> list[Span]:
+    """Bounds of counted row blocks. They come from word frequencies, which no chunking changes."""
+    return row_spans(np.minimum(frequencies * reach, width))
+
+
 def write_rows(draft: Draft, rows: Rows, columns: int) -> Block:
     """`rows` must have sorted columns, none of them twice."""
     arrays: Arrays = {

@@ -95,7 +95,7 @@ def _commit(
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Costs:
     """In bytes: the least budget, the budget at which nothing spills, the most disk space that
     the solve takes while it runs, and what it stores."""
 
@@ -105,12 +105,12 @@ class Estimate:
     stored: int
 
 
-def estimate(shape: Shape, cells: int, rank: int, kept: int | None = None) -> Estimate:
+def estimate(shape: Shape, cells: int, rank: int, kept: int | None = None) -> Costs:
     """What one split's SVD takes, storing `kept` rows or all. This computes nothing."""
     least, usual = _needs(shape, cells, rank, 8).least, _needs(shape, cells, rank, 4)
     rows = shape[0] if kept is None else min(kept, shape[0])
     # A checkpoint is a second copy of the basis.
-    return Estimate(
+    return Costs(
         memory_for(least),
         memory_for(max(least, usual.total)),
         2 * usual.scratch,

@@ -25,6 +25,7 @@ from corpusstore.text.corpus import segments_in
 from corpusstore.text.documents import LONGEST_RECORD, Findings, Reading
 from corpusstore.text.encoder import Batch, Chunk, encode
 from corpusstore.text.files import parts
+from corpusstore.text.files.compression import window_bytes
 from corpusstore.text.files.sources import Source
 from corpusstore.text.filters import filtered
 from corpusstore.text.formats.table import ANNOTATED, FORMATS, NGRAMS, TEXT
@@ -37,8 +38,9 @@ from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 from corpusstore.text.vocabulary import merge_vocabularies
 
-VERSION = 2
-# A decompressor's window of up to 64 MiB, and one chunk's arrays.
+VERSION = 3
+_USUAL_WINDOW = 1 << 26
+# Such a window of a decompressor, and one chunk's arrays.
 _READER_BYTES = 100 * MB
 _LEAST_ROOM = 8 * MB
 # A record is held as a line, as parsed text of up to four bytes a letter, and as UTF-8.
@@ -48,8 +50,19 @@ _log = logging.getLogger("corpusstore")
 
 Encoded = tuple[list[Any], Findings]
 # Takes the bytes that its tables may have, and those of the longest record.
-Task = Callable[[Run, int, int], Encoded]
+Encoding = Callable[[Run, int, int], Encoded]
 Layout = dict[str, list[Block]]
+
+
+@dataclass(frozen=True)
+class _Input:
+    """What is known before reading: the first file's format, the size of all, a `fingerprint`
+    unless they may differ next time, and the bytes that their reader holds."""
+
+    format: str
+    size: int | None = None
+    fingerprint: str | None = None
+    reader: int = _READER_BYTES
 
 
 @dataclass
@@ -114,7 +127,7 @@ class Ingest:
             "annotated" if holds == ANNOTATED and settings.tokens == "words" else settings.tokens
         )
 
-        def plan(workers: int) -> list[tuple[Task, int]]:
+        def plan(workers: int) -> list[tuple[Encoding, int]]:
             return [
                 (
                     partial(_encode_files, group, settings, holds, normaliser),
@@ -125,7 +138,9 @@ class Ingest:
 
         sizes = [source.size for source in sources if source.size is not None]
         size = sum(sizes) if len(sizes) == len(sources) else None
-        return self._store(plan, normaliser, size, fingerprint, chosen)
+        windows = (window_bytes(source.real_path) for source in sources if source.size)
+        reader = _READER_BYTES + max(max(windows, default=0) - _USUAL_WINDOW, 0)
+        return self._store(plan, normaliser, _Input(chosen, size, fingerprint, reader))
 
     def items(self, items: Any) -> Result:
         """Read a table's rows, or strings, token lists or mappings: each is a document."""
@@ -140,7 +155,7 @@ class Ingest:
             batches = encode(passages(records, reading), normaliser, run.scratch, room)
             return batches, reading.findings
 
-        return self._store(lambda _: [(task, 0)], normaliser, None, None, "text")
+        return self._store(lambda _: [(task, 0)], normaliser, _Input("text"))
 
     def _normaliser(self, tokens: Any) -> Normaliser:
         return Normaliser("given" if callable(tokens) else tokens, self._settings.keep_case)
@@ -155,28 +170,26 @@ class Ingest:
 
     def _store(
         self,
-        plan: Callable[[int], list[tuple[Task, int]]],
+        plan: Callable[[int], list[tuple[Encoding, int]]],
         normaliser: Normaliser,
-        size: int | None,
-        fingerprint: str | None,
-        chosen: str,
+        given: _Input,
     ) -> Result:
         """`plan` gives the tasks for a number of workers, each with the bytes that it reads."""
-        Budget.of(self._resources).share("Reading text", _READER_BYTES + 2 * _LEAST_ROOM, 0)
-        source = self._table
+        Budget.of(self._resources).share("Reading text", given.reader + 2 * _LEAST_ROOM, 0)
+        source, fingerprint = self._table, given.fingerprint
         table = (joins.read_table(source, self._settings), source.path) if source else None
         # A user's tokeniser has done its work by then, and may not be fit to travel.
-        later = replace(self._settings, tokens="words", format=chosen)
+        later = replace(self._settings, tokens="words", format=given.format)
         with ExitStack() as stack:
             # Small input that cannot be read leaves no empty store; nor does it need a checkpoint.
-            is_early = hierarchy.exists(self._location) or (size or 0) > _SMALL_INPUT
+            is_early = hierarchy.exists(self._location) or (given.size or 0) > _SMALL_INPUT
             draft = _Opening(self._location, fingerprint, stack)
             where = draft() if is_early or self._resources.scheduler else self._scratch_parent()
             with Run(self._resources, where) as run:
                 state = run.checkpoint.load(*_SAVED) or _Progress(run.most_workers)
                 offer = partial(run.checkpoint.offer, state) if fingerprint else lambda _: None
                 if state.outline is None:
-                    _encode(plan(state.workers), state, offer, size, chosen, fingerprint, run)
+                    _encode(plan(state.workers), state, offer, given, run)
                     encoded = [state.encoded[i] for i in sorted(state.encoded)]
                     state.outline = _outline(encoded, later, normaliser, table, draft, run)
                     state.encoded = {}
@@ -263,31 +276,29 @@ def _has_changed(source: Source) -> bool:
 
 
 def _encode(
-    tasks: Sequence[tuple[Task, int]],
+    tasks: Sequence[tuple[Encoding, int]],
     state: _Progress,
     offer: Callable[[bool], None],
-    size: int | None,
-    chosen: str,
-    fingerprint: str | None,
+    given: _Input,
     run: Run,
 ) -> None:
     """Add to `state` the parts that it lacks."""
     # Tables are checked against `room` between chunks, and may just have doubled by then.
     each = run.budget.usable // run.budget.workers
-    room = min(max(each // 8, (each - _READER_BYTES) // 4, _LEAST_ROOM), 150 * MB)
-    task = _READER_BYTES + 2 * room
+    room = min(max(each // 8, (each - given.reader) // 4, _LEAST_ROOM), 150 * MB)
+    task = given.reader + 2 * room
     share = run.budget.usable // min(run.budget.workers, len(tasks))
     # Fewer tasks run rather than refuse the record of a long book.
     spare = max(share - task, min(run.budget.usable - task, 100 * MB), 0)
     longest = min((_READER_BYTES // 2 + spare) // _RECORD_COPIES, LONGEST_RECORD)
     # Plain text has no records, and does better to keep its tokens in that memory.
-    if chosen != "text":
+    if given.format != "text":
         task += max(_RECORD_COPIES * longest - _READER_BYTES // 2, 0)
     run.plan("Reading text", task)
     left = [i for i in range(len(tasks)) if i not in state.encoded]
     # The largest go first, so that the workers end together.
     left.sort(key=lambda i: -tasks[i][1])
-    size = size and size * len(left) // len(tasks)
+    size = given.size and given.size * len(left) // len(tasks)
     run.scratch.require("Reading this text", (size or 0) // 2)
     run.begin("Reading", size)
 
@@ -300,7 +311,7 @@ def _encode(
 
     # What is not a file stays in the caller's thread: a generator may need that, as SQLite's do,
     # and Ctrl-C must be able to interrupt a wait for standard input.
-    if fingerprint or len(tasks) > 1:
+    if given.fingerprint or len(tasks) > 1:
         run.map(read, left, note)
     else:
         note(0, read(0))

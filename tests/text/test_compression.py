@@ -6,6 +6,7 @@ import pytest
 from reference import segments_of
 
 import corpusstore as cs
+from corpusstore.errors import BudgetError
 from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed, window_bytes, zstd
 
 
@@ -18,6 +19,8 @@ def streamed(text, window_log):
 def test_zstandard_with_a_long_window_is_read(store):
     Path("a.txt.zst").write_bytes(streamed(b"a b", 28))
     assert segments_of(cs.ingest(store, "a.txt.zst")) == [["a", "b"]]
+    with pytest.raises(BudgetError, match="Reading text needs more memory"):
+        cs.ingest("other", "a.txt.zst", memory="600MB")
 
 
 @pytest.mark.parametrize(

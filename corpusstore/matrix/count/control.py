@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.chunks import Map, TextSource
-from corpusstore.matrix.count.sources import Source, select
+from corpusstore.matrix.count.sources import CountSource, select
 from corpusstore.matrix.count.splits import Dealer, Positions, Steps
 from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import StoredCorpus
@@ -18,7 +18,7 @@ _MOST_UNEVEN = 1.5
 
 
 @dataclass(frozen=True)
-class Side:
+class ControlSide:
     """One split of the counts of one corpus."""
 
     name: str
@@ -27,7 +27,7 @@ class Side:
     split: str
 
 
-def dealt_again(sides: Sequence[Side], seed: int, each: Map) -> list[Source]:
+def dealt_again(sides: Sequence[ControlSide], seed: int, each: Map) -> list[CountSource]:
     """Sources of two splits as large as the sides, each with its share of either side."""
     dealers = []
     for side in sides:
@@ -38,7 +38,7 @@ def dealt_again(sides: Sequence[Side], seed: int, each: Map) -> list[Source]:
     sizes = [_document_sizes(*dealer) for dealer in dealers]
     wanted = np.array([each.sum() for each in sizes])
     random = np.random.default_rng(seed)
-    sources: list[Source] = []
+    sources: list[CountSource] = []
     dealt = np.zeros(2)
     for side, (dealer, split), own in zip(sides, dealers, sizes, strict=True):
         if np.count_nonzero(own) < 2:

@@ -13,9 +13,9 @@ from corpusstore.errors import StoreError
 from corpusstore.matrix import writing
 from corpusstore.matrix.count import merging
 from corpusstore.matrix.count.chunks import Map, TextSource
-from corpusstore.matrix.count.control import Side, dealt_again
+from corpusstore.matrix.count.control import ControlSide, dealt_again
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Tally
-from corpusstore.matrix.count.sources import Reading, Source, select
+from corpusstore.matrix.count.sources import CountSource, Scope, select
 from corpusstore.matrix.count.windows import PIECE_CELLS
 from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.lists import write_lists
@@ -40,7 +40,7 @@ UNEQUAL_SPLITS = 5
 _log = logging.getLogger("corpusstore")
 
 # The number of a source, and a range of its blocks.
-Chunk = tuple[int, int, int]
+BlockRange = tuple[int, int, int]
 
 
 def origin_of(corpora: Sequence[str]) -> str:
@@ -70,7 +70,7 @@ def count(
 
 
 def count_control(
-    sides: Sequence[Side], seed: int, location: Location, resources: Resources
+    sides: Sequence[ControlSide], seed: int, location: Location, resources: Resources
 ) -> Result:
     """Counts of two splits of shuffled documents. No name leads to them, so no query finds them."""
     parts = [(counts_key([side.corpus.result.key], side.settings), side.split) for side in sides]
@@ -79,7 +79,7 @@ def count_control(
     facts = {"control": " and ".join(side.name for side in sides)}
     corpora = list({side.corpus.result.key: side.corpus for side in sides}.values())
 
-    def choose(each: Map) -> tuple[list[Source], list[str]]:
+    def choose(each: Map) -> tuple[list[CountSource], list[str]]:
         return dealt_again(sides, seed, each), ["0", "1"]
 
     return _found(key, key, corpora, choose, settings, facts, location, resources)
@@ -89,7 +89,7 @@ def _found(
     key: str,
     origin: str,
     corpora: Sequence[StoredCorpus],
-    choose: Callable[[Map], tuple[list[Source], list[str]]],
+    choose: Callable[[Map], tuple[list[CountSource], list[str]]],
     settings: CountSettings,
     facts: dict[str, Any],
     location: Location,
@@ -100,14 +100,12 @@ def _found(
     hierarchy.prepare(location)
     with Draft(location, "counts", key) as draft, Run(resources, draft) as run:
         counted = run.checkpoint.load(merging.Counted, merging.Stored, Partial, Piece, Tally)
-        reading = run.alone(partial(_reading, corpora, choose, settings, run))
-        words, window = reading.words, reading.words.window
+        scope = run.alone(partial(_scope, corpora, choose, settings, run))
+        words, window = scope.words, scope.words.window
         merger = merging.Merger(window, run)
         if counted is None:
-            counted = merging.Counted(
-                [0] * len(reading.sources), [Partial() for _ in reading.splits]
-            )
-        _count(reading, counted, merger)
+            counted = merging.Counted([0] * len(scope.sources), [Partial() for _ in scope.splits])
+        _count(scope, counted, merger)
         splits = merger.store(counted, draft)
         labels: dict[str, Any] = {"target": words.targets, "context": words.contexts}
         if len(words.included):
@@ -115,14 +113,13 @@ def _found(
         layout: dict[str, Any] = {
             "labels": draft.write("labels", 0, window.targets, labels),
             "splits": [
-                {"label": label, **split}
-                for label, split in zip(reading.splits, splits, strict=True)
+                {"label": label, **split} for label, split in zip(scope.splits, splits, strict=True)
             ],
         }
         layout |= write_lists(draft, settings.record())
         measured = {
             "normaliser": asdict(corpora[0].normaliser),
-            "tokens": reading.size,
+            "tokens": scope.size,
             "targets": window.targets,
             "contexts": window.columns,
             "cells": sum(cells_in(block) for split in splits for block in split["rows"]),
@@ -148,12 +145,12 @@ def _point_out_sizes(counts: Result) -> None:
         )
 
 
-def _reading(
+def _scope(
     corpora: Sequence[StoredCorpus],
-    choose: Callable[[Map], tuple[list[Source], list[str]]],
+    choose: Callable[[Map], tuple[list[CountSource], list[str]]],
     settings: CountSettings,
     run: Run,
-) -> Reading:
+) -> Scope:
     """Choose the tokens and words. A whole corpus under its own words needs next to nothing."""
     recorded = settings.record().keys() - CountSettings().record().keys()
     if recorded or len(corpora) > 1 or corpora[0].is_ngrams:
@@ -167,17 +164,17 @@ def _reading(
             (130 if merges or corpora[0].is_ngrams else 70) * words + documents,
         )
         run.begin("Choosing the words")
-    return Reading.of(*choose(run.map), settings, run.map)
+    return Scope.of(*choose(run.map), settings, run.map)
 
 
-def _plan(reading: Reading, reached: Sequence[int], run: Run) -> list[Chunk]:
+def _plan(scope: Scope, reached: Sequence[int], run: Run) -> list[BlockRange]:
     """Share out the budget, and cut what is left of each source into equal chunks that fit it."""
-    window, sources = reading.words.window, reading.sources
+    window, sources = scope.words.window, scope.sources
     block_bytes = max(source.block_bytes for source in sources)
     vectors = 32 * window.stride * window.vocabulary + 64 * (window.targets + window.width)
     # Small corpora need small buffers: pages that are never touched cost nothing.
-    cells = reading.size * sum(window.reach)
-    translated = [each for each in reading.words.translations if each.numbers is not None]
+    cells = scope.size * sum(window.reach)
+    translated = [each for each in scope.words.translations if each.numbers is not None]
     counting = vectors + block_bytes * (4 if translated else 1) + 12 * min(PIECE_CELLS, cells)
     merging_bytes = vectors + 28 * min(CELLS_AT_ONCE + writing.BLOCK_CELLS, cells)
     fixed = 150 * (window.targets + window.columns) + 8 * len(translated) * window.vocabulary + MB
@@ -195,7 +192,7 @@ def _plan(reading: Reading, reached: Sequence[int], run: Run) -> list[Chunk]:
     held = max(len(each.blocks) if isinstance(each, TextSource) else 0 for each in sources)
     most = max(min(room // block_bytes, tokens // longest) if held else _NGRAM_BLOCKS, 1)
     run.plan("Counting", max(counting + min(most, held) * block_bytes, merging_bytes), fixed)
-    chunks: list[Chunk] = []
+    chunks: list[BlockRange] = []
     for number, (source, start) in enumerate(zip(sources, reached, strict=True)):
         if left := len(source.blocks) - start:
             count = min(-(-left // (most * run.workers)) * run.workers, left)
@@ -204,15 +201,15 @@ def _plan(reading: Reading, reached: Sequence[int], run: Run) -> list[Chunk]:
     return chunks
 
 
-def _count(reading: Reading, counted: merging.Counted, merger: merging.Merger) -> None:
-    run, window, sources = merger.run, merger.window, reading.sources
+def _count(scope: Scope, counted: merging.Counted, merger: merging.Merger) -> None:
+    run, window, sources = merger.run, merger.window, scope.sources
 
-    def count_chunk(chunk: Chunk) -> dict[int, Partial]:
+    def count_chunk(chunk: BlockRange) -> dict[int, Partial]:
         source = sources[chunk[0]]
         by_split = source.count(window, run, source.blocks[chunk[1] : chunk[2]])
         return {split: merger.compact(counts) for split, counts in by_split.items()}
 
-    def note(chunk: Chunk, by_split: dict[int, Partial]) -> None:
+    def note(chunk: BlockRange, by_split: dict[int, Partial]) -> None:
         """In the order of the chunks, so that what has been counted has no gaps."""
         ended[chunk] = by_split
         while left and left[0] in ended:
@@ -223,9 +220,9 @@ def _count(reading: Reading, counted: merging.Counted, merger: merging.Merger) -
                 counted.partials[split].absorb(counts)
             run.checkpoint.offer(counted)
 
-    left = _plan(reading, counted.reached, run)
-    ended: dict[Chunk, dict[int, Partial]] = {}
-    run.begin("Counting", reading.size - sum(each.tokens for each in counted.partials))
+    left = _plan(scope, counted.reached, run)
+    ended: dict[BlockRange, dict[int, Partial]] = {}
+    run.begin("Counting", scope.size - sum(each.tokens for each in counted.partials))
     added = 0  # By each round of chunks, one for every worker.
     while left:
         coming = added * len(left) // run.workers
@@ -239,7 +236,7 @@ def _count(reading: Reading, counted: merging.Counted, merger: merging.Merger) -
         run.map(count_chunk, wave, note)
         added = (counted.size - before) // rounds
     tokens = sum(each.tokens for each in counted.partials)
-    if tokens != reading.size or not all(map(_tile, sources, counted.reached)):
+    if tokens != scope.size or not all(map(_tile, sources, counted.reached)):
         raise StoreError("The counted ranges do not tile the corpus; ingest it into a new store.")
 
 
@@ -249,7 +246,7 @@ def _room(counted: merging.Counted, coming: int) -> int:
     return coming if counted.size + coming <= 1.5 * most else most - counted.size
 
 
-def _tile(source: Source, reached: int) -> bool:
+def _tile(source: CountSource, reached: int) -> bool:
     """Whether the blocks that were counted follow one another from its start to its end."""
     blocks = source.blocks[:reached]
     ends = [0] + [block["stop"] for block in blocks]

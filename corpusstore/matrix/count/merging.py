@@ -18,6 +18,7 @@ from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import (
     BLOCK_CELLS,
     Span,
+    block_spans,
     row_spans,
     write_margins,
     write_rarer,
@@ -155,9 +156,8 @@ class Merger:
         return shares
 
     def _row_spans(self, counted: Partial) -> list[Span]:
-        """Bounds of row blocks. They come from word frequencies, which no chunking changes."""
         frequencies = counted.frequencies.total(self.window.words, np.int64)[self.window.rows]
-        return row_spans(np.minimum(frequencies * sum(self.window.reach), self.window.width))
+        return block_spans(frequencies, sum(self.window.reach), self.window.width)
 
     def _add(self, share: _Share, span: Span) -> Rows:
         self.run.advance(0)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.count.chunks import TextSource
-from corpusstore.matrix.count.sources import Reading, select
+from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.splits import Positions, Steps
 from corpusstore.matrix.count.words import numbers_among
 from corpusstore.settings import CountSettings
@@ -49,18 +49,18 @@ class Finder:
             raise SettingError("N-grams hold no passages; a concordance needs running text.")
         # Any word may be sought, so none need be ranked.
         unranked = replace(settings, targets=1, contexts=1, min_count=1)
-        self._reading = Reading.of(*select(corpora, unranked, map), unranked, map)
+        self._scope = Scope.of(*select(corpora, unranked, map), unranked, map)
         self._settings, self._normaliser = settings, corpora[0].normaliser
         self._form = forms(settings.record(), self._normaliser) or list
         self._numbers: dict[str, int | None] = {}
-        self.splits = self._reading.splits
+        self.splits = self._scope.splits
 
     def knows(self, word: str) -> bool:
         return self._number(word) is not None
 
     def find(self, word: str, near: str | None, splits: Sequence[int]) -> Iterator[Hits]:
         """The hits of each token block. `near` may be a column's label, such as `the:left`."""
-        left, right = self._reading.words.window.reach
+        left, right = self._scope.words.window.reach
         if near is not None and self._settings.side == "separate":
             other, _, side = near.rpartition(":")
             if side in ("left", "right"):
@@ -69,7 +69,7 @@ class Finder:
             raise not_in_corpus(near)
         offsets = np.array([d for d in range(-left, right + 1) if d])
         numbers = self._number(word), None if near is None else self._number(near)
-        for source in self._reading.sources if self.knows(word) else ():
+        for source in self._scope.sources if self.knows(word) else ():
             assert isinstance(source, TextSource)
             for block in source.blocks:
                 stretches = source.dealer.stretches(block["start"], block["stop"])
@@ -106,14 +106,14 @@ class Finder:
         pairs = pairs[:, np.lexsort(pairs[::-1])]
         segments = np.searchsorted(source.corpus.segments(low, high), placed(pairs), "right")
         ones, others = pairs[:, segments[0] == segments[1]]
-        return placed(ones), placed(others), self._reading.words.window.weights[abs(others - ones)]
+        return placed(ones), placed(others), self._scope.words.window.weights[abs(others - ones)]
 
     def _number(self, word: str) -> int | None:
         """The count's number for a user's word."""
         if word not in self._numbers:
             self._numbers[word] = None
             wanted = set(self._form([self._normaliser.word(word)]))
-            for source in self._reading.sources:
+            for source in self._scope.sources:
                 blocks = (self._form(each.tolist()) for each in source.corpus.vocabulary("word"))
                 if len(own := numbers_among(blocks, wanted)):
                     self._numbers[word] = int(source.translation(own.astype(np.uint32))[0])

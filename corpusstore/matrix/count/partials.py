@@ -194,10 +194,10 @@ def _add_rows(
                     word = column >> six
                     touched[word] |= one << (column & low)
                     summary[word >> six] |= one << (word & low)
-        for column in range(np.uint64(len(row) if sweep else 0)):
-            summed_columns[filled], summed_values[filled] = column, row[column]
-            filled += np.uint64(row[column] != 0)
-            row[column] = 0
+        for at in range(np.uint64(len(row) if sweep else 0)):
+            summed_columns[filled], summed_values[filled] = at, row[at]
+            filled += np.uint64(row[at] != 0)
+            row[at] = 0
         for group in range(len(summary)):
             words, summary[group] = summary[group], 0
             while words:

@@ -97,14 +97,12 @@ def _pool(
         rarer[columns] += values
     pieces = [_StoredPiece(part, b, b["start"], b["stop"]) for part in parts for b in part.blocks]
     targets, width = parts[0].shape
-    most = np.minimum(
-        margins["frequency"][:targets] * sum(reach_of(settings)), width + parts[0].sides
-    )
+    frequencies, reach = margins["frequency"][:targets], sum(reach_of(settings))
     write = partial(_write, pieces, width, rarer.dtype, draft, run)
     layout = {
         "tokens": sum(part.layout["tokens"] for part in parts),
         "margins": writing.write_margins(draft, margins, rarer),
-        "rows": run.map(write, writing.row_spans(most)),
+        "rows": run.map(write, writing.block_spans(frequencies, reach, width + parts[0].sides)),
     }
     return layout | ({"rarer": writing.write_rarer(draft, rarer)} if settings.splits > 1 else {})
 

@@ -9,7 +9,7 @@ from decimal import Decimal
 from corpusstore.errors import SettingError
 
 # A number, or as much of (year, month, day) as is known.
-Point = tuple[Decimal | int, ...]
+ScaleValue = tuple[Decimal | int, ...]
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?")
@@ -32,9 +32,9 @@ class Scale:
         day_first, month_first = (any(int(each[i]) > 12 for each in found) for i in (1, 2))
         self._day_first = day_first if day_first != month_first else None
         self._has_packed_dates = all(map(_unpacked, filter(_NUMBER.fullmatch, values)))
-        self._points: dict[str, Point] = {}
+        self._points: dict[str, ScaleValue] = {}
 
-    def find(self, value: str) -> Point | None:
+    def find(self, value: str) -> ScaleValue | None:
         """Dates count as written, without their time of day or zone."""
         if (text := _TIME.sub("", value).strip()) not in self._points:
             with suppress(ValueError, OverflowError):
@@ -67,7 +67,7 @@ class Scale:
             raise self._vague(value, f"compare with {bound}")
         return (own[:length] > other[:length]) - (own[:length] < other[:length])
 
-    def bin(self, value: str, bins: str) -> tuple[Point, str]:
+    def bin(self, value: str, bins: str) -> tuple[ScaleValue, str]:
         """The start and the label of a value's bin. On dates, a width is in years."""
         point = self._date(value) if bins in _PARTS | _YEARS else self._point(value)
         if length := _PARTS.get(bins):
@@ -81,12 +81,12 @@ class Scale:
         ends = (f"{end.normalize() + 0:f}" for end in dict.fromkeys([low, high]))
         return (low,), (" to " if low < 0 else "-").join(ends)
 
-    def _point(self, value: str) -> Point:
+    def _point(self, value: str) -> ScaleValue:
         if not (point := self.find(value)):
             raise self._error(value, "is not a number or a date")
         return point
 
-    def _date(self, value: str) -> Point:
+    def _date(self, value: str) -> ScaleValue:
         """Where a date is called for, a number is a year, or a whole date in digits alone."""
         if -9999 <= (point := self._point(value))[0] <= 9999:
             return point
@@ -94,7 +94,7 @@ class Scale:
             return unpacked
         raise self._error(value, "is not a date")
 
-    def _read(self, text: str) -> Point:
+    def _read(self, text: str) -> ScaleValue:
         if _NUMBER.fullmatch(text):
             return (Decimal(text),)
         if match := _YEAR_FIRST.fullmatch(text):
@@ -135,7 +135,7 @@ class Scale:
         )
 
 
-def _unpacked(number: str) -> Point | None:
+def _unpacked(number: str) -> ScaleValue | None:
     """The date that a number such as 20200325 or 1585130400 stands for, if any."""
     if match := _UNIX_TIME.fullmatch(number):
         return datetime.fromtimestamp(int(match[1]), UTC).timetuple()[:3]
@@ -145,6 +145,6 @@ def _unpacked(number: str) -> Point | None:
     return None
 
 
-def _checked(*parts: int) -> Point:
+def _checked(*parts: int) -> ScaleValue:
     date(*(*parts, 1)[:3])
     return parts

@@ -12,25 +12,25 @@ from corpusstore.matrix.count.chunks import Map, TextSource
 from corpusstore.matrix.count.metadata import Codes, group_documents
 from corpusstore.matrix.count.ngrams import NgramSource
 from corpusstore.matrix.count.splits import EVERYTHING, Dealer, Steps, split_labels
-from corpusstore.matrix.count.words import Words
+from corpusstore.matrix.count.words import CountedWords
 from corpusstore.settings import NONE, CountSettings, option
 from corpusstore.text.corpus import StoredCorpus
 
-Source = TextSource | NgramSource
+CountSource = TextSource | NgramSource
 
 
 @dataclass(frozen=True)
-class Reading:
+class Scope:
     """Sources that add up to one matrix for each of `splits`."""
 
-    sources: list[Source]
+    sources: list[CountSource]
     splits: list[str]
-    words: Words
+    words: CountedWords
 
     @classmethod
     def of(
-        cls, sources: Sequence[Source], splits: list[str], settings: CountSettings, each: Map
-    ) -> "Reading":
+        cls, sources: Sequence[CountSource], splits: list[str], settings: CountSettings, each: Map
+    ) -> "Scope":
         """Choose the words by their frequency in `sources`."""
         corpora = [source.corpus for source in sources]
         tokens = sum(source.size for source in sources)
@@ -55,7 +55,7 @@ class Reading:
 
 def select(
     corpora: Sequence[StoredCorpus], settings: CountSettings, each: Map
-) -> tuple[list[Source], list[str]]:
+) -> tuple[list[CountSource], list[str]]:
     """The sources that `settings` ask for, and the labels of their splits."""
     check_countable(corpora, settings)
     labels = split_labels(settings.splits)
@@ -89,7 +89,7 @@ def check_countable(corpora: Sequence[StoredCorpus], settings: CountSettings) ->
                 raise SettingError(f"{option(name)} needs running text, not n-grams; {cure}.")
 
 
-def _source(corpus: StoredCorpus, groups: Codes | None, settings: CountSettings) -> Source:
+def _source(corpus: StoredCorpus, groups: Codes | None, settings: CountSettings) -> CountSource:
     documents = EVERYTHING
     if groups is not None:
         starts = np.arange(len(groups)) if corpus.is_ngrams else corpus.document_starts
@@ -101,12 +101,12 @@ def _source(corpus: StoredCorpus, groups: Codes | None, settings: CountSettings)
     return source.tallied()
 
 
-def _sample_sizes(sources: Sequence[Source], settings: CountSettings, each: Map) -> list[int]:
+def _sample_sizes(sources: Sequence[CountSource], settings: CountSettings, each: Map) -> list[int]:
     """Tokens to take from each source, so that all add the same weight of pairs."""
     available = np.array([source.size for source in sources])
     sizes = available.astype(np.float64)
     if len(sources) > 1:
-        whole = Reading.of(sources, [], replace(settings, min_count=1), each)
+        whole = Scope.of(sources, [], replace(settings, min_count=1), each)
         weights = np.array(
             [
                 sum(each(partial(source.pair_weight, whole.words.window), source.blocks))
@@ -125,7 +125,7 @@ def _sample_sizes(sources: Sequence[Source], settings: CountSettings, each: Map)
     return np.clip(rounded, 1, available).astype(np.int64).tolist()
 
 
-def _divided(source: Source, settings: CountSettings) -> Source:
+def _divided(source: CountSource, settings: CountSettings) -> CountSource:
     if settings.splits == 1 or isinstance(source, NgramSource):
         return source
     if settings.shuffle:

@@ -30,7 +30,7 @@ class Translation:
 
 
 @dataclass(frozen=True)
-class Words:
+class CountedWords:
     """`labels` and `shares` (of all tokens) run as far as any word is a target or a context."""
 
     window: Window
@@ -51,7 +51,7 @@ class Words:
         return [f"{word}:{side}" for word in words for side in ("left", "right")]
 
 
-def as_stored(corpus: StoredCorpus, settings: CountSettings) -> Words:
+def as_stored(corpus: StoredCorpus, settings: CountSettings) -> CountedWords:
     """The top of a corpus's own ranking. Reads no more of its vocabulary than that."""
     most = max(
         _limit(each, corpus.vocabulary_size) for each in (settings.targets, settings.contexts)
@@ -60,7 +60,7 @@ def as_stored(corpus: StoredCorpus, settings: CountSettings) -> Words:
     targets, contexts = _sizes(frequencies, corpus.size, settings)
     window = Window(settings, np.arange(targets), contexts, corpus.vocabulary_size)
     shares = frequencies[: window.words] / corpus.size
-    return Words(window, corpus.commonest(window.words).tolist(), shares, [Translation()])
+    return CountedWords(window, corpus.commonest(window.words).tolist(), shares, [Translation()])
 
 
 def ranked_anew(
@@ -68,7 +68,7 @@ def ranked_anew(
     counted: Sequence[Numbers],
     tokens: int,
     settings: CountSettings,
-) -> Words:
+) -> CountedWords:
     """The words of `corpora`, whose frequencies among the `tokens` that count are `counted`."""
     normaliser = corpora[0].normaliser
     form = forms(settings.record(), normaliser)
@@ -111,7 +111,7 @@ def ranked_anew(
     ]
     window = Window(settings, rows, contexts, merged.size)
     shares = frequencies[chosen] / tokens
-    return Words(window, labels, shares, translations, np.flatnonzero(is_included[rows]))
+    return CountedWords(window, labels, shares, translations, np.flatnonzero(is_included[rows]))
 
 
 def _ranking(
