@@ -86,6 +86,7 @@ class Analysis:
     It `reads` a Dataset of scores, or at each point a list of each corpus's counts, vectors, or
     vectors with the views to sweep. The axes in `uses`, and the one that is tested, leave the
     index. `values` can be drawn, by default the first. The report lays `spread` across columns.
+    Raise `version` when its numbers change, so that stored tables are made again.
     """
 
     function: Callable[..., pd.DataFrame]
@@ -99,6 +100,7 @@ class Analysis:
     check: Callable[[AnalysisOptions, GridAxes, Sequence[Point]], None] = _anything
     spread: tuple[str, ...] = ()
     least_corpora: int = 1
+    version: int = 1
 
     @property
     def takes_tasks(self) -> bool:
@@ -236,6 +238,7 @@ ANALYSES = {
             "seed": whole(0),
         },
         check=_needs_one_svd,
+        version=2,
     ),
     "components": Analysis(
         components.components,

@@ -18,7 +18,6 @@ from corpusstore.tasks.sweeps import dataset
 from corpusstore.tasks.task import Task
 
 KIND = "table"
-VERSION = 1
 _SCORES = ["score", "low", "high", "coverage", "tokens"]
 
 
@@ -87,8 +86,9 @@ class Question:
             (m.job.name, source.key, identity(m.job.weighting.record()), m.views, m.job.scoring)
             for m, source in zip(self.models, self._sources, strict=True)
         ]
-        tasks = [(task.name, task.key) for task in self.tasks if self.section.analysis.takes_tasks]
-        return digest(KIND, VERSION, self.section.analysis_name, models, tasks, self.options)
+        analysis, name = self.section.analysis, self.section.analysis_name
+        tasks = [(task.name, task.key) for task in self.tasks if analysis.takes_tasks]
+        return digest(KIND, analysis.version, name, models, tasks, self.options)
 
     def _stored_table(self) -> Result | None:
         return find(self._sources[0].location, KIND, self._key)

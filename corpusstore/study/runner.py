@@ -16,6 +16,7 @@ from corpusstore.api.selection import keys_of
 from corpusstore.api.store import Store, StoreLike, open_store
 from corpusstore.errors import SelectionError, SettingError, StoreError
 from corpusstore.settings import Resources, given, takes
+from corpusstore.storage.results import find
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -152,4 +153,10 @@ def _corpora(corpus: Corpora, store: StoreLike | None) -> list[Corpus]:
             raise SelectionError(f"The name {each.name!r} now stands for other text in this store.")
     if len({*keys.values()}) < len(keys):
         raise SettingError("Two of these names stand for one corpus; leave one out.")
+    for name, key in keys.items():
+        if find(opened.location, "corpus", key) is None:
+            raise SelectionError(
+                f"A study starts from the text of {name!r}, which {opened.location.address} lacks; "
+                "use a store published with --include text, or score these vectors with `evaluate`."
+            )
     return list(map(opened.corpus, keys))

@@ -1,5 +1,6 @@
 import base64
 import csv
+import dataclasses
 import json
 import os
 import re
@@ -17,6 +18,7 @@ import corpusstore as cs
 from corpusstore.api import stages
 from corpusstore.errors import CorpusstoreError, SettingError, StoreError, UnavailableError
 from corpusstore.storage.results import find_all
+from corpusstore.study.analyses import ANALYSES
 
 
 def stored(store, kind, name):
@@ -313,3 +315,19 @@ def test_an_axis_cannot_take_the_place_of_a_column(study, store, section, cure):
     with pytest.raises(SettingError, match=cure):
         study(f"{{s: {{{section}}}}}")
     assert not find_all(store.location, "counts")
+
+
+def test_only_the_tables_of_an_analysis_whose_version_rose_are_made_again(study, monkeypatch):
+    sections = """{n: {grid: {dims: 4}, analysis: {name: noise, ratios: [0], directions: 2}},
+                   c: {grid: {dims: 4}, analysis: components}}"""
+    with monkeypatch.context() as patch:
+        patch.setitem(ANALYSES, "noise", dataclasses.replace(ANALYSES["noise"], version=1))
+        study(sections)
+    assert [study(sections).computed for _ in range(2)] == [1, 0]
+
+
+def test_a_study_says_that_it_needs_the_text_of_a_published_store(study, store):
+    study(sections := "{s: {grid: {dims: 4}}}")
+    cs.publish(store, "shared.zarr")
+    with pytest.raises(CorpusstoreError, match=r"starts from the text of 'one'.*--include text"):
+        study(sections, store="shared.zarr")
