@@ -16,10 +16,12 @@ _LOWER = bytes(range(ord("a"), ord("z") + 1))
 _JOINED = bytes.maketrans(b"+/-_", b"aaAA")
 _NEWLINE, _RETURN = b"\n\r"
 # Mail wraps base64 at 76 columns or fewer, and PEM at 64. Four such lines make a block, if the
-# first is not all of one case, or all letters, as a checksum or a gene is.
+# first is not all of one case or all letters, as a checksum or a gene is, nor words, as a path is.
 _LINE = rb"[A-Za-z0-9+/]{60,76}+(?!\S)"
-_MIXED = rb"(?=%b)(?=\S*[a-z])(?=\S*[A-Z])(?=\S*[0-9+/])" % _LINE
-_SHORT_LINE = rb"\n(?=\S)(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}){1,19}+(?!\S)"
+_WORDS = rb"(?:[A-Z]?[a-z]{2,}+|[A-Z]++(?![a-z])|[0-9+/])++(?!\S)"
+_MIXED = rb"(?=%b)(?=\S*[a-z])(?=\S*[A-Z])(?=\S*[0-9+/])(?!%b)" % (_LINE, _WORDS)
+# A block may end with a full line, so that the next could as well start with a word.
+_SHORT_LINE = rb"\n(?!%b)(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}){1,19}+(?!\S)" % _WORDS
 _BLOCK = re.compile(rb"(?m)^(%b%b(?:\n%b){3})(?:\n%b)*+(%b)?" % (_MIXED, *[_LINE] * 3, _SHORT_LINE))
 _LAST_LINES = re.compile(rb"(?m)^%b(?:\n%b){0,3}\Z" % (_LINE, _LINE))
 

@@ -60,3 +60,18 @@ def test_genes_checksums_and_short_codes_in_lines_stay_words(store, line):
 
 def test_records_of_one_line_are_not_joined_to_each_other(store):
     assert segments_of(cs.ingest(store, ["Ab12" * 16] * 9)) == [["ab12" * 16]] * 9
+
+
+@pytest.mark.parametrize("word", ["Best", "received", "JOHN", "1999"])
+def test_a_word_after_the_last_full_line_of_base64_is_kept(store, word):
+    text = mail(76, 5 * 57).replace("\n\nYours", f"\n{word} wishes")
+    kept = segments_of(cs.ingest(store, [text], boundary="line", tokens="whitespace"))
+    assert kept == [["dear", "all"], [None], [word.lower(), "wishes"]]
+
+
+def test_paths_in_lines_are_not_taken_for_base64(store):
+    line = "Top/Arts/Music/Styles/RhythmAndBlues/Bands/USA/NewOrleans/Recordings"
+    assert (
+        segments_of(cs.ingest(store, [f"{line}\n" * 5], boundary="line"))
+        == [line.lower().split("/")] * 5
+    )
