@@ -107,7 +107,7 @@ def paired_tests(scores: xr.Dataset, *, between: str, against: Any = None) -> pd
             first, second = (values.sel({between: each}, drop=True) for each in pair)
             # A test leaves out a lone corpus, by which the table is still indexed.
             found = paired_test(first, second).broadcast_like(first.score.count("split"))
-            tests[tuple(map(str, pair))] = _table(found)
+            tests[tuple(map(str, pair))] = _table(found[["score", "against", *found]])
         family = pd.concat(tests, names=["first", "second"])
         families[choice] = family.assign(holm=holm(family.p))
     table = pd.concat(families, names=["choice"])

@@ -92,7 +92,7 @@ def paired_test(first: Scores, second: Scores, over: str = "split") -> xr.Datase
 
     coverages = means(coverage=_coverage(first), coverage_against=_coverage(second))
     adjusted = {"holm": p.copy(data=holm(p))}
-    return xr.Dataset(means(score=one, against=other) | tests | adjusted | coverages)
+    return xr.Dataset(tests | adjusted | means(score=one, against=other) | coverages)
 
 
 def holm(p: ArrayLike) -> Values:

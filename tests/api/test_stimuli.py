@@ -36,6 +36,9 @@ def test_rows_order_and_columns_come_back_with_a_summary_of_the_splits(thirds):
     assert list(found.model_n) == [3, 0, 3, 1]
     assert found["mean"][0] == pytest.approx(each.similarity.mean())
     assert found.standard_deviation[0] == pytest.approx(each.similarity.std())
+    assert " ".join(found.columns[4:]) == (
+        "mean standard_error model_n frequency1 frequency2 standard_deviation"
+    )
     assert found.standard_error[0] == pytest.approx(each.similarity.sem())
     assert list(found.standard_error.isna()) == [False, True, False, True]
     assert found.frequency1[0] == each.frequency1.sum() and np.isnan(found.frequency1[1])

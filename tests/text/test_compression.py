@@ -39,3 +39,12 @@ def test_a_gzip_header_may_lie_across_two_reads(inside):
         member.write(b"two")
     content = gzip.compress(b"one ").ljust((1 << 18) - inside, b"\0") + second.getvalue()
     assert Decompressed(DECOMPRESSORS[".gz"](io.BytesIO(content)), False).read() == b"one two"
+
+
+def test_a_gzip_shard_of_no_bytes_is_empty_but_one_of_zeros_is_damaged(store):
+    Path("a.txt.gz").write_bytes(gzip.compress(b"a b"))
+    Path("b.txt.gz").touch()
+    assert segments_of(cs.ingest(store, "*.gz", name="shards")) == [["a", "b"]]
+    Path("b.txt.gz").write_bytes(bytes(99))
+    with pytest.raises(cs.errors.InputError, match="cut short"):
+        cs.ingest(store, "*.gz", name="zeros")

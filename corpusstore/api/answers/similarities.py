@@ -200,14 +200,10 @@ def _joined(
     for split in splits:
         mean.add(cosines(split))
         totals = totals + split.frequencies  # type: ignore[assignment]
-    summary = {
-        "mean": mean.value,
-        "standard_deviation": mean.standard_deviation,
-        "standard_error": mean.standard_error,
-        "n": mean.n,
-    }
+    summary = {"mean": mean.value, "standard_error": mean.standard_error, "n": mean.n}
     columns = {name: values.tolist() for name, values in summary.items()}
-    return join(columns | _frequencies(totals, first, second))
+    spread = {"standard_deviation": mean.standard_deviation.tolist()}
+    return join(columns | _frequencies(totals, first, second) | spread)
 
 
 def _within(split: Space, cosines: Dense, first: Numbers, second: Numbers) -> dict[str, list[Any]]:

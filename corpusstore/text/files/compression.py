@@ -56,8 +56,8 @@ class _Streams(io.BufferedIOBase):
     in steps so small that threads spend their time handing the interpreter to each other.
     `igzip.open` would lose the text just before a fault."""
 
-    def __init__(self, file: BinaryIO, decompressor: Callable[[], Any]) -> None:
-        self._file, self._new, self._current = file, decompressor, decompressor()
+    def __init__(self, file: BinaryIO, new: Callable[[], Any], may_be_empty: bool = False) -> None:
+        self._file, self._new, self._current, self._may_end = file, new, new(), may_be_empty
 
     def readable(self) -> bool:
         return True
@@ -75,7 +75,10 @@ class _Streams(io.BufferedIOBase):
                 if len(data) < 1 << 17:  # ISA-L misreads a gzip header that comes in two pieces.
                     data += self._file.read(1 << 18)
             elif self._current.needs_input and not (data := self._file.read(1 << 18)):
+                if self._may_end:
+                    return b""
                 raise EOFError("it ends in the middle of a stream")
+            self._may_end = False
             text = self._current.decompress(data, size)
         return text
 
@@ -112,8 +115,9 @@ def _blocks(file: io.BufferedIOBase, size: int) -> Generator[bytes, None, None]:
             return
 
 
+_GUNZIP = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": lambda file: _Streams(file, partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)),
+    ".gz": lambda file: _Streams(file, _GUNZIP, may_be_empty=True),  # As Python's gzip allows.
     ".bz2": lambda file: _Streams(file, bz2.BZ2Decompressor),
     ".xz": lambda file: _Streams(file, lzma.LZMADecompressor),
     ".zst": lambda file: _Streams(file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)),
