@@ -9,7 +9,7 @@ from corpusstore.api import cataloguing
 from corpusstore.api.answers import Records
 from corpusstore.api.keeping.privacy import EXTRAS
 from corpusstore.catalog.names import PROJECT_CATALOG
-from corpusstore.cli.options import Call, command
+from corpusstore.cli.options import PATH, Call, command
 from corpusstore.cli.output import show, show_details
 from corpusstore.errors import SettingError
 
@@ -50,7 +50,7 @@ def list_(call: Call, names: tuple[str, ...], kind: str | None) -> None:
     "--from",
     "folder",
     metavar="FOLDER",
-    type=click.Path(readable=False),
+    type=PATH,
     help="Seek the files here, and download none.",
 )
 def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
@@ -61,14 +61,14 @@ def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
 
 @command()
 @click.argument("name")
-@click.argument("address", type=click.Path(readable=False))
+@click.argument("address", type=PATH)
 @click.option("--kind", required=True, metavar="KIND", help="Such as corpus, words or similarity.")
 @click.option("--reader", multiple=True, metavar="KEY=VALUE", help="A setting to read it with.")
 @click.option(
     "--to",
     default=PROJECT_CATALOG,
     metavar="FILE",
-    type=click.Path(readable=False),
+    type=PATH,
     help="Default: ./catalog.yaml.",
 )
 @_credits
@@ -83,7 +83,7 @@ def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
 
 @command()
 @click.argument("name")
-@click.argument("folder", type=click.Path(readable=False))
+@click.argument("folder", type=PATH)
 @click.option(
     "--corpus",
     multiple=True,

@@ -7,7 +7,7 @@ import click
 from corpusstore.api import listing
 from corpusstore.api.exchange import exporting, importing
 from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
-from corpusstore.cli.options import Call, command, corpus_option, split_option
+from corpusstore.cli.options import PATH, Call, command, corpus_option, split_option
 from corpusstore.cli.output import show
 from corpusstore.errors import SettingError
 from corpusstore.settings import CountSettings, Resources, ViewSettings, option
@@ -16,7 +16,7 @@ from corpusstore.vectors.writing import LAYOUTS
 
 @command(ViewSettings, selecting=FACTOR_GROUPS)
 @click.argument("kind", type=click.Choice(["counts", "weights", "vectors"]))
-@click.argument("file", type=click.Path(readable=False))
+@click.argument("file", type=PATH)
 @click.option(
     "--format",
     type=click.Choice([*LAYOUTS, *exporting.MATRIX_WRITERS]),
@@ -47,7 +47,7 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
 
 
 @command()
-@click.argument("file", type=click.Path(readable=False))
+@click.argument("file", type=PATH)
 @click.option("--name", help="What to call it. Default: the file's name.")
 @click.option(
     "--format", type=click.Choice(importing.FORMATS), help="Default: by suffix and content."
@@ -55,13 +55,13 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
 @click.option(
     "--rows",
     metavar="FILE",
-    type=click.Path(readable=False),
+    type=PATH,
     help="The row labels of .npz, .mtx or .mat, one a line.",
 )
 @click.option(
     "--columns",
     metavar="FILE",
-    type=click.Path(readable=False),
+    type=PATH,
     help="The column labels of .npz or .mtx, one a line.",
 )
 @click.option("--encoding", metavar="NAME", help="The encoding of its words. Default: utf-8.")

@@ -7,7 +7,7 @@ import click
 from corpusstore.api import listing
 from corpusstore.api.answers import Records
 from corpusstore.api.keeping import removing, sharing, verifying
-from corpusstore.cli.options import Call, command
+from corpusstore.cli.options import PATH, Call, command
 from corpusstore.cli.output import WRITERS, show, show_details
 from corpusstore.errors import DamagedError, StoreError
 
@@ -76,8 +76,8 @@ def clean(call: Call, yes: bool) -> None:
 
 
 @command()
-@click.argument("source", type=click.Path(readable=False))
-@click.argument("destination", type=click.Path(readable=False))
+@click.argument("source", type=PATH)
+@click.argument("destination", type=PATH)
 @_chosen
 @click.option("--replace", is_flag=True, help="Move names that stand for other content there.")
 def copy(call: Call, source: str, destination: str, chosen: tuple[str, ...], replace: bool) -> None:

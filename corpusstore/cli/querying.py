@@ -13,13 +13,12 @@ from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.api.handles import Splits, Vectors, Weights
 from corpusstore.api.plotting import destination
 from corpusstore.api.selection import select
-from corpusstore.cli.options import Call, command, complete_corpus, corpus_option
+from corpusstore.cli.options import PATH, Call, command, complete_corpus, corpus_option
 from corpusstore.cli.output import show
 from corpusstore.errors import SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, option
 
-_FILE = click.Path(readable=False)  # Checks nothing, and lets the shell complete it.
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
 _some_words = click.argument("words", metavar="[WORD]...", nargs=-1)
 _most = click.option("-n", default=10, metavar="N", help="How many to show. Default: 10.")
@@ -39,14 +38,14 @@ _splits = click.option(
     help="Only this split; repeat it for several.",
 )
 _listed = click.option(
-    "--words", "listed", metavar="FILE", type=_FILE, help="Ask about each word of a file."
+    "--words", "listed", metavar="FILE", type=PATH, help="Ask about each word of a file."
 )
 _columns = click.option(
     "--columns", metavar="NAMES", help="The file's columns of words, by name or number."
 )
 _encoding = click.option("--encoding", metavar="NAME", help="The file's encoding. Default: utf-8.")
 _plot = click.option(
-    "--plot", metavar="FILE", type=_FILE, help="Also draw the answer, as .png, .svg or .pdf."
+    "--plot", metavar="FILE", type=PATH, help="Also draw the answer, as .png, .svg or .pdf."
 )
 _replace = click.option(
     "--replace", is_flag=True, help="Overwrite the file of --plot, if corpusstore wrote it."
@@ -154,10 +153,10 @@ def stability(
 @command(ViewSettings, selecting=FACTOR_GROUPS)
 @click.argument("words", metavar="[WORD1 WORD2]", nargs=-1)
 @click.option(
-    "--pairs", metavar="FILE", type=_FILE, help="Return each row of a file with its pair's cosine."
+    "--pairs", metavar="FILE", type=PATH, help="Return each row of a file with its pair's cosine."
 )
 @click.option(
-    "--words", "listed", metavar="FILE", type=_FILE, help="Take all pairs among a file's words."
+    "--words", "listed", metavar="FILE", type=PATH, help="Take all pairs among a file's words."
 )
 @_as_saved
 @click.option("--by-split", is_flag=True, help="For a file, show each split and not their mean.")

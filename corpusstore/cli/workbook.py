@@ -24,8 +24,10 @@ def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
     sheet.freeze_panes = "A2"
 
     def cell(value: Any) -> Any:
-        if isinstance(value, Numeral) and f"{float(value):.15g}" == value:  # But not 007 or 1.50.
-            return float(value)
+        if isinstance(value, Numeral) and (shape := _number_format(value)):
+            number = WriteOnlyCell(sheet, float(value))
+            number.number_format = shape
+            return number
         if not isinstance(value, str):
             return value
         text = WriteOnlyCell(sheet, _NOT_XML.sub("\ufffd", value))
@@ -35,3 +37,13 @@ def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
     for row in rows:
         sheet.append(list(map(cell, row)))
     book.save(file)
+
+
+def _number_format(numeral: str) -> str | None:
+    """One that shows 1.50 as it was typed. 007 and long identifiers have none, and stay text."""
+    number, places = float(numeral), len(numeral.partition(".")[2])
+    if numeral == f"{number:.15g}" or (numeral == repr(number) and not number.is_integer()):
+        return "General"
+    if 0 < places < len(numeral) <= 16 and f"{number:.{places}f}" == numeral:
+        return "0." + "0" * places
+    return None

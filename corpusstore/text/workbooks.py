@@ -1,4 +1,4 @@
-"""A workbook's first sheet, as the tab-separated text that its program would save."""
+"""A workbook's first visible sheet, as the tab-separated text that its program would save."""
 
 import csv
 import io
@@ -43,8 +43,9 @@ def sheet_text(path: Path) -> str:
             path.open("rb") as file,
             closing(load_workbook(file, read_only=True, data_only=True)) as book,
         ):
-            sheet, rows, width = book.worksheets[0], [], 0
-            if len(book.worksheets) > 1:
+            sheet, *others = (each for each in book.worksheets if each.sheet_state == "visible")
+            rows, width = [], 0
+            if others:
                 _log.warning("Reading only the first sheet of %s, %r.", path, sheet.title)
             sheet.reset_dimensions()  # Writers state them wrongly.
             for row in sheet.iter_rows(values_only=True):
