@@ -5,6 +5,7 @@ import io
 import logging
 import warnings
 import zipfile
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from corpusstore.text.values import spelled
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
 MOST_CELLS = 2_000_000
 _LARGEST_UNPACKED = 200_000_000
+# Of cells with or without a value; and the cells that take as long as passing over a row.
+_MOST_SCANNED, _EMPTY_ROW = 50_000_000, 25
 _log = logging.getLogger("corpusstore")
 
 
@@ -23,20 +26,10 @@ def sheet_text(path: Path) -> str:
         raise InputError(f"{path} is a workbook that cannot be read; save it as .xlsx or CSV.")
     from openpyxl import load_workbook
 
-    def shown(value: object) -> str:
-        # A spreadsheet takes the words "true" and "false" for truth values.
-        text = str(value).upper() if isinstance(value, bool) else spelled(value)
-        return " ".join(text.splitlines())
-
-    too_large = InputError(
-        f"{path} is over the limit of {MOST_CELLS:,} cells or {_LARGEST_UNPACKED // 10**6} MB "
-        "for a workbook; save the rows that you need in another."
-    )
-    writer = csv.writer(text := io.StringIO(), "excel-tab", quoting=csv.QUOTE_ALL)
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST_UNPACKED:
-                raise too_large
+                raise _too_large(path)
         # It warns of the styles and extensions that it passes over.
         with (
             warnings.catch_warnings(action="ignore"),
@@ -44,18 +37,48 @@ def sheet_text(path: Path) -> str:
             closing(load_workbook(file, read_only=True, data_only=True)) as book,
         ):
             sheet, *others = (each for each in book.worksheets if each.sheet_state == "visible")
-            rows, width = [], 0
             if others:
                 _log.warning("Reading only the first sheet of %s, %r.", path, sheet.title)
             sheet.reset_dimensions()  # Writers state them wrongly.
-            for row in sheet.iter_rows(values_only=True):
-                rows.append(list(map(shown, row)))
-                if len(rows) * (width := max(width, len(row), 1)) > MOST_CELLS:
-                    raise too_large
+            rows = _filled(sheet.iter_rows(values_only=True), path)
     except InputError:
         raise
     except Exception as error:  # Each of its parsers has errors of its own.
         cause = getattr(error, "strerror", None) or "it is damaged, locked or no workbook"
         raise InputError(f"{path} cannot be read ({cause}); save it again, or as CSV.") from None
+    writer = csv.writer(text := io.StringIO(), "excel-tab", quoting=csv.QUOTE_ALL)
+    width = max(map(len, rows), default=0)
     writer.writerows(row + [""] * (width - len(row)) for row in rows)
     return text.getvalue()
+
+
+def _filled(sheet: Iterable[Sequence[object]], path: Path) -> list[list[str]]:
+    """The rows and cells up to the last with a value. People format far beyond those."""
+    rows: list[list[str]] = []
+    width = size = scanned = 0
+    for number, values in enumerate(sheet, 1):
+        scanned += max(len(values), _EMPTY_ROW)
+        if places := [at for at, value in enumerate(values) if value is not None]:
+            width = max(width, places[-1] + 1)
+            # One shared string may fill any number of cells.
+            size += sum(len(each) for each in values if isinstance(each, str))
+            if number * width > MOST_CELLS or size > _LARGEST_UNPACKED:
+                raise _too_large(path)
+            rows += [[]] * (number - 1 - len(rows))
+            rows.append(list(map(_shown, values[: places[-1] + 1])))
+        if scanned > _MOST_SCANNED:
+            raise _too_large(path)
+    return rows
+
+
+def _shown(value: object) -> str:
+    # A spreadsheet takes the words "true" and "false" for truth values.
+    text = str(value).upper() if isinstance(value, bool) else spelled(value)
+    return " ".join(text.splitlines())
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(
+        f"{path} is over the limit of {MOST_CELLS:,} cells or {_LARGEST_UNPACKED // 10**6} MB "
+        "for a workbook; save the rows that you need in another."
+    )
