@@ -10,7 +10,9 @@ import json
 import os
 import sys
 import threading
+from collections import ChainMap
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 import psutil
@@ -74,10 +76,18 @@ def measure(name: str, words: list[object], budget: int, store: Path) -> bool:
         f"{name}: {timed.seconds:.0f} s, {sum(os.times()[2:4]) - used:.0f} s of CPU; "
         f"disk {max(watcher.disk - before, stored) / GB:.1f} GB at most, {stored / GB:.2f} GB kept"
     )
-    facts = json.loads(timed.output)[-1]
+    facts = ChainMap(*reversed(json.loads(timed.output)))
     print(" ", ", ".join(f"{name} {facts[name]:,}" for name in _SIZES if facts.get(name)))
     if not is_fresh or stored <= 0:
         print("  Resumed or already stored: not measured.")
+        return False
+    # A smaller corpus, or a lowered rank, would not test the papers' sizes.
+    wanted = {"--targets": "targets", "--contexts": "contexts", "--rank": "components"}
+    sizes = {wanted[a]: int(b) for a, b in pairwise(map(str, words)) if a in wanted}
+    if short := [
+        name for name, size in (sizes or {"tokens": 2 * GB}).items() if facts[name] < size
+    ]:
+        print(f"  Too few {' and '.join(short)}: not the full size.")
         return False
     # Samples miss short peaks, and the kernel's record misses other processes.
     return report("peak GB", max(watcher.memory, timed.peak_bytes) / GB, budget, at_most=True)
