@@ -108,16 +108,17 @@ class Scratch:
 
     def require(self, work: str, size: int, saved: int = 0) -> None:
         """Refuse `work` unless `size` more bytes fit in the allowance and on the disk, beside
-        those `saved` by checkpoints."""
+        those `saved` by checkpoints, some of which a resumed run has there already."""
         if isinstance(self.spill, Disk):
             folder = next(each for each in self.spill.folder.parents if each.exists())
-            on_disk = max(size - self._allowance + self._used, 0) + saved * (
-                self.spill is self.shelf
-            )
+            spilled = max(size - self._allowance + self._used, 0)
+            to_save = max(saved - sum(self.kept.values()), 0) if self.spill is self.shelf else 0
+            on_disk = spilled + to_save
             if on_disk > (free := shutil.disk_usage(folder).free):
                 raise BudgetError(
                     f"{work} needs {spell_bytes(on_disk)} of scratch space in {folder}, "
-                    f"which has {spell_bytes(free)} free; make room there, or raise --memory."
+                    f"which has {spell_bytes(free)} free; make room there"
+                    + (", or raise --memory." if to_save <= free else ".")
                 )
 
     def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> Held:

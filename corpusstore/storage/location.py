@@ -192,6 +192,7 @@ class Location:
                 try:
                     if mode == "r+":
                         shutil.copyfile(target, hidden)
+                    archive.children("")  # Opening takes room, so it must not fail as a read.
                     yield copy
                     archive.close()
                 finally:

@@ -10,6 +10,9 @@ from corpusstore.compute import budget, scratch
 from corpusstore.compute.run import Run
 from corpusstore.errors import BudgetError
 from corpusstore.settings import Resources
+from corpusstore.storage import hierarchy
+from corpusstore.storage.drafts import Draft
+from corpusstore.storage.location import Location
 
 
 def test_the_budget_decides_how_many_tasks_run():
@@ -59,6 +62,20 @@ def test_work_beyond_the_disk_is_refused(monkeypatch):
         pytest.raises(BudgetError, match=r"5\.0 GB of scratch.*1\.0 MB free"),
     ):
         run.scratch.require("Work", 5 * 10**9)
+
+
+def test_a_resumed_run_needs_no_room_for_what_it_has_saved(monkeypatch):
+    monkeypatch.setattr(scratch.shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
+    hierarchy.prepare(location := Location("store"))
+    with Draft(location, "factors") as draft:
+        with Run(Resources(), draft) as run:
+            # No budget would make a checkpoint smaller.
+            with pytest.raises(BudgetError, match=r"make room there\.$"):
+                run.scratch.require("Work", 0, saved=1500)
+            run.checkpoint.save([run.checkpoint.hold(np.zeros(800, np.uint8))])
+        with Run(Resources(), draft) as run:
+            assert run.checkpoint.load()
+            run.scratch.require("Work", 0, saved=1500)
 
 
 def test_a_failing_task_stops_the_others_before_the_run_ends():

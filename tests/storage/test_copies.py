@@ -310,10 +310,11 @@ def test_any_split_label_can_name_a_group_of_the_tree():
     assert sorted(group["split"].item() for group in groups) == sorted(labels)
 
 
-@pytest.mark.parametrize("destination", ["full.h5", "full.zarr"])
-def test_a_full_disk_gives_one_line_and_leaves_nothing_partial(halves, destination):
+@pytest.mark.parametrize(
+    ("destination", "limit"), [("full.h5", 2000), ("full.h5", 1_100_000), ("full.zarr", 2000)]
+)
+def test_a_full_disk_gives_one_line_and_leaves_nothing_partial(halves, destination, limit):
     resource = pytest.importorskip("resource")
-    limit = 1_100_000 if destination == "full.h5" else 2000
     ended = subprocess.run(
         [
             sys.executable,
@@ -329,7 +330,7 @@ def test_a_full_disk_gives_one_line_and_leaves_nothing_partial(halves, destinati
         text=True,
     )
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
-    assert "File too large" in ended.stderr
+    assert f"Cannot write to the store {destination}: File too large" in ended.stderr
     assert not list(Path().glob("*.partial")) + list(Path().glob("*.h5"))
     assert len(list(Path().glob("*/data/*-*"))) == len(list(Path().glob("*/results/*-*")))
 

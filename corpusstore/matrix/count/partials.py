@@ -44,8 +44,9 @@ class Piece:
         columns = rows.columns.astype(np.uint16 if width <= 1 << 16 else np.uint32, copy=False)
         terms = [rows := replace(rows, columns=columns)]
         if rows.values.dtype.kind != "f":
-            large = rows.where(rows.values > _BYTE)
-            if len(large.values) < len(columns) // 8:
+            is_large = rows.values > _BYTE
+            if np.count_nonzero(is_large) < len(columns) // 8:
+                large = rows.where(is_large)
                 terms = [replace(rows, values=rows.values.astype(np.uint8))]
                 if len(large.values):
                     terms.append(replace(large, values=large.values - (large.values & _BYTE)))
