@@ -318,6 +318,7 @@ def test_a_full_disk_gives_one_line_and_leaves_nothing_partial(halves, destinati
     ended = subprocess.run(
         [
             sys.executable,
+            "-B",  # The limit would leave Python's own cached modules cut short.
             "-m",
             "corpusstore",
             "copy",
