@@ -150,6 +150,8 @@ def main() -> bool:
             command = list(map(str, [*COMMAND, *words, *_OPTIONS, "--store"]))
             shutil.rmtree(before, ignore_errors=True)
             shutil.copytree(whole, before)
+            shutil.rmtree(store, ignore_errors=True)
+            spent(*command, shutil.copytree(whole, store))  # Compiles the kernels.
             seconds = spent(*command, whole)
             print(f"{stage}: {seconds:.1f} s of CPU undisturbed")
             points = np.linspace(0.25, 0.95, arguments.points * len(FAULTS)) * seconds
