@@ -1,10 +1,12 @@
 """A store in one HDF5 file: the same groups, with datasets in place of Zarr's arrays."""
 
+import atexit
 import io
 import json
 import threading
 import weakref
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import IO, Any
 
 import h5py
@@ -22,6 +24,7 @@ _OVERHEAD = 1 << 13
 _MARGIN = 1 << 20
 _FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
 _NONSENSE: Any = KeyError, RuntimeError, ValueError, AttributeError, TypeError, isal_zlib.error
+_dropped: list[tuple[h5py.File, IO[bytes]]] = []
 
 
 class Hdf5:
@@ -35,10 +38,13 @@ class Hdf5:
         self.is_open_to_write = mode != "r"
         self._file: h5py.File | None = None
         self._lock = threading.Lock()
-        self.close: Callable[[], object] = lambda: None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Hdf5, (self._opener,)
+
+    def close(self) -> None:
+        if self._file is not None and self._finalizer.detach():
+            _close(self._file, self._source)
 
     def read(self, path: str, start: int = 0, stop: int | None = None) -> bytes | None:
         group = self._node(path.rpartition("/")[0])
@@ -150,6 +156,7 @@ class Hdf5:
             return None
 
     def _open(self, source: IO[bytes]) -> None:
+        _close_dropped()
         try:
             self._source, self._needed = source, source.seek(0, io.SEEK_END)
             if self.is_open_to_write:  # Opening writes too.
@@ -163,7 +170,7 @@ class Hdf5:
                 return
             raise
         # HDF5 calls the Python file as it closes, so that must happen before Python ends.
-        self.close = weakref.finalize(self, _close, self._file, source)
+        self._finalizer = weakref.finalize(self, _drop, self._file, source)
 
 
 def packed(values: NDArray[Any]) -> bytes:
@@ -189,6 +196,21 @@ def _numbers(dataset: Any) -> NDArray[Any]:
                 places[i] = plane  # One copy of all would run along the short axis.
             return values
     return dataset[...]
+
+
+def _drop(file: h5py.File, source: IO[bytes]) -> None:
+    """The collector may call this in s3fs's thread, which must never wait for h5py's lock: whoever
+    holds that may be waiting for s3fs. So other threads leave the file to be closed later."""
+    _dropped.append((file, source))
+    if threading.current_thread() is threading.main_thread():
+        _close_dropped()
+
+
+@atexit.register
+def _close_dropped() -> None:
+    with suppress(IndexError):
+        while True:
+            _close(*_dropped.pop())
 
 
 def _close(file: h5py.File, source: IO[bytes]) -> None:

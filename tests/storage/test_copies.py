@@ -186,6 +186,33 @@ def test_a_remote_hdf5_file_is_read_in_parts(server, s3_server):
     assert server.sent < values.nbytes / 5
 
 
+# s3fs reads in a thread of its own, where the collector may run, while h5py holds its lock.
+COLLECTED_WHILE_READING = """
+import gc, sys, s3fs, corpusstore as cs
+
+async def collecting(*arguments, read=s3fs.S3FileSystem._cat_file, **options):
+    gc.collect()
+    return await read(*arguments, **options)
+
+s3fs.S3FileSystem._cat_file = collecting
+gc.disable()
+for _ in range(2):
+    cycle = [cs.open_store(sys.argv[1])]
+    cycle.append(cycle)
+    print(len(cycle[0].ls()))
+    del cycle
+"""
+
+
+def test_collecting_one_hdf5_store_does_not_block_the_reading_of_another(halves, s3_server):
+    folder = f"{s3_server}/{uuid.uuid4().hex}"
+    copy(halves, "one.h5")
+    Location(folder).write({"one.h5": Path("one.h5").read_bytes()})
+    command = sys.executable, "-c", COLLECTED_WHILE_READING, f"{folder}/one.h5"
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (ended.returncode, ended.stdout.split(), ended.stderr) == (0, ["3", "3"], "")
+
+
 def test_a_server_that_fails_gives_a_cause(halves, server):
     copy(halves, "private")
     with pytest.raises(StoreError, match="not a published store"):
