@@ -6,7 +6,7 @@ from typing import Any
 from corpusstore import settings
 from corpusstore.api.answers import Records
 from corpusstore.api.groups import SCORE_GROUPS
-from corpusstore.api.selection import keys_of, require_store
+from corpusstore.api.selection import Names, keys_of, require_store
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
@@ -98,7 +98,7 @@ def ls(location: Location) -> Records:
     ]
 
 
-def info(location: Location, corpus: str | None) -> Records:
+def info(location: Location, corpus: Names) -> Records:
     """The details of each current result of a corpus, or of all corpora."""
     keys, results = keys_of(location, corpus), find_all(location)
     return [

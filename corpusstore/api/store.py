@@ -43,7 +43,7 @@ class Store:
         """A row for each stored result."""
         return frame(listing.ls(self.location))
 
-    def info(self, corpus: str | None = None) -> list[dict[str, Any]]:
+    def info(self, corpus: Names = None) -> list[dict[str, Any]]:
         """Sizes, settings and provenance of each current result."""
         return listing.info(self.location, corpus)
 

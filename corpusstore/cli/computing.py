@@ -13,8 +13,9 @@ from corpusstore.api.answers import nearness
 from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.api.handles import Corpus, Handle, Labelled
 from corpusstore.api.selection import keys_of
+from corpusstore.cli.completion import complete_corpus
 from corpusstore.cli.messages import inert
-from corpusstore.cli.options import Call, command, complete_corpus
+from corpusstore.cli.options import Call, command
 from corpusstore.cli.output import show, show_details
 from corpusstore.errors import SelectionError
 from corpusstore.settings import CountSettings, Resources

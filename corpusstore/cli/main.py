@@ -77,7 +77,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         say(f"Error: {' '.join(error.format_message().split())} See: {command} --help")
     except (CorpusstoreError, OSError) as error:
         say(f"Error: {error}")
-    except click.Abort:
+    except click.Abort as stop:
+        if isinstance(stop.__cause__, EOFError):  # Click takes any for the end of a user's answer.
+            raise stop.__cause__ from None
         say("Interrupted. Finished results are kept.")
         sys.exit(130)
     sys.exit(2)

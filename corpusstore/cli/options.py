@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import Field, dataclass, fields
 from functools import wraps
 from typing import Any
@@ -12,13 +11,12 @@ import click
 from corpusstore import settings
 from corpusstore.api.store import Store, open_store
 from corpusstore.catalog.names import using
+from corpusstore.cli.completion import complete_corpus, complete_split
 from corpusstore.cli.messages import say
 from corpusstore.cli.output import Output
-from corpusstore.errors import CorpusstoreError
 from corpusstore.settings import Resources, Settings
 from corpusstore.settings.conditions import FIELDS, WHERE
 from corpusstore.settings.kinds import FILE, WORDS
-from corpusstore.storage import names
 from corpusstore.storage.location import DEFAULT_ADDRESS, STORE_VARIABLE
 
 # Options of these kinds may be repeated.
@@ -28,19 +26,14 @@ _CHOOSING = "Choosing among stored results"
 PATH = click.Path(readable=False)
 
 
-def complete_corpus(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
-    """For the shell: the stored names that start with what has been typed."""
-    with suppress(CorpusstoreError):
-        stored = names.current(open_store(context.params.get("store")).location)
-        return sorted(name for name in stored if name.startswith(typed))
-    return []
-
-
 corpus_option = click.option(
     "--corpus", metavar="NAME", help="The corpus, if several match.", shell_complete=complete_corpus
 )
 split_option = click.option(
-    "--split", metavar="LABEL", help="Only this split. Default: every split."
+    "--split",
+    metavar="LABEL",
+    help="Only this split. Default: every split.",
+    shell_complete=complete_split,
 )
 
 

@@ -13,7 +13,8 @@ from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.api.handles import Splits, Vectors, Weights
 from corpusstore.api.plotting import destination
 from corpusstore.api.selection import select
-from corpusstore.cli.options import PATH, Call, command, complete_corpus, corpus_option
+from corpusstore.cli.completion import complete_corpus, complete_split
+from corpusstore.cli.options import PATH, Call, command, corpus_option
 from corpusstore.cli.output import show
 from corpusstore.errors import SettingError
 from corpusstore.matrix.weights import WeightSettings
@@ -36,6 +37,7 @@ _splits = click.option(
     multiple=True,
     callback=lambda _context, _option, labels: labels or None,
     help="Only this split; repeat it for several.",
+    shell_complete=complete_split,
 )
 _listed = click.option(
     "--words", "listed", metavar="FILE", type=PATH, help="Ask about each word of a file."

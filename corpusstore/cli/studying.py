@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from corpusstore.api.answers import Records
-from corpusstore.cli.options import PATH, Call, command, complete_corpus
+from corpusstore.cli.completion import complete_corpus
+from corpusstore.cli.options import PATH, Call, command
 from corpusstore.cli.output import show
 from corpusstore.compute.budget import spell_bytes
 from corpusstore.errors import SettingError

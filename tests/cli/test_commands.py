@@ -1,11 +1,15 @@
 import csv
 import io
+import pickle
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 from reference import naive_counts, snapshot, topical_text
+
+import corpusstore as cs
 
 
 @pytest.fixture
@@ -160,6 +164,7 @@ def test_the_demo_shows_neighbours_a_score_and_suggestions_that_work(run, ask):
         ("count to", "plain,topics"),
         ("count topics --side se", "plain,separate"),
         ("contexts a1 --corpus t", "plain,topics"),
+        ("neighbours a1 --split 1", "plain,1"),
         ("similarity --pairs pa", "file,pa"),
         ("ls --output j", "plain,json"),
         ("ls --output found", "file,found"),
@@ -170,6 +175,30 @@ def test_the_shell_completes_commands_corpora_and_values(built, run, monkeypatch
     monkeypatch.setenv("COMP_WORDS", f"corpusstore {typed}")
     monkeypatch.setenv("COMP_CWORD", str(len(typed.split())))
     assert run("").out.split() == [offered]
+
+
+@pytest.mark.parametrize(
+    ("shell", "typed", "offered"),
+    [
+        ("bash", "count b", "plain,'b; c'\n"),
+        ("bash", "concordance a --corpus 'b; c' --split J", "plain,'J $(x)'\n"),
+        ("zsh", "neighbours a --split J", "plain\nJ $(x)\n_\nplain\nJo\n_\n"),
+    ],
+)
+def test_completed_names_stay_text(store, run, monkeypatch, shell, typed, offered):
+    for name, labels in {"b; c": ["J $(x)", "J\x1b[2J"], "other": ["Jo", "K"]}.items():
+        records = [{"text": "a b", "by": label} for label in labels]
+        cs.count(cs.ingest(store, records, name=name), split_by="by", min_count=1)
+    monkeypatch.setenv("_CORPUSSTORE_COMPLETE", f"{shell}_complete")
+    monkeypatch.setenv("COMP_WORDS", f"corpusstore {typed}")
+    monkeypatch.setenv("COMP_CWORD", str(len(shlex.split(typed))))
+    assert run("").out == offered
+
+
+def test_a_stream_that_ends_early_is_not_taken_for_ctrl_c(built, run, monkeypatch):
+    monkeypatch.setattr("corpusstore.api.listing.ls", lambda _: pickle.loads(b""))
+    with pytest.raises(EOFError):
+        run("ls")
 
 
 def test_an_svd_into_another_store_counts_only_what_is_not_stored(built, run, ask):
