@@ -78,20 +78,18 @@ class TextSource:
     def count(self, window: Window, run: Run, chunk: Sequence[Block]) -> dict[int, Partial]:
         """What the target tokens of consecutive blocks add to each split."""
         stream, every, splits, sizes = self._load(window, chunk[0]["start"], chunk[-1]["stop"])
-        partials = {}
-        for split in np.unique(splits[splits != LEFT_OUT]).tolist():
-            own = np.flatnonzero(splits == split)
-            margins = windows.context_margins(stream, every[own], window)
+
+        def of_split(own: Positions) -> Partial:
+            # Put away first, so that the positions can have their memory.
+            margins = Tally.hold(windows.context_margins(stream, every[own], window), run.scratch)
             starts, positions = windows.group_positions(stream, every[own], window.words)
-            pieces = windows.sum_rows(stream, starts, positions, window)
-            partials[split] = Partial(
-                int(sizes[own].sum()),
-                Tally.hold(np.diff(starts), run.scratch),
-                Tally.hold(margins, run.scratch),
-                [held for rows in pieces for held in Piece.hold(rows, window.width, run.scratch)],
-            )
-            run.advance(partials[split].tokens)
-        return partials
+            sums = windows.sum_rows(stream, starts, positions, window)
+            pieces = [held for rows in sums for held in Piece.hold(rows, window.width, run.scratch)]
+            run.advance(tokens := int(sizes[own].sum()))
+            return Partial(tokens, Tally.hold(np.diff(starts), run.scratch), margins, pieces)
+
+        present = np.unique(splits[splits != LEFT_OUT]).tolist()
+        return {split: of_split(np.flatnonzero(splits == split)) for split in present}
 
     def read(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:
         """A block at a time: its range, the words that remain, and their positions if any went."""

@@ -1,6 +1,7 @@
 """The count stage: choose the tokens and words, count chunks in waves, merge, commit."""
 
 import logging
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -171,12 +172,13 @@ def _plan(scope: Scope, reached: Sequence[int], run: Run) -> list[BlockRange]:
     """Share out the budget, and cut what is left of each source into equal chunks that fit it."""
     window, sources = scope.words.window, scope.sources
     block_bytes = max(source.block_bytes for source in sources)
-    vectors = 32 * window.stride * window.vocabulary + 64 * (window.targets + window.width)
+    margins = 32 * window.stride * window.vocabulary
+    vectors = 64 * (window.targets + window.width)
     # Small corpora need small buffers: pages that are never touched cost nothing.
     cells = scope.size * sum(window.reach)
     translated = [each for each in scope.words.translations if each.numbers is not None]
     counting = vectors + block_bytes * (4 if translated else 1) + 12 * min(PIECE_CELLS, cells)
-    merging_bytes = vectors + 28 * min(CELLS_AT_ONCE + writing.BLOCK_CELLS, cells)
+    merging_bytes = margins + vectors + 28 * min(CELLS_AT_ONCE + writing.BLOCK_CELLS, cells)
     fixed = 150 * (window.targets + window.columns) + 8 * len(translated) * window.vocabulary + MB
     # The margins of a worker's share of the row blocks wait until their split is whole.
     merging_bytes += 4 * 8 * (2 * window.targets + window.columns)
@@ -186,12 +188,18 @@ def _plan(scope: Scope, reached: Sequence[int], run: Run) -> list[BlockRange]:
     share, tokens = (
         (1, 4 * CHUNK_TOKENS) if cells > 4 * run.budget.usable else (2 / 3, CHUNK_TOKENS)
     )
-    room = int((run.budget.usable - fixed) * share) // run.budget.workers - counting
+    room = int((run.budget.usable - fixed) * share) // run.budget.workers
     longest = max(source.blocks[0]["stop"] for source in sources)
+
+    def task(blocks: int) -> int:
+        """A chunk holds its margins and its tokens' positions in turn."""
+        return counting + blocks * block_bytes + max(margins - 4 * longest * blocks, 0)
+
     # N-gram blocks are read one at a time, however long their chunk.
     held = max(len(each.blocks) if isinstance(each, TextSource) else 0 for each in sources)
-    most = max(min(room // block_bytes, tokens // longest) if held else _NGRAM_BLOCKS, 1)
-    run.plan("Counting", max(counting + min(most, held) * block_bytes, merging_bytes), fixed)
+    fitting = bisect(range(1, tokens // longest + 1), room, key=task)
+    most = max(fitting, 1) if held else _NGRAM_BLOCKS
+    run.plan("Counting", max(task(min(most, held)), merging_bytes), fixed)
     chunks: list[BlockRange] = []
     for number, (source, start) in enumerate(zip(sources, reached, strict=True)):
         if left := len(source.blocks) - start:
