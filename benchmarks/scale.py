@@ -1,13 +1,14 @@
 """The papers' full sizes under a laptop's memory, on the files that generate.py wrote.
 
 Each step is one command. Its memory is the peak resident size of its process tree, and its disk
-use the most that the store had grown by, looking every ten seconds. A step that the store holds
-already, or that resumes, is no measurement.
+use the most that its file system had filled by, so let nothing else write there. A step that the
+store holds already, or that resumes, is no measurement.
 """
 
 import argparse
 import json
 import os
+import shutil
 import sys
 import threading
 from collections import ChainMap
@@ -36,37 +37,31 @@ STEPS = {
 
 
 def size_of(folder: Path) -> int:
-    total = 0
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(FileNotFoundError):
-                total += Path(parent, name).stat().st_size
-    return total
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 class Watcher(threading.Thread):
-    """Samples the memory of all this process's descendants, and the size of a store."""
+    """Samples the memory of all this process's descendants, and the growth of a folder's disk."""
 
-    def __init__(self, store: Path) -> None:
+    def __init__(self, folder: Path) -> None:
         super().__init__(daemon=True)
-        self._store, self.done = store, threading.Event()
-        self.memory, self.disk = 0, size_of(store)
+        self._folder, self.done = folder, threading.Event()
+        self._used = shutil.disk_usage(folder).used
+        self.memory = self.disk = 0
 
     def run(self) -> None:
-        samples = 0
-        while not self.done.wait(0.5):
+        while not self.done.wait(0.25):
             with suppress(psutil.Error):
                 tree = psutil.Process().children(recursive=True)
                 self.memory = max(self.memory, sum(each.memory_info().rss for each in tree))
-            if (samples := samples + 1) % 20 == 0:
-                self.disk = max(self.disk, size_of(self._store))
+            self.disk = max(self.disk, shutil.disk_usage(self._folder).used - self._used)
 
 
 def measure(name: str, words: list[object], budget: int, store: Path) -> bool:
     options = "--store", store, "--memory", f"{budget}GB", "--quiet", "--output", "json"
     is_fresh = not any(store.glob("data/*/.run"))
-    watcher = Watcher(store)
-    before, used = watcher.disk, sum(os.times()[2:4])
+    watcher = Watcher(store.parent)
+    before, used = size_of(store), sum(os.times()[2:4])
     watcher.start()
     timed = run(*COMMAND, *words, *options)
     watcher.done.set()
@@ -74,7 +69,7 @@ def measure(name: str, words: list[object], budget: int, store: Path) -> bool:
     stored = size_of(store) - before
     print(
         f"{name}: {timed.seconds:.0f} s, {sum(os.times()[2:4]) - used:.0f} s of CPU; "
-        f"disk {max(watcher.disk - before, stored) / GB:.1f} GB at most, {stored / GB:.2f} GB kept"
+        f"disk {max(watcher.disk, stored) / GB:.1f} GB at most, {stored / GB:.2f} GB kept"
     )
     facts = ChainMap(*reversed(json.loads(timed.output)))
     print(" ", ", ".join(f"{name} {facts[name]:,}" for name in _SIZES if facts.get(name)))
