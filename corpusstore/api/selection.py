@@ -1,7 +1,6 @@
 """Choosing among stored results by corpus name, settings and split."""
 
 import difflib
-import shlex
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Protocol, TypeVar
@@ -19,6 +18,7 @@ from corpusstore.settings import (
     identity,
     spell,
 )
+from corpusstore.settings.shell import shell_quote
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
@@ -62,7 +62,7 @@ def keys_of(location: Location, corpus: Names) -> dict[str, str]:
         if name not in stored:
             raise SelectionError(
                 f"{location.address} has no corpus {name!r} (it has: {_listed(stored)}); "
-                f"add it with: corpusstore ingest FILE... --name {shlex.quote(name)}"
+                f"add it with: corpusstore ingest FILE... --name {shell_quote(name)}"
                 + location.option
             )
     return {name: stored[name] for name in wanted}
@@ -91,7 +91,7 @@ def select(
             raise _no_match(location, kind, lacking[0], wanted, usual)
         raise _no_match(location, kind, "NAME", wanted, {})
     if single and len(found) > 1:
-        options = " or ".join(f"[--corpus {shlex.quote(name)}]" for name in found)
+        options = " or ".join(f"[--corpus {shell_quote(name)}]" for name in found)
         raise SelectionError(f"Several corpora have stored {kind} that match; add {options}.")
     for name, results in found.items():
         if len(results) > 1:
@@ -158,7 +158,7 @@ def _no_match(
         if usual:
             return _no_match(location, kind, name, wanted, {})
         return SelectionError(f"No stored {kind} match. To make them: {error}")
-    words = COMMANDS[kind], shlex.quote(name), *map(spell, options, options.values())
+    words = COMMANDS[kind], shell_quote(name), *map(spell, options, options.values())
     command = " ".join(word for word in words if not word.startswith("--no-")) + location.option
     return SelectionError(f"No stored {kind} match; make them with: corpusstore {command}")
 

@@ -1,6 +1,5 @@
 """The command that compares two splits or corpora. It computes whatever that needs."""
 
-import shlex
 from contextlib import suppress
 
 import click
@@ -14,6 +13,7 @@ from corpusstore.cli.options import Call, command
 from corpusstore.cli.output import show
 from corpusstore.errors import SelectionError
 from corpusstore.settings import CountSettings, Resources, ViewSettings
+from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.results import find_all
 
 
@@ -65,7 +65,7 @@ def _side(call: Call, address: str) -> tuple[str, str | None]:
     close = exact or [each for each in every if address.casefold() in each[1].casefold()]
     cure = f"its corpora are: {', '.join(stored) or 'none'}"
     if close:
-        cure = "give " + " or ".join(shlex.quote(":".join(each)) for each in sorted(close)[:5])
+        cure = "give " + " or ".join(shell_quote(":".join(each)) for each in sorted(close)[:5])
     raise SelectionError(f"{location.address} has no corpus {name!r}; {cure}.")
 
 

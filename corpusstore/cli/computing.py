@@ -1,22 +1,16 @@
 """Commands that compute whatever they need."""
 
-import shlex
-import shutil
-import sys
 from contextlib import suppress
-from pathlib import Path
 
 import click
 
-from corpusstore.api import demonstration, evaluation, ingesting, listing, stages
-from corpusstore.api.answers import nearness
+from corpusstore.api import ingesting, listing, stages
 from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.api.handles import Corpus, Handle, Labelled
 from corpusstore.api.selection import keys_of
 from corpusstore.cli.completion import complete_corpus
-from corpusstore.cli.messages import inert
 from corpusstore.cli.options import Call, command
-from corpusstore.cli.output import show, show_details
+from corpusstore.cli.output import show_details
 from corpusstore.errors import SelectionError
 from corpusstore.settings import CountSettings, Resources
 from corpusstore.text.settings import IngestSettings
@@ -98,39 +92,6 @@ def svd(call: Call, names: tuple[str, ...], into: str | None) -> None:
         stored = stages.stored_counts(corpora, counting) if into else None
         counts = stored or stages.count(corpora, store=into, **counting)
     _report(call, counts, stages.factorise(counts, call.settings, into))
-
-
-@command()
-def demo(call: Call) -> None:
-    """Build vectors from a small sample of Wikipedia, and try them."""
-    call.say("The first run compiles the inner loops; later ones start at once.")
-    vectors = demonstration.demo(call.store, **call.settings)
-    scores = evaluation.scores([vectors], [demonstration.TASK])
-    if call.output != "table":
-        return show(scores, call.output)
-    corpus = call.store.corpus(vectors.name)
-    click.echo(f"From {listing.contents(corpus.result)}: {listing.contents(vectors.result)}.")
-    click.echo("\nNearest neighbours:")
-    nearest = nearness.neighbours(vectors.labels, vectors.parts(), demonstration.WORDS, 5)
-    show(nearest, call.output)
-    click.echo("\nAgreement with people's ratings of word pairs (more text gives much more):")
-    show(scores, call.output)
-    click.echo("\nTry next:")
-    for suggestion in (
-        f"neighbours river --corpus {vectors.name}",
-        f"similarity king queen --corpus {vectors.name}",
-        f"contexts moon --corpus {vectors.name}",
-        "run demo --out demo-study",
-        "build YOUR-TEXTS/ --name mine",
-    ):
-        click.echo(inert(f"  {_program()} {suggestion}{call.store.location.option}"))
-
-
-def _program() -> str:
-    """How the user called this program, which may not be on their PATH."""
-    if Path(sys.argv[0]).stem != "corpusstore":
-        return f"{shlex.quote(sys.executable)} -m corpusstore"
-    return "corpusstore" if shutil.which("corpusstore") else shlex.quote(sys.argv[0])
 
 
 def _corpora(call: Call, names: tuple[str, ...]) -> list[Corpus]:

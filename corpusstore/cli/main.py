@@ -18,7 +18,8 @@ from corpusstore.cli.messages import inert, say
 from corpusstore.errors import CorpusstoreError
 
 _SUBJECTS = {
-    "computing": "demo build ingest count svd",
+    "demonstrating": "demo",
+    "computing": "build ingest count svd",
     "querying": "neighbours similarity contexts frequency stability spectrum",
     "tracing": "concordance",
     "comparing": "compare",

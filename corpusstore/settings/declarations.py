@@ -2,7 +2,6 @@
 
 import difflib
 import inspect
-import shlex
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from functools import update_wrapper
@@ -10,6 +9,7 @@ from typing import Any, ClassVar, Self, TypeVar
 
 from corpusstore.errors import SettingError
 from corpusstore.settings.kinds import FLAG, NONE, Kind, list_hash
+from corpusstore.settings.shell import shell_quote
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,7 +29,7 @@ def spell(name: str, value: Any) -> str:
     """A setting with its value, as it is typed on the command line."""
     if isinstance(value, bool):
         return option(name if value else f"no_{name}")
-    return f"{option(name)} {shlex.quote(str(value))}"
+    return f"{option(name)} {shell_quote(str(value))}"
 
 
 def describe(setting: Field[Any]) -> str:

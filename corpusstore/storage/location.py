@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import shutil
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from corpusstore.errors import CorpusstoreError, DamagedError, StoreError
+from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.addresses import public
 from corpusstore.storage.bucket import Bucket
 from corpusstore.storage.folder import FileState, Folder
@@ -108,7 +108,7 @@ class Location:
     @property
     def option(self) -> str:
         """What a suggested command must add to reach this store."""
-        return "" if self.address == default_address() else f" --store {shlex.quote(self.address)}"
+        return "" if self.address == default_address() else f" --store {shell_quote(self.address)}"
 
     @cached_property
     def writable(self) -> bool:
@@ -120,7 +120,7 @@ class Location:
         """How a message about damage ends."""
         if not self.is_listed or self.is_published:
             return "get a sound copy of the store."
-        command = f"corpusstore rm {shlex.quote(what)}{self.option}"
+        command = f"corpusstore rm {shell_quote(what)}{self.option}"
         return f"restore it, or delete it with `{command}` and {then}."
 
     def read(self, path: str, start: int = 0, stop: int | None = None) -> bytes | None:
