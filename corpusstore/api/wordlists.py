@@ -4,39 +4,30 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from corpusstore.api.groups import FACTOR_GROUPS
 from corpusstore.catalog.names import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import NONE, WordList, option
-from corpusstore.settings.kinds import WORDS, list_hash
-from corpusstore.text.settings import IngestSettings
+from corpusstore.settings.declarations import LIST_SETTINGS
+from corpusstore.settings.kinds import WORDS
+from corpusstore.settings.lists import parse_label
 
 _TESTED = "include", "keep"
 
 
 def resolved(settings: Mapping[str, Any], selecting: bool = False) -> dict[str, Any]:
     """`settings`, with each word list read. A query may also give a stored result's label."""
-    names = {
-        setting.name
-        for group in (IngestSettings, *FACTOR_GROUPS)
-        for setting in fields(group)
-        if setting.metadata["kind"] is WORDS
-    }
     found = dict(settings)
-    for name in names & found.keys():
+    for name in sorted(LIST_SETTINGS & found.keys()):
         if found[name] is None or (value := WORDS.parse(found[name])) is None:
             continue
-        is_label = list_hash(value) and not os.path.exists(value)
-        if not (isinstance(value, WordList) or value == NONE or (is_label and selecting)):
-            if is_label:
-                raise SettingError(
-                    f"{value} is a list's label; give {option(name)} the list itself."
-                )
-            value = _read(value, name in _TESTED)
+        if isinstance(value, str) and value != NONE:
+            label = None if os.path.exists(value) else parse_label(value)
+            value = label or _read(value, name in _TESTED)
+        if not (selecting or value == NONE or isinstance(value, WordList)):
+            raise SettingError(f"{value} is a list's label; give {option(name)} the list itself.")
         found[name] = value
     return found
 

@@ -12,7 +12,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.weights import Margins, WeightSettings, weigh
-from corpusstore.settings import NONE, WordList
+from corpusstore.settings import NONE
 from corpusstore.storage.blocks import Block, by_block
 from corpusstore.storage.results import Result
 
@@ -92,9 +92,9 @@ class SplitMatrix:
         """The columns that --drop-contexts and --stop-contexts leave."""
         sides = self.sides
         kept = np.arange(self.shape[1]) >= sides * self.weighting.drop_contexts
-        if isinstance(listed := self.weighting.stop_contexts, WordList):
+        if (listed := self.weighting.words("stop_contexts")) is not None:
             labels = Labels(self.result)
-            stopped = set(labels.spell_all(listed.words))
+            stopped = set(labels.spell_all(listed))
             words = (each.rpartition(":")[0] if sides == 2 else each for each in labels.contexts)
             is_stopped = np.fromiter(map(stopped.__contains__, words), bool)
             if not is_stopped.any():

@@ -1,24 +1,25 @@
 """Word lists inside a result, so that its text or matrix can be read again as it was."""
 
-from collections.abc import Mapping
 from typing import Any
 
-from corpusstore.settings import WordList
+from corpusstore.settings import Settings, WordList
+from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.results import Result
 
 
-def write_lists(draft: Draft, recorded: Mapping[str, Any]) -> dict[str, Block]:
+def write_lists(draft: Draft, *groups: Settings) -> dict[str, Block]:
     """What a layout gains from these settings."""
-    lists = {name: value.words for name, value in recorded.items() if isinstance(value, WordList)}
+    lists: dict[str, Any] = {
+        name: group.words(name) for group in groups for name in list_labels(group.record())
+    }
     return {"lists": draft.write("lists", 0, 0, lists)} if lists else {}
 
 
 def with_lists(result: Result) -> dict[str, Any]:
-    """Its settings, with words behind the labels of those lists that it holds."""
-    found = dict(result.settings)
+    """Its settings, with a `WordList` for each list that it holds and a label for any other."""
+    lists = list_labels(result.settings)
     for name in result.layout["lists"]["arrays"] if "lists" in result.layout else ():
-        words = result.read(result.layout["lists"], name)
-        found[name] = WordList.of(found[name].rpartition("@")[0], words)
-    return found
+        lists[name] = WordList.of(lists[name].name, result.read(result.layout["lists"], name))
+    return result.settings | lists

@@ -2,7 +2,8 @@
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
-from corpusstore.settings import CountSettings
+from corpusstore.settings import CountSettings, WordList
+from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.results import Result, find
 from corpusstore.text.corpus import StoredCorpus
 
@@ -18,8 +19,9 @@ def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
             f"The text behind these counts is not in {source.location.address}; "
             "use the store that it was ingested into."
         )
-    lacks_settings = "withheld" in source.facts and any(
-        str(value).startswith(("withheld=", "withheld@")) for value in source.settings.values()
+    settings = with_lists(source)
+    lacks_settings = "where" in source.facts.get("withheld", []) or not all(
+        isinstance(settings[name], WordList) for name in list_labels(settings)
     )
     lacks_metadata = any("documents.metadata" in each.facts.get("withheld", []) for each in corpora)
     if lacks_settings or (lacks_metadata and source.settings.keys() & {"split_by", "where"}):
@@ -27,4 +29,4 @@ def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
             "These counts were published without their metadata, --where or word lists, so their "
             "text cannot be read as they read it; use the store that they were made in."
         )
-    return list(map(StoredCorpus, corpora)), CountSettings.among(with_lists(source))
+    return list(map(StoredCorpus, corpora)), CountSettings.among(settings)

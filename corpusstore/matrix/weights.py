@@ -11,6 +11,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.rows import Rows
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import NONE, WORDS, choice, real, whole
+from corpusstore.settings.lists import ListLabel
 
 Values = NDArray[np.float64]
 
@@ -134,7 +135,7 @@ class WeightSettings(Settings):
         always=True,
     )
     drop_contexts: int = declare(0, whole(0), "Leave out this many of the commonest contexts.")
-    stop_contexts: str = declare(NONE, WORDS, "Leave out these contexts.")
+    stop_contexts: ListLabel | str = declare(NONE, WORDS, "Leave out these contexts.")
     cutoff: float = declare(
         1.0,
         real(0.001, 1),

@@ -16,7 +16,8 @@ from corpusstore.settings.declarations import (
     takes,
 )
 from corpusstore.settings.factorising import DEFAULT_RANK, SvdSettings, ViewSettings
-from corpusstore.settings.kinds import FLAG, NONE, Size, WordList
+from corpusstore.settings.kinds import FLAG, NONE, Size
+from corpusstore.settings.lists import ListLabel, WordList
 from corpusstore.settings.resources import Resources
 
 __all__ = [
@@ -24,6 +25,7 @@ __all__ = [
     "FLAG",
     "NONE",
     "CountSettings",
+    "ListLabel",
     "Resources",
     "Settings",
     "Size",

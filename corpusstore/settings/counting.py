@@ -18,6 +18,7 @@ from corpusstore.settings.kinds import (
     real,
     whole,
 )
+from corpusstore.settings.lists import ListLabel
 
 DEFAULT_TARGETS = 100_000
 DEFAULT_CONTEXTS = 50_000
@@ -84,8 +85,10 @@ class CountSettings(Settings):
     lemmatise: str = declare(
         NONE, or_none(_NAME), "Count dictionary lemmas, of a language such as en or de."
     )
-    delete: str = declare(NONE, WORDS, "Delete these words, so that windows close over them.")
-    include: str = declare(NONE, WORDS, "Make these words targets, however rare.")
+    delete: ListLabel | str = declare(
+        NONE, WORDS, "Delete these words, so that windows close over them."
+    )
+    include: ListLabel | str = declare(NONE, WORDS, "Make these words targets, however rare.")
     ngram_scaling: str = declare(
         "ends",
         choice("ends", "paper"),

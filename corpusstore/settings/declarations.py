@@ -8,10 +8,13 @@ from functools import update_wrapper
 from typing import Any, ClassVar, Self, TypeVar
 
 from corpusstore.errors import SettingError
-from corpusstore.settings.kinds import FLAG, NONE, Kind, list_hash
+from corpusstore.settings.kinds import FLAG, NONE, WORDS, Kind
+from corpusstore.settings.lists import ListLabel, WordList, parse_label
 from corpusstore.settings.shell import shell_quote
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+# The names of the settings that are declared as word lists. Each group adds its own.
+LIST_SETTINGS: set[str] = set()
 
 
 def declare(default: Any, kind: Kind, help: str, always: bool = False) -> Any:
@@ -52,6 +55,11 @@ class Settings:
 
     title: ClassVar[str]
 
+    def __init_subclass__(cls) -> None:
+        for name, setting in vars(cls).items():
+            if isinstance(setting, Field) and setting.metadata["kind"] is WORDS:
+                LIST_SETTINGS.add(name)
+
     def __post_init__(self) -> None:
         for setting in fields(self):
             if (value := getattr(self, setting.name)) is not None:
@@ -62,8 +70,30 @@ class Settings:
         """This group, from a mapping that may hold others too. None stands for the default."""
         return cls(**given(options, cls))
 
+    def words(self, name: str) -> tuple[str, ...] | None:
+        """The words of the list setting `name`, or None if it is not set.
+
+        Stages read lists only through this, so that none can pass over a list that it lacks.
+        """
+        value = getattr(self, name)
+        if value == NONE:
+            return None
+        if not isinstance(value, WordList):
+            raise SettingError(
+                f"The words of {spell(name, value)} are not at hand; "
+                f"give {option(name)} the list itself."
+            )
+        return value.words
+
     def record(self) -> dict[str, Any]:
-        """What a stored result keeps of this group."""
+        """What a stored result keeps of this group. Of a word list, that is its label as text."""
+        return {
+            name: str(value) if name in LIST_SETTINGS else value
+            for name, value in self.keywords().items()
+        }
+
+    def keywords(self) -> dict[str, Any]:
+        """The recorded settings as a function takes them, with the words of their lists."""
         return {
             each.name: getattr(self, each.name)
             for each in fields(self)
@@ -79,7 +109,13 @@ class Settings:
 
 def identity(recorded: Mapping[str, Any]) -> dict[str, Any]:
     """Settings as keys and queries compare them: a word list by its content alone."""
-    return {name: list_hash(value) or value for name, value in recorded.items()}
+    return dict(recorded) | {name: f"@{it.hash}" for name, it in list_labels(recorded).items()}
+
+
+def list_labels(recorded: Mapping[str, Any]) -> dict[str, ListLabel]:
+    """The labels of the word lists that are set in `recorded`."""
+    found = {name: parse_label(str(recorded[name])) for name in recorded if name in LIST_SETTINGS}
+    return {name: label for name, label in found.items() if label}
 
 
 def given(options: Mapping[str, Any], *groups: type[Settings]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import NONE, WORDS, real, whole
+from corpusstore.settings.lists import ListLabel
 
 DEFAULT_RANK = 500
 
@@ -23,7 +24,7 @@ class SvdSettings(Settings):
     tolerance: float = declare(
         1e-3, real(1e-12, 0.1), "Bound on each component's relative residual.", always=True
     )
-    keep: str = declare(NONE, WORDS, "Store the vectors of these words only.")
+    keep: ListLabel | str = declare(NONE, WORDS, "Store the vectors of these words only.")
 
 
 @dataclass(frozen=True)

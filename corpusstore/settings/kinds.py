@@ -1,14 +1,15 @@
 """The values that settings take. Each parser takes a Python value or the text that a user typed."""
 
 import codecs
-import hashlib
 import math
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal
+
+from corpusstore.settings.lists import ListLabel, WordList
 
 Size = int | Literal["all"]
 NONE = "none"
@@ -82,30 +83,10 @@ def _encoding(value: Any) -> str:
     return codecs.lookup(value).name
 
 
-class WordList(str):
-    """Words, under a label such as `stop-cook@3f9a61c07b2e` whose hash is of their set.
-
-    Results record the label, and only the hash counts when they are compared.
-    """
-
-    words: tuple[str, ...]
-
-    @classmethod
-    def of(cls, name: str, words: Iterable[str]) -> Self:
-        distinct = tuple(sorted(set(words)))
-        made = cls(f"{name}@{hashlib.sha256(repr(distinct).encode()).hexdigest()[:12]}")
-        made.words = distinct
-        return made
-
-
-def list_hash(label: Any) -> str | None:
-    """The hash in a word list's label, or None for anything else."""
-    match = isinstance(label, str) and re.fullmatch(r".*(@[0-9a-f]{12})", label)
-    return match[1] if match else None
-
-
 def _words(value: Any) -> Any:
     """Files and catalog names stay as they are, until `api.wordlists` reads them."""
+    if isinstance(value, ListLabel):
+        return value
     if isinstance(value, str | os.PathLike):
         return os.fspath(value) or None
     items = tuple(value)

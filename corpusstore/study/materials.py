@@ -62,7 +62,7 @@ class Materials:
                 read[name] = reader(self._found(section.options.get(name, default)))
         return section.options | read
 
-    def _read_list(self, name: str, value: str) -> Any:
+    def _read_list(self, name: str, value: WordList | str) -> Any:
         if isinstance(value, WordList):
             # Any other list in a grid is an axis, so one of lists is an easy mistake.
             if named := next(filter(self._names_a_list, value.words), None):

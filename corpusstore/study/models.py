@@ -156,14 +156,14 @@ class Plan:
             return Counts(job.name, stored)
         if finer := self.pooled_from(job):
             return stages.pool(self.counts(finer, resources), job.counting.splits, **resources)
-        return stages.count(job.corpora, **job.counting.record(), **resources)
+        return stages.count(job.corpora, **job.counting.keywords(), **resources)
 
     def factors(self, job: Job, counts: Counts, resources: dict[str, Any]) -> Factors:
         settings = self.svd_settings(job, shorter_side(counts))
         if stored := self.stored_factors(job, settings):
             return stored
-        weights = stages.weight(counts, **job.weighting.record())
-        return stages.svd(weights, **settings.record(), **resources)
+        weights = stages.weight(counts, **job.weighting.keywords())
+        return stages.svd(weights, **settings.keywords(), **resources)
 
     def groups(self, section: Section) -> list[list[Job]]:
         """The jobs that are analysed together: each alone for scores, else those of a point."""
@@ -235,7 +235,7 @@ class Model:
     @classmethod
     def of(cls, job: Job, counts: Counts, factors: Factors | None) -> Self:
         notes: list[str] = []
-        part = stages.weight(counts, **job.weighting.record()).parts()[0]
+        part = stages.weight(counts, **job.weighting.keywords()).parts()[0]
         targets, contexts = part.shape[0], part.shape[1] // part.sides
         for name, size in (("targets", targets), ("contexts", contexts)):
             if isinstance(asked := job.point.settings.get(name), int) and size < asked:
@@ -259,7 +259,7 @@ class Model:
     def vectors(self) -> Vectors:
         """Under the first of its views."""
         if self.factors is None:
-            return stages.weight(self.counts, **self.job.weighting.record()).vectors()
+            return stages.weight(self.counts, **self.job.weighting.keywords()).vectors()
         return self.factors.vectors(**{name: each[0] for name, each in self.views.items()})
 
 

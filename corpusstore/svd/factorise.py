@@ -16,7 +16,7 @@ from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import write_lists
 from corpusstore.matrix.writing import BLOCK_CELLS
-from corpusstore.settings import DEFAULT_RANK, Resources, SvdSettings, WordList, identity
+from corpusstore.settings import DEFAULT_RANK, Resources, SvdSettings, identity
 from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
@@ -51,7 +51,7 @@ def factorise(
             job = partial(_factorise_split, matrix, settings.tolerance, kept, draft)
             need = _plan(matrix, shapes, ranks, run)
             splits = run.each(job, list(enumerate(ranks)), need, "Factorising")
-            result = _commit(matrix, splits, key, recorded, draft)
+            result = _commit(matrix, settings, splits, key, recorded, draft)
     _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)
     return result
 
@@ -69,6 +69,7 @@ def _plan(matrix: StoredMatrix, shapes: list[Shape], ranks: list[int], run: Run)
 
 def _commit(
     matrix: StoredMatrix,
+    settings: SvdSettings,
     splits: list[dict[str, Any]],
     key: str,
     recorded: dict[str, Any],
@@ -89,9 +90,8 @@ def _commit(
         "residual": max(split["residual"] for split in splits),
     }
     layout = {"labels": draft.write("labels", 0, facts["targets"], labels), "splits": splits}
-    return draft.commit(
-        key, [matrix.result], recorded, facts, layout | write_lists(draft, recorded)
-    )
+    layout |= write_lists(draft, matrix.weighting, settings)
+    return draft.commit(key, [matrix.result], recorded, facts, layout)
 
 
 @dataclass(frozen=True)
@@ -124,9 +124,9 @@ def _needs(shape: Shape, cells: int, rank: int, itemsize: int) -> Needs:
 
 
 def _kept_targets(matrix: StoredMatrix, settings: SvdSettings) -> NDArray[np.intp] | None:
-    if not isinstance(settings.keep, WordList):
+    if (words := settings.words("keep")) is None:
         return None
-    found = Labels(matrix.result).find(settings.keep.words)
+    found = Labels(matrix.result).find(words)
     if not (found >= 0).any():
         raise SettingError("No word of --keep is a target; add the list to --include as well.")
     return found[found >= 0]

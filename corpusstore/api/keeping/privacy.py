@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.settings import NONE
-from corpusstore.settings.kinds import list_hash
+from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.results import Result, digest
 
@@ -98,12 +98,14 @@ def public(result: Result, extras: Collection[str]) -> Public:
     withheld = [name for part in _PARTS for name in held[part] if name not in may[part]]
     withheld = sorted({*withheld, *result.facts.get("withheld", [])})
     facts = {name: value for name, value in result.facts.items() if name in may["facts"]}
+    # What an earlier publication masked keeps its stand-in.
+    unchanged = {*may["settings"], *result.facts.get("withheld", [])}
     changed = {
         # Every document has metadata, which `Public.read` leaves empty if it is withheld.
         "layout": _pruned(result.layout, "", [*may["layout"], "documents.metadata"]),
         "facts": facts | ({"withheld": withheld} if withheld else {}),
         "settings": {
-            name: value if name in may["settings"] else _masked(name, value, result.origin)
+            name: value if name in unchanged else _masked(name, value, result.origin)
             for name, value in result.settings.items()
         },
     }
@@ -121,10 +123,11 @@ def _masked(name: str, value: Any, origin: str) -> Any:
 
     Leaving the setting out would claim that it was at its default.
     """
-    if value == NONE or str(value).startswith("withheld"):
+    if value == NONE:
         return value
-    mark = digest(origin, value)[:12]
-    return f"withheld={mark}" if name == "where" else "withheld" + (list_hash(value) or f"@{mark}")
+    if label := list_labels({name: value}).get(name):
+        return f"withheld@{label.hash}"
+    return ("withheld=" if name == "where" else "withheld@") + digest(origin, value)[:12]
 
 
 def _members(node: Mapping[str, Any]) -> Mapping[str, Any]:

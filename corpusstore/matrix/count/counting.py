@@ -117,7 +117,7 @@ def _found(
                 {"label": label, **split} for label, split in zip(scope.splits, splits, strict=True)
             ],
         }
-        layout |= write_lists(draft, settings.record())
+        layout |= write_lists(draft, settings)
         measured = {
             "normaliser": asdict(corpora[0].normaliser),
             "tokens": scope.size,

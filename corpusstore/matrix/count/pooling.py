@@ -15,6 +15,7 @@ from corpusstore.matrix.count.partials import CELLS_AT_ONCE, add_pieces
 from corpusstore.matrix.count.splits import split_labels
 from corpusstore.matrix.count.windows import reach_of
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
+from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE, CountSettings, Resources
@@ -43,7 +44,7 @@ def pooled_settings(counts: Result, splits: int) -> CountSettings:
     """The settings under which counting gives what pooling into `splits` does."""
     if "window" not in counts.settings or "control" in counts.facts:
         raise SettingError("Only counts that were made from a corpus can be pooled.")
-    old = CountSettings.among(counts.settings)
+    old = CountSettings.among(with_lists(counts))
     wanted = CountSettings.among({"splits": splits}).splits
     if old.splits % wanted:
         divisors = ", ".join(str(n) for n in range(1, old.splits + 1) if old.splits % n == 0)
@@ -54,7 +55,7 @@ def pooled_settings(counts: Result, splits: int) -> CountSettings:
 
 
 def can_pool(counts: Result) -> bool:
-    """The first release kept too little of the rarer words' margins."""
+    """A single split, like those of the first release, keeps too little of the rarer margins."""
     return all("rarer" in split for split in counts.layout["splits"])
 
 

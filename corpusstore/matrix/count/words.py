@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count.windows import Ids, Window
-from corpusstore.settings import NONE, CountSettings, Size, WordList, option
+from corpusstore.settings import NONE, CountSettings, Size, option
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 from corpusstore.text.forms import forms
 from corpusstore.text.lexicon import Lexicon, find_strings, padded
@@ -73,9 +73,9 @@ def ranked_anew(
     normaliser = corpora[0].normaliser
     form = forms(settings.record(), normaliser)
     listed = {
-        name: {normaliser.word(word) for word in words.words}
+        name: {normaliser.word(word) for word in words}
         for name in ("delete", "include")
-        if isinstance(words := getattr(settings, name), WordList)
+        if (words := settings.words(name)) is not None
     }
     merged = _Merged(corpora, form)
     deleted = [numbers_among(_blocks(corpus), listed.get("delete", ())) for corpus in corpora]
