@@ -46,16 +46,31 @@ class SplitMatrix:
         return self.result.read(self.layout["margins"], name)
 
     @cached_property
+    def tokens(self) -> int | None:
+        """The tokens among which `frequencies` were counted, or None for imported counts."""
+        if "kept" in self.layout or "subsample" not in self.result.settings:
+            return self.layout.get("kept", self.layout.get("tokens"))
+        # Release 0.3.0 did not record what subsampling left. Words that are no targets are
+        # taken to have as many pairs for each token as the targets have.
+        rarer = self.vector("rarer_context") @ self.vector("rarer_context_words")
+        pairs, of_targets = self.vector("context").sum() + rarer, self.vector("target").sum()
+        return round(int(self.frequencies.sum()) * float(pairs / of_targets if of_targets else 1))
+
+    @cached_property
+    def _word_frequencies(self) -> NDArray[np.int64]:
+        return self.vector("frequency")
+
+    @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         """Of each target, within this split."""
-        return self.vector("frequency")[: self.shape[0]]
+        return self._word_frequencies[: self.shape[0]]
 
     @cached_property
     def context_frequencies(self) -> NDArray[np.int64]:
         """Of each column's word, within this split."""
         if "context_frequency" in self.layout["margins"]["arrays"]:
             return self.vector("context_frequency")
-        return np.repeat(self.vector("frequency"), self.sides)[: self.shape[1]]
+        return np.repeat(self._word_frequencies, self.sides)[: self.shape[1]]
 
     @property
     def sides(self) -> int:
@@ -64,11 +79,15 @@ class SplitMatrix:
 
     @cached_property
     def margins(self) -> Margins:
+        frequencies, smoothing = (
+            (self.frequencies, self.context_frequencies),
+            self.weighting.smoothing,
+        )
         if self.weighting.margins == "matrix":
-            return Margins.of(*self._matrix_sums(), self.weighting.smoothing)
+            return Margins.of(*self._matrix_sums(), frequencies, smoothing)
         rarer = self.vector("rarer_context"), self.vector("rarer_context_words")
         return Margins.of(
-            self.vector("target"), self.vector("context"), self.weighting.smoothing, rarer
+            self.vector("target"), self.vector("context"), frequencies, smoothing, rarer
         )
 
     def _matrix_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:

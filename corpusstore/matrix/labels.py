@@ -3,13 +3,29 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import xxhash
 from numpy.typing import NDArray
 
 from corpusstore.storage.results import Result
-from corpusstore.text.forms import forms
+from corpusstore.text.forms import Forms, forms
 from corpusstore.text.tokenisers import Normaliser
+
+
+def form_arrays(targets: Iterable[tuple[str, int]]) -> dict[str, NDArray[Any]]:
+    """The label arrays that keep which target each word was stemmed or lemmatised to.
+
+    They hold hashes, so that a publication spells out no word that is too rare to be a label.
+    """
+    pairs = np.fromiter(((_hash(word), row) for word, row in targets), np.dtype((np.uint64, 2)))
+    hashes, first = np.unique(pairs[:, 0], return_index=True)
+    return {"form_hash": hashes, "form_target": pairs[first, 1].astype(np.uint32)}
+
+
+def _hash(word: str) -> int:
+    return xxhash.xxh3_64_intdigest(word.encode(errors="surrogatepass"))
 
 
 @dataclass(frozen=True)
@@ -41,6 +57,28 @@ class Labels:
     def _numbers(self) -> dict[str, int]:
         return dict(zip(self.targets.tolist(), range(len(self.targets)), strict=True))
 
+    @cached_property
+    def form(self) -> Forms | None:
+        """Stems or lemmatises normalised words as the counts did, whatever is installed now.
+
+        Only a word that was counted towards no target is left to the installed library.
+        """
+        installed = forms(self.result.settings, self.normaliser)
+        block = self.result.layout["labels"]
+        if installed is None or "form_hash" not in block["arrays"]:
+            return installed
+        hashes, rows = (self.result.read(block, name) for name in ("form_hash", "form_target"))
+        counted = self.targets[rows]
+
+        def as_counted(words: list[str]) -> list[str]:
+            asked = np.fromiter(map(_hash, words), np.uint64)
+            places = np.searchsorted(hashes, asked).clip(max=len(hashes) - 1)
+            found, others = counted[places], np.flatnonzero(hashes[places] != asked)
+            found[others] = installed([words[i] for i in others.tolist()])
+            return found.tolist()
+
+        return as_counted
+
     def spell(self, word: str) -> str:
         """A query or task word as the targets would hold it."""
         return self.spell_all([word])[0]
@@ -52,8 +90,7 @@ class Labels:
             plain = (word.strip() for word in words)
             return [word if word in self._numbers else self.normaliser.word(word) for word in plain]
         normalised = list(map(self.normaliser.word, words))
-        form = forms(self.result.settings, self.normaliser)
-        return form(normalised) if form else normalised
+        return self.form(normalised) if self.form else normalised
 
     def find(self, words: Iterable[str]) -> NDArray[np.intp]:
         """The target number of each word once it is normalised, or -1."""

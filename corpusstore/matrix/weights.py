@@ -18,18 +18,23 @@ Values = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Margins:
-    """Row sums r, column sums c, the total N, and each context's share c^α / Σc^α."""
+    """Row sums r, column sums c, the total N, and each context's share c^α / Σc^α.
+
+    `frequencies` are those of the rows' and the columns' words, or -1 where they are not known.
+    """
 
     targets: Values
     contexts: Values
     total: float
     shares: Values
+    frequencies: tuple[NDArray[Any], NDArray[Any]]
 
     @classmethod
     def of(
         cls,
         targets: NDArray[Any],
         contexts: NDArray[Any],
+        frequencies: tuple[NDArray[Any], NDArray[Any]],
         smoothing: float,
         rarer: tuple[NDArray[Any], NDArray[Any]] = (np.empty(0), np.empty(0)),
     ) -> "Margins":
@@ -39,7 +44,7 @@ class Margins:
         powers = np.where(every > 0, every**smoothing, 0)
         shares = powers[: len(contexts)] / ((powers * multiplicity).sum() or 1)
         total = float((every * multiplicity).sum())
-        return cls(targets.astype(np.float64), every[: len(contexts)], total, shares)
+        return cls(targets.astype(np.float64), every[: len(contexts)], total, shares, frequencies)
 
 
 @dataclass(frozen=True)
@@ -97,6 +102,13 @@ def _log_likelihood(cells: Cells) -> Values:
     return 2 * np.sign(n * total - r * c) * np.abs(statistic)
 
 
+def _log_dice(cells: Cells) -> Values:
+    """Sketch Engine's logDice, which sets a pair against its words' frequencies."""
+    targets, contexts = cells.margins.frequencies
+    both = cells.rows.by_cell(targets) + contexts.take(cells.rows.columns)
+    return 14 + np.log2(2 * cells.n / np.where(both > 0, both, np.nan))
+
+
 class Measure(NamedTuple):
     """The weight `of` each cell. --smoothing applies to those that use the expected count."""
 
@@ -113,7 +125,7 @@ MEASURES = {
     "local-mi": Measure(lambda cells: cells.n * _pmi(cells), is_smoothed=True),
     "t-score": Measure(_t_score, is_smoothed=True),
     "log-likelihood": Measure(_log_likelihood),
-    "log-dice": Measure(lambda cells: 14 + np.log2(2 * cells.n / (cells.r + cells.c))),
+    "log-dice": Measure(_log_dice),
 }
 
 
@@ -152,5 +164,9 @@ class WeightSettings(Settings):
 
 def weigh(counts: Rows, margins: Margins, settings: WeightSettings) -> Rows:
     """The weights of `counts`, without the cells whose weight is 0."""
+    if settings.measure == "log-dice" and margins.frequencies[0][0] < 0:
+        raise SettingError(
+            "log-dice needs word frequencies, which imported counts lack; use --measure ppmi."
+        )
     values = MEASURES[settings.measure].of(Cells(counts, margins, settings.shift))
     return Rows(counts.start, counts.indptr, counts.columns, values).where(values != 0)

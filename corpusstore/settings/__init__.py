@@ -15,12 +15,13 @@ from corpusstore.settings.declarations import (
     spell,
     takes,
 )
-from corpusstore.settings.factorising import DEFAULT_RANK, SvdSettings, ViewSettings
+from corpusstore.settings.factorising import AUTO, DEFAULT_RANK, SvdSettings, ViewSettings
 from corpusstore.settings.kinds import FLAG, NONE, Size
 from corpusstore.settings.lists import ListLabel, WordList
 from corpusstore.settings.resources import Resources
 
 __all__ = [
+    "AUTO",
     "DEFAULT_RANK",
     "FLAG",
     "NONE",

@@ -3,10 +3,18 @@
 from dataclasses import dataclass
 
 from corpusstore.settings.declarations import Settings, declare
-from corpusstore.settings.kinds import NONE, WORDS, real, whole
+from corpusstore.settings.kinds import NONE, WORDS, Kind, real, whole
 from corpusstore.settings.lists import ListLabel
 
 DEFAULT_RANK = 500
+AUTO = "auto"
+_NUMBER = whole(1, 50_000)
+_RANK = Kind(
+    "N|auto",
+    f"{_NUMBER.expected}, or auto",
+    lambda value: AUTO if str(value).lower() == AUTO else _NUMBER.parse(value),
+    (AUTO,),
+)
 
 
 @dataclass(frozen=True)
@@ -17,14 +25,20 @@ class SvdSettings(Settings):
 
     rank: int | None = declare(
         None,
-        whole(1, 50_000),
-        f"Components to keep. Default: {DEFAULT_RANK}, or half the shorter side if that is less.",
+        _RANK,
+        f"Components to keep. Default: auto, which is {DEFAULT_RANK}, or half a split's shorter "
+        "side if that is less.",
         always=True,
     )
     tolerance: float = declare(
         1e-3, real(1e-12, 0.1), "Bound on each component's relative residual.", always=True
     )
     keep: ListLabel | str = declare(NONE, WORDS, "Store the vectors of these words only.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if str(self.rank) == AUTO:
+            object.__setattr__(self, "rank", None)
 
 
 @dataclass(frozen=True)

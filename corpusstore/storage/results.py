@@ -92,7 +92,9 @@ def group_of(kind: str, key: str) -> str:
 
 def sealed(manifest: Mapping[str, Any], draft: str) -> dict[str, Any]:
     """A manifest as it is stored. The checksum is of what JSON gives back: keys become text."""
-    whole = json.loads(json.dumps({**manifest, "draft": draft}))
+    # The layout has only text as keys already, and may be too large to copy.
+    whole = json.loads(json.dumps({**manifest, "layout": None, "draft": draft}))
+    whole["layout"] = manifest["layout"]
     return whole | {"checksum": digest(whole)}
 
 

@@ -142,7 +142,10 @@ class Analysis:
         return ["corpus", *(axis for axis in axes if axis not in used), *self.keys], self.values
 
 
-_ERRORS = "`error` is the standard error over splits; `low` and `high` bound a 95% interval."
+_ERRORS = (
+    "`error` is the standard error over splits, unless they are by metadata; `low` and `high` "
+    "bound a 95% interval."
+)
 ANALYSES = {
     "scores": Analysis(
         summaries.mean_scores, "scores", f"Mean scores. {_ERRORS}", ("score", "coverage", "tokens")

@@ -37,6 +37,7 @@ def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task]) -> pd.DataFr
     records = []
     for each in counts:
         frequencies = np.append(np.sum([part.frequencies for part in each.parts()], axis=0), 0)
+        tokens = sum(part.tokens or 0 for part in each.parts())
         listed = getattr(with_lists(each.result).get("include"), "words", ())
         included = set(each.labels.spell_all(listed))
         for task in tasks:
@@ -44,7 +45,7 @@ def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task]) -> pd.DataFr
             targets, spelled = each.labels.find(words), each.labels.spell_all(words)
             if not included.issuperset(compress(spelled, targets < 0)):
                 raise SettingError(f"These counts lack rare words of {task.name}; include them.")
-            rates = frequencies[targets] * 1e6 / each.result.facts["tokens"]
+            rates = frequencies[targets] * 1e6 / tokens
             records.append(
                 (each.name, task.name, rates.mean(), np.median(rates), (rates > 0).mean())
             )

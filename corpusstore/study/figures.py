@@ -120,7 +120,8 @@ def draw(table: pd.DataFrame, layout: FigureLayout, measures: Mapping[str, str])
             )
         files = {kind: render(figure, kind) for kind in FORMATS}
     lacks_some = chart.bars == "error" and chart.frame["error"].isna().any()
-    return Drawing(files, _CAPTIONS[chart.bars] + " A single split has none." * bool(lacks_some))
+    exception = " A single split has none, nor have splits by metadata." if lacks_some else ""
+    return Drawing(files, _CAPTIONS[chart.bars] + exception)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ MOST_CROSSED = 200_000
 _RESERVED = re.compile(
     "corpus|split|task|score|low|high|error|coverage|items|covered|tokens|held_out|tuned_on_test|"
     "choice|first|second|against|difference|t|p|holm|pairs|mean|mean_rank|median|view|ratio|sweep|"
-    "value|component|place|loading|word|group|other|overlap|vocabulary"
+    "value|component|place|loading|word|group|other|overlap|vocabulary|by_metadata"
 )
 
 

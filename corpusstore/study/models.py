@@ -1,7 +1,7 @@
 """The counts and SVDs behind a pipeline's grid points, and how the points share them."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +9,7 @@ from typing import Any, Self
 from corpusstore.api import stages
 from corpusstore.api.handles import Corpus, Counts, Factors, Vectors
 from corpusstore.errors import SettingError
-from corpusstore.matrix.count.counting import counts_key
+from corpusstore.matrix.count.counting import counts_key, stored_key
 from corpusstore.matrix.count.metadata import group_documents
 from corpusstore.matrix.count.sources import check_countable
 from corpusstore.matrix.weights import WeightSettings
@@ -25,11 +25,11 @@ from corpusstore.settings import (
 )
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.storage.names import check_name
-from corpusstore.storage.results import Result, digest, find, find_all
+from corpusstore.storage.results import Result, digest, find
 from corpusstore.study.grids import Point, at_key
 from corpusstore.study.materials import Materials
 from corpusstore.study.pipeline import Pipeline, Section
-from corpusstore.svd.factorise import filled_shape
+from corpusstore.svd.factorise import factors_key, filled_shape
 from corpusstore.svd.factors import split_factors
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.task import Task
@@ -87,7 +87,8 @@ class Job:
         return self.counting.record() | self.weighting.record() | svd.record()
 
     def stored_counts(self) -> Result | None:
-        return find(self.corpora[0].result.location, "counts", self.counts_key)
+        location, keys = self.corpora[0].result.location, [each.key for each in self.corpora]
+        return find(location, "counts", stored_key(location, keys, self.counting))
 
 
 class Plan:
@@ -103,8 +104,6 @@ class Plan:
         self._task_words = read.task_words
         self._ranks: dict[str, int] = defaultdict(int)
         self._whole: set[str] = set()
-        stored = find_all(corpora[0].result.location, "factors")
-        self._stored = {_svd_identity(each.inputs, each.settings): each for each in stored}
         for name, section in pipeline.sections.items():
             with at_key(f"{pipeline.label}: sections.{name}.grid"):
                 jobs = list(self._jobs(section, corpora, read))
@@ -144,10 +143,14 @@ class Plan:
         return replace(job.svd, rank=max(min(self._ranks[job.svd_key], side // 2), 1), keep=keep)
 
     def stored_factors(self, job: Job, settings: SvdSettings) -> Factors | None:
-        """From before this run. An SVD of all words serves for one of the tasks' words."""
-        assert job.svd
+        """An SVD of all words serves for one of the tasks' words."""
+        assert job.svd and settings.rank
+        if (counts := job.stored_counts()) is None:
+            return None
+        ranks = [settings.rank] * len(counts.layout["splits"])
         for each in (settings, replace(settings, keep=job.svd.keep)):
-            if found := self._stored.get(_svd_identity([job.counts_key], job.record(each))):
+            key = factors_key(counts.location, counts.key, job.record(each), ranks)
+            if found := find(counts.location, "factors", key):
                 return Factors(job.name, found)
         return None
 
@@ -261,10 +264,6 @@ class Model:
         if self.factors is None:
             return stages.weight(self.counts, **self.job.weighting.keywords()).vectors()
         return self.factors.vectors(**{name: each[0] for name, each in self.views.items()})
-
-
-def _svd_identity(inputs: Sequence[str], recorded: dict[str, Any]) -> Hashable:
-    return tuple(inputs), frozenset(identity(recorded).items())
 
 
 def _check(job: Job, corpora: int) -> None:

@@ -8,12 +8,14 @@ import pandas as pd
 import xarray as xr
 
 from corpusstore.api import evaluation
-from corpusstore.settings import identity
+from corpusstore.matrix.outdated import mended, usable_key
+from corpusstore.settings import NONE, identity
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.results import Result, digest, find
 from corpusstore.study.grids import axes
 from corpusstore.study.models import Model
 from corpusstore.study.pipeline import Section
+from corpusstore.study.summaries import BY_METADATA
 from corpusstore.tasks.sweeps import dataset
 from corpusstore.tasks.task import Task
 
@@ -51,7 +53,10 @@ class Question:
         sizes = {part.label: float(part.layout["tokens"]) for part in model.counts.parts()}
         # Weighted rows are what an SVD of full rank gives at power 1.
         views = {name: value for name, value in (("power", 1.0), ("drop", 0)) if name not in table}
-        return table.assign(**model.job.point.labels, **views, tokens=table["split"].map(sizes))
+        table = table.assign(tokens=table["split"].map(sizes))
+        if model.job.counting.split_by != NONE:
+            table[BY_METADATA] = 1.0
+        return table.assign(**model.job.point.labels, **views)
 
     def table(self, resources: dict[str, Any]) -> pd.DataFrame:
         """The analysis's table, with the point's labels in its index after the corpus."""
@@ -88,7 +93,14 @@ class Question:
         ]
         analysis, name = self.section.analysis, self.section.analysis_name
         tasks = [(task.name, task.key) for task in self.tasks if analysis.takes_tasks]
-        return digest(KIND, analysis.version, name, models, tasks, self.options)
+        # Release 0.3.0 got these wrong, in ways that a table's manifest does not show.
+        job = self.models[0].job
+        is_revised = (job.svd is None and job.weighting.measure == "log-dice") or (
+            name == "word-frequency" and job.counting.subsample != NONE
+        )
+        revised = ["mended"] if is_revised else []
+        key = digest(KIND, analysis.version, name, models, tasks, self.options, *revised)
+        return usable_key(self._sources[0].location, KIND, key, self._sources[0].settings)
 
     def _stored_table(self) -> Result | None:
         return find(self._sources[0].location, KIND, self._key)
@@ -105,7 +117,9 @@ class Question:
                 "names": list(columns),
                 "index": list(table.index.names),
             }
-            facts = {"analysis": self.section.analysis_name, "rows": len(table)}
+            facts = {"analysis": self.section.analysis_name, "rows": len(table)} | mended(
+                first.settings
+            )
             return draft.commit(self._key, self._sources, {}, facts, layout, first.origin)
 
 
@@ -117,4 +131,5 @@ def gathered(section: Section, tables: Sequence[pd.DataFrame], unknown: str) -> 
         if table[name].dtype.kind == "i" and table[name].max() >= 2**31:
             table[name] = table[name].astype(float)
     dimensions = ["corpus", "split", "task", *every]
-    return dataset(table[[*dimensions, *_SCORES]], dimensions, unknown)
+    columns = [name for name in (*_SCORES, BY_METADATA) if name in table]
+    return dataset(table[[*dimensions, *columns]], dimensions, unknown)

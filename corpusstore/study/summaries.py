@@ -17,10 +17,14 @@ from corpusstore.tasks.sweeps import AXES
 from corpusstore.tasks.task import Task
 
 TUNED, HELD_OUT, FIXED = "tuned on test", "other tasks", "fixed"
+# A variable that is 1 for the splits of --split-by. They are not replicates of one another.
+BY_METADATA = "by_metadata"
 
 
 def mean_scores(scores: xr.Dataset) -> pd.DataFrame:
     """The mean over splits, with its standard `error`; for one split, the 95% interval.
+
+    Splits by metadata differ by more than chance, so their mean has no error.
 
     >>> mean_scores(evaluate(vectors, dims=[100, 300], unknown="penalise"))
     """
@@ -42,6 +46,7 @@ def peak(scores: xr.Dataset) -> pd.DataFrame:
     peaks = xr.Dataset(
         {name: smooth(scores[name]).where(at_peak).mean("dims") for name in ("low", "high")}
         | {name: scores[name].where(at_peak).mean("dims") for name in _carried(scores)}
+        | {name: scores[name].max("dims") for name in [BY_METADATA] if name in scores}
         | {"score": found.smoothed_on_test},
         attrs=scores.attrs,
     )
@@ -153,7 +158,10 @@ def _means(scores: xr.Dataset) -> xr.Dataset:
     across = across_splits(scores if scores.sizes["split"] > 1 else scores.score.drop_attrs())
     interval = scores[["low", "high"]].mean("split").where(across.splits == 1)
     rest = {name: scores[name].mean("split") for name in _carried(scores)}
-    return xr.Dataset({"score": across["mean"], "error": across.error, **interval, **rest})
+    error = across.error
+    if BY_METADATA in scores:
+        error = error.where(scores[BY_METADATA].count("split") == 0)
+    return xr.Dataset({"score": across["mean"], "error": error, **interval, **rest})
 
 
 def _held_out(scores: xr.Dataset, among: Sequence[str]) -> xr.DataArray:

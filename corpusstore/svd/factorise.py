@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.budget import memory_for
 from corpusstore.compute.run import Run
-from corpusstore.errors import SettingError
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import write_lists
+from corpusstore.matrix.outdated import mended, usable_key, why_outdated
 from corpusstore.matrix.writing import BLOCK_CELLS
-from corpusstore.settings import DEFAULT_RANK, Resources, SvdSettings, identity
+from corpusstore.settings import AUTO, DEFAULT_RANK, Resources, SvdSettings, identity
 from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
@@ -37,12 +38,16 @@ def factorise(
     matrix: StoredMatrix, settings: SvdSettings, location: Location, resources: Resources
 ) -> Result:
     """The stored factors of `matrix`, computed first if `location` lacks them."""
+    if reason := why_outdated(matrix.result):
+        raise SelectionError(f"These counts are outdated, as {reason}; count the corpus again.")
     shapes = [filled_shape(split) for split in matrix.splits]
     # At full rank and low power, all words would come out orthogonal.
-    ranks = [settings.rank or min(DEFAULT_RANK, max(min(shape) // 2, 1)) for shape in shapes]
+    defaults = [min(DEFAULT_RANK, max(min(shape) // 2, 1)) for shape in shapes]
+    ranks = [settings.rank or default for default in defaults]
     recorded = matrix.result.settings | matrix.weighting.record() | settings.record()
-    recorded["rank"] = max(ranks)
-    key = digest("factors", VERSION, matrix.result.key, identity(recorded), ranks)
+    # Equal ranks are one result, whether they were spelt out or not.
+    recorded["rank"] = ranks[0] if len(set(ranks)) == 1 else AUTO
+    key = factors_key(location, matrix.result.key, recorded, ranks)
     result = find(location, "factors", key)
     if result is None:
         kept = _kept_targets(matrix, settings)
@@ -51,9 +56,16 @@ def factorise(
             job = partial(_factorise_split, matrix, settings.tolerance, kept, draft)
             need = _plan(matrix, shapes, ranks, run)
             splits = run.each(job, list(enumerate(ranks)), need, "Factorising")
-            result = _commit(matrix, settings, splits, key, recorded, draft)
+            facts = {"default_rank": ranks == defaults} | mended(recorded)
+            result = _commit(matrix, settings, splits, key, recorded, facts, draft)
     _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)
     return result
+
+
+def factors_key(location: Location, counts: str, recorded: dict[str, Any], ranks: list[int]) -> str:
+    """Where `location` keeps the factors of those counts, with a rank for each split."""
+    key = digest("factors", VERSION, counts, identity(recorded) | {"rank": max(ranks)}, ranks)
+    return usable_key(location, "factors", key, recorded)
 
 
 def _plan(matrix: StoredMatrix, shapes: list[Shape], ranks: list[int], run: Run) -> int:
@@ -73,6 +85,7 @@ def _commit(
     splits: list[dict[str, Any]],
     key: str,
     recorded: dict[str, Any],
+    facts: dict[str, Any],
     draft: Draft,
 ) -> Result:
     if not any(split["rank"] for split in splits):
@@ -81,13 +94,16 @@ def _commit(
             "use more text, a lower --shift or another --measure."
         )
     labels: dict[str, Any] = {"target": Labels(matrix.result).targets.tolist()}
-    if "included" in (source := matrix.result.layout["labels"])["arrays"]:
-        labels["included"] = matrix.result.read(source, "included")
+    source = matrix.result.layout["labels"]
+    for name in sorted(source["arrays"].keys() - {"target", "context"}):
+        labels[name] = matrix.result.read(source, name)
+    inherited = ("normaliser", "sources", "forms")
     facts = {
-        "normaliser": matrix.result.facts["normaliser"],
+        **{name: fact for name, fact in matrix.result.facts.items() if name in inherited},
         "targets": len(labels["target"]),
         "components": max(split["rank"] for split in splits),
         "residual": max(split["residual"] for split in splits),
+        **facts,
     }
     layout = {"labels": draft.write("labels", 0, facts["targets"], labels), "splits": splits}
     layout |= write_lists(draft, matrix.weighting, settings)

@@ -9,6 +9,10 @@ from corpusstore.settings import NONE
 from corpusstore.text.tokenisers import Normaliser
 
 Forms = Callable[[list[str]], list[str]]
+# Their forms, such as "habe" and "würde", are far commoner than the nouns that are spelled alike.
+_GERMAN_AUXILIARIES = frozenset(
+    {"sein", "haben", "werden", "dürfen", "können", "mögen", "müssen", "sollen", "wollen", "wissen"}
+)
 
 
 def forms(settings: Mapping[str, Any], normaliser: Normaliser) -> Forms | None:
@@ -17,6 +21,8 @@ def forms(settings: Mapping[str, Any], normaliser: Normaliser) -> Forms | None:
         return _stems(algorithm)
     if (language := settings.get("lemmatise", NONE)) != NONE:
         lemma_of = _dictionary(language)
+        if language == "de" and not normaliser.keep_case:
+            lemma_of = _lower_case_german
 
         def lemmas(words: list[str]) -> list[str]:
             # The dictionary's capitals, as in Paris, are folded as the corpus's were.
@@ -25,6 +31,26 @@ def forms(settings: Mapping[str, Any], normaliser: Normaliser) -> Forms | None:
 
         return lemmas
     return None
+
+
+def mapper_of(settings: Mapping[str, Any]) -> str | None:
+    """The library that `forms` uses for these settings, with its version."""
+    from importlib.metadata import version
+
+    for name, library in (("stem", "PyStemmer"), ("lemmatise", "simplemma")):
+        if settings.get(name, NONE) != NONE:
+            return f"{library} {version(library)}"
+    return None
+
+
+def _lower_case_german(word: str, language: str) -> str | None:
+    """The dictionary knows nouns by their capital, and would take "haus" for a form of "hausen"."""
+    lemma_of = _dictionary(language)
+    lemma, noun = lemma_of(word, language), lemma_of(word.capitalize(), language)
+    if not noun or noun[0].islower() or lemma in _GERMAN_AUXILIARIES:
+        return lemma
+    # A noun's own lemma, or a form in -e such as "tage", which is seldom "ich tage".
+    return noun if noun.lower() == word or lemma == f"{word}n" else lemma
 
 
 def _stems(algorithm: str) -> Forms:

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from reference import naive_counts, topical_text
+from reference import cells, naive_counts, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import SettingError
@@ -56,7 +56,6 @@ def g_squared(n, r, c, total):
         "pmi": lambda n, r, c, e: np.log(n / e),
         "local-mi": lambda n, r, c, e: n * np.log(n / e),
         "t-score": lambda n, r, c, e: (n - e) / np.sqrt(n),
-        "log-dice": lambda n, r, c, e: 14 + np.log2(2 * n / (r + c)),
         "log-likelihood": lambda n, r, c, e: np.sign(n - e) * g_squared(n, r, c, n.sum()),
     }.items(),
 )
@@ -66,6 +65,18 @@ def test_each_measure_equals_its_formula(count, measure, formula):
     with np.errstate(all="ignore"):
         expected = stored_part(counts, n, formula(n, r, c, r * c / n.sum()))
     np.testing.assert_allclose(cs.weight(counts, measure).to_scipy().toarray(), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"window": 1}, {"window": 4}, {"side": "separate"}, {"targets": 1, "include": ["rare"]}],
+)
+@pytest.mark.parametrize("margins", ["corpus", "matrix"])
+def test_log_dice_is_on_sketch_engines_scale(count, settings, margins):
+    lines = ["common rare"] * 25 + ["common x y"] * 407 + ["x rare y"] * 21
+    weights = cs.weight(count(" / ".join(lines), **settings), "log-dice", margins=margins)
+    context = "common:left" if "side" in settings else "common"
+    assert cells(weights)["rare", context] == pytest.approx(10.74, abs=0.005)
 
 
 def test_a_setting_that_the_measure_would_ignore_is_refused(count):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.matrix.outdated import mended, why_outdated
 from corpusstore.settings import NONE
 from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.blocks import Block
@@ -28,6 +29,7 @@ _COUNTING = """window side distance min_count targets contexts coverage splits s
 _ALLOWED = {
     ("counts", None): {
         "layout": """labels.target labels.context labels.included splits.label splits.tokens
+            labels.form_hash labels.form_target splits.kept
             splits.rows.indptr splits.rows.indices splits.rows.data
             splits.margins.frequency splits.margins.context_frequency
             splits.margins.target splits.margins.matrix_target
@@ -35,16 +37,18 @@ _ALLOWED = {
             splits.margins.rarer_context splits.margins.rarer_context_words
             splits.rarer.column splits.rarer.margin""",
         "facts": """normaliser tokens targets contexts cells target_coverage context_coverage
-            sources withheld""",
+            sources forms mended withheld""",
         "settings": _COUNTING,
     },
     ("counts", "metadata"): {"settings": "where"},
     ("counts", "lists"): {"layout": "lists.delete lists.include", "settings": "delete include"},
     ("factors", None): {
         "layout": """labels.target labels.included splits.label splits.rank splits.residual
+            labels.form_hash labels.form_target
             splits.u.u splits.summary.row splits.summary.s splits.summary.residual
             splits.summary.norm splits.summary.frequency""",
-        "facts": "normaliser targets components residual withheld",
+        "facts": """normaliser targets components residual default_rank sources forms mended
+            withheld""",
         "settings": f"""{_COUNTING} measure smoothing shift margins drop_contexts cutoff
             rank tolerance""",
     },
@@ -100,6 +104,9 @@ def public(result: Result, extras: Collection[str]) -> Public:
     facts = {name: value for name, value in result.facts.items() if name in may["facts"]}
     # What an earlier publication masked keeps its stand-in.
     unchanged = {*may["settings"], *result.facts.get("withheld", [])}
+    # The counts that show older factors to be right may stay behind.
+    if result.kind == "factors" and not why_outdated(result):
+        facts |= mended(result.settings)
     changed = {
         # Every document has metadata, which `Public.read` leaves empty if it is withheld.
         "layout": _pruned(result.layout, "", [*may["layout"], "documents.metadata"]),

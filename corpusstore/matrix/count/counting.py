@@ -18,14 +18,18 @@ from corpusstore.matrix.count.control import ControlSide, dealt_again
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Tally
 from corpusstore.matrix.count.sources import CountSource, Scope, select
 from corpusstore.matrix.count.windows import PIECE_CELLS
+from corpusstore.matrix.count.words import target_forms
 from corpusstore.matrix.counts import cells_in
+from corpusstore.matrix.labels import form_arrays
 from corpusstore.matrix.lists import write_lists
+from corpusstore.matrix.outdated import mended, usable_key
 from corpusstore.settings import NONE, CountSettings, Resources, identity
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, digest, find
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.forms import mapper_of
 
 VERSION = 1
 CHUNK_TOKENS = 1 << 25
@@ -53,6 +57,11 @@ def counts_key(corpora: Sequence[str], settings: CountSettings) -> str:
     return digest("counts", VERSION, origin_of(corpora), identity(settings.record()))
 
 
+def stored_key(location: Location, corpora: Sequence[str], settings: CountSettings) -> str:
+    """Where `location` keeps these counts: under `counts_key`, unless wrong ones may have that."""
+    return usable_key(location, "counts", counts_key(corpora, settings), settings.record())
+
+
 def count(
     corpora: Sequence[StoredCorpus],
     settings: CountSettings,
@@ -64,7 +73,7 @@ def count(
     keys = [corpus.result.key for corpus in corpora]
     facts = {"sources": keys} if len(keys) > 1 else {}
     choose = partial(select, corpora, settings)
-    key = counts_key(keys, settings)
+    key = stored_key(location, keys, settings)
     result = _found(key, origin_of(keys), corpora, choose, settings, facts, location, resources)
     _point_out_sizes(result)
     return result
@@ -75,8 +84,8 @@ def count_control(
 ) -> Result:
     """Counts of two splits of shuffled documents. No name leads to them, so no query finds them."""
     parts = [(counts_key([side.corpus.result.key], side.settings), side.split) for side in sides]
-    key = digest("control", VERSION, parts, seed)
     settings = sides[0].settings
+    key = usable_key(location, "counts", digest("control", VERSION, parts, seed), settings.record())
     facts = {"control": " and ".join(side.name for side in sides)}
     corpora = list({side.corpus.result.key: side.corpus for side in sides}.values())
 
@@ -108,9 +117,15 @@ def _found(
             counted = merging.Counted([0] * len(scope.sources), [Partial() for _ in scope.splits])
         _count(scope, counted, merger)
         splits = merger.store(counted, draft)
+        if settings.subsample != NONE:
+            kept = scope.kept_tokens(run.map)
+            splits = [split | {"kept": size} for split, size in zip(splits, kept, strict=True)]
         labels: dict[str, Any] = {"target": words.targets, "context": words.contexts}
         if len(words.included):
             labels["included"] = words.included
+        if mapper := mapper_of(settings.record()):
+            facts = facts | {"forms": mapper}
+            labels |= form_arrays(target_forms([each.corpus for each in scope.sources], words))
         layout: dict[str, Any] = {
             "labels": draft.write("labels", 0, window.targets, labels),
             "splits": [
@@ -127,6 +142,7 @@ def _found(
             "target_coverage": min(float(words.shares[window.rows].sum()), 1.0),
             "context_coverage": min(float(words.shares[: window.contexts].sum()), 1.0),
         }
+        facts = facts | mended(settings.record())
         inputs = [corpus.result for corpus in corpora]
         return draft.commit(key, inputs, settings.record(), measured | facts, layout, origin)
 

@@ -14,7 +14,7 @@ from corpusstore.matrix.count.splits import Positions, Steps
 from corpusstore.matrix.count.words import numbers_among
 from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import StoredCorpus
-from corpusstore.text.forms import forms
+from corpusstore.text.forms import Forms, forms
 
 
 @dataclass(frozen=True)
@@ -42,16 +42,18 @@ def not_in_corpus(word: str) -> UnknownWordError:
 
 
 class Finder:
-    """Reads `corpora` under the settings of a count."""
+    """Reads `corpora` under the settings of a count, and with its stored `form` if given."""
 
-    def __init__(self, corpora: Sequence[StoredCorpus], settings: CountSettings) -> None:
+    def __init__(
+        self, corpora: Sequence[StoredCorpus], settings: CountSettings, form: Forms | None = None
+    ) -> None:
         if any(corpus.is_ngrams for corpus in corpora):
             raise SettingError("N-grams hold no passages; a concordance needs running text.")
         # Any word may be sought, so none need be ranked.
         unranked = replace(settings, targets=1, contexts=1, min_count=1)
-        self._scope = Scope.of(*select(corpora, unranked, map), unranked, map)
+        self._scope = Scope.of(*select(corpora, unranked, map), unranked, map, form)
         self._settings, self._normaliser = settings, corpora[0].normaliser
-        self._form = forms(settings.record(), self._normaliser) or list
+        self._form = form or forms(settings.record(), self._normaliser) or list
         self._numbers: dict[str, int | None] = {}
         self.splits = self._scope.splits
 

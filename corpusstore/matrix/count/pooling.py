@@ -10,12 +10,13 @@ import numpy as np
 from corpusstore.compute.run import Run
 from corpusstore.errors import SettingError
 from corpusstore.matrix import writing
-from corpusstore.matrix.count.counting import counts_key
+from corpusstore.matrix.count.counting import stored_key
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, add_pieces
 from corpusstore.matrix.count.splits import split_labels
 from corpusstore.matrix.count.windows import reach_of
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.lists import with_lists
+from corpusstore.matrix.outdated import mended, why_outdated
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE, CountSettings, Resources
@@ -55,14 +56,17 @@ def pooled_settings(counts: Result, splits: int) -> CountSettings:
 
 
 def can_pool(counts: Result) -> bool:
-    """A single split, like those of the first release, keeps too little of the rarer margins."""
-    return all("rarer" in split for split in counts.layout["splits"])
+    """Whether the splits can be added up. Otherwise the text must be counted again.
+
+    A single split, like those of the first release, keeps too little of the rarer words' margins.
+    """
+    return all("rarer" in split for split in counts.layout["splits"]) and not why_outdated(counts)
 
 
 def pool(
     counts: Result, settings: CountSettings, location: Location, resources: Resources
 ) -> Result:
-    key = counts_key(counts.facts.get("sources", [counts.origin]), settings)
+    key = stored_key(location, counts.facts.get("sources", [counts.origin]), settings)
     if stored := find(location, "counts", key):
         return stored
     parts = list(StoredMatrix(counts, WeightSettings(measure="count")).splits)
@@ -83,7 +87,7 @@ def pool(
             arrays = {array: counts.read(block, array) for array in block["arrays"]}
             layout[name] = draft.write(name, block["start"], block["stop"], arrays)
         cells = sum(cells_in(block) for split in splits for block in split["rows"])
-        facts = counts.facts | {"cells": cells}
+        facts = counts.facts | {"cells": cells} | mended(settings.record())
         return draft.commit(key, [counts], settings.record(), facts, layout)
 
 
@@ -105,6 +109,8 @@ def _pool(
         "margins": writing.write_margins(draft, margins, rarer),
         "rows": run.map(write, writing.block_spans(frequencies, reach, width + parts[0].sides)),
     }
+    if "kept" in parts[0].layout:
+        layout["kept"] = sum(part.layout["kept"] for part in parts)
     return layout | ({"rarer": writing.write_rarer(draft, rarer)} if settings.splits > 1 else {})
 
 

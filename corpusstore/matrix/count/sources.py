@@ -9,12 +9,14 @@ import numpy as np
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count import words
 from corpusstore.matrix.count.chunks import Map, TextSource
-from corpusstore.matrix.count.metadata import Codes, group_documents
+from corpusstore.matrix.count.metadata import LEFT_OUT, Codes, group_documents
 from corpusstore.matrix.count.ngrams import NgramSource
-from corpusstore.matrix.count.splits import EVERYTHING, Dealer, Steps, split_labels
+from corpusstore.matrix.count.splits import EVERYTHING, Dealer, Positions, Steps, split_labels
 from corpusstore.matrix.count.words import CountedWords
 from corpusstore.settings import NONE, CountSettings, option
+from corpusstore.storage.blocks import Block
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.forms import Forms
 
 CountSource = TextSource | NgramSource
 
@@ -29,9 +31,14 @@ class Scope:
 
     @classmethod
     def of(
-        cls, sources: Sequence[CountSource], splits: list[str], settings: CountSettings, each: Map
+        cls,
+        sources: Sequence[CountSource],
+        splits: list[str],
+        settings: CountSettings,
+        each: Map,
+        form: Forms | None = None,
     ) -> "Scope":
-        """Choose the words by their frequency in `sources`."""
+        """Choose the words by their frequency in `sources`. `form` replaces the usual stemmer."""
         corpora = [source.corpus for source in sources]
         tokens = sum(source.size for source in sources)
         changes = settings.record().keys() & {"stem", "lemmatise", "delete", "include", "subsample"}
@@ -44,13 +51,31 @@ class Scope:
             chosen = words.as_stored(corpora[0], settings)
         else:
             counted = [source.frequencies(each) for source in sources]
-            chosen = words.ranked_anew(corpora, counted, tokens, settings)
+            chosen = words.ranked_anew(corpora, counted, tokens, settings, form)
         pairs = zip(sources, chosen.translations, strict=True)
         return cls([replace(source, translation=own) for source, own in pairs], splits, chosen)
 
     @property
     def size(self) -> int:
         return sum(source.size for source in self.sources)
+
+    def kept_tokens(self, each: Map) -> list[int]:
+        """How many tokens of each split remain once words are deleted and subsampled."""
+
+        def of_block(source: CountSource, block: Block) -> Positions:
+            assert isinstance(source, TextSource)
+            stretches = source.dealer.stretches(block["start"], block["stop"])
+            counted, sizes = stretches.splits != LEFT_OUT, np.zeros(len(self.splits), np.int64)
+            for *_, positions in (
+                source.read(block["start"], block["stop"]) if counted.any() else ()
+            ):
+                assert positions is not None
+                kept = np.diff(np.searchsorted(positions, stretches.edges))
+                np.add.at(sizes, stretches.splits[counted], kept[counted])
+            return sizes
+
+        by_source = [sum(each(partial(of_block, it), it.blocks)) for it in self.sources]
+        return np.sum(by_source, axis=0).tolist()
 
 
 def select(

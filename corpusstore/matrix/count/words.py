@@ -11,7 +11,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.count.windows import Ids, Window
 from corpusstore.settings import NONE, CountSettings, Size, option
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
-from corpusstore.text.forms import forms
+from corpusstore.text.forms import Forms, forms
 from corpusstore.text.lexicon import Lexicon, find_strings, padded
 
 Numbers = NDArray[np.int64]
@@ -68,10 +68,11 @@ def ranked_anew(
     counted: Sequence[Numbers],
     tokens: int,
     settings: CountSettings,
+    form: Forms | None = None,
 ) -> CountedWords:
     """The words of `corpora`, whose frequencies among the `tokens` that count are `counted`."""
     normaliser = corpora[0].normaliser
-    form = forms(settings.record(), normaliser)
+    form = form or forms(settings.record(), normaliser)
     listed = {
         name: {normaliser.word(word) for word in words}
         for name in ("delete", "include")
@@ -112,6 +113,17 @@ def ranked_anew(
     window = Window(settings, rows, contexts, merged.size)
     shares = frequencies[chosen] / tokens
     return CountedWords(window, labels, shares, translations, np.flatnonzero(is_included[rows]))
+
+
+def target_forms(corpora: Sequence[StoredCorpus], words: CountedWords) -> Iterator[tuple[str, int]]:
+    """Each word of the corpora whose stem or lemma is a target, with that target's number."""
+    for corpus, translation in zip(corpora, words.translations, strict=True):
+        start = 0
+        for block in corpus.vocabulary("word"):
+            numbers = translation(np.arange(start, start + len(block), dtype=np.uint32))
+            rows = words.window.row_numbers.take(numbers, mode="clip")
+            yield from zip(block[rows >= 0].tolist(), rows[rows >= 0].tolist(), strict=True)
+            start += len(block)
 
 
 def _ranking(
