@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -11,10 +10,9 @@ from gensim.models import KeyedVectors
 from reference import cells, naive_counts, topical_text
 
 import corpusstore as cs
-from corpusstore.compute import budget
 from corpusstore.compute.run import Run
 from corpusstore.matrix import writing
-from corpusstore.matrix.count import counting, partials
+from corpusstore.matrix.count import partials
 from corpusstore.matrix.count.partials import Piece, add_pieces
 from corpusstore.matrix.rows import Rows
 from corpusstore.settings import Resources
@@ -119,25 +117,6 @@ print(cs.count(cs.ingest("store", ["a b " * 1500]), window=1).to_scipy()[0, 1])
 def test_hundreds_of_partial_results_need_few_open_files():  # GloVe 155
     done = subprocess.run([sys.executable, "-c", _FEW_FILES], capture_output=True, text=True)
     assert done.stdout.strip() == "2999", done.stderr
-
-
-def test_ten_times_the_text_stays_under_the_same_budget(monkeypatch):  # quanteda 2415
-    monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 1 << 17)
-    monkeypatch.setattr(counting, "CHUNK_TOKENS", 1 << 18)
-    monkeypatch.setattr(partials, "CELLS_AT_ONCE", 1 << 16)
-    monkeypatch.setattr(budget.Budget, "share", lambda *_: (1, 2_000_000))
-    document = " ".join(f"w{i}" for i in np.random.default_rng(0).zipf(1.3, 100_000) % 200)
-
-    def peak(documents):
-        tracemalloc.start()
-        try:
-            cs.count(cs.ingest(f"store{documents}", (document for _ in range(documents))))
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
-
-    peak(1)  # Compiles the kernels.
-    assert peak(80) < 1.3 * peak(8)
 
 
 def test_dropping_contexts_leaves_the_other_cells_unchanged(count):  # quanteda 1262

@@ -51,6 +51,10 @@ def fetch(name: str, entry: Entry, quiet: bool) -> Path:
             f"{name} is a store that is read where it lies; use --store {name}, or for a copy "
             f"run: corpusstore copy {name} {name}.zarr"
         )
+    return _fetched(name, entry, quiet)
+
+
+def _fetched(name: str, entry: Entry, quiet: bool) -> Path:
     path = _top(name, entry)
     if path is None:
         package = (entry.address or "").removeprefix("package:").partition("/")[0]
@@ -79,7 +83,10 @@ def checked_store(name: str, entry: Entry) -> str:
     if not is_read_in_place(entry):
         return str(fetch(bare_name(name), entry, quiet=True))
     assert entry.address is not None
-    if (index := Location(entry.address).read(GROUP_FILE)) is None:
+    location = Location(entry.address)
+    if location.is_hdf5 and entry.sha256:  # Its address did not show that it is a file.
+        return str(_fetched(bare_name(name), entry, quiet=True))
+    if (index := location.read(GROUP_FILE)) is None:
         raise UnavailableError(f"{public(entry.address)} holds no store; correct its entry.")
     if entry.sha256 not in (None, hashlib.sha256(index).hexdigest()):
         raise cache.mismatch(entry.address, "checksum")

@@ -93,10 +93,15 @@ class Claim:
             self.close()
 
     def close(self) -> None:
+        """Give up the lock, and delete its file and the folders that only it kept."""
         self.stop()
-        with suppress(OSError):
-            self._lock_file(self._token).unlink()
-        self.unlock()
+        self.unlock()  # Windows cannot delete a file that is open.
+        file = self._lock_file(self._token)
+        with suppress(OSError, StoreError):
+            if self._location.folder:
+                self._location.delete([f"{self._path}/{RUN}/{file.name}"])
+            else:
+                file.unlink()
 
     def unlock(self) -> None:
         lock, self._lock = self._lock, None

@@ -29,6 +29,7 @@ from corpusstore.storage.results import FORMAT, Result, digest, find, find_all, 
 _SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "numcodecs", "regex")
 # Seconds without a heartbeat after which a run on another machine loses its draft to a new one.
 _SILENCE = 90
+_SYNCED_AT_ONCE = 200  # Blocks.
 # The draft's own metadata; a block's files; and a run's, whose names are fixed or hold a hash.
 _OWN_FILE = re.compile(
     r"zarr\.json"
@@ -48,6 +49,8 @@ class Draft:
     def __init__(self, location: Location, kind: str, work: str | None = None) -> None:
         self.location, self.kind = location, kind
         self.resumed = False
+        # Set once what is saved should outlast any error, even a mistake of the user's.
+        self.is_kept = False
         self._prefix = f"{kind}-{digest(work)[:12]}-"
         self._resumable = bool(work)
         self._path = f"data/{self._prefix}{uuid.uuid4().hex[:16]}"
@@ -85,9 +88,7 @@ class Draft:
                 elif self._outcome is None and self._is_worth_keeping(error):
                     self._claim.release()
                 else:
-                    won = self._outcome is not None and self._outcome.draft == self._path
-                    kept = self._outcome.files if self._outcome and won else []
-                    remove_draft(self.location, self._path, kept)
+                    self._remove_unlisted()
                     self._claim.close()
         finally:
             self._claim.unlock()
@@ -175,11 +176,26 @@ class Draft:
         if self._claim.holds():
             self._sync(manifest["layout"])
             self._committing = True
-            self.location.create(group_of(self.kind, key), sealed(manifest, self._path))
+            group, own = group_of(self.kind, key), sealed(manifest, self._path)
+            self.location.create(group, own)
+            # To parse the manifest again would double the memory that it takes.
+            if group_file(own) == self.location.read(f"{group}/{GROUP_FILE}"):
+                del own["checksum"]
+                self._outcome = Result(self.location, **own)
+                return self._outcome
         self._outcome = find(self.location, self.kind, key)
         if self._outcome is None:
             raise self._lost()
         return self._outcome
+
+    def _remove_unlisted(self) -> None:
+        """Delete all but the committed blocks, whose files may be too many to list at once."""
+        if self._outcome is None or self._outcome.draft != self._path:
+            return remove_draft(self.location, self._path)
+        listed = {block["path"] for block in blocks_in(self._outcome.layout)}
+        groups = {f"{self._path}/{name}" for name in self.location.children(self._path)}
+        unlisted = [*(groups - listed), f"{self._path}/{RUN}"]
+        remove_draft(self.location, self._path, within=unlisted)
 
     def _lost(self) -> StoreError:
         return StoreError(
@@ -192,7 +208,9 @@ class Draft:
 
     def _sync(self, node: Any) -> None:
         new = [block for block in blocks_in(node) if block["path"] not in self._sound]
-        self.location.sync([path for block in new for path in files_of(block)])
+        for first in range(0, len(new), _SYNCED_AT_ONCE):
+            some = new[first : first + _SYNCED_AT_ONCE]
+            self.location.sync([path for block in some for path in files_of(block)])
         self._sound.update(block["path"] for block in new)
 
     def _adopt(self) -> bool:
@@ -219,7 +237,7 @@ class Draft:
         self.location.delete([path for path in written if path.split("/")[2] not in saved])
 
     def _is_worth_keeping(self, error: BaseException | None) -> bool:
-        if self._committing:  # A commit that seems to fail may still have landed.
+        if self.is_kept or self._committing:  # A commit that seems to fail may still have landed.
             return True
         if error is None or isinstance(error, DamagedError) or not self._resumable:
             return False
@@ -229,23 +247,34 @@ class Draft:
         return bool(self.location.children(self._saved()))
 
 
-def leftovers(location: Location, draft: str, kept: Iterable[str] = ()) -> dict[str, FileState]:
-    """The files that corpusstore wrote in a draft, apart from those `kept`. Never a stray file."""
+def leftovers(
+    location: Location, draft: str, kept: Iterable[str] = (), within: Sequence[str] = ()
+) -> dict[str, FileState]:
+    """The files that corpusstore wrote in a draft, or only `within` some of its groups, apart from
+    those `kept`. Never a stray file."""
     spared = set(kept)
     return {
         path: file
-        for path, file in location.files(draft).items()
+        for group in within or [draft]
+        for path, file in location.files(group).items()
         if path not in spared and _OWN_FILE.fullmatch(path.removeprefix(f"{draft}/"))
     }
 
 
-def remove_draft(location: Location, draft: str, kept: Iterable[str] = ()) -> None:
+def remove_draft(
+    location: Location, draft: str, kept: Iterable[str] = (), within: Sequence[str] = ()
+) -> None:
     """Delete a draft's `leftovers`. Its claims go last, and guard it until then."""
-    paths = leftovers(location, draft, kept)
+    paths = leftovers(location, draft, kept, within)
     running = {path for path in paths if path.startswith(f"{draft}/{RUN}/")}
     location.delete(paths.keys() - running)
-    location.delete(running)
-    if location.folder:  # Empty folders, which no listing of files shows.
+    locks = {path for path in running if path.endswith(".lock")}
+    location.delete(running - locks)
+    if location.folder:
+        for path in locks:
+            with suppress(OSError):  # On Windows, one that is held waits for `Claim.close`.
+                (location.folder / path).unlink()
+        # Empty folders, which no listing of files shows.
         for folder, _, _ in os.walk(location.folder / draft, topdown=False):
             with suppress(OSError):
                 Path(folder).rmdir()

@@ -5,10 +5,11 @@ import shutil
 import uuid
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from corpusstore.storage.staging import staged, sync_file, sync_folder
+from corpusstore.storage.staging import retry_while_held, staged, sync_file, sync_folder
 
 
 class FileState(NamedTuple):
@@ -31,7 +32,7 @@ class Folder:
     def read(self, path: str, start: int, stop: int | None) -> bytes | None:
         with (
             suppress(FileNotFoundError, NotADirectoryError),
-            (self._root / path).open("rb") as file,
+            retry_while_held(lambda: (self._root / path).open("rb")) as file,
         ):
             file.seek(start)
             return file.read(-1 if stop is None else stop - start)
@@ -64,20 +65,13 @@ class Folder:
             hidden.write_bytes(content)
 
     def create(self, path: str, content: bytes) -> None:
-        """The file comes with its folder, since renaming a folder fails if the target holds
-        anything. A hard link fails as well, but memory sticks and synced drives lack them."""
         file = self._root / path
         hidden = file.parent.with_name(f".{uuid.uuid4().hex}") / file.name
         try:
             hidden.parent.mkdir(parents=True)
             hidden.write_bytes(content)
             sync_file(hidden)
-            try:
-                hidden.parent.rename(file.parent)
-            except OSError:
-                if not file.exists():  # The folder holds a stray file, such as .DS_Store.
-                    with suppress(FileExistsError):
-                        file.hardlink_to(hidden)
+            retry_while_held(partial(_move_unless_taken, hidden, file))
             sync_folder(file.parent.parent)
         finally:
             shutil.rmtree(hidden.parent, ignore_errors=True)
@@ -91,8 +85,25 @@ class Folder:
 
     def delete(self, paths: Collection[str]) -> None:
         for path in paths:
-            (self._root / path).unlink(missing_ok=True)
+            retry_while_held(partial((self._root / path).unlink, missing_ok=True))
         parents = {parent for path in paths for parent in Path(path).parents[:-1]}
         for parent in sorted(parents, reverse=True):
             with suppress(OSError):  # It still holds something.
                 (self._root / parent).rmdir()
+
+
+def _move_unless_taken(hidden: Path, file: Path) -> None:
+    """The file comes with its folder, since renaming a folder fails if the target holds anything.
+
+    Where the target holds only a stray file, such as .DS_Store, the file must come alone.
+    """
+    try:
+        hidden.parent.rename(file.parent)
+    except OSError:
+        if not file.parent.exists():
+            raise
+        with suppress(OSError):
+            file.hardlink_to(hidden)  # Unlike a rename, this never replaces a rival's file.
+        if not file.exists():  # Memory sticks and synced drives have no hard links.
+            with suppress(FileExistsError):
+                hidden.rename(file)

@@ -6,15 +6,27 @@ import os
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 from corpusstore.errors import StoreError
 
 # Bytes of a name that leave room for the rest, on file systems that allow 255.
 _LONGEST = 200
+# Seconds between the attempts to reach a file that another program holds.
+_PAUSES = 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2
+Outcome = TypeVar("Outcome")
+
+
+def retry_while_held(action: Callable[[], Outcome]) -> Outcome:
+    """Windows refuses to move or delete what a virus scanner, an indexer or a reader has open."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(pause)
+    return action()
 
 
 @contextmanager
@@ -29,10 +41,10 @@ def staged(path: Path) -> Iterator[Path]:
             shutil.copymode(path, hidden)
         yield hidden
         sync_file(hidden)
-        hidden.replace(path)
+        retry_while_held(lambda: hidden.replace(path))
         sync_folder(path.parent)
     finally:
-        hidden.unlink(missing_ok=True)
+        retry_while_held(lambda: hidden.unlink(missing_ok=True))
 
 
 @contextmanager
@@ -62,7 +74,7 @@ def remove_abandoned(folder: Path, seconds: float = 3600, target: str | None = N
 
 
 def sync_file(path: Path) -> None:
-    with path.open("r+b", buffering=0) as file:
+    with retry_while_held(lambda: path.open("r+b", buffering=0)) as file:
         os.fsync(file.fileno())
 
 

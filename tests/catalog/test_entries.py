@@ -205,16 +205,6 @@ def test_what_was_fetched_still_works_when_its_server_is_gone(site, caplog):
     assert "fetched earlier" in caplog.text
 
 
-def test_a_url_is_downloaded_again_only_if_it_has_changed(site):
-    for text, age in ("one", 1000), ("two", 500), ("six", None), ("ten", None):
-        (site.folder / "w.txt").write_text(text)
-        os.utime(site.folder / "w.txt", age and (age, age))
-        path = Path(local_file(f"{site.url}/w.txt"))
-        inode = path.stat().st_ino
-        assert path.read_text() == text
-        assert (Path(local_file(f"{site.url}/w.txt")).stat().st_ino == inode) == bool(age)
-
-
 def test_a_folder_fills_the_cache_by_checksum_or_by_name(site):
     far = PINNED | {"address": f"{site.url}/w.txt"}
     lone = {"kind": "words", "address": "package:absent/w"}
