@@ -1,12 +1,13 @@
 import json
 import os
-import shlex
+import sys
 import uuid
 import warnings
 
 import pytest
 from hypothesis import HealthCheck, settings
 from reference import topical_text
+from systems import IS_WINE, split_command
 
 import corpusstore as cs
 from corpusstore.cli.main import main
@@ -19,6 +20,9 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+if IS_WINE:  # It lacks the call that shutil prefers for copying a file.
+    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
 
 
 @pytest.fixture(autouse=True)
@@ -40,7 +44,7 @@ def run(capsys):
     def run(command, status=0):
         capsys.readouterr()
         with pytest.raises(SystemExit) as end:
-            main(shlex.split(command))
+            main(split_command(command))
         printed = capsys.readouterr()
         assert end.value.code == status, printed.err
         return printed

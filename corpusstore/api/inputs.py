@@ -58,7 +58,10 @@ def default_name(paths: Sequence[str]) -> str:
         name = bare_name(paths[0]) if could_be_name(paths[0]) else file_name(paths[0])
         return name.partition(".")[0] if len(paths) == 1 else UNNAMED
     local = [os.path.realpath(os.path.expanduser(each)) for each in paths if not is_url(each)]
-    path = Path(os.path.commonpath(local))
+    try:
+        path = Path(os.path.commonpath(local))
+    except ValueError:  # They lie on several of Windows's drives.
+        return UNNAMED
     while re.search(r"[*?[]", path.name) and not os.path.exists(path):
         path = path.parent
     return path.name.partition(".")[0].replace(":", "-") or UNNAMED

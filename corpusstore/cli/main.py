@@ -72,7 +72,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Notices may quote users' text.
     logging.getLogger("corpusstore").addFilter(_made_inert)
     try:
-        sys.exit(program.main(arguments, "corpusstore", standalone_mode=False) or 0)
+        # On Windows, Click would expand even quoted patterns, and words such as "free*".
+        status = program.main(
+            arguments, "corpusstore", standalone_mode=False, windows_expand_args=False
+        )
+        sys.exit(status or 0)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "corpusstore"
         say(f"Error: {' '.join(error.format_message().split())} See: {command} --help")

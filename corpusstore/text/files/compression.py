@@ -11,9 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from isal import igzip_lib
-
 from corpusstore.text.files.ahead import ahead
+from corpusstore.text.files.gunzip import GZIP_ERROR, gzip_decompressor
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -23,7 +22,7 @@ else:
 ERRORS: tuple[Any, ...] = (
     EOFError,
     zlib.error,
-    igzip_lib.IsalError,
+    GZIP_ERROR,
     lzma.LZMAError,
     zstd.ZstdError,
 )
@@ -34,8 +33,6 @@ _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _WI
 
 def window_bytes(path: str) -> int:
     """The text that a Zstandard file's first frame has its reader keep; 0 for other files."""
-    if not path.lower().endswith((".zst", ".tzst")):
-        return 0
     try:
         with Path(path).open("rb") as file:
             header = file.read(18)
@@ -115,9 +112,9 @@ def _blocks(file: io.BufferedIOBase, size: int) -> Generator[bytes, None, None]:
             return
 
 
-_GUNZIP = partial(igzip_lib.IgzipDecompressor, igzip_lib.DECOMP_GZIP)
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
-    ".gz": lambda file: _Streams(file, _GUNZIP, may_be_empty=True),  # As Python's gzip allows.
+    # Python's gzip allows an empty file too.
+    ".gz": lambda file: _Streams(file, gzip_decompressor, may_be_empty=True),
     ".bz2": lambda file: _Streams(file, bz2.BZ2Decompressor),
     ".xz": lambda file: _Streams(file, lzma.LZMADecompressor),
     ".zst": lambda file: _Streams(file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)),
