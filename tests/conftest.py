@@ -40,6 +40,12 @@ def store(tmp_path):
 
 
 @pytest.fixture
+def gensim():
+    """For tests that compare with gensim, or read `wikipedia-sample` or `wordsim353` from it."""
+    return pytest.importorskip("gensim", reason="gensim has no wheel for Python 3.14")
+
+
+@pytest.fixture
 def run(capsys):
     def run(command, status=0):
         capsys.readouterr()
