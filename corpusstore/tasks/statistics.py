@@ -162,7 +162,7 @@ def check_choice(sizes: Mapping[Any, int], on: str, among: Sequence[str] = AXES)
     if not sizes.keys() & among:
         raise SettingError("There is nothing to choose; give --power, --drop or --dims several.")
     if on == "tasks" and sizes["task"] < 2:
-        raise SettingError("Choosing on other tasks needs several; add one, or choose on items.")
+        raise SettingError("Choosing on other tasks needs several; add one, or use --choose items.")
 
 
 def _require(dimensions: Container[Any], dimension: str) -> None:
