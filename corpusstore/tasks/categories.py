@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise, zip_longest
+from unicodedata import normalize
 
 from corpusstore.errors import InputError
 from corpusstore.tasks.rows import line_error
@@ -20,11 +21,19 @@ def categories_in(table: Table, block: int | None) -> tuple[Items, list[str]]:
             )
     else:
         groups = [(label, [word]) for label, word in _labelled(table)]
-    members = [(label.casefold(), word) for label, words in groups for word in words if word]
+    # A category keeps its first spelling, so that "Animal" and "animal." are not two.
+    spellings = {_plain_label(label): label.casefold() for label, _ in reversed(groups)}
+    members = [
+        (spellings[_plain_label(label)], word) for label, words in groups for word in words if word
+    ]
     labels = [label for label, _ in members]
     if not 1 < len(set(labels)) < len(labels):
         raise InputError(f"{table.path} needs several categories of several words; check --kind")
     return [[word] for _, word in members], labels
+
+
+def _plain_label(label: str) -> str:
+    return normalize("NFKC", label).casefold().rstrip(".")
 
 
 def _lines_or_columns(table: Table, size: int | None) -> Items:

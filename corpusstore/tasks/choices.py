@@ -4,6 +4,7 @@ import os
 import re
 from collections import Counter
 from pathlib import Path
+from unicodedata import normalize
 
 from corpusstore.errors import InputError
 from corpusstore.tasks.rows import line_error, read_rows
@@ -61,9 +62,10 @@ def _lettered(table: Table) -> Items:
 
 def _answer_first(options: list[str], key: str, may_be_apart: bool) -> list[str]:
     """Empty unless `key` is an option, its letter, or a word that stands beside distractors."""
-    folded, letter = [option.casefold() for option in options], key.casefold().strip("().")
-    if key.casefold() in folded:
-        place = folded.index(key.casefold())
+    wanted, *folded = (normalize("NFC", word).casefold() for word in [key, *options])
+    letter = wanted.strip("().")
+    if wanted in folded:
+        place = folded.index(wanted)
     elif re.fullmatch("[a-z]", letter):
         place = ord(letter) - ord("a")
     else:
