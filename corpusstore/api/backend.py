@@ -137,4 +137,4 @@ def _variables(*alike: cubes.Cube) -> xr.Dataset:
         encoding = {"preferred_chunks": dict(zip(dimensions, array.selection.chunks, strict=True))}
         lazy = indexing.LazilyIndexedArray(array)
         variables[cube.name] = _Variable(dimensions, lazy, cube.attributes, encoding)
-    return xr.Dataset(variables, alike[0].coordinates)
+    return xr.Dataset(variables, alike[0].xarray_coordinates)

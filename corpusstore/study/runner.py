@@ -157,6 +157,7 @@ def _corpora(corpus: Corpora, store: StoreLike | None) -> list[Corpus]:
         if find(opened.location, "corpus", key) is None:
             raise SelectionError(
                 f"A study starts from the text of {name!r}, which {opened.location.address} lacks; "
-                "use a store published with --include text, or score these vectors with `evaluate`."
+                "use a copy of a store published with --include text, or score these vectors "
+                "with `evaluate`."
             )
     return list(map(opened.corpus, keys))

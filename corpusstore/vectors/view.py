@@ -30,7 +30,8 @@ class SplitVectors(Space):
             where = "" if self.label == "all" else f" for split {self.label}"
             raise SettingError(
                 f"This view needs {max(stop, view.drop + 1):,} components, and {factors.rank:,} "
-                f"are stored{where}; lower --dims or --drop, or run svd with a higher --rank."
+                f"are stored{where}; lower --dims or --drop, or run svd with a higher --rank "
+                "and add that here too."
             )
         self._components = slice(view.drop, stop)
         self.dims = stop - view.drop if factors.rank else 0

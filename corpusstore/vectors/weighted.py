@@ -31,7 +31,7 @@ class WeightedRows(Space):
             if contexts > (stored := matrix.kept_words):
                 raise SettingError(
                     f"This view needs {contexts:,} contexts, and {stored:,} are stored; "
-                    "lower --dims, or count with more --contexts."
+                    "lower --dims, or count with more --contexts and add that here too."
                 )
             self.dims = int(np.flatnonzero(matrix.kept_contexts)[contexts * matrix.sides - 1]) + 1
 

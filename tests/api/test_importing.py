@@ -254,3 +254,18 @@ def test_the_commands_carry_counts_to_the_same_vectors_as_matrix_margins(store, 
     own, *others = (ask(f"similarity a0 b1 --corpus {name}") for name in ("own", "theirs", "v"))
     for (other,) in others:
         assert other["similarity"] == pytest.approx(own[0]["similarity"], abs=1e-4)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".parquet", ".npz", ".mtx"])
+def test_separate_sides_stay_together_and_are_dropped_together(store, count, suffix):
+    counts = count("a b a b a c a / b c / d b", side="separate")
+    imported = cs.import_file(store, cs.export(counts, f"sides{suffix}"))
+    assert imported.context_labels == [f"{w}:{side}" for w in "abcd" for side in ("left", "right")]
+    left = cs.weight(imported, "count", drop_contexts=2).to_pandas()
+    assert set(left.context) == {"c:left", "c:right", "d:left"}
+
+
+def test_log_dice_is_refused_without_frequencies(store, count):
+    imported = cs.import_file(store, cs.export(count("a b c"), "cells.csv"))
+    with pytest.raises(SettingError, match="needs word frequencies"):
+        cs.weight(imported, "log-dice").contexts("a")

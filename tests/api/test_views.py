@@ -181,3 +181,43 @@ def test_chunks_opened_before_and_after_a_recount_stay_apart(is_remote, request)
         opened.append(xr.open_dataset(address, engine="corpusstore", chunks={}).counts)
     assert int((opened[1] - opened[0]).sum()) == 8 - 4
     assert pickle.loads(pickle.dumps(opened[0])).sum() == 4
+
+
+@pytest.mark.parametrize("kind", ["counts", "weights", "vectors", "backend"])
+def test_splits_have_their_sizes_and_bins_and_can_be_plotted(store, kind):
+    from matplotlib.figure import Figure
+
+    years = range(1780, 2040, 20)
+    documents = [{"text": "a b c d " * (5 + i), "year": year + 3} for i, year in enumerate(years)]
+    cs.svd(cs.weight(cs.count(cs.ingest(store, documents, name="a"), split_by="year:20")), rank=2)
+    if kind == "vectors":
+        line = store.vectors(align_to="1780-1799").sel(component=0)
+    elif kind == "backend":
+        line = xr.open_dataset(store.location.address, engine="corpusstore").counts.sel(context="b")
+    else:
+        line = getattr(store, kind)().sel(context="b")
+    line = line.sel(corpus="a", target="a")
+    assert line.attrs["splits"] == 13
+    assert line.tokens.values.tolist() == [4 * (5 + i) for i in range(13)]
+    (by_label,) = line.plot(ax=Figure().subplots())
+    (by_year,) = line.plot(x="year", ax=Figure().subplots())
+    assert list(by_label.get_xdata())[:2] == ["1780-1799", "1800-1819"]
+    assert list(by_year.get_xdata()) == list(years)
+
+
+@pytest.mark.parametrize(
+    ("split_by", "name", "expected"),
+    [
+        ("date:month", "date", np.array(["2020-01", "2020-03", "NaT"], "datetime64[s]")),
+        ("by,score:0.5", "score", [-1, 0.5, np.nan]),
+        ("target", "target_start", [2, 10, np.nan]),
+    ],
+)
+def test_a_split_without_the_field_has_no_place_among_the_bins(store, split_by, name, expected):
+    documents = [
+        {"text": "a b", "by": "x", "date": "2020-01-05", "score": -0.7, "target": 2},
+        {"text": "a b", "by": "x", "date": "2020-03-09", "score": 0.6, "target": 10},
+        {"text": "a b", "by": "x"},
+    ]
+    cs.count(cs.ingest(store, documents, name="a"), split_by=split_by, min_count=1)
+    np.testing.assert_array_equal(store.counts(split_by=split_by, min_count=1)[name], expected)

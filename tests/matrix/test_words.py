@@ -1,6 +1,7 @@
 """Stop lists, stems, lemmas, included words, subsampling and the cut-off."""
 
 import random
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,16 @@ from reference import cells, naive_counts, ranked, topical_text
 import corpusstore as cs
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.count import counting
-from corpusstore.text import assembly
+from corpusstore.matrix.count.occurrences import Finder
+from corpusstore.matrix.counts import StoredMatrix
+from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.origins import as_counted
+from corpusstore.matrix.weights import WeightSettings
+from corpusstore.settings import CountSettings, ListLabel, Resources, SvdSettings
+from corpusstore.storage.results import find_all
+from corpusstore.svd.factorise import factorise
+from corpusstore.text import assembly, forms
+from corpusstore.text.corpus import StoredCorpus
 
 S = "a d a c e a d f e b a c e d"
 
@@ -105,3 +115,74 @@ def test_lists_are_known_by_their_content(store):
     assert store.find_counts(delete="none").key == plain.key
     with pytest.raises(SelectionError, match=r"\[--delete none\] or \[--delete one@\w+\]"):
         store.find_counts()
+
+
+@pytest.mark.parametrize("name", ["delete", "include"])
+def test_pooling_a_single_split_keeps_its_lists(store, name):
+    corpus = cs.ingest(store, [{"text": "the a b a b the rare", "by": "x"}], name="a")
+    settings = {"window": 1, "min_count": 2, name: ["the" if name == "delete" else "rare"]}
+    pooled = cs.count(corpus, split_by="by", **settings).pool()
+    assert pooled.targets == (["a", "b"] if name == "delete" else ["a", "b", "the", "rare"])
+
+
+def test_a_value_that_looks_like_a_lists_label_is_no_list(store):
+    texts = {"novel": "a b", "poem": "c d"}
+    documents = [{"text": texts[it], "genre": it, "rev": "r@3f9a61c07b2e"} for it in texts]
+    corpus = cs.ingest(store, documents, name="a")
+    for genre, text in texts.items():
+        counts = cs.count(corpus, where=f"genre={genre};rev=r@3f9a61c07b2e", min_count=1)
+        assert counts.targets == text.split()
+
+
+@pytest.mark.parametrize("label", ["stop@3f9a61c07b2e", ListLabel("stop", "3f9a61c07b2e")])
+def test_no_stage_passes_over_a_list_whose_words_it_lacks(store, count, label):
+    counts, location = count("a b c a"), store.location
+    corpora = [StoredCorpus(store.corpus(counts.name).result)]
+    whole, stopped = (
+        StoredMatrix(counts.result, WeightSettings(stop_contexts=each)) for each in ("none", label)
+    )
+    for stage in (
+        lambda: counting.count(corpora, CountSettings(delete=label), location, Resources()),
+        lambda: counting.count(corpora, CountSettings(include=label), location, Resources()),
+        lambda: factorise(stopped, SvdSettings(), location, Resources()),
+        lambda: factorise(whole, SvdSettings(keep=label), location, Resources()),
+    ):
+        with pytest.raises(SettingError, match="are not at hand"):
+            stage()
+
+
+@pytest.mark.parametrize("keep_case", [False, True])
+def test_german_nouns_are_not_taken_for_verbs(store, keep_case):
+    text = "Haus Häuser Hause Krieg Kriege Herz hat habe würde wird ging"
+    corpus = cs.ingest(store, [text], name="a", keep_case=keep_case)
+    counts = cs.count(corpus, lemmatise="de", min_count=1)
+    frequencies = counts.parts()[0].frequencies.tolist()
+    found = dict(zip(map(str.lower, counts.targets), frequencies, strict=True))
+    assert found == {"haus": 3, "krieg": 2, "haben": 2, "werden": 2, "herz": 1, "gehen": 1}
+    assert counts.labels.find(["Haus", "Häuser"]).tolist() == [0, 0]
+
+
+def test_words_are_stemmed_as_the_counts_did_after_an_upgrade(store, monkeypatch):
+    corpus = cs.ingest(
+        store, ["walked walks running runs runs secrets"] * 2 + ["secreted"], name="a"
+    )
+    counts = cs.count(corpus, stem="porter", min_count=1)
+    cs.publish(store, "public.zarr", cs.svd(cs.weight(counts), rank=2))
+    assert counts.result.facts["forms"] == f"PyStemmer {version('PyStemmer')}"
+    monkeypatch.setattr(forms, "_stems", lambda _: lambda words: [word[:2] for word in words])
+    (published,) = find_all(cs.open_store("public.zarr").location)
+    for labels in counts.labels, Labels(published):
+        assert labels.spell_all(["Walked", "runs", "secreted"]) == ["walk", "run", "secret"]
+    block = published.layout["labels"]
+    assert "secreted" not in str([published.read(block, name) for name in block["arrays"]])
+    assert Finder(*as_counted(counts.result), counts.labels.form).knows("secrets")
+
+
+@pytest.mark.parametrize("settings", [{}, {"splits": 3}, {"sample": 900}, {"delete": ["the"]}])
+def test_subsampled_splits_know_how_many_tokens_remain(count, settings):
+    counts = count(" / ".join(topical_text(lines=200)), subsample=0.005, **settings)
+    remaining = [part.frequencies.sum() for part in counts.parts()]
+    few = count(" / ".join(topical_text(lines=200)), subsample=0.005, targets=5, **settings)
+    for each in counts, few:
+        assert [part.tokens for part in each.parts()] == remaining
+    assert sum(remaining) < 0.6 * counts.result.facts["tokens"]

@@ -15,6 +15,7 @@ from corpusstore.study.corpora import corpus_facts, word_frequency
 from corpusstore.study.noise import noise, uniform_noise
 from corpusstore.study.overlap import _PENALTIES, explained_variance, isomap, overlap, read_norms
 from corpusstore.study.summaries import held_out
+from corpusstore.svd import factorise
 from corpusstore.tasks.task import Task
 
 NORMS = "Word\tConc.M\tSUBTLEX\tDom_Pos\n"
@@ -140,3 +141,28 @@ def test_without_noise_words_of_one_stem_count_once_as_in_evaluate(store):
     task = Task.of("t", "categorisation", [["cat"], ["cats"], ["dog"], ["dogs"]], list("aabb"))
     assert cs.evaluate(vectors, task).coverage == 0
     assert (noise([vectors], [task], ratios=[0]).coverage == 0).all()
+
+
+def test_a_new_version_of_the_solver_gives_new_factors(study, store, monkeypatch):
+    sections = "{s: {grid: {rank: 4}}}"
+    study(sections)
+    assert study(sections).computed == 0
+    monkeypatch.setattr(factorise, "VERSION", factorise.VERSION + 1)
+    study(sections)
+    assert list(store.ls().kind).count("factors") == 2
+
+
+@pytest.mark.parametrize("analysis", ["scores", "peak"])
+def test_only_splits_that_are_replicates_have_a_standard_error(study, store, analysis):
+    documents = [{"text": line, "year": i % 3} for i, line in enumerate(topical_text(lines=600))]
+    cs.ingest(store, documents, name="dated")
+    grid = "{dims: [2, 4], case: {cut: {splits: 3}, years: {split_by: year}}}"
+    table = study(f"{{s: {{grid: {grid}, analysis: {analysis}}}}}", "dated").tables["s"]
+    assert table.xs("cut", level="case").error.notna().all()
+    assert table.xs("years", level="case").error.isna().all()
+
+
+def test_word_frequencies_are_of_the_tokens_that_subsampling_left(study, store):
+    sections = "{s: {grid: {subsample: 0.001}, analysis: word-frequency}}"
+    # Thinning leaves the 43 words about equally frequent.
+    assert study(sections).tables["s"].per_million.tolist() == pytest.approx([1e6 / 43] * 2, 0.25)

@@ -55,3 +55,15 @@ def test_keep_stores_the_same_values_and_only_the_rows_of_its_words(count):
     np.testing.assert_allclose(some_rows.u(some_rows.blocks[0]), u, atol=1e-9)
     with pytest.raises(SettingError, match="No word of --keep"):
         cs.svd(weights, keep=["absent"])
+
+
+def test_a_default_rank_is_recorded_as_auto_only_where_it_differs_between_splits(store):
+    texts = {"few": topical_text("a", 50), "many": topical_text("abcd", 200)}
+    documents = [{"text": "\n".join(lines), "by": by} for by, lines in texts.items()]
+    corpus = cs.ingest(store, documents, name="a")
+    unequal, whole = cs.weight(cs.count(corpus, split_by="by")), cs.weight(cs.count(corpus))
+    found = [cs.svd(unequal, rank=rank).result for rank in (None, "auto", 21)]
+    assert [each.settings["rank"] for each in found] == ["auto", "auto", 21]
+    assert [split["rank"] for split in found[0].layout["splits"]] == [6, 21]
+    assert cs.svd(whole).key == cs.svd(whole, rank=21).key
+    assert cs.svd(whole).settings["rank"] == 21

@@ -37,6 +37,7 @@ _BY_SUFFIX = {suffix: name for suffix, name in SUFFIXES.items() if name in MATRI
 }
 _NORMALISER = {"tokens": "whitespace", "keep_case": False}
 FactsAndLayout = tuple[dict[str, Any], dict[str, Any]]
+Recorded = dict[str, str]
 
 
 @takes(Resources)
@@ -100,14 +101,16 @@ def _import_vectors(
     label = file.source.path
     if chosen == "matlab":
         batches = read_matlab(label, file.labels(options.get("rows"), "--rows"))
-        return stored("factors", lambda draft: (chosen, store_vectors(batches, draft, label)))
+        return stored(
+            "factors", lambda draft: ({"imported": chosen}, store_vectors(batches, draft, label))
+        )
     _refuse_labels(options)
 
-    def make(draft: Draft) -> tuple[str, FactsAndLayout]:
+    def make(draft: Draft) -> tuple[Recorded, FactsAndLayout]:
         with closing(Bar(file.quiet)) as bar, file.opened(bar.advance) as reading:
             found = chosen or recognise(reading)
             bar.begin("Importing vectors", file.source.size)
-            return found, store_vectors(READERS[found](reading), draft, label)
+            return {"imported": found}, store_vectors(READERS[found](reading), draft, label)
 
     return stored("factors", make)
 
@@ -121,7 +124,7 @@ def _import_counts(
     stored: Callable[..., Result],
 ) -> Result:
     from corpusstore.compute.run import Run
-    from corpusstore.matrix.files.imported import store_cells
+    from corpusstore.matrix.files.imported import has_sides, store_cells
 
     path = file.source.path
     if chosen in ("csv", "parquet"):
@@ -138,11 +141,14 @@ def _import_counts(
         with file.opened(run.advance) as reading:
             yield from (tables.read_csv if chosen == "csv" else numbered.read_market)(reading, axes)
 
-    def make(draft: Draft) -> tuple[str, FactsAndLayout]:
+    def make(draft: Draft) -> tuple[Recorded, FactsAndLayout]:
         # The file is read in this process, so a cluster would have nothing to do.
         local = Resources(resources.memory, resources.workers, resources.quiet)
         with Run(local, location.folder) as run, closing(cells(run)) as batches:
-            return chosen, store_cells(batches, axes, draft, run, path)
+            made = store_cells(batches, axes, draft, run, path)
+        return {"imported": chosen} | (
+            {"side": "separate"} if has_sides(axes.contexts) else {}
+        ), made
 
     return stored("counts", make)
 
@@ -170,17 +176,17 @@ def _store(
     name: str,
     replace: bool,
     kind: str,
-    make: Callable[[Draft], tuple[str, FactsAndLayout]],
+    make: Callable[[Draft], tuple[Recorded, FactsAndLayout]],
 ) -> Result:
     """Like a corpus, an import is known by its content, and the name points to that."""
     hierarchy.prepare(location)
     with Draft(location, kind) as draft:
-        chosen, (facts, layout) = make(draft)
-        key = digest("imported", kind, chosen, _content(layout))
+        recorded, (facts, layout) = make(draft)
+        key = digest("imported", kind, *recorded.values(), _content(layout))
         if not replace:
             names.check_free(location, name, key)
         facts = {"normaliser": _NORMALISER, **facts}
-        result = draft.commit(key, [], {"imported": chosen}, facts, layout)
+        result = draft.commit(key, [], recorded, facts, layout)
     names.bind(location, names.Binding(name, key), replace)
     return result
 

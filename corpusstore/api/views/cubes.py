@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from corpusstore.api.handles import Labelled, Matrix, Vectors
+from corpusstore.api.views.splits import split_coordinates
 from corpusstore.errors import SelectionError
 from corpusstore.vectors.space import Dense, Numbers
 from corpusstore.vectors.view import SplitVectors
@@ -33,7 +34,14 @@ class Cube:
     coordinates: dict[str, NDArray[Any]]
     layers: dict[tuple[str, str], Layer]
     attributes: dict[str, Any]
+    split_coordinates: dict[str, Any]
     comparable: bool = True
+
+    @property
+    def xarray_coordinates(self) -> dict[str, Any]:
+        """xarray plots strings only in an array of strings, which pads each to the longest."""
+        plotted = {name: self.coordinates[name].astype(str) for name in ("corpus", "split")}
+        return self.coordinates | plotted | self.split_coordinates
 
     def layers_at(self, corpora: Numbers, splits: Numbers) -> dict[tuple[int, int], Layer]:
         """The layers that exist, by their places in a selection."""
@@ -66,7 +74,8 @@ def of_matrices(name: str, matrices: Sequence[Matrix]) -> Cube:
         layers |= {
             (each.name, part.label): Layer(part.dense, rows, columns) for part in each.parts()
         }
-    return Cube(name, coordinates, layers, _shared_settings(matrices))
+    of_splits = split_coordinates(matrices, coordinates["split"].tolist())
+    return Cube(name, coordinates, layers, _shared_settings(matrices), of_splits)
 
 
 def of_vectors(models: Sequence[Vectors], align_to: str | None, split: str | None = None) -> Cube:
@@ -84,7 +93,9 @@ def of_vectors(models: Sequence[Vectors], align_to: str | None, split: str | Non
         for part in parts[each.name]:
             columns = np.where(components < part.dims, components, -1)
             layers[each.name, part.label] = Layer(partial(_components, part), rows, columns)
-    return Cube("vectors", coordinates, layers, _shared_settings(models), align_to is not None)
+    of_splits = split_coordinates(models, coordinates["split"].tolist())
+    attributes = _shared_settings(models)
+    return Cube("vectors", coordinates, layers, attributes, of_splits, align_to is not None)
 
 
 def _components(part: SplitVectors, rows: Numbers, columns: Numbers) -> Dense:
@@ -120,7 +131,8 @@ def _numbers(own: NDArray[np.object_], wanted: NDArray[np.object_]) -> Numbers:
 
 
 def _shared_settings(handles: Sequence[Labelled]) -> dict[str, Any]:
-    first, *others = (each.settings for each in handles)
+    # The setting `splits` is 1 under --split-by, however many splits that makes.
+    first, *others = (each.settings | {"splits": len(each.splits)} for each in handles)
     return {
         name: value for name, value in first.items() if all(o.get(name) == value for o in others)
     }

@@ -150,4 +150,6 @@ def _is_simple(key: Any) -> bool:
 
 def data_array(cube: Cube) -> xr.DataArray:
     array = SelectableArray.of(Selection.whole(cube))
-    return xr.DataArray(array, cube.coordinates, list(cube.coordinates), cube.name, cube.attributes)
+    return xr.DataArray(
+        array, cube.xarray_coordinates, list(cube.coordinates), cube.name, cube.attributes
+    )

@@ -66,7 +66,8 @@ def store_cells(
     held = [piece.values for own in pieces.values() for piece in own]
     dtype, given = np.result_type(np.int64, *{each.dtype for each in held}), sum(map(len, held))
     targets, target_ranks = _ranked(axes.targets, sums[0])
-    contexts, context_ranks = _ranked(axes.contexts, sums[1])
+    rank_contexts = _ranked_by_word if has_sides(axes.contexts) else _ranked
+    contexts, context_ranks = rank_contexts(axes.contexts, sums[1])
     shape = len(targets), len(contexts)
     run.plan("Importing", 60 * min(given, BLOCK_CELLS) + 50 * sum(shape), 250 * sum(shape))
     run.begin("Storing counts", 2 * given)
@@ -120,6 +121,21 @@ def _ranked(known: dict[str, int], sums: NDArray[Any]) -> tuple[list[str], NDArr
     words, falling = list(known), (-sums).tolist()
     order = sorted(range(len(words)), key=lambda i: (falling[i], words[i]))
     return [words[i] for i in order], narrowed(np.argsort(order), *_NARROW)
+
+
+def has_sides(contexts: Iterable[str]) -> bool:
+    """Whether these are the columns of --side separate, such as `the:left`."""
+    return all(label.endswith((":left", ":right")) for label in contexts)
+
+
+def _ranked_by_word(known: dict[str, int], sums: NDArray[Any]) -> tuple[list[str], NDArray[Any]]:
+    """Like `_ranked`, with each word's two sides together. A table omits a side that is empty."""
+    words: dict[str, int] = {}
+    numbers = [words.setdefault(label.rpartition(":")[0], len(words)) for label in known]
+    ordered, ranks = _ranked(words, np.bincount(numbers, sums))
+    columns = 2 * ranks.astype(np.int64)[numbers] + [label.endswith(":right") for label in known]
+    labels = [f"{word}:{side}" for word in ordered for side in ("left", "right")]
+    return labels, narrowed(columns, *_NARROW)
 
 
 def _sorted(

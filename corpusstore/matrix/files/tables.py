@@ -177,7 +177,7 @@ def _layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
         return separator, places, len(names), run.split(b"\n", lines)[-1]
     # Without a header nothing marks a title, so the first line must be a cell.
     line = run.lstrip()[:10_000].partition(b"\n")[0].decode(errors="replace")
-    for separator in SEPARATORS:
+    for separator in SEPARATORS + " ":
         cell = cells_in(line, separator) or line.split(separator)
         if len(cell) == 3 and all(cell) and re.fullmatch(r"\d[\d.,eE+-]*", cell[2]):
             return separator, {"target": 0, "context": 1, "value": 2}, 3, run
