@@ -1,8 +1,10 @@
 import json
 import os
-import sys
+import runpy
 import uuid
 import warnings
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -21,8 +23,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-if IS_WINE:  # It lacks the call that shutil prefers for copying a file.
-    vars(sys.modules["_winapi"]).pop("CopyFile2", None)
+if IS_WINE:
+    wine = Path(__file__).with_name("wine")
+    runpy.run_path(str(wine / "sitecustomize.py"))
+    # Processes that the tests start must find it too, and these sources before any installed copy.
+    os.environ["PYTHONPATH"] = os.pathsep.join([str(wine), str(wine.parents[1])])
 
 
 @pytest.fixture(autouse=True)
@@ -37,6 +42,16 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def store(tmp_path):
     return cs.open_store(tmp_path / "corpusstore.zarr")
+
+
+@pytest.fixture
+def links(tmp_path_factory):
+    """For tests that make symbolic links."""
+    link = tmp_path_factory.mktemp("links") / "link"
+    with suppress(OSError):
+        link.symlink_to("target")
+    if not link.is_symlink():
+        pytest.skip("Wine, and Windows without a privilege, make no symbolic links")
 
 
 @pytest.fixture

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from reference import cells, naive_counts, topical_text
 
 import corpusstore as cs
@@ -113,7 +112,7 @@ print(cs.count(cs.ingest("store", ["a b " * 1500]), window=1).to_scipy()[0, 1])
 """
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on open files")
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no setrlimit, to limit open files")
 def test_hundreds_of_partial_results_need_few_open_files():  # GloVe 155
     done = subprocess.run([sys.executable, "-c", _FEW_FILES], capture_output=True, text=True)
     assert done.stdout.strip() == "2999", done.stderr
@@ -152,11 +151,11 @@ def test_words_that_look_like_values_stay_words(store):  # pandas 24681
     assert cs.evaluate(vectors, "task.csv").coverage.item() == 1
 
 
-def test_a_token_with_a_space_is_exported_as_one_word(store):  # gensim 2795
+def test_a_token_with_a_space_is_exported_as_one_word(store, gensim):  # gensim 2795
     spelling = {"a0": "New York", "a1": "new_york"}
     text = [[spelling.get(word, word) for word in line.split()] for line in topical_text()]
     vectors = cs.build(store, text, rank=4)
-    loaded = KeyedVectors.load_word2vec_format(cs.export(vectors, "vectors.txt"))
+    loaded = gensim.models.KeyedVectors.load_word2vec_format(cs.export(vectors, "vectors.txt"))
     assert len(set(loaded.index_to_key)) == 43
     ours = vectors.similarity("new york", "b0").similarity[0]
     assert loaded.similarity("new_york_", "b0") == pytest.approx(ours, abs=1e-6)

@@ -13,6 +13,7 @@ from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, added_catalogs, 
 from corpusstore.catalog.records import Catalog, Entry, File
 from corpusstore.catalog.yamlfiles import MOST_BYTES, load_yaml
 from corpusstore.errors import InputError
+from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.addresses import is_url, public
 
 # A command looks up many names, and should ask a server for its catalog once.
@@ -41,7 +42,10 @@ def entry(name: str) -> Entry | None:
     source, _, name = name.rpartition("#")
     if source:
         if name not in (entries := read(source)):
-            raise InputError(f"{public(source)} has no entry {name}; see: corpusstore catalog list")
+            raise InputError(
+                f"{public(source)} has no entry {name}; "
+                f"see: corpusstore catalog list --catalog {shell_quote(public(source))}"
+            )
         return entries[name]
     found = {label: entries[name] for label, entries in catalogs().items() if name in entries}
     if clashes(list(found.values())):

@@ -72,10 +72,19 @@ def _fetched(name: str, entry: Entry, quiet: bool) -> Path:
                     f"Then put {', '.join(entry.files)} in {path}"
                 )
             raise UnavailableError(f"{name} is {target}, which is missing; correct its entry.")
-        elif file.sha256 and not cache.holds(target, file.sha256):
+        elif file.sha256 and not _is_unchanged(target, file):
             raise cache.mismatch(str(target), "checksum")
     names = entry.file_names
     return path / names[0] if len(names) == 1 else path
+
+
+def _is_unchanged(path: Path, file: File) -> bool:
+    """A package that is built for Windows may have its text files with that system's line ends."""
+    if cache.holds(path, file.sha256):
+        return True
+    if not ((file.address or "").startswith("package:") and path.is_file()):
+        return False
+    return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest() == file.sha256
 
 
 def checked_store(name: str, entry: Entry) -> str:

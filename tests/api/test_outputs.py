@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from reference import snapshot
+from systems import IS_WINDOWS
 
 from corpusstore.api import outputs
 from corpusstore.errors import StoreError
@@ -56,15 +57,22 @@ def test_without_a_cache_only_an_empty_or_equal_file_is_replaced():
     assert Path("a").read_text() == "one"
 
 
-def test_a_link_stays_a_link_and_a_private_file_private():
+def test_a_link_stays_a_link(links):
     write(a="one")
-    Path("a").chmod(0o600)
     Path("link").symlink_to("a")
     write(link="two")
     Path("loop").symlink_to("loop")
     with pytest.raises(StoreError, match="broken link"):
         write(loop="two")
     assert Path("link").is_symlink()
+    assert Path("a").read_text() == "two"
+
+
+@pytest.mark.skipif(IS_WINDOWS, reason="Windows has no modes for a file's group and others")
+def test_a_private_file_stays_private():
+    write(a="one")
+    Path("a").chmod(0o600)
+    write(a="two")
     assert (Path("a").read_text(), Path("a").stat().st_mode & 0o777) == ("two", 0o600)
 
 

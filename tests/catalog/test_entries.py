@@ -28,8 +28,20 @@ def files_in(folder):
 
 
 @pytest.mark.parametrize("name", ["wikipedia-sample", "wordsim353"])
-def test_the_demos_files_need_no_network(name):
-    assert entries.locate(name).stat().st_size == entries.entry(name).size
+def test_gensims_files_need_no_network(gensim, name):
+    assert entries.locate(name).is_relative_to(Path(gensim.__file__).parent)
+
+
+def test_a_packages_text_may_have_the_line_ends_of_windows(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    Path("lists").mkdir()
+    Path("lists/__init__.py").touch()
+    write_catalog(mine=PINNED | {"address": "package:lists/w.txt"})
+    Path("lists/w.txt").write_bytes(b"a\r\nb\r\n")
+    assert entries.locate("mine").read_text() == "a\nb\n"
+    Path("lists/w.txt").write_bytes(b"a\r\nc\r\n")
+    with pytest.raises(InputError, match="wrong checksum"):
+        entries.locate("mine")
 
 
 def test_every_shipped_entry_is_credited_and_every_task_is_pinned():
@@ -70,7 +82,7 @@ def test_a_file_is_fetched_once_and_again_if_its_copy_is_damaged(site):
     ],
 )
 def test_a_failed_download_is_explained_and_leaves_nothing(site, cache, capsys, path, message):
-    (site.folder / "other.txt").write_text("c\nd\n")
+    (site.folder / "other.txt").write_bytes(b"c\nd\n")
     (site.folder / "long.txt").write_bytes(WORDS * 2)
     url = site.url.replace("//", "//me:SECRET@")
     write_catalog(mine=PINNED | {"address": f"{url}/{path}?token=SECRET"})
@@ -139,7 +151,7 @@ def test_a_mistaken_entry_is_named(named, message):
 
 def test_another_programs_catalog_does_not_hide_the_shipped_names(caplog):
     write_catalog(sources={"driver": "csv"})
-    assert entries.locate("wordsim353").is_file()
+    assert entries.entry("wordsim353").kind == "similarity"
     assert "sources.driver" in caplog.text
 
 
@@ -188,7 +200,9 @@ def test_reader_settings_from_python_keep_their_structure():
 
 def test_a_catalog_on_a_server_names_no_local_file(site):
     Path("w.txt").write_bytes(WORDS)
-    write_catalog(site.folder / "a.yaml", mine=PINNED | {"address": str(Path("w.txt").absolute())})
+    local = Path("w.txt").absolute()  # Without its drive, which a server on Windows would honour.
+    address = local.as_posix().removeprefix(local.drive)
+    write_catalog(site.folder / "a.yaml", mine=PINNED | {"address": address})
     write_catalog(site.folder / "b.yaml", mine=PINNED | {"address": "package:yaml/__init__.py"})
     for name, message in ("a", "status 404"), ("b", "cannot name local files"):
         with pytest.raises(InputError, match=message):

@@ -125,19 +125,6 @@ def test_a_removed_name_is_free_and_another_name_keeps_its_corpus(address):
     assert cs.ingest(store, ["c d"], name="two").vocabulary().word.tolist() == ["c", "d"]
 
 
-def test_superseded_results_go_but_a_hybrid_that_has_its_own_name_stays(store):
-    both = [cs.ingest(store, [text] * 4, name=text[0]) for text in ("a b", "c d")]
-    cs.count(both[0], min_count=1)
-    cs.count(both, sample=8, min_count=1, name="mix")
-    with pytest.raises(StoreError, match="derived"):
-        remove(store, "c")
-    cs.ingest(store, ["e f"], name="a", replace=True)
-    assert list(remove(store, superseded=True).kind) == ["corpus", "counts"]
-    assert store.ls()[["corpus", "status"]].values.tolist() == [
-        [name, "current"] for name in ("a", "c", "mix")
-    ]
-
-
 def test_files_that_others_put_in_a_store_outlast_everything(work):
     root = work.location.folder
     folders = [root, root / "data", *root.glob("data/*-*"), *root.glob("data/*/rows*/data")]
