@@ -15,7 +15,7 @@ from corpusstore.api.answers import Records, associations, check_count
 from corpusstore.api.answers.records import from_columns, known
 from corpusstore.api.answers.words import note_kept, require_vectors
 from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words, frame
-from corpusstore.api.handles.results import flat
+from corpusstore.api.handles.results import flat, sources_of
 from corpusstore.api.handles.vectors import Side, one_split, side
 from corpusstore.api.selection import keeps_some
 from corpusstore.api.store import StoreLike
@@ -64,7 +64,15 @@ def compare(
     """
     check_count(1 if n is None else n)
     check_count(neighbours, "--neighbours")
-    return frame(changes(a, b, flat(words), n, neighbours, control, seed, store, **settings))
+    records = changes(a, b, flat(words), n, neighbours, control, seed, store, **settings)
+    return frame(records, source_of_sides(a, b))
+
+
+def source_of_sides(a: Side, b: Side) -> str:
+    sides = (one_split(*side(each)) for each in (a, b))
+    return "; against ".join(
+        f"split {part.label} of " * (part.label != "all") + model.source for model, part in sides
+    )
 
 
 def side_by_side(
@@ -80,7 +88,7 @@ def side_by_side(
     if len({each.name for each in every}) < len(every):
         raise SettingError("Columns are labelled by corpus; give one matrix of each.")
     sides = {each.name: (each.labels, each.parts(split)) for each in every}
-    return frame(associations.side_by_side(sides, flat(words), n))
+    return frame(associations.side_by_side(sides, flat(words), n), sources_of(every))
 
 
 @dataclass(frozen=True)
@@ -163,7 +171,7 @@ def _paired(a: Side, b: Side) -> _Pair:
         raise SelectionError(
             f"The two sides share {shared.shape[1]} words in {min(one.dims, other.dims)} "
             "components, too few to align; "
-            + ("run svd without --keep." if kept else "use more text, --dims or --rank.")
+            + ("add --keep none." if kept else "use more text, --dims or --rank.")
         )
     if dims < max(one.dims, other.dims):
         _log.warning(

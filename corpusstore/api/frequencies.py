@@ -1,41 +1,102 @@
-"""Word frequencies from whichever of a corpus's stored results tells most."""
+"""Word frequencies in the corpora of a store: from the text, or where it is absent from counts."""
 
+import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 from corpusstore.api.answers import Records, frequencies
-from corpusstore.api.handles.results import Splits, flat
-from corpusstore.api.selection import Names, keys_of
+from corpusstore.api.groups import not_default
+from corpusstore.api.handles import Counts, Vectors
 from corpusstore.api.store import Store
-from corpusstore.errors import SelectionError
+from corpusstore.api.subjects import Names, Subject, keys_of, subjects
+from corpusstore.api.suggestions import AmbiguityError, several_corpora
+from corpusstore.api.text_settings import says_how_to_split, with_splits
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.storage.results import find_all
 from corpusstore.text.corpus import StoredCorpus
+
+_log = logging.getLogger("corpusstore")
 
 
 def in_store(
     store: Store,
     corpus: Names,
     words: Sequence[str],
-    split: Splits,
-    wanted: Mapping[str, Any],
-) -> Records:
-    """Counts know the splits, the text knows rare words, and factors may be all that is there."""
-    every, records = find_all(store.location), []
-    for name, key in keys_of(store.location, corpus).items():
-        own = [each for each in every if each.origin == key]
-        kinds = {each.kind for each in own}
-        if corpus is None and any(each.key == key and each.kind != "corpus" for each in own):
-            continue  # Imported, without frequencies.
-        is_split = any(len(each.layout.get("splits", ())) > 1 for each in own)
-        if "corpus" in kinds and not (wanted or is_split or flat([split]) not in ([None], ["all"])):
-            stored = StoredCorpus(store.corpus(name).result)
-            records += frequencies.in_corpus(name, stored, words)
-            continue
-        has_factors_only = "factors" in kinds and not kinds & {"counts", "corpus"}
-        found = (store.find_vectors if has_factors_only else store.find_counts)(name, **wanted)
-        records += frequencies.in_splits(name, found.labels, found.parts(split), words)
-    if not records:
-        raise SelectionError(
-            f"{store.location.address} holds no frequencies; add text with: corpusstore ingest"
+    splits: Sequence[str],
+    options: Mapping[str, Any],
+    strict: bool = True,
+) -> tuple[Records, str]:
+    """The frequencies and their source. Without `corpus`, every corpus answers that can."""
+    every = subjects(store.location, corpus)
+    if corpus is None:
+        every = [subject for subject in every if _has_own_frequencies(store, subject)]
+    # Only stored results can say what such a split is, and more of them must not add a corpus.
+    is_open = corpus is None and bool(splits) and not says_how_to_split(options, splits)
+    built = [subject for subject in every if is_open and subject.has_splits(splits)]
+    answers, refusals = {}, {}
+    for subject in built or every:
+        try:
+            answers[subject] = _in_corpus(store, subject, words, splits, options, strict)
+        except (SelectionError, SettingError) as error:
+            if corpus is not None or isinstance(error, AmbiguityError):
+                raise
+            refusals[subject.name] = error
+    if not answers:
+        raise next(iter(refusals.values()), None) or SelectionError(
+            f"{store.location.address} holds no frequencies; "
+            f"add text with: corpusstore ingest FILE...{store.location.option}"
         )
-    return records
+    if is_open and not built and len(answers) > 1:
+        raise several_corpora(f"have the split {splits[0]!r}", list(answers))
+    for name, refusal in refusals.items() if not is_open else ():
+        _log.warning("%s is left out. %s", name, refusal)
+    records, sources = zip(*answers.values(), strict=True)
+    return list(chain(*records)), "; ".join(sources)
+
+
+def _has_own_frequencies(store: Store, subject: Subject) -> bool:
+    """An import has no frequencies, and a hybrid's are those of other corpora."""
+    if subject.text:
+        return True
+    stored = keys_of(store.location, None)
+    if "+" in subject.name and set(subject.name.split("+")) <= stored.keys():
+        return False  # This spares reading every manifest for a hybrid under its usual name.
+    return not any(
+        "imported" in each.settings or set(each.facts.get("sources", ())) & set(stored.values())
+        for each in find_all(store.location)
+        if each.origin == subject.origin
+    )
+
+
+def _in_corpus(
+    store: Store,
+    subject: Subject,
+    words: Sequence[str],
+    splits: Sequence[str],
+    options: Mapping[str, Any],
+    strict: bool,
+) -> tuple[Records, str]:
+    if subject.text and subject.chosen in (None, subject.text):
+        wanted = with_splits(subject, options, splits)
+        # N-grams have a vocabulary, but no running text from which a part could be read.
+        if not (StoredCorpus(subject.text).is_ngrams and not_default(wanted)):
+            return frequencies.in_text(subject.name, subject.text, words, splits, wanted, strict)
+    found = _stored(store, subject, splits, options)
+    parts = found.parts(splits or None)
+    return frequencies.in_splits(found.name, found.labels, parts, words, strict), found.source
+
+
+def _stored(
+    store: Store, subject: Subject, splits: Sequence[str], options: Mapping[str, Any]
+) -> Counts | Vectors:
+    """Counts, or factors where they were published without their counts."""
+    try:
+        return store.find_counts(subject.address, split=splits or None, **options)
+    except AmbiguityError:
+        raise
+    except SelectionError:
+        with suppress(SelectionError):
+            return store.find_vectors(subject.address, split=splits or None, **options)
+        raise

@@ -1,27 +1,36 @@
 """Descriptions of stored results, for `ls`, `info` and the handles' reprs."""
 
-from dataclasses import asdict
+from collections.abc import Mapping
 from typing import Any
 
 from corpusstore import settings
 from corpusstore.api.answers import Records
-from corpusstore.api.groups import SCORE_GROUPS
-from corpusstore.api.selection import Names, keys_of, require_store
+from corpusstore.api.groups import not_default
+from corpusstore.api.outdated import settings_of, why_outdated
+from corpusstore.api.subjects import Names, require_store, subjects
+from corpusstore.api.superseded import superseded_keys
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find_all
-from corpusstore.text.settings import IngestSettings
+from corpusstore.storage.results import Result, find, find_all
 
-_GROUPS = IngestSettings, *SCORE_GROUPS
 _SPLIT_KINDS = "counts", "factors", "scores"
-_INTERNAL = "normaliser", "sources"
-_DEFAULTS = {name: value for group in _GROUPS for name, value in asdict(group()).items()}
+_INTERNAL = "normaliser", "sources", "mended", "default_rank"
 
 
 def options(values: dict[str, Any]) -> str:
     """The settings that differ from their defaults, as command-line options."""
-    changed = {name: value for name, value in values.items() if value != _DEFAULTS.get(name)}
+    changed = not_default(values)
     return " ".join(map(settings.spell, changed, changed.values()))
+
+
+def source(name: str, result: Result, values: Mapping[str, Any]) -> str:
+    """What an answer rests on: the corpus, each setting that is not the default, and the key.
+
+    `values` are the settings of the answer. Those with which the text was read come before them.
+    """
+    text = result if result.kind == "corpus" else find(result.location, "corpus", result.origin)
+    reading = text.settings if text else {}
+    return " ".join(filter(None, [name, options({**reading, **values}), f"(key {result.key})"]))
 
 
 def contents(result: Result) -> str:
@@ -62,7 +71,7 @@ def details(name: str, result: Result) -> dict[str, Any]:
             if result.kind in _SPLIT_KINDS
             else {}
         ),
-        "settings": result.settings,
+        "settings": settings_of(result),
         "inputs": result.inputs,
         "bytes": result.stored_bytes,
         "created": result.created,
@@ -72,10 +81,21 @@ def details(name: str, result: Result) -> dict[str, Any]:
 
 
 def ls(location: Location) -> Records:
-    """A record for each stored result. Those whose name has moved on are superseded."""
+    """A record for each stored result.
+
+    Those whose name has moved on are superseded, and those
+    that an earlier release may have got wrong are outdated.
+    """
     require_store(location)
-    bindings = [(each.name, each.key) for each in names.history(location)]
-    current, results = dict(bindings), find_all(location)
+    log, results = names.history(location), find_all(location)
+    bindings = [(each.name, each.key) for each in log]
+    current, superseded = dict(bindings), superseded_keys(log, results)
+
+    def status(name: str, result: Result) -> str:
+        if result.key in superseded or current.get(name, result.origin) != result.origin:
+            return "superseded"
+        return "outdated" if why_outdated(result) else "current"
+
     # The controls of comparisons have no name.
     bindings += [
         (f"(control for {each.facts['control']})", each.key)
@@ -86,10 +106,10 @@ def ls(location: Location) -> Records:
         {
             "corpus": name,
             "kind": result.kind,
-            "settings": options(result.settings),
+            "settings": options(settings_of(result)),
             "contents": contents(result),
             "bytes": result.stored_bytes,
-            "status": "current" if current.get(name, key) == key else "superseded",
+            "status": status(name, result),
             "key": result.key,
         }
         for name, key in sorted(dict.fromkeys(bindings), key=lambda binding: binding[0])
@@ -99,8 +119,11 @@ def ls(location: Location) -> Records:
 
 
 def info(location: Location, corpus: Names) -> Records:
-    """The details of each current result of a corpus, or of all corpora."""
-    keys, results = keys_of(location, corpus), find_all(location)
+    """The details of each current result of a corpus or of all corpora, or of one by its key."""
+    every, results = subjects(location, corpus), find_all(location)
     return [
-        details(name, each) for name, key in keys.items() for each in results if each.origin == key
+        details(subject.name, each)
+        for subject in every
+        for each in results
+        if each.origin == subject.origin and subject.chosen in (None, each)
     ]

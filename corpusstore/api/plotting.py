@@ -6,6 +6,7 @@ import io
 import logging
 import os
 import re
+import textwrap
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -62,6 +63,14 @@ def plain(text: str, most: int = 40) -> str:
     """A user's text as a label: on one line, bounded, and without what XML cannot hold."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def caption(figure: Figure, source: str, *notes: str) -> None:
+    """Name the figure's source below it, after any notes."""
+    width = int(15 * figure.get_figwidth())
+    lines = [*notes, f"Source: {plain(source, 1000)}"]
+    wrapped = (textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
+    figure.supxlabel("\n".join(wrapped), size=8, color="#555555")
 
 
 def plain_log(axis: Any) -> None:

@@ -1,36 +1,28 @@
-"""Choosing among stored results by corpus name, settings and split."""
+"""Choosing among stored results, so that an answer depends on the question alone.
+
+The built model answers whenever it fits the question. Otherwise the oldest result that fits
+answers, or nothing does. Storing another result can therefore turn an answer into an error that
+lists the choices, but never into another answer.
+"""
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple, Protocol, TypeVar
 
-from corpusstore.api.groups import FACTOR_GROUPS, SCORE_GROUPS
+from corpusstore.api import suggestions
+from corpusstore.api.groups import complete_settings
+from corpusstore.api.outdated import has_default_rank, settings_of, why_outdated
+from corpusstore.api.subjects import MOST_LISTED, Names, Subject, some_of, split_labels, subjects
+from corpusstore.api.subjects import keys_of as keys_of
+from corpusstore.api.subjects import require_store as require_store
+from corpusstore.api.suggestions import COMMANDS as COMMANDS
+from corpusstore.api.suggestions import telling_options as telling_options
 from corpusstore.api.wordlists import resolved
-from corpusstore.errors import SelectionError, SettingError
-from corpusstore.matrix.weights import WeightSettings
-from corpusstore.settings import (
-    DEFAULT_RANK,
-    NONE,
-    CountSettings,
-    Settings,
-    SvdSettings,
-    identity,
-    spell,
-)
-from corpusstore.settings.shell import shell_quote
-from corpusstore.storage import hierarchy, names
+from corpusstore.errors import SelectionError
+from corpusstore.settings import AUTO, NONE, identity
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
-
-Names = str | Sequence[str] | None
-_MOST_LISTED = 12
-COMMANDS = {"counts": "count", "factors": "svd", "scores": "evaluate --corpus"}
-_GROUPS: dict[str, tuple[type[Settings], ...]] = {
-    "counts": (CountSettings,),
-    "factors": FACTOR_GROUPS,
-    "scores": SCORE_GROUPS,
-}
 
 
 class _Labelled(Protocol):
@@ -41,63 +33,130 @@ class _Labelled(Protocol):
 Split = TypeVar("Split", bound=_Labelled)
 
 
-def require_store(location: Location) -> None:
-    if not hierarchy.exists(location):
-        cure = (
-            f"name one with --store, or make one with: corpusstore build FILE...{location.option}"
-        )
-        if not location.is_listed:
-            cure = "check the address. A published store's ends in .zarr or .h5."
-        raise SelectionError(f"There is no store at {location.address}; {cure}")
+class Match(NamedTuple):
+    """The result that answers for a corpus."""
 
-
-def keys_of(location: Location, corpus: Names) -> dict[str, str]:
-    """The keys of the named corpora, or of all."""
-    require_store(location)
-    stored = names.current(location)
-    wanted = sorted(stored) if corpus is None else [corpus] if isinstance(corpus, str) else corpus
-    if not isinstance(wanted, Collection) or not all(isinstance(name, str) for name in wanted):
-        raise SettingError(f"Give a corpus by its name, not as a {type(corpus).__name__}.")
-    for name in wanted:
-        if name not in stored:
-            raise SelectionError(
-                f"{location.address} has no corpus {name!r} (it has: {_listed(stored)}); "
-                f"add it with: corpusstore ingest FILE... --name {shell_quote(name)}"
-                + location.option
-            )
-    return {name: stored[name] for name in wanted}
+    subject: Subject
+    result: Result
 
 
 def select(
-    location: Location, kind: str, corpus: Names, wanted: Mapping[str, Any], single: bool = False
+    location: Location, kind: str, corpus: Names, wanted: Mapping[str, Any]
 ) -> dict[str, Result]:
-    """The one result of `kind` with the `wanted` settings, for each corpus that has any."""
-    if not (keys := keys_of(location, corpus)):
+    """The result of `kind` that answers for each corpus."""
+    found = by_label(matches(location, kind, corpus, wanted))
+    return {label: each.result for label, each in found.items()}
+
+
+def by_label(found: Sequence[Match]) -> dict[str, Match]:
+    """Under their corpora's names, or as they were given if one corpus stands there twice."""
+    named = {each.subject.name: each for each in found}
+    return named if len(named) == len(found) else {each.subject.address: each for each in found}
+
+
+def matches(
+    location: Location,
+    kind: str,
+    corpus: Names,
+    wanted: Mapping[str, Any],
+    splits: Sequence[str] = (),
+    single: bool = False,
+) -> list[Match]:
+    """For each corpus that has any, the result of `kind` with the `wanted` settings and `splits`.
+
+    `single` asks for one corpus only.
+    """
+    if not (every := subjects(location, corpus)):
         raise SelectionError(
             f"{location.address} holds no corpus; "
             f"add one with: corpusstore build FILE...{location.option}"
         )
-    asked = identity(resolved(wanted, selecting=True)).items()
-    matching = [each for each in find_all(location, kind) if asked <= identity(_all(each)).items()]
-    matches = {
-        name: _whole_first(distinct(each for each in matching if each.origin == key))
-        for name, key in keys.items()
+    stored = cache(partial(find_all, location, kind))
+    asked = resolved(wanted, selecting=True)
+    found = {subject: _candidates(subject, kind, asked, splits, stored) for subject in every}
+    fitting = {
+        subject: right
+        for subject, results in found.items()
+        if (right := [each for each in results if not why_outdated(each)])
     }
-    found = {name: results for name, results in matches.items() if results}
-    lacking = [name for name in keys if name not in found]
-    if not found or (lacking and corpus is not None):
-        if corpus or len(lacking) == 1:
-            usual = _usual(location, kind, keys[lacking[0]])
-            raise _no_match(location, kind, lacking[0], wanted, usual)
-        raise _no_match(location, kind, "NAME", wanted, {})
-    if single and len(found) > 1:
-        options = " or ".join(f"[--corpus {shell_quote(name)}]" for name in found)
-        raise SelectionError(f"Several corpora have stored {kind} that match; add {options}.")
-    for name, results in found.items():
-        if len(results) > 1:
-            options = " or ".join(f"[{' '.join(each)}]" for each in telling_options(results))
-            raise SelectionError(f"{name} has several stored {kind} that match; add {options}.")
-    return {name: results[0] for name, results in found.items()}
+    lacking = [subject for subject in every if subject not in fitting]
+    if not fitting or (lacking and corpus is not None):
+        lacking = lacking[:1] if corpus else lacking
+        if wrong := [(subject, each) for subject in lacking for each in found[subject]]:
+            raise suggestions.outdated(*wrong[0])
+        unsplit = [each for it in lacking for each in _candidates(it, kind, asked, (), stored)]
+        raise _no_split(unsplit, splits) or suggestions.no_match(kind, lacking, wanted)
+    if single and len(fitting) > 1:
+        built = {it: results for it, results in fitting.items() if results == [it.own(kind)]}
+        if len(built) != 1:
+            raise suggestions.several_corpora(f"have stored {kind} that match", list(fitting))
+        fitting = built
+    return [
+        Match(subject, _one_of(results, subject, asked)) for subject, results in fitting.items()
+    ]
+
+
+def _candidates(
+    subject: Subject,
+    kind: str,
+    asked: Mapping[str, Any],
+    splits: Sequence[str],
+    stored: Callable[[], list[Result]],
+) -> list[Result]:
+    """The results that fit, oldest first. If the subject's own fits, no other manifest is read."""
+    own, chosen = subject.own(kind), subject.chosen
+    if own and fits(own, asked, splits) and (chosen or not why_outdated(own)):
+        return [own]
+    # The key of a corpus stands for all of its results, and that of counts for their factors.
+    source = chosen.key if chosen and chosen.kind != "corpus" else None
+    found = [
+        each
+        for each in stored()
+        if each.origin == subject.origin and source in (None, *each.inputs)
+        if fits(each, asked, splits)
+    ]
+    # Scores of one model on other tasks are stored apart, and read together.
+    return distinct(found) if kind == "scores" else found
+
+
+def fits(result: Result, asked: Mapping[str, Any], splits: Sequence[str]) -> bool:
+    """Whether it was made with these settings, and has these splits."""
+    has_settings = identity(asked).items() <= _identity(result, asked).items()
+    return has_settings and set(splits) <= set(split_labels(result))
+
+
+def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -> Result:
+    """The oldest, if no other has the recorded values of the omitted options as it does."""
+    usual = [each for each in results if not keeps_some(each)]
+    if subject.model:
+        recorded = _identity(subject.model, {"rank": AUTO}) | identity(asked)
+        usual = [each for each in results if _agrees(each, recorded)]
+    if len(results) > 1 and usual != results[:1]:
+        raise suggestions.several_results(subject, results)
+    return results[0]
+
+
+def _agrees(result: Result, recorded: Mapping[str, Any]) -> bool:
+    own = _identity(result, recorded)
+    return all(value == recorded.get(name, value) for name, value in own.items())
+
+
+def _identity(result: Result, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """Its settings as they are compared with `asked`, where `auto` stands for any default rank."""
+    is_auto = asked.get("rank") == AUTO and has_default_rank(result)
+    return identity(complete_settings(result)) | ({"rank": AUTO} if is_auto else {})
+
+
+def _no_split(results: Sequence[Result], splits: Sequence[str]) -> SelectionError | None:
+    """The error for results that fit in all but their splits."""
+    if not results:
+        return None
+    every = list(dict.fromkeys(label for each in results for label in split_labels(each)))
+    if absent := [label for label in splits if label not in every]:
+        return no_such_split(absent[0], every)
+    return SelectionError(
+        f"No one result has all of the splits {some_of(splits)}; ask about each of them in turn."
+    )
 
 
 def keeps_some(result: Result) -> bool:
@@ -105,86 +164,35 @@ def keeps_some(result: Result) -> bool:
     return result.settings.get("keep", NONE) != NONE
 
 
-def _whole_first(results: list[Result]) -> list[Result]:
-    """Studies store SVDs of a few words, which must not get in the way of those of all."""
-    return [each for each in results if not keeps_some(each)] or results
-
-
 def distinct(results: Iterable[Result]) -> list[Result]:
     """Of results that no setting tells apart, such as those of two releases, the newest."""
-    return list({tuple(sorted(each.settings.items())): each for each in results}.values())
+    return list({tuple(sorted(settings_of(each).items())): each for each in results}.values())
 
 
-def telling_options(results: Sequence[Result]) -> list[list[str]]:
-    """For each result, the options in which the results differ."""
-    every = list(map(_all, results))
-    named = dict.fromkeys(name for each in every for name in each)
-    telling = [name for name in named if len({each.get(name) for each in every}) > 1]
-    return [[spell(name, each[name]) for name in telling if name in each] for each in every]
+def no_such_split(label: str, every: Sequence[str]) -> SelectionError:
+    close = [each for each in every if label.casefold() in each.casefold()]
+    close = close or difflib.get_close_matches(label, every)
+    labels = some_of(close if len(every) > MOST_LISTED and close else every)
+    return SelectionError(f"There is no split {label!r}; give --split one of: {labels}.")
 
 
-def _all(result: Result) -> dict[str, Any]:
-    """Its settings, with those that it did not record because they were at their defaults."""
-    found = dict(result.settings)
-    for group in _GROUPS.get(result.kind, ()):
-        found = group.completed(found)
-    return found
-
-
-def _usual(location: Location, kind: str, origin: str) -> dict[str, Any]:
-    """The options behind a corpus's only result of `kind`, or else behind its only counts.
-
-    What is made with them too can be compared with that result, or builds on it.
-    """
-    defaults = asdict(CountSettings()) | asdict(WeightSettings())
-    defaults |= asdict(SvdSettings(rank=DEFAULT_RANK))
-    for its_kind in dict.fromkeys([kind, "counts"]) if kind != "scores" else ():
-        own = [r for r in find_all(location, its_kind) if r.origin == origin and not keeps_some(r)]
-        if len(own := distinct(own)) == 1:
-            changed = {n: v for n, v in own[0].settings.items() if v != defaults.get(n)}
-            # A list's label or a withheld value cannot be typed.
-            is_typable = changed.keys() <= defaults.keys() and identity(changed) == changed
-            return changed if is_typable and "withheld" not in own[0].facts else {}
-    return {}
-
-
-def _no_match(
-    location: Location, kind: str, name: str, wanted: Mapping[str, Any], usual: dict[str, Any]
-) -> SelectionError:
-    options = {**wanted, **{key: usual[key] for key in usual if key not in wanted}}
-    try:
-        CountSettings.among(options), WeightSettings.among(options)
-    except SettingError as error:
-        if usual:
-            return _no_match(location, kind, name, wanted, {})
-        return SelectionError(f"No stored {kind} match. To make them: {error}")
-    words = COMMANDS[kind], shell_quote(name), *map(spell, options, options.values())
-    command = " ".join(word for word in words if not word.startswith("--no-")) + location.option
-    return SelectionError(f"No stored {kind} match; make them with: corpusstore {command}")
+def places_of_splits(every: Sequence[str], wanted: Sequence[str]) -> list[int]:
+    """The places in `every` of the labels that are wanted, once each, or else of all labels."""
+    places = {label: place for place, label in enumerate(every)}
+    if absent := [label for label in wanted if label not in places]:
+        raise no_such_split(absent[0], every)
+    return [places[label] for label in dict.fromkeys(wanted or every)]
 
 
 def choose_splits(splits: Sequence[Split], label: str | int | None) -> list[Split]:
     """The split with this label, or all."""
-    chosen = [split for split in splits if label is None or split.label == str(label)]
-    if not chosen:
-        every, asked = [split.label for split in splits], str(label)
-        close = [each for each in every if asked.casefold() in each.casefold()]
-        close = close or difflib.get_close_matches(asked, every)
-        labels = _listed(close if len(every) > _MOST_LISTED and close else every)
-        raise SelectionError(f"There is no split {label!r}; give --split one of: {labels}.")
-    return chosen
+    wanted = [] if label is None else [str(label)]
+    return [splits[place] for place in places_of_splits([it.label for it in splits], wanted)]
 
 
 def choose_split(splits: Sequence[Split], label: str | int | None) -> Split:
     first, *others = choose_splits(splits, label)
     if others:
-        labels = _listed(split.label for split in splits)
+        labels = some_of(split.label for split in splits)
         raise SelectionError(f"This takes one split at a time; give --split one of: {labels}.")
     return first
-
-
-def _listed(labels: Iterable[str]) -> str:
-    every = list(labels)
-    return (
-        ", ".join([*every[:10], "…", every[-1]] if len(every) > _MOST_LISTED else every) or "none"
-    )

@@ -4,12 +4,15 @@ They import their kernels when called, so that a query never loads Numba or Dask
 """
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
 from corpusstore.api.groups import VECTOR_GROUPS
 from corpusstore.api.handles import Corpus, Counts, Factors, Handle, Vectors, Weights
 from corpusstore.api.ingesting import ingest
+from corpusstore.api.outdated import why_outdated
 from corpusstore.api.store import StoreLike, open_store
+from corpusstore.api.superseded import current_names
 from corpusstore.api.wordlists import resolved
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import StoredMatrix
@@ -24,7 +27,7 @@ from corpusstore.settings import (
     given,
     takes,
 )
-from corpusstore.storage import names
+from corpusstore.storage import builds, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find
 from corpusstore.text.corpus import StoredCorpus
@@ -75,6 +78,8 @@ def count(
     # The joined name follows its corpora when they are replaced, unless a corpus itself has it.
     taken = names.current(location).get(binding.name)
     follows = binding.name == joined and not (taken and find(location, "corpus", taken))
+    # So does any name of a hybrid whose text has been replaced.
+    follows |= taken is not None and binding.name not in current_names(location)
     if not follows:
         names.check_free(location, binding.name, binding.key)
     result = counting.count(stored, wanted, location, resources)
@@ -84,10 +89,11 @@ def count(
 
 def stored_counts(corpora: Sequence[Corpus], settings: dict[str, Any]) -> Counts | None:
     """What `count` would find in the store of `corpora`, if it is there."""
-    from corpusstore.matrix.count.counting import counts_key
+    from corpusstore.matrix.count.counting import stored_key
 
-    key = counts_key([each.key for each in corpora], CountSettings.among(resolved(settings)))
-    result = find(corpora[0].result.location, "counts", key)
+    location, wanted = corpora[0].result.location, CountSettings.among(resolved(settings))
+    key = stored_key(location, [each.key for each in corpora], wanted)
+    result = find(location, "counts", key)
     return Counts("+".join(each.name for each in corpora), result) if result else None
 
 
@@ -104,7 +110,7 @@ def pool(
     _require(counts, Counts, "count()")
     wanted, resources = pooling.pooled_settings(counts.result, splits), Resources.among(settings)
     location = destination(counts, store)
-    if wanted == CountSettings.among(counts.result.settings):
+    if wanted.record() == counts.result.settings and not why_outdated(counts.result):
         result = _copied(counts.result, location)
     elif pooling.can_pool(counts.result):
         result = pooling.pool(counts.result, wanted, location, resources)
@@ -185,13 +191,24 @@ def build(
 ) -> Vectors:
     """From text to vectors: `ingest`, `count`, `weight` and `svd`.
 
+    Queries take the settings of a corpus's last build for those that they leave out.
+
     >>> build("work.zarr", "wiki/*.txt.zst").neighbours("king")
     """
     settings = checked(settings)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
     counts = count(corpus, **given(settings, CountSettings, Resources))
-    return factorise(counts, settings).vectors(**given(settings, ViewSettings))
+    factors = factorise(counts, settings)
+    record_build(factors)
+    return factors.vectors(**given(settings, ViewSettings))
+
+
+def record_build(factors: Factors) -> None:
+    """Make these the factors whose settings stand for the options that a query omits."""
+    location, now = factors.result.location, datetime.now(UTC).isoformat(timespec="microseconds")
+    if location.writable:
+        builds.record(location, builds.Build(factors.name, factors.key, now))
 
 
 def checked(settings: dict[str, Any]) -> dict[str, Any]:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api import listing
 from corpusstore.api.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.api.handles import Corpus, Counts, Vectors, Weights, frame
-from corpusstore.api.selection import Names, keys_of, select
+from corpusstore.api.handles.results import Splits, labels_of, sources_of
+from corpusstore.api.selection import by_label, matches
+from corpusstore.api.subjects import Names, subjects
+from corpusstore.api.superseded import current_names
 from corpusstore.api.wordlists import resolved
 from corpusstore.catalog.names import store_address
 from corpusstore.errors import SelectionError
+from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.settings import CountSettings, ViewSettings, given, takes
+from corpusstore.settings import CountSettings, ViewSettings, given, identity, takes
 from corpusstore.settings.scoring import SweepSettings
-from corpusstore.storage import hierarchy, names
+from corpusstore.storage import hierarchy
 from corpusstore.storage.location import Location, default_address
-from corpusstore.storage.results import find
+from corpusstore.storage.results import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,15 +33,16 @@ if TYPE_CHECKING:
 class Store:
     """Corpora, counts and factors in one Zarr hierarchy.
 
-    Settings select among stored results, and one that is left out matches any value. Weights
-    and views are not stored, so their settings shape the answer instead.
+    A corpus is given by its name, or by a key from `ls`. Settings select among its results, and
+    one that is left out is that of its last `build`. Weights and views are not stored, so their
+    settings shape the answer instead.
     """
 
     def __init__(self, location: Location) -> None:
         self.location = location
 
     def __repr__(self) -> str:
-        corpora = ", ".join(map(repr, sorted(names.current(self.location)))) or "empty"
+        corpora = ", ".join(map(repr, sorted(current_names(self.location)))) or "empty"
         return f"<Store {self.location.address}: {corpora}>"
 
     def ls(self) -> pd.DataFrame:
@@ -48,27 +54,34 @@ class Store:
         return listing.info(self.location, corpus)
 
     def corpus(self, name: str) -> Corpus:
-        result = find(self.location, "corpus", keys_of(self.location, name)[name])
-        if result is None:
+        """The text with this name, or the text behind the result with this key."""
+        (subject,) = subjects(self.location, [name])
+        if subject.text is None:
             raise SelectionError(
                 f"The text of {name!r} is not in {self.location.address}; use its own store."
             )
-        return Corpus(name, result)
+        return Corpus(subject.name, subject.text)
 
     @takes(CountSettings)
-    def find_counts(self, corpus: str | None = None, **settings: Any) -> Counts:
-        """The one stored count that matches."""
-        return self._counts(corpus, settings, single=True)[0]
+    def find_counts(
+        self, corpus: str | None = None, *, split: Splits = None, **settings: Any
+    ) -> Counts:
+        """The stored counts that these settings select, among those that have `split`."""
+        return self._counts(corpus, settings, split, single=True)[0]
 
     @takes(*WEIGHT_GROUPS)
-    def find_weights(self, corpus: str | None = None, **settings: Any) -> Weights:
-        """Weights of the one stored count that matches."""
-        return self._weights(corpus, settings, single=True)[0]
+    def find_weights(
+        self, corpus: str | None = None, *, split: Splits = None, **settings: Any
+    ) -> Weights:
+        """Weights of the counts that `find_counts` gives."""
+        return self._weights(corpus, settings, split, single=True)[0]
 
     @takes(*VECTOR_GROUPS)
-    def find_vectors(self, corpus: str | None = None, **settings: Any) -> Vectors:
-        """Vectors of the one stored SVD that matches."""
-        (found,) = self._vectors(corpus, settings, single=True)
+    def find_vectors(
+        self, corpus: str | None = None, *, split: Splits = None, **settings: Any
+    ) -> Vectors:
+        """Vectors of the stored SVD that these settings select, among those that have `split`."""
+        (found,) = self._vectors(corpus, settings, split, single=True)
         return found.factors.vectors(**given(settings, ViewSettings))
 
     @takes(CountSettings)
@@ -79,14 +92,23 @@ class Store:
         """
         from corpusstore.api.views import cubes, lazy
 
-        return lazy.data_array(cubes.of_matrices("counts", self._counts(corpus, settings)))
+        found = self._counts(corpus, settings)
+        cube = lazy.data_array(cubes.of_matrices("counts", found))
+        return cube.assign_attrs(source=sources_of(found))
 
     @takes(*WEIGHT_GROUPS)
     def weights(self, corpus: Names = None, **settings: Any) -> xr.DataArray:
         """Like `counts`, under an association measure."""
         from corpusstore.api.views import cubes, lazy
 
-        return lazy.data_array(cubes.of_matrices("weights", self._weights(corpus, settings)))
+        found = self._weights(corpus, settings)
+        weightings = [identity(asdict(each.weighting)) for each in found]
+        if unlike := [name for name in weightings[0] if len({it[name] for it in weightings}) > 1]:
+            raise SelectionError(
+                f"These corpora were built with other weights; give {' and '.join(unlike)}."
+            )
+        cube = lazy.data_array(cubes.of_matrices("weights", found))
+        return cube.assign_attrs(source=sources_of(found))
 
     @takes(*VECTOR_GROUPS)
     def vectors(
@@ -99,7 +121,9 @@ class Store:
         """
         from corpusstore.api.views import cubes, lazy
 
-        return lazy.data_array(cubes.of_vectors(self._vectors(corpus, settings), align_to))
+        found = self._vectors(corpus, settings)
+        cube = lazy.data_array(cubes.of_vectors(found, align_to))
+        return cube.assign_attrs(source=sources_of(found))
 
     @takes(*SCORE_GROUPS, SweepSettings)
     def scores(self, corpus: Names = None, **settings: Any) -> xr.Dataset:
@@ -109,28 +133,38 @@ class Store:
         return stored_scores(self.location, corpus, settings)
 
     def _counts(
-        self, corpus: Names, settings: Mapping[str, Any], single: bool = False
+        self, corpus: Names, settings: Mapping[str, Any], split: Splits = None, single: bool = False
     ) -> list[Counts]:
-        found = select(self.location, "counts", corpus, given(settings, CountSettings), single)
-        return [Counts(name, result) for name, result in found.items()]
+        wanted = given(settings, CountSettings)
+        found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
+        return [Counts(name, each.result) for name, each in by_label(found).items()]
 
     def _weights(
-        self, corpus: Names, settings: Mapping[str, Any], single: bool = False
+        self, corpus: Names, settings: Mapping[str, Any], split: Splits = None, single: bool = False
     ) -> list[Weights]:
-        weighting = WeightSettings.among(resolved(given(settings, WeightSettings)))
+        wanted = given(settings, CountSettings)
+        found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
         return [
-            Weights(each.name, each.result, weighting)
-            for each in self._counts(corpus, settings, single)
+            Weights(name, each.result, _weighting(each.subject.model, settings))
+            for name, each in by_label(found).items()
         ]
 
     def _vectors(
-        self, corpus: Names, settings: Mapping[str, Any], single: bool = False
+        self, corpus: Names, settings: Mapping[str, Any], split: Splits = None, single: bool = False
     ) -> list[Vectors]:
-        wanted = given(settings, *FACTOR_GROUPS)
-        found = select(self.location, "factors", corpus, wanted, single)
-        return [
-            Vectors(name, result, ViewSettings.among(settings)) for name, result in found.items()
-        ]
+        wanted, view = given(settings, *FACTOR_GROUPS), ViewSettings.among(settings)
+        found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
+        return [Vectors(name, each.result, view) for name, each in by_label(found).items()]
+
+
+def _weighting(model: Result | None, settings: Mapping[str, Any]) -> WeightSettings:
+    """The weighting of the built or chosen model, changed as `settings` say."""
+    typed = resolved(given(settings, WeightSettings))
+    recorded = with_lists(model) if model else {}
+    if typed.get("measure", recorded.get("measure")) != recorded.get("measure"):
+        # These two tune the recorded measure, and another may not take them.
+        recorded |= {"shift": None, "smoothing": None}
+    return WeightSettings.among(recorded | typed)
 
 
 StoreLike = Store | str | os.PathLike[str]

@@ -43,12 +43,16 @@ _replace = click.option(
 def build(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) -> None:
     """From text to word vectors: ingest, count and svd.
 
+    Queries take the options of a corpus's last build for those that they leave out.
+
     INPUT is a file, folder, glob, catalog name, or - for standard input. It may be compressed.
     """
     call.settings.update(stages.checked(call.settings))
     corpus = _ingest(call, inputs, name, replace)
     counts = stages.count(corpus, **call.only(CountSettings, Resources))
-    _report(call, corpus, counts, stages.factorise(counts, call.settings))
+    factors = stages.factorise(counts, call.settings)
+    stages.record_build(factors)
+    _report(call, corpus, counts, factors)
 
 
 @command(IngestSettings)

@@ -1,17 +1,20 @@
 """The command that scores vectors on tasks."""
 
+from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
 
 import click
 
 from corpusstore.api import evaluation
+from corpusstore.api.answers import Record
 from corpusstore.api.evaluation import judging
 from corpusstore.api.groups import FACTOR_GROUPS
+from corpusstore.api.handles import Splits, Vectors
+from corpusstore.cli.corpora import answer_each
 from corpusstore.cli.messages import say
-from corpusstore.cli.options import PATH, Call, command, corpus_option, split_option
-from corpusstore.cli.output import show
-from corpusstore.cli.querying import find_vectors
+from corpusstore.cli.options import PATH, Call, command, corpora_option, splits_option
+from corpusstore.cli.querying import find_models, find_vectors
 from corpusstore.errors import SettingError
 from corpusstore.settings import SvdSettings, given
 from corpusstore.settings.scoring import ModelSettings, ScoreSettings, SweepSettings
@@ -43,8 +46,8 @@ _COMPARED = (*FACTOR_GROUPS, ModelSettings, SweepSettings)
     help="What --against pairs. Default: splits if there are several, else items.",
 )
 @click.option("--into", type=PATH, metavar="PATH", help="Keep the scores in this store.")
-@corpus_option
-@split_option
+@corpora_option
+@splits_option
 def evaluate(
     call: Call,
     tasks: tuple[str, ...],
@@ -56,7 +59,8 @@ def evaluate(
     against: tuple[str, ...],
     over: str | None,
     into: str | None,
-    **model: Any,
+    corpora: tuple[str, ...],
+    split: Splits,
 ) -> None:
     """Score vectors on tests of word meaning.
 
@@ -69,27 +73,43 @@ def evaluate(
         raise SettingError(
             "Use --items, or --against with --over, or --across-splits, --smooth and --choose."
         )
-    options = call.settings | model
-    if options.get("scheduler"):
+    if against and len(corpora) > 1:
+        raise SettingError("--against tests one corpus's model; give --corpus once.")
+    if call.settings.get("scheduler"):
         say("Scoring runs on this machine; --scheduler is for the stages before it.")
-    first = _entrant(call, options, into)
+    settings, rows = call.only(*evaluation.GROUPS), ModelSettings.among(call.settings).rows
+    models = find_models(_selecting(call, call.settings), corpora, split, rows)
     loaded = evaluation.load_tasks(tasks or None, answers, **call.only(TaskSettings))
+    source = evaluation.source_of_scores(models.values(), settings)
     if against:
+        (vectors,) = models.values()
+        options = call.settings | {"corpus": (*corpora, None)[0], "split": split}
         second = _entrant(call, _changed(options, against), into)
-        records = judging.compared(first, second, loaded, over)
-    elif summarised:
-        records = judging.summarised(first, loaded, across_splits, smooth, choose)
-    elif items:
-        records = evaluation.item_records(first.vectors, loaded, first.split, **first.settings)
+        first = judging.Entrant(vectors, split, into, settings)
+        other = evaluation.source_of_scores([second.vectors], second.settings)
+        call.answer(judging.compared(first, second, loaded, over), f"{source}; against {other}")
+    elif summarised or items:
+
+        def answer(vectors: Vectors) -> Iterable[Record]:
+            if items:
+                return evaluation.item_records(vectors, loaded, split, **settings)
+            entrant = judging.Entrant(vectors, split, into, settings)
+            return judging.summarised(entrant, loaded, across_splits, smooth, choose)
+
+        answer_each(call, models, answer, source, is_labelled=True)
     else:
-        records = evaluation.scores(first.vectors, loaded, first.split, into, **first.settings)
-    show(records, call.output)
+        call.answer(evaluation.scores(models, loaded, split, into, **settings), source)
+
+
+def _selecting(call: Call, options: dict[str, Any]) -> Call:
+    """The call without the options of sweeps, which choose no stored result."""
+    return replace(call, settings=given(options, *FACTOR_GROUPS))
 
 
 def _entrant(call: Call, options: dict[str, Any], into: str | None) -> judging.Entrant:
-    selecting = replace(call, settings=given(options, *FACTOR_GROUPS))
-    vectors = find_vectors(selecting, options["corpus"], ModelSettings.among(options).rows)
-    return judging.Entrant(vectors, options["split"], into, given(options, *evaluation.GROUPS))
+    corpus, split, rows = options["corpus"], options["split"], ModelSettings.among(options).rows
+    vectors = find_vectors(_selecting(call, options), corpus, split, rows)
+    return judging.Entrant(vectors, split, into, given(options, *evaluation.GROUPS))
 
 
 def _changed(options: dict[str, Any], changes: tuple[str, ...]) -> dict[str, Any]:
@@ -98,6 +118,10 @@ def _changed(options: dict[str, Any], changes: tuple[str, ...]) -> dict[str, Any
     for change in changes:
         name, _, value = change.lstrip("-").partition("=")
         name = name.replace("-", "_")
+        if name in changed:
+            raise SettingError(
+                f"--against names {name} twice, and tests one other model; give one."
+            )
         changed[name] = value
         if name not in known or not value:
             raise SettingError(

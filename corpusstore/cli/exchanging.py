@@ -41,9 +41,13 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
     }[kind]
     if others := call.settings.keys() - call.only(*groups, Resources).keys():
         raise SettingError(f"{option(min(others))} does not apply to {kind}; leave it out.")
-    source: Any = find(corpus, **call.only(*groups))
+    source: Any = find(corpus, split=options["split"], **call.only(*groups))
     path = exporting.export(source, file, **options)
-    show([{"file": str(path), "bytes": path.stat().st_size}], call.output)
+    align_to = options["align_to"]
+    call.answer(
+        [{"file": str(path), "bytes": path.stat().st_size}],
+        (source.aligned(align_to) if align_to else source).source,
+    )
 
 
 @command()

@@ -8,7 +8,7 @@ from corpusstore.api import listing
 from corpusstore.api.answers import Records
 from corpusstore.api.keeping import removing, sharing, verifying
 from corpusstore.cli.options import PATH, Call, command
-from corpusstore.cli.output import WRITERS, show, show_details
+from corpusstore.cli.output import show, show_details, table_lines
 from corpusstore.errors import DamagedError, StoreError
 
 _chosen = click.argument("chosen", nargs=-1, metavar="[NAME|KEY]...")
@@ -22,7 +22,7 @@ def ls(call: Call) -> None:
 
 
 @command()
-@click.argument("name", required=False)
+@click.argument("name", metavar="[NAME|KEY]", required=False)
 def info(call: Call, name: str | None) -> None:
     """Show the sizes, settings and provenance of a corpus's results."""
     show_details(listing.info(call.store.location, name), call.output)
@@ -88,7 +88,7 @@ def copy(call: Call, source: str, destination: str, chosen: tuple[str, ...], rep
 def _confirm(yes: bool, records: Records) -> None:
     if yes:
         return
-    click.echo("\n".join(WRITERS["table"](records)), err=True)
+    click.echo("\n".join(table_lines(records)), err=True)
     try:
         click.confirm("Delete for good?", abort=True, err=True)
     except click.Abort:

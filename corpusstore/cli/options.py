@@ -1,7 +1,8 @@
 """Command-line options, made from the declared settings."""
 
 import textwrap
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import Field, dataclass, fields
 from functools import wraps
 from typing import Any
@@ -9,11 +10,12 @@ from typing import Any
 import click
 
 from corpusstore import settings
+from corpusstore.api.answers import Record
 from corpusstore.api.store import Store, open_store
 from corpusstore.catalog.names import using
 from corpusstore.cli.completion import complete_corpus, complete_split
 from corpusstore.cli.messages import say
-from corpusstore.cli.output import Output
+from corpusstore.cli.output import Output, holds_source, show
 from corpusstore.settings import Resources, Settings
 from corpusstore.settings.conditions import FIELDS, WHERE
 from corpusstore.settings.kinds import FILE, WORDS
@@ -27,12 +29,29 @@ PATH = click.Path(readable=False)
 
 
 corpus_option = click.option(
-    "--corpus", metavar="NAME", help="The corpus, if several match.", shell_complete=complete_corpus
+    "--corpus",
+    metavar="NAME|KEY",
+    help="The corpus, if there are several, or a result's key from ls.",
+    shell_complete=complete_corpus,
+)
+corpora_option = click.option(
+    "--corpus",
+    "corpora",
+    metavar="NAME|KEY",
+    multiple=True,
+    callback=lambda _context, _option, names: tuple(dict.fromkeys(names)),
+    help="A corpus, or a result's key from ls; repeat it for several.",
+    shell_complete=complete_corpus,
 )
 split_option = click.option(
+    "--split", metavar="LABEL", help="Only this split.", shell_complete=complete_split
+)
+splits_option = click.option(
     "--split",
     metavar="LABEL",
-    help="Only this split. Default: every split.",
+    multiple=True,
+    callback=lambda _context, _option, labels: labels or None,
+    help="Only this split; repeat it for several. Default: every split.",
     shell_complete=complete_split,
 )
 
@@ -56,13 +75,27 @@ class Call:
         if not self.quiet:
             say(message)
 
+    def answer(self, records: Iterable[Record], source: str, right: Collection[str] = ()) -> None:
+        """Show an answer with its source, which goes to stderr if the format cannot hold it."""
+        show(records, self.output, right, source)
+        if not holds_source(self.output):
+            self.say(f"Source: {source}")
+
 
 class _Option(click.Option):
     section = "Options"
 
 
 class _Command(click.Command):
-    """Lists its options by section, as there are many."""
+    """Lists its options by section, as there are many, and lets none of them be lost."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Click would keep only the last value of an option that is given twice."""
+        *_, typed = self.make_parser(ctx).parse_args(list(args))
+        for each, times in Counter(typed).items() if not ctx.resilient_parsing else ():
+            if times > 1 and _takes_one_value(each):
+                raise click.UsageError(f"{each.opts[0]} takes one value; give it once.", ctx)
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
@@ -77,9 +110,19 @@ class _Command(click.Command):
                     formatter.write_dl(records)
 
 
+def _takes_one_value(parameter: click.Parameter) -> bool:
+    if not isinstance(parameter, click.Option) or parameter.multiple:
+        return False
+    # A flag that has no opposite says the same each time.
+    return bool(parameter.secondary_opts) or not parameter.is_flag
+
+
 def _write_names(formatter: click.HelpFormatter, options: list[str]) -> None:
     """In full, these would push a command's own options off the screen."""
-    text = f"Any option that made them, as in `corpusstore svd --help`: {', '.join(options)}."
+    text = (
+        "One that is left out is as in the corpus's last build. "
+        f"`corpusstore svd --help` describes them: {', '.join(options)}."
+    )
     indent = " " * formatter.current_indent
     for line in textwrap.wrap(text, formatter.width - len(indent), break_on_hyphens=False):
         formatter.write(f"{indent}{line}\n")
@@ -90,7 +133,7 @@ def _option(setting: Field[Any], selects: bool) -> _Option:
     text = settings.describe(setting)
     if selects:
         text = text.partition(" Default: ")[0]
-    # None stands for "not given", which a query reads as "any".
+    # None stands for "not given", which a query reads as "as it was built".
     if kind is settings.FLAG:
         negative = "/" + settings.spell(setting.name, False) if selects else ""
         return _Option([name + negative], is_flag=True, default=None, help=text)

@@ -1,10 +1,10 @@
 """Records as a table, CSV or JSON on stdout, or in a file. Users' text stays text."""
 
 import json
-import math
 import sys
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,9 +12,10 @@ import click
 from click.shell_completion import CompletionItem
 from rich.cells import cell_len
 
-from corpusstore.api.answers import Numeral, Records
+from corpusstore.api.answers import Numeral, Record, Records
 from corpusstore.api.outputs import write_files
 from corpusstore.cli.messages import inert
+from corpusstore.cli.spool import Spool, spooled
 from corpusstore.compute.budget import spell_bytes
 from corpusstore.text.quoting import csv_field
 
@@ -28,29 +29,52 @@ class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newes
         return self.name
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        if value not in WRITERS and _suffix(value) not in ("csv", "json", "xlsx"):
+        if value not in _LINES and _suffix(value) not in ("csv", "json", "xlsx"):
             self.fail(f"{value!r} is not table, csv, json, or a .csv, .json or .xlsx file.")
         return value
 
     def shell_complete(self, _: click.Context, __: click.Parameter, typed: str) -> list[Any]:
-        named = [CompletionItem(each) for each in WRITERS if each.startswith(typed)]
+        named = [CompletionItem(each) for each in _LINES if each.startswith(typed)]
         return named or [CompletionItem(typed, "file")]
 
 
-def show(records: Records, output: str, right: Collection[str] = ()) -> None:
-    """A table sets its numbers flush right, and the columns named in `right`."""
-    known = [
-        {name: None if _is_nan(value) else value for name, value in each.items()}
-        for each in records
-    ]
-    if output not in WRITERS:
-        # As the shell's > would, it takes the place of an earlier answer, but never of other work.
-        path = Path(output).expanduser()
-        write_files({path: partial(_write, known, _suffix(output))}, replace=True)
-    elif records or output == "json":
-        lines = _table(known, right) if output == "table" else WRITERS[output](known)
-        is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.
-        click.echo("\n".join(map(inert, lines) if is_exposed else lines))
+def show(
+    records: Iterable[Record], output: str, right: Collection[str] = (), source: str | None = None
+) -> None:
+    """A table sets its numbers flush right, and the columns named in `right`.
+
+    `source` stands above a table, and on a sheet of its own in a workbook.
+    """
+    with spooled(records) as rows:
+        if output not in _LINES:
+            # As the shell's > would, it replaces an earlier answer, but never other work.
+            path = Path(output).expanduser()
+            write_files({path: partial(_write, rows, _suffix(output), source)}, replace=True)
+        elif output == "table":
+            if source:
+                click.echo(click.style(inert(f"Source: {source}"), dim=True))
+            _echo(_table(rows, right))
+        else:
+            is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.
+            lines = _LINES[output](rows)
+            _echo(map(inert, lines) if is_exposed else lines)
+
+
+def holds_source(output: str) -> bool:
+    """CSV and JSON hold the records and nothing else, so that any program can read them."""
+    return output == "table" or _suffix(output) == "xlsx"
+
+
+def table_lines(records: Records) -> list[str]:
+    with spooled(records) as rows:
+        return list(_table(rows))
+
+
+def _echo(lines: Iterable[str]) -> None:
+    """A hundred lines at a time, since each call flushes."""
+    remaining = iter(lines)
+    while some := list(islice(remaining, 100)):
+        click.echo("\n".join(some))
 
 
 def show_details(records: Records, output: str) -> None:
@@ -68,22 +92,15 @@ def _suffix(path: str) -> str:
     return Path(path).suffix.lower()[1:]
 
 
-def _write(records: Records, kind: str, file: BinaryIO) -> None:
+def _write(rows: Spool, kind: str, source: str | None, file: BinaryIO) -> None:
     if kind == "xlsx":
         from corpusstore.cli.workbook import write_workbook
 
-        write_workbook(_rows(records), file)
+        write_workbook(_cells(rows), (len(rows) + 1, len(rows.columns)), source, file)
     else:
-        text = "".join(f"{line}\n" for line in WRITERS[kind](records))
-        file.write(text.encode(errors="backslashreplace"))
-
-
-def _is_nan(value: Any) -> bool:
-    return isinstance(value, float) and math.isnan(value)
-
-
-def _columns(records: Records) -> list[str]:
-    return list(dict.fromkeys(name for record in records for name in record))
+        file.writelines(
+            f"{line}\n".encode(errors="backslashreplace") for line in _LINES[kind](rows)
+        )
 
 
 def _cell(name: str, value: Any) -> str:
@@ -105,47 +122,56 @@ def _cell(name: str, value: Any) -> str:
     return inert(value)
 
 
-def _table(records: Records, right: Collection[str] = ()) -> list[str]:
+def _table(rows: Spool, right: Collection[str] = ()) -> Iterator[str]:
     """Padded by hand: a table must never wrap or cut a word, however narrow the terminal."""
-    columns = []
-    for name in _columns(records):
-        cells = [inert(name), *(_cell(name, record.get(name)) for record in records)]
-        width = max(map(cell_len, cells))
-        pads = [" " * (width - cell_len(cell)) for cell in cells]
-        is_number = name in right or any(
-            isinstance(record.get(name), int | float) for record in records
-        )
-        columns.append(list(map(str.__add__, *((pads, cells) if is_number else (cells, pads)))))
-    lines = ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
-    return [click.style(line, bold=True) for line in lines[:1]] + lines[1:]
+    names = rows.columns
+    header, flush_right = list(map(inert, names)), set(right)
+    widths = list(map(cell_len, header))
+    for record in rows:
+        cells = map(_cell, names, map(record.get, names))
+        widths = list(map(max, widths, map(cell_len, cells)))
+        flush_right.update(name for name, it in record.items() if isinstance(it, int | float))
+
+    def line(cells: Iterable[str]) -> str:
+        padded = []
+        for name, width, cell in zip(names, widths, cells, strict=True):
+            pad = " " * (width - cell_len(cell))
+            padded.append(pad + cell if name in flush_right else cell + pad)
+        return "  ".join(padded).rstrip()
+
+    if names:
+        yield click.style(line(header), bold=True)
+    yield from (line(map(_cell, names, map(record.get, names))) for record in rows)
 
 
-def _rows(records: Records) -> list[list[Any]]:
-    """The header and the cells, in which a list is JSON."""
-    columns = _columns(records)
-    return [
-        columns,
-        *(
-            [
-                json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-                for value in map(record.get, columns)
-            ]
-            for record in records
-        ),
-    ]
+def _cells(rows: Spool) -> Iterator[list[Any]]:
+    """The header and the rows, in which a list is JSON."""
+    if rows.columns:
+        yield rows.columns
+    for record in rows:
+        yield [
+            json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+            for value in map(record.get, rows.columns)
+        ]
 
 
-def _csv(records: Records) -> list[str]:
+def _csv(rows: Spool) -> Iterator[str]:
     def field(value: Any) -> str:
         if isinstance(value, str) and not isinstance(value, Numeral):
             return csv_field(value)
         return "" if value is None else str(value)
 
-    return [",".join(map(field, row)) for row in _rows(records)]
+    return (",".join(map(field, row)) for row in _cells(rows))
 
 
-def _json(records: Records) -> list[str]:
-    return list(map(inert, json.dumps(records, ensure_ascii=False, indent=2).split("\n")))
+def _json(rows: Spool) -> Iterator[str]:
+    """A list of records, written one record at a time."""
+    yield "[" if rows else "[]"
+    for number, record in enumerate(rows, 1):
+        text = json.dumps(record, ensure_ascii=False, indent=2) + "," * (number < len(rows))
+        yield from (f"  {inert(line)}" for line in text.split("\n"))
+    if rows:
+        yield "]"
 
 
-WRITERS: dict[str, Callable[[Records], list[str]]] = {"table": _table, "csv": _csv, "json": _json}
+_LINES: dict[str, Callable[[Spool], Iterator[str]]] = {"table": _table, "csv": _csv, "json": _json}

@@ -1,21 +1,21 @@
 """Commands that ask about words. None of them starts a count or an SVD."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import click
 
 from corpusstore.api import frequencies
-from corpusstore.api.answers import associations, figures, nearness, similarities
+from corpusstore.api.answers import Record, associations, figures, nearness, similarities
 from corpusstore.api.answers.stimuli import read_stimuli
 from corpusstore.api.answers.words import require_vectors
 from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
-from corpusstore.api.handles import Splits, Vectors, Weights
+from corpusstore.api.handles import Splits, Vectors
+from corpusstore.api.handles.results import labels_of, sources_of
 from corpusstore.api.plotting import destination
 from corpusstore.api.selection import select
-from corpusstore.cli.completion import complete_corpus, complete_split
-from corpusstore.cli.options import PATH, Call, command, corpus_option
-from corpusstore.cli.output import show
+from corpusstore.cli.corpora import answer_each, by_name
+from corpusstore.cli.options import PATH, Call, command, corpora_option, splits_option
 from corpusstore.errors import SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, option
@@ -23,22 +23,6 @@ from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, optio
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
 _some_words = click.argument("words", metavar="[WORD]...", nargs=-1)
 _most = click.option("-n", default=10, metavar="N", help="How many to show. Default: 10.")
-_corpora = click.option(
-    "--corpus",
-    "corpora",
-    metavar="NAME",
-    multiple=True,
-    help="A corpus; repeat it for several.",
-    shell_complete=complete_corpus,
-)
-_splits = click.option(
-    "--split",
-    metavar="LABEL",
-    multiple=True,
-    callback=lambda _context, _option, labels: labels or None,
-    help="Only this split; repeat it for several.",
-    shell_complete=complete_split,
-)
 _listed = click.option(
     "--words", "listed", metavar="FILE", type=PATH, help="Ask about each word of a file."
 )
@@ -65,14 +49,26 @@ def _plotted(function: Any) -> Any:
     return _plot(_replace(function))
 
 
-def find_vectors(call: Call, corpus: str | None, rows: bool = False) -> Vectors:
+def find_vectors(call: Call, corpus: str | None, split: Splits, rows: bool = False) -> Vectors:
     """The stored vectors that the options select."""
     if not rows:
-        return call.store.find_vectors(corpus, **call.only(*VECTOR_GROUPS))
+        return call.store.find_vectors(corpus, split=split, **call.only(*VECTOR_GROUPS))
     view = call.only(SvdSettings, ViewSettings)
     dims = view.pop("dims", None)
     _refuse("--rows", **dict.fromkeys(view, True))
-    return call.store.find_weights(corpus, **call.only(*WEIGHT_GROUPS)).vectors(dims)
+    return call.store.find_weights(corpus, split=split, **call.only(*WEIGHT_GROUPS)).vectors(dims)
+
+
+def find_models(
+    call: Call, corpora: Sequence[str], split: Splits, rows: bool = False, plot: str | None = None
+) -> dict[str, Vectors]:
+    """The vectors of each --corpus under what was typed for it, or else the one that answers."""
+    if not corpora:
+        vectors = find_vectors(call, None, split, rows)
+        return {vectors.name: vectors}
+    if len(corpora) > 1:
+        _refuse("a repeated --corpus", plot=plot)
+    return by_name({each: find_vectors(call, each, split, rows) for each in corpora})
 
 
 def _refuse(given: str, **others: object) -> None:
@@ -101,8 +97,8 @@ def _asked(
 @_as_saved
 @_rows
 @_plotted
-@corpus_option
-@_splits
+@corpora_option
+@splits_option
 def neighbours(
     call: Call,
     words: tuple[str, ...],
@@ -115,16 +111,22 @@ def neighbours(
     rows: bool,
     plot: str | None,
     replace: bool,
-    corpus: str | None,
+    corpora: tuple[str, ...],
     split: Splits,
 ) -> None:
     """Show the words nearest in meaning, by cosine."""
     path = None if plot is None else destination(plot, replace)
-    asked, vectors = _asked(words, listed, columns, encoding), find_vectors(call, corpus, rows)
-    parts = vectors.parts(split)
-    records = nearness.neighbours(vectors.labels, parts, asked, n, plus, minus, listed is None)
-    figures.neighbourhoods(records, vectors.labels, parts, path, replace)
-    show(records, call.output)
+    asked = _asked(words, listed, columns, encoding)
+
+    def answer(vectors: Vectors) -> Iterable[Record]:
+        parts, strict = vectors.parts(split), listed is None
+        records = nearness.neighbours(vectors.labels, parts, asked, n, plus, minus, strict)
+        if not path:
+            return records
+        figures.neighbourhoods(drawn := list(records), vectors, path, replace)
+        return drawn
+
+    answer_each(call, find_models(call, corpora, split, rows, plot), answer)
 
 
 @command(ViewSettings, selecting=FACTOR_GROUPS)
@@ -133,8 +135,8 @@ def neighbours(
 @_listed
 @_as_saved
 @_rows
-@corpus_option
-@_splits
+@corpora_option
+@splits_option
 def stability(
     call: Call,
     words: tuple[str, ...],
@@ -143,13 +145,16 @@ def stability(
     columns: str | None,
     encoding: str | None,
     rows: bool,
-    corpus: str | None,
+    corpora: tuple[str, ...],
     split: Splits,
 ) -> None:
     """Show how far the splits agree on a word's neighbours."""
-    asked, vectors = _asked(words, listed, columns, encoding), find_vectors(call, corpus, rows)
-    records = nearness.stability(vectors.labels, vectors.parts(split), asked, n, listed is None)
-    show(records, call.output)
+    asked = _asked(words, listed, columns, encoding)
+
+    def answer(vectors: Vectors) -> Iterable[Record]:
+        return nearness.stability(vectors.labels, vectors.parts(split), asked, n, listed is None)
+
+    answer_each(call, find_models(call, corpora, split, rows), answer)
 
 
 @command(ViewSettings, selecting=FACTOR_GROUPS)
@@ -167,8 +172,8 @@ def stability(
 @_most
 @_rows
 @_plotted
-@corpus_option
-@_splits
+@corpora_option
+@splits_option
 def similarity(
     call: Call,
     words: tuple[str, ...],
@@ -183,45 +188,43 @@ def similarity(
     rows: bool,
     plot: str | None,
     replace: bool,
-    corpus: str | None,
+    corpora: tuple[str, ...],
     split: Splits,
 ) -> None:
     """Show the cosine of two words, or of those in a file."""
     if (len(words), bool(pairs), bool(listed)) not in ((2, 0, 0), (0, 1, 0), (0, 0, 1)):
         raise click.UsageError("Give two words, or --pairs FILE, or --words FILE.")
     path = None if plot is None else destination(plot, replace)
-    vectors = find_vectors(call, corpus, rows)
-    labels, parts, asked = vectors.labels, vectors.parts(split), [words]
+    models = find_models(call, corpora, split, rows, plot)
     if listed:
         _refuse("--words", explain=explain, plot=plot)
         stimuli = read_stimuli(listed, 1, columns, encoding)
-        records = similarities.of_words(labels, parts, stimuli, by_split, matrix)
     elif pairs:
         _refuse("--pairs", explain=explain, matrix=matrix)
         stimuli = read_stimuli(pairs, 2, columns, encoding)
-        records = similarities.of_pairs(labels, parts, stimuli, by_split)
-        asked = list(zip(*stimuli.words, strict=True))
     else:
         _refuse("two words", matrix=matrix, columns=columns, encoding=encoding)
+
+    def answer(vectors: Vectors) -> Iterable[Record]:
+        labels, parts = vectors.labels, vectors.parts(split)
+        if listed:
+            return similarities.of_words(labels, parts, stimuli, by_split, matrix)
+        if pairs:
+            return similarities.of_pairs(labels, parts, stimuli, by_split)
         if explain:
             behind = vectors.rows
-            records = similarities.explanation(behind.labels, behind.parts(split), words, n)
-        else:
-            require_vectors(labels, parts, words)
-            records = similarities.similarity(labels, parts, asked)
-    if path:
-        figures.across_splits(similarities.similarity(labels, parts, asked), path, replace)
-    show(records, call.output)
+            return similarities.explanation(behind.labels, behind.parts(split), words, n)
+        require_vectors(labels, parts, words)
+        return similarities.similarity(labels, parts, [words])
 
+    def drawn(vectors: Vectors) -> Iterable[Record]:
+        records, asked = answer(vectors), zip(*stimuli.words, strict=True) if pairs else [words]
+        cosines = similarities.similarity(vectors.labels, vectors.parts(split), list(asked))
+        figures.across_splits(cosines, vectors, path, replace)
+        return records
 
-def _weights(call: Call, corpora: Sequence[str | None]) -> list[Weights]:
-    wanted = call.only(*WEIGHT_GROUPS)
-    return [call.store.find_weights(name, **wanted) for name in dict.fromkeys(corpora)]
-
-
-def _counted(call: Call) -> list[str]:
-    """The corpora that have counts which the options select."""
-    return list(select(call.store.location, "counts", None, call.only(CountSettings)))
+    source = sources_of(each.rows for each in models.values()) if explain else None
+    answer_each(call, models, drawn if path else answer, source)
 
 
 @command(WeightSettings, selecting=(CountSettings,))
@@ -229,8 +232,8 @@ def _counted(call: Call) -> list[str]:
 @_most
 @click.option("--every-measure", is_flag=True, help="Add a column for each association measure.")
 @click.option("--side-by-side", is_flag=True, help="Give each corpus and split a column.")
-@_corpora
-@_splits
+@corpora_option
+@splits_option
 def contexts(
     call: Call,
     words: tuple[str, ...],
@@ -241,17 +244,25 @@ def contexts(
     split: Splits,
 ) -> None:
     """Show the contexts most strongly associated with a word."""
-    if side_by_side or len(corpora) > 1:
+    wanted = call.only(*WEIGHT_GROUPS)
+    if side_by_side and not corpora:
+        corpora = tuple(select(call.store.location, "counts", None, call.only(CountSettings)))
+    every = [call.store.find_weights(name, split=split, **wanted) for name in corpora or [None]]
+    if side_by_side or len(every) > 1:
         _refuse("corpora or splits side by side", every_measure=every_measure)
-        every = _weights(call, corpora or _counted(call))
-        sides = {each.name: (each.labels, each.parts(split)) for each in every}
-        records = associations.side_by_side(sides, words, n)
-    else:
-        (one,) = _weights(call, corpora or [None])
-        records = associations.contexts(one.labels, one.parts(split), words, n, every_measure)
-    show(records, call.output)
-    seen_once = sum(each.get("count") == 1 for each in records)
-    if 2 * seen_once > len(records) and "measure" not in call.settings:
+        named = by_name(dict(zip(corpora, every, strict=True)))
+        sides = {name: (each.labels, each.parts(split)) for name, each in named.items()}
+        return call.answer(associations.side_by_side(sides, words, n), sources_of(every))
+    (weights,), seen_once = every, []
+
+    def noted(record: Record) -> Record:
+        seen_once.append(record["count"] == 1)
+        return record
+
+    records = associations.contexts(weights.labels, weights.parts(split), words, n, every_measure)
+    call.answer(map(noted, records), weights.source)
+    is_default = "measure" not in wanted and weights.weighting.measure == WeightSettings.measure
+    if 2 * sum(seen_once) > len(seen_once) and is_default:
         call.say("Most of these were seen only once; --measure log-likelihood finds surer ones.")
 
 
@@ -259,8 +270,8 @@ def contexts(
 @_some_words
 @_listed
 @_as_saved
-@_corpora
-@_splits
+@corpora_option
+@splits_option
 def frequency(
     call: Call,
     words: tuple[str, ...],
@@ -270,22 +281,30 @@ def frequency(
     corpora: tuple[str, ...],
     split: Splits,
 ) -> None:
-    """Show how often words occur in each corpus and split."""
+    """Show how often words occur in each corpus and split.
+
+    The text is read as the options say, in the splits of its last build unless others are given.
+    """
     asked, wanted = _asked(words, listed, columns, encoding), call.only(CountSettings)
-    names = corpora or (_counted(call) if wanted else None)
-    show(frequencies.in_store(call.store, names, asked, split, wanted), call.output)
+    strict = listed is None
+    call.answer(
+        *frequencies.in_store(call.store, corpora or None, asked, labels_of(split), wanted, strict)
+    )
 
 
 @command(selecting=FACTOR_GROUPS)
 @_plotted
-@corpus_option
-@_splits
+@corpora_option
+@splits_option
 def spectrum(
-    call: Call, plot: str | None, replace: bool, corpus: str | None, split: Splits
+    call: Call, plot: str | None, replace: bool, corpora: tuple[str, ...], split: Splits
 ) -> None:
     """Show the singular values."""
     path = None if plot is None else destination(plot, replace)
-    factors = find_vectors(call, corpus).factors
-    records = factors.spectrum(split)
-    figures.spectrum(records, factors.name, path, replace)
-    show(records, call.output)
+
+    def answer(vectors: Vectors) -> Iterable[Record]:
+        records = vectors.factors.spectrum(split)
+        figures.spectrum(records, vectors.factors, path, replace)
+        return records
+
+    answer_each(call, find_models(call, corpora, split, plot=plot), answer)

@@ -1,7 +1,7 @@
 """A table as an Excel workbook, which opens alike whatever the language of the spreadsheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, BinaryIO
 
 from openpyxl import Workbook
@@ -15,9 +15,11 @@ MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
-    """The first row is the header."""
-    if len(rows) > MOST_ROWS or len(rows[0]) > MOST_COLUMNS:
+def write_workbook(
+    rows: Iterable[Sequence[Any]], shape: tuple[int, int], source: str | None, file: BinaryIO
+) -> None:
+    """The first of the rows is the header. An answer's `source` gets a second sheet."""
+    if shape[0] > MOST_ROWS or shape[1] > MOST_COLUMNS:
         raise SettingError("This table is more than a sheet can hold; use --output FILE.csv.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("corpusstore")
@@ -36,6 +38,8 @@ def write_workbook(rows: Sequence[Sequence[Any]], file: BinaryIO) -> None:
 
     for row in rows:
         sheet.append(list(map(cell, row)))
+    if source:
+        book.create_sheet("source").append([cell(source)])
     book.save(file)
 
 

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from corpusstore.errors import StoreError
-from corpusstore.storage import hierarchy, names, upkeep
+from corpusstore.storage import builds, hierarchy, names, upkeep
 from corpusstore.storage.blocks import Block, blocks_in, bytes_of, record_of, with_blocks
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
@@ -45,6 +45,7 @@ def add(
             with write(result, advance):
                 pass
         _bind(location, bindings)
+        _record_builds(location, results, bindings)
     return new
 
 
@@ -67,9 +68,12 @@ def publish(
                 uncommitted.enter_context(write(result, advance))
             if location.is_listed:
                 hierarchy.start(location, {"published": {}})
+                location.delete([f"{group}/{GROUP_FILE}" for group in builds.groups(location)])
                 upkeep.empty(location, old)
         _bind(location, bindings)
+        _record_builds(location, results, bindings)
         paths = [f"names/{number}/{GROUP_FILE}" for number in names.numbers(location)]
+        paths += [f"{group}/{GROUP_FILE}" for group in builds.groups(location)]
         paths += [f"{group_of(each.kind, each.key)}/{GROUP_FILE}" for each in results]
         index = {path: hashlib.sha256(location.read(path) or b"").hexdigest() for path in paths}
         hierarchy.start(location, {"published": index})
@@ -95,6 +99,7 @@ def _check_replaceable(destination: Location, replace: bool) -> None:
 def _additions(location: Location) -> set[str]:
     """What others have put into an HDF5 file, and would be lost with it."""
     own = {"", *hierarchy.GROUPS, *(f"names/{number}" for number in names.numbers(location))}
+    own |= set(builds.groups(location))
     for result in find_all(location):
         own |= {group_of(result.kind, result.key), result.draft}
         own |= {file.rpartition("/")[0] for file in result.files}
@@ -116,6 +121,23 @@ def _bind(location: Location, bindings: Sequence[names.Binding]) -> None:
     for binding in bindings:
         if binding not in known or binding is last[binding.name]:
             names.bind(location, binding, replace=True)
+
+
+def _record_builds(
+    location: Location, results: Sequence[Result], bindings: Sequence[names.Binding]
+) -> None:
+    """A build's record travels with its factors, but never takes the place of a later one."""
+    keys = {result.key for result in results}
+    for name in dict.fromkeys(binding.name for binding in bindings) if results else ():
+        build = builds.latest(results[0].location, name)
+        if build and build.factors in keys:
+            held = builds.latest(location, name)
+            if (
+                not held
+                or held.created < build.created
+                or not find(location, "factors", held.factors)
+            ):
+                builds.record(location, build)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ SWAP = {"century": "water", "water": "century"}
 @pytest.fixture(scope="module")
 def halves(tmp_path_factory):
     """Two random halves of the Wikipedia sample, and the second again with two words swapped."""
+    pytest.importorskip("gensim", reason="gensim has no wheel for Python 3.14")
     store = cs.open_store(tmp_path_factory.mktemp("halves"))
     corpus = cs.ingest(store, "wikipedia-sample")
     stored = StoredCorpus(corpus.result)

@@ -4,7 +4,6 @@ import pytest
 from reference import cells
 
 import corpusstore as cs
-from corpusstore.api.answers.concordance import concordance
 from corpusstore.errors import SelectionError, UnknownWordError
 from corpusstore.text import assembly
 
@@ -12,16 +11,15 @@ from corpusstore.text import assembly
 def test_a_hit_shows_its_own_segment_and_document(store, tmp_path):
     (tmp_path / "one.txt").write_text("The old King is dead.\nLong live the king!\n")
     corpus = cs.ingest(store, "one.txt")
-    hits, total = concordance(corpus.result, "KING", width=2)
-    assert total == 2
+    hits = corpus.concordance("KING", width=2).to_dict("records")
     assert [(hit["left"], hit["word"], hit["right"], hit["position"]) for hit in hits] == [
         ("the old", "king", "is dead", 2),
         ("live the", "king", "", 8),
     ]
     assert hits[0]["path"] == "one.txt"
-    assert concordance(corpus.result, "king", n=1) == ([{**hits[0]}], 2)
+    assert corpus.concordance("king", n=1).to_dict("records") == hits[:1]
     with pytest.raises(UnknownWordError, match="'queen' is not in the corpus"):
-        concordance(corpus.result, "queen")
+        corpus.concordance("queen")
 
 
 @pytest.mark.parametrize(
@@ -42,8 +40,8 @@ def test_the_hits_for_a_cell_add_up_to_its_count(count, monkeypatch, settings):
     for split in counts.splits:
         stored = cells(counts, split)
         for target, context in [cell for cell in stored if cell[0] == "cat"]:
-            hits, _ = concordance(counts.result, target, context, split)
-            assert sum(hit["weight"] for hit in hits) == pytest.approx(stored[target, context])
+            hits = counts.concordance(target, context, split)
+            assert hits.weight.sum() == pytest.approx(stored[target, context])
         assert len(stored) >= 4
 
 
@@ -52,7 +50,7 @@ def test_the_command_reads_a_hybrid_under_any_name(store, ask, run):
     cs.count(corpora, name="mix", min_count=1)
     hits = ask("concordance cat --corpus mix")
     assert sorted((hit["corpus"], hit["left"]) for hit in hits) == [("a", "a"), ("b", "big")]
-    assert "another as --near" in run("concordance 'big cat' --corpus b", 2).err
+    assert "phrases cannot be searched" in run("concordance 'big cat' --corpus b", 2).err
 
 
 def test_splits_cannot_be_traced_without_the_metadata_that_made_them(store):

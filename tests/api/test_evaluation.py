@@ -4,7 +4,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from reference import topical_text
 
 import corpusstore as cs
@@ -26,8 +25,8 @@ def task(topics):
     return "pairs.tsv"
 
 
-def test_similarity_scores_equal_gensims(topics, task):
-    loaded = KeyedVectors.load_word2vec_format(cs.export(topics, "vectors.txt"))
+def test_similarity_scores_equal_gensims(gensim, topics, task):
+    loaded = gensim.models.KeyedVectors.load_word2vec_format(cs.export(topics, "vectors.txt"))
     _, spearman, unknown_percent = loaded.evaluate_word_pairs(task)
     scores = cs.evaluate(topics, [task]).sel(corpus="topics", split="all", task="pairs")
     assert scores.score.item() == pytest.approx(spearman.statistic, abs=1e-4)
@@ -36,8 +35,9 @@ def test_similarity_scores_equal_gensims(topics, task):
 
 
 def test_scores_span_corpora_splits_and_tasks(store, topics, task):
+    Path("unknown.txt").write_text("cat dog 9\ncat car 1\ncar bus 7\n")
     other = cs.build(store, topical_text("ab"), name="other", splits=11, rank=3)
-    scores = cs.evaluate([other, topics], [task, "wordsim353"]).score
+    scores = cs.evaluate([other, topics], [task, "unknown.txt"]).score
     assert list(scores.split.values) == [*map(str, range(11)), "all"]
     assert scores.notnull().sum("split").values.tolist() == [[11, 0], [1, 0]]
 
@@ -102,7 +102,7 @@ def test_items_average_to_the_score(topics, tasks, unknown):
 
 @pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
 @pytest.mark.parametrize("rows", [False, True])
-def test_analogies_equal_gensims(store, monkeypatch, rows):
+def test_analogies_equal_gensims(gensim, store, monkeypatch, rows):
     monkeypatch.setattr(analogy, "QUESTIONS", 70)
     monkeypatch.setattr(analogy, "_TILE", 16)
     rng = random.Random(0)
@@ -110,7 +110,7 @@ def test_analogies_equal_gensims(store, monkeypatch, rows):
     weights = cs.weight(cs.count(corpus))
     vectors = weights.vectors() if rows else cs.svd(weights, rank=6).vectors()
     words = vectors.targets
-    loaded = KeyedVectors(vectors.parts()[0].dims)
+    loaded = gensim.models.KeyedVectors(vectors.parts()[0].dims)
     loaded.add_vectors(words, vectors.parts()[0].vectors(np.arange(len(words))))
     asked = [rng.sample(words, 3) for _ in range(200)]
     multiplied = [loaded.most_similar_cosmul([b, c], [a], 1)[0][0] for a, b, c in asked]
@@ -157,7 +157,7 @@ def test_factors_of_chosen_words_score_alike_but_solve_no_analogies(store, vecto
     assert "--keep" not in caplog.text
     cs.evaluate(kept, tasks)
     assert "name every task in svd's --keep" in caplog.text
-    with pytest.raises(SettingError, match="without --keep"):
+    with pytest.raises(SettingError, match="with --keep none"):
         cs.evaluate(kept, Task.of("t", "analogy", [["a0", "a1", "b0", "b1"]]))
 
 
@@ -200,7 +200,7 @@ def test_a_read_only_store_leaves_scores_unsaved(store, vectors, task, monkeypat
     scores = cs.evaluate(vectors, task)
     assert cs.evaluate(vectors, task, store="own.zarr").identical(scores)
     assert "scores" not in store.ls().kind.tolist()
-    assert cs.open_store("own.zarr").scores("topics").identical(scores)
+    assert cs.open_store("own.zarr").scores("topics").equals(scores)
 
 
 def test_scores_that_cannot_be_saved_are_still_given(vectors, task, monkeypatch, caplog):

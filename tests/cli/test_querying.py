@@ -51,7 +51,7 @@ def test_a_repeated_split_gives_each_in_the_order_asked(two, ask):
 def test_several_corpora_answer_together(ask):
     assert list(ask("contexts a1 --side-by-side")[0])[2:] == ["one:0", "one:1", "two:all"]
     found = [(each["corpus"], each["frequency"]) for each in ask("frequency rarity")]
-    assert found == [("one", None), ("one", None), ("two", 1)]
+    assert found == [("one", 0), ("one", 0), ("two", 1)]
 
 
 def test_a_users_cells_and_headings_come_back_as_text_in_csv(run):
@@ -70,7 +70,7 @@ def test_compare_computes_what_it_lacks_once(ask):
     assert [each["word"] for each in first] == ["a1", "b2"]
     assert all(each["control"] >= 0 and each["neighbours_b"] for each in first)
     before = snapshot("own")
-    assert ask("compare x y a1 b2 --store own") == first
+    assert ask("compare x y a1 b2 --rank 4 --store own") == first
     assert snapshot("own") == before
 
 
@@ -103,6 +103,8 @@ def test_compare_takes_a_split_alone_if_one_corpus_has_it(run, ask):
     asked = "a1 --no-control --store own"
     assert ask(f"compare 0 1 {asked}") == ask(f"compare x:0 x:1 {asked}")
     cs.count(cs.ingest("own", topical_text(seed=1), name="y"), splits=2)
+    assert ask(f"compare 0 1 {asked}") == ask(f"compare x:0 x:1 {asked}")
+    cs.build("own", topical_text(seed=1), name="y", splits=2, rank=4)
     assert "give x:0 or y:0." in run(f"compare 0 1 {asked}", 2).err
 
 

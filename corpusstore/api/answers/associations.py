@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from corpusstore.api.answers.records import Records, check_count, known, ranked
+from corpusstore.api.answers.records import Record, Records, check_count, known, ranked
 from corpusstore.api.answers.words import look_up, require_known, why_unknown
 from corpusstore.errors import UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
@@ -25,10 +25,9 @@ def contexts(
     words: Sequence[str],
     n: int,
     every_measure: bool = False,
-) -> Records:
+) -> Iterator[Record]:
     check_count(n)
     targets = require_known(labels, words)
-    records = []
     for split in splits:
         answers = {}
         for target, counts, weights in _rows(split, targets):
@@ -50,8 +49,7 @@ def contexts(
             answers[target] = ranked(
                 about | {"word_frequency": frequency}, list(found), *found.values()
             )
-        records += [record for target in targets.tolist() for record in answers[target]]
-    return records
+        yield from (record for target in targets.tolist() for record in answers[target])
 
 
 def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:

@@ -1,80 +1,100 @@
 """The stored passages behind a word or a cell, so that a number can be traced to its evidence."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.api.answers.records import Records, apart, check_count
-from corpusstore.api.selection import choose_splits
+from corpusstore.api.answers.records import Record, Records, apart, check_count
+from corpusstore.api.answers.tokens import as_tokens
+from corpusstore.api.answers.words import check_words
+from corpusstore.api.selection import places_of_splits
 from corpusstore.errors import SettingError
+from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
+from corpusstore.settings import CountSettings
 from corpusstore.storage import names
 from corpusstore.storage.blocks import by_block
-from corpusstore.storage.results import Result
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
+from corpusstore.text.forms import Forms
+from corpusstore.vectors.space import batches
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from corpusstore.matrix.count.occurrences import Hits
 
 NO_WORD_SIGN = "…"
 MOST_WIDTH = 1000
+_DOCUMENTS_AT_ONCE = 10_000
 _COLUMNS = ["split", "left", "word", "right", "position"]
 _PAIR_COLUMNS = ["offset", "weight"]
 
 
-@dataclass(frozen=True)
-class _Split:
-    label: str
-
-
-def concordance(
-    source: Result,
-    word: str,
-    near: str | None = None,
-    split: str | int | None = None,
-    n: int | None = None,
-    width: int = 8,
-) -> tuple[Records, int]:
-    """The first `n` hits in a corpus, or in the text that some counts rest on, and their number.
+class Concordance:
+    """The hits of a word in some corpora, read under `settings`.
 
     With `near`, a hit is a pair, and the weights of all hits add up to that cell of the counts.
     """
-    from corpusstore.matrix.count.occurrences import Finder, not_in_corpus
 
-    check_count(1 if n is None else n)
-    check_count(width, "--width")
-    if width > MOST_WIDTH or not all(isinstance(each, str) for each in (word, near or "")):
-        raise SettingError(f"Give words as strings, and a --width of at most {MOST_WIDTH:,}.")
-    corpora, settings = as_counted(source)
-    finder = Finder(corpora, settings)
-    wanted = choose_splits(list(map(_Split, finder.splits)), split)
-    called = {key: name for name, key in names.current(source.location).items()}
-    records: Records = []
-    total = 0
-    for hits in finder.find(word, near, [finder.splits.index(each.label) for each in wanted]):
-        total += len(hits.positions)
-        shown = hits.first(None if n is None else n - len(records))
-        about = {"corpus": called.get(hits.corpus.result.key)} if len(corpora) > 1 else {}
-        records += (about | each for each in _passages(shown, finder.splits, width))
-    if not total and not finder.knows(word):
-        raise not_in_corpus(word)
-    return records, total
+    def __init__(
+        self,
+        corpora: Sequence[StoredCorpus],
+        settings: CountSettings,
+        word: str,
+        near: str | None = None,
+        splits: Sequence[str] = (),
+        form: Forms | None = None,
+    ) -> None:
+        from corpusstore.matrix.count.occurrences import Finder
 
+        check_words([word, near or word])
+        self._corpora, self._finder = corpora, Finder(corpora, settings, form)
+        self._splits = places_of_splits(self._finder.splits, splits)
+        self._word, self._near = self._token(word), near and self._near_token(near)
+        # How many hits there are, and how many were shown, once `passages` has ended.
+        self.total = self.shown = 0
 
-def concordance_table(
-    source: Result, word: str, near: str | None, split: str | int | None, n: int | None, width: int
-) -> "pd.DataFrame":
-    """It has its columns even without hits, so that an empty cell's weights add up to 0."""
-    import pandas as pd
+    @classmethod
+    def of_counts(cls, labels: Labels, word: str, near: str | None, splits: Sequence[str]) -> Self:
+        """The hits in the text as the counts with these labels read it."""
+        return cls(*as_counted(labels.result), word, near, splits, labels.form)
 
-    records, _ = concordance(source, word, near, split, n, width)
-    columns = _COLUMNS + _PAIR_COLUMNS * (near is not None)
-    return pd.DataFrame(records, columns=None if records else columns)
+    def _token(self, word: str) -> str:
+        return cast(str, as_tokens(self._corpora[0].normaliser, [word])[0])
+
+    def _near_token(self, near: str) -> str:
+        """It may be the label of a column, such as `the:left`."""
+        word, colon, side = near.rpartition(":")
+        if colon and side in ("left", "right"):
+            return f"{self._token(word)}:{side}"
+        return self._token(near)
+
+    def passages(self, n: int | None = None, width: int = 8) -> Iterator[Record]:
+        """The first `n` hits, or all. Only one block of the text is held at a time."""
+        from corpusstore.matrix.count.occurrences import not_in_corpus
+
+        check_count(1 if n is None else n)
+        check_count(width, "--width")
+        if width > MOST_WIDTH:
+            raise SettingError(f"Give a --width of at most {MOST_WIDTH:,}.")
+        is_hybrid = len(self._corpora) > 1
+        stored = names.current(self._corpora[0].result.location) if is_hybrid else {}
+        called = {key: name for name, key in stored.items()}
+        self.total = self.shown = 0
+        for hits in self._finder.find(self._word, self._near, self._splits):
+            shown = hits.first(None if n is None else n - self.shown)
+            self.total += len(hits.positions)
+            self.shown += len(shown.positions)
+            about = {"corpus": called.get(hits.corpus.result.key)} if is_hybrid else {}
+            yield from (about | each for each in _passages(shown, self._finder.splits, width))
+        if not self.total and not self._finder.knows(self._word):
+            raise not_in_corpus(self._word)
+
+    def table(self, n: int | None, width: int) -> Records | dict[str, list[Any]]:
+        """It has its columns even without hits, so that an empty cell's weights add up to 0."""
+        columns = _COLUMNS + _PAIR_COLUMNS * (self._near is not None)
+        return list(self.passages(n, width)) or {name: [] for name in columns}
 
 
 def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str, Any]]:
@@ -90,11 +110,13 @@ def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str,
     own = np.searchsorted(segments, at, "right")
     starts = np.maximum(np.minimum(at - width, others), segments[own - 1]) - low
     stops = np.minimum(np.maximum(at + width, others) + 1, segments[own]) - low
-    passages = [tokens[start:stop] for start, stop in zip(starts, stops, strict=True)]
-    spelling = _spellings(corpus, np.unique(np.concatenate(passages)))
-    metadata = corpus.metadata(np.searchsorted(corpus.document_starts, at, "right") - 1)
-    for i, (passage, place) in enumerate(zip(passages, (at - low - starts).tolist(), strict=True)):
-        words = [spelling[token] for token in passage.tolist()]
+    openings, endings = (np.bincount(each, minlength=len(tokens) + 1) for each in (starts, stops))
+    is_shown = np.cumsum(openings - endings)[:-1] > 0
+    spelling = _spellings(corpus, np.unique(tokens[is_shown]))
+    documents = np.searchsorted(corpus.document_starts, at, "right") - 1
+    for i, metadata in enumerate(_metadata(corpus, documents)):
+        words = [spelling[token] for token in tokens[starts[i] : stops[i]].tolist()]
+        place = at[i] - low - starts[i]
         record: dict[str, Any] = {
             "split": splits[hits.splits[i]],
             "left": " ".join(words[:place]),
@@ -104,8 +126,16 @@ def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str,
         }
         if hits.others is not None:
             record |= {"offset": int(others[i] - at[i]), "weight": hits.weights[i].item()}
-        fields = apart(metadata[i], [*record, "corpus"], "document_{}")
-        yield record | dict(zip(fields, metadata[i].values(), strict=True))
+        fields = apart(metadata, [*record, "corpus"], "document_{}")
+        yield record | dict(zip(fields, metadata.values(), strict=True))
+
+
+def _metadata(corpus: StoredCorpus, documents: NDArray[np.intp]) -> Iterator[dict[str, str]]:
+    """Of each hit's document, given in rising order. Few documents' are held at a time."""
+    distinct, hits = np.unique(documents, return_counts=True)
+    for some in batches(len(distinct), _DOCUMENTS_AT_ONCE):
+        for metadata, count in zip(corpus.metadata(distinct[some]), hits[some], strict=True):
+            yield from repeat(metadata, count)
 
 
 def _spellings(corpus: StoredCorpus, tokens: NDArray[Any]) -> dict[int, str]:

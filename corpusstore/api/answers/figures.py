@@ -2,28 +2,27 @@
 
 import math
 import re
-from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from corpusstore.api.answers import Records
-from corpusstore.api.answers.similarities import Mean
-from corpusstore.api.plotting import MARKERS, PALETTE, Plot, plain, plain_log, save, styled
+from corpusstore.api.answers.similarities import Mean, are_replicates
+from corpusstore.api.plotting import MARKERS, PALETTE, Plot, caption, plain, plain_log, save, styled
 from corpusstore.errors import SettingError
-from corpusstore.matrix.labels import Labels
-from corpusstore.vectors.space import Dense, Space
+from corpusstore.vectors.space import Dense
+
+if TYPE_CHECKING:
+    from corpusstore.api.handles import Factors, Vectors
 
 MOST_PANELS = 12
 MOST_NEIGHBOURS = 50
 MOST_NAMED_SPLITS = 400
 
 
-def neighbourhoods(
-    records: Records, labels: Labels, splits: Sequence[Space], path: Plot, replace: bool
-) -> None:
+def neighbourhoods(records: Records, model: "Vectors", path: Plot, replace: bool) -> None:
     """For each word and split, a wheel whose spokes are as long as the cosine distance."""
     if path is None:
         return
@@ -38,16 +37,16 @@ def neighbourhoods(
         )
     reach = 1.05 * max(1 - each["similarity"] for own in panels.values() for each in own) or 1
     columns = min(len(panels), 2 if len(panels) == 4 else 3)
-    rows, places = math.ceil(len(panels) / columns), {s.label: i for i, s in enumerate(splits)}
+    rows = math.ceil(len(panels) / columns)
     with styled(5 * columns, 5.3 * rows + 0.4) as figure:
         for i, ((split, word), own) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, i, projection="polar")
-            targets = labels.numbers_of(each["neighbour"] for each in own)
-            order = _tour(splits[places[split]].cosine_matrix(targets))
+            targets = model.labels.numbers_of(each["neighbour"] for each in own)
+            order = _tour(model.parts(split)[0].cosine_matrix(targets))
             _wheel(axes, [own[j] for j in order], reach)
             title = plain(word) + ("" if split == "all" else f"  ({plain(split, 24)})")
             axes.set_title(title, size=12, weight="bold")
-        figure.supxlabel("Nearer the centre is more similar; like words lie together.", size=9)
+        caption(figure, model.source, "Nearer the centre is more similar; like words lie together.")
         save(figure, path, replace)
 
 
@@ -81,8 +80,8 @@ def _wheel(axes: Any, records: Records, reach: float) -> None:
     axes.spines["polar"].set_visible(False)
 
 
-def across_splits(records: Records, path: Plot, replace: bool) -> None:
-    """The cosine of each pair in each split, with its mean and standard error."""
+def across_splits(records: Records, model: "Vectors", path: Plot, replace: bool) -> None:
+    """The cosine of each pair in each split, and for replicates the mean and its standard error."""
     if path is None:
         return
     splits = list(dict.fromkeys(each["split"] for each in records))
@@ -111,7 +110,8 @@ def across_splits(records: Records, path: Plot, replace: bool) -> None:
         axes = figure.add_subplot()
         for i, each in enumerate(records[: table.shape[1]]):
             centre, error = mean.value[i], mean.standard_error[i]
-            about = f"mean {centre:.3f} ± {error:.3f} s.e., " if mean.n[i] > 1 else ""
+            has_band = are_replicates(model.result) and mean.n[i] > 1
+            about = f"mean {centre:.3f} ± {error:.3f} s.e., " if has_band else ""
             pair = f"{plain(each['word1'], 24)} – {plain(each['word2'], 24)}"
             points = (places, table[order, i])[:: 1 if is_series else -1]
             axes.plot(
@@ -121,7 +121,7 @@ def across_splits(records: Records, path: Plot, replace: bool) -> None:
                 # A label that starts with an underscore would be left out of the legend.
                 label=f" {pair}  ({about}{mean.n[i]} of {len(splits)} splits)",
             )
-            if mean.n[i] > 1:
+            if has_band:
                 span = axes.axhspan if is_series else axes.axvspan
                 span(centre - error, centre + error, color=PALETTE[i], alpha=0.15, linewidth=0)
         if is_series:
@@ -133,10 +133,11 @@ def across_splits(records: Records, path: Plot, replace: bool) -> None:
             axes.set(xlabel="Cosine similarity", ylabel=note, ylim=(-1, len(places)))
         axes.grid(axis="y")
         figure.legend(loc="outside upper left")
+        caption(figure, model.source)
         save(figure, path, replace)
 
 
-def spectrum(records: Records, name: str, path: Plot, replace: bool) -> None:
+def spectrum(records: Records, model: "Factors", path: Plot, replace: bool) -> None:
     """Singular values against their rank, on logarithmic axes."""
     if path is None:
         return
@@ -157,9 +158,10 @@ def spectrum(records: Records, name: str, path: Plot, replace: bool) -> None:
             axes.loglog(ranks, values, marker=marker, label=f" {plain(label)}", **style)
         plain_log(axes.xaxis)
         plain_log(axes.yaxis)
-        title = plain(name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
+        title = plain(model.name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
         axes.set(title=title, xlabel="Rank", ylabel="Singular value")
         axes.grid()
         if len(splits) > 1 and not is_crowd:
             axes.legend(title="Split")
+        caption(figure, model.source)
         save(figure, path, replace)

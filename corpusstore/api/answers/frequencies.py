@@ -1,44 +1,103 @@
 """How often words occur, in all and per million tokens."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from corpusstore.api import listing
 from corpusstore.api.answers.records import Records, at, known
-from corpusstore.api.answers.words import look_up, note_absent
-from corpusstore.errors import SelectionError
+from corpusstore.api.answers.tokens import as_tokens
+from corpusstore.api.answers.words import check_words, note_absent
+from corpusstore.api.selection import places_of_splits
+from corpusstore.api.text_settings import text_settings
+from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
+from corpusstore.settings import CountSettings
+from corpusstore.storage.results import Result
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.forms import forms
 from corpusstore.vectors.space import Space
 
 
 def in_splits(
-    name: str, labels: Labels, splits: Sequence[SplitMatrix | Space], words: Sequence[str]
+    name: str,
+    labels: Labels,
+    splits: Sequence[SplitMatrix | Space],
+    words: Sequence[str],
+    strict: bool = True,
 ) -> Records:
     """A word that the counts do not hold has no frequency, which is not to say that it is 0."""
-    targets = look_up(labels, words)
+    check_words(words)
+    if splits[0].frequencies.max() < 0:
+        raise SelectionError(f"{name} was imported without frequencies; ask a counted corpus.")
+    tokens = as_tokens(labels.normaliser, words, strict)
+    targets = labels.find(token or "" for token in tokens)
     records = []
     for split in splits:
-        if split.frequencies.max() < 0:
-            raise SelectionError(f"{name} was imported without frequencies; ask a counted corpus.")
         found = known(at(split.frequencies, targets))
-        tokens = split.layout.get("tokens") if isinstance(split, SplitMatrix) else None
-        records += _records(name, split.label, words, found, tokens)
-    absent = [words[i] for i in np.flatnonzero(targets < 0).tolist()]
+        size = split.tokens if isinstance(split, SplitMatrix) else None
+        records += _records(name, split.label, words, found, size)
+    absent = [words[i] for i in np.flatnonzero(targets < 0).tolist() if tokens[i]]
     note_absent(absent, f"frequency in {name}, whose counts leave out rare words,")
     return records
 
 
-def in_corpus(name: str, corpus: StoredCorpus, words: Sequence[str]) -> Records:
-    """From the corpus's own vocabulary, which holds every word."""
-    spelled = list(map(corpus.normaliser.word, words))
-    found = dict.fromkeys(spelled, 0)
-    for block in zip(corpus.vocabulary("word"), corpus.vocabulary("frequency"), strict=True):
-        pairs = zip(*(each.tolist() for each in block), strict=True)
-        found |= {word: count for word, count in pairs if word in found}
-    return _records(name, "all", words, [found[word] for word in spelled], corpus.size)
+def in_text(
+    name: str,
+    text: Result,
+    words: Sequence[str],
+    splits: Sequence[str],
+    options: Mapping[str, Any],
+    strict: bool = True,
+) -> tuple[Records, str]:
+    """The frequencies in a corpus, read as `options` say, and their source. No word is too rare."""
+    check_words(words)
+    corpus, settings = StoredCorpus(text), text_settings(options)
+    form = forms(settings.record(), corpus.normaliser) or list
+    sought = [token and form([token])[0] for token in as_tokens(corpus.normaliser, words, strict)]
+    places = {token: i for i, token in enumerate(dict.fromkeys(filter(None, sought)))}
+    columns = np.concatenate(
+        [
+            np.array([places.get(each, -1) for each in form(block.tolist())], np.int32)
+            for block in corpus.vocabulary("word")
+        ]
+    )
+    # Some tokens hold spaces, but a phrase that is no token has not been shown to be absent.
+    held = set(columns[columns >= 0].tolist())
+    for i, token in enumerate(sought):
+        if token and " " in token and places[token] not in held:
+            sought[i] = None
+            if strict:
+                raise UnknownWordError(
+                    f"{words[i]!r} is no token of this corpus, and phrases cannot be searched; "
+                    "ask about one word at a time."
+                )
+    labels, sizes, table = _tallies(corpus, settings, columns, len(places))
+    records = []
+    for row in places_of_splits(labels, splits):
+        found = [int(table[row, places[token]]) if token else None for token in sought]
+        records += _records(name, labels[row], words, found, int(sizes[row]))
+    return records, listing.source(name, text, settings.record())
+
+
+def _tallies(
+    corpus: StoredCorpus, settings: CountSettings, columns: NDArray[Any], width: int
+) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
+    """The labels of the splits, their tokens, and a row of frequencies for each."""
+    if settings == CountSettings(stem=settings.stem, lemmatise=settings.lemmatise):
+        frequencies = np.concatenate(list(corpus.vocabulary("frequency")))
+        table = np.zeros((1, width), np.int64)
+        np.add.at(table[0], columns[columns >= 0], frequencies[columns >= 0])
+        return ["all"], np.array([corpus.size]), table
+    if corpus.is_ngrams:
+        raise SettingError("N-grams hold no running text; count them so, and ask those counts.")
+    from corpusstore.matrix.count.tallies import tally
+
+    return tally(corpus, settings, columns, width)
 
 
 def _records(

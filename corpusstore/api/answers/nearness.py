@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from corpusstore.api.answers.records import Records, at, check_count, known, ranked
+from corpusstore.api.answers.records import Record, Records, at, check_count, known, ranked
 from corpusstore.api.answers.words import look_up, note_absent, note_kept, require_vectors
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.labels import Labels
@@ -21,7 +21,7 @@ def neighbours(
     plus: Sequence[str] = (),
     minus: Sequence[str] = (),
     strict: bool = True,
-) -> Records:
+) -> Iterator[Record]:
     """Unless `strict`, a word without a vector gets an empty row instead of an error."""
     targets, names = _asked(labels, splits, words, n, strict)
     moves: list[list[int]] = [
@@ -32,13 +32,13 @@ def neighbours(
         for sign, each in zip("-+", moves[::-1], strict=True)
         for word in labels.targets[each]
     )
-    records, answered = [], np.zeros(len(words), bool)
+    answered = np.zeros(len(words), bool)
     for split in splits:
         found = split.neighbours(targets, n, *moves)
         answered |= [len(others) > 0 for others, _ in found]
         own = known(at(split.frequencies, targets))
         for name, frequency, (others, cosines) in zip(names, own, found, strict=True):
-            records += ranked(
+            yield from ranked(
                 {"split": split.label, "word": name + shift, "word_frequency": frequency},
                 ("neighbour", "similarity", "frequency"),
                 labels.targets[others],
@@ -47,7 +47,6 @@ def neighbours(
             )
     if not strict:
         note_absent([words[i] for i in np.flatnonzero(~answered).tolist()], "neighbours")
-    return records
 
 
 def stability(
@@ -58,7 +57,7 @@ def stability(
     if len(splits) < 2:
         raise SelectionError(
             "Stability is agreement among splits, and there is only one; "
-            "run svd with --splits N or --split-by FIELD."
+            "run svd with --splits N or --split-by FIELD, and add that here too."
         )
     targets, names = _asked(labels, splits, words, n, strict)
     votes: list[dict[int, list[float]]] = [defaultdict(list) for _ in words]

@@ -8,7 +8,8 @@ import numpy as np
 
 from corpusstore.errors import SettingError
 
-Records = list[dict[str, Any]]
+Record = dict[str, Any]
+Records = list[Record]
 
 
 class Numeral(str):

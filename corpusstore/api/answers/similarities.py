@@ -1,17 +1,17 @@
 """The similarity of pairs of words: a few, a user's list of them, or all among a list of words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from corpusstore.api.answers.records import (
+    Record,
     Records,
     apart,
     at,
     check_count,
-    from_columns,
     known,
     ranked,
 )
@@ -19,43 +19,42 @@ from corpusstore.api.answers.stimuli import Stimuli
 from corpusstore.api.answers.words import note_absent, require_vectors, without_vector
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.labels import Labels
-from corpusstore.vectors.space import Dense, Numbers, Space
+from corpusstore.storage.results import Result
+from corpusstore.vectors.space import Dense, Numbers, Space, batches
 from corpusstore.vectors.weighted import WeightedRows
 
 MOST_ROWS = 1_000_000
 MOST_WORDS = 3000
+_ROWS_AT_ONCE = 10_000
 
 
 def similarity(labels: Labels, splits: Sequence[Space], pairs: Sequence[Sequence[str]]) -> Records:
     """An unknown word has no frequency, and a pair with a missing word no similarity."""
     first, second = (labels.find(pair[side] for pair in pairs) for side in (0, 1))
-    return [
-        {"split": split.label, "word1": pair[0], "word2": pair[1]} | answer
-        for split in splits
-        for pair, answer in zip(
-            pairs,
-            from_columns(_within(split, split.cosines(first, second), first, second)),
-            strict=True,
-        )
-    ]
+    records = []
+    for split in splits:
+        columns = _within(split, split.cosines(first, second), first, second)
+        for pair, values in zip(pairs, _rows(columns), strict=True):
+            about = {"split": split.label, "word1": pair[0], "word2": pair[1]}
+            records.append(about | dict(zip(columns, values, strict=True)))
+    return records
 
 
 def of_pairs(
     labels: Labels, splits: Sequence[Space], stimuli: Stimuli, by_split: bool = False
-) -> Records:
+) -> Iterator[Record]:
     """The user's rows, each with the similarity of its two words."""
     _check_rows(len(stimuli.rows) * (len(splits) if by_split else 1), by_split)
     first, second = map(labels.find, stimuli.words)
     words = [word for pair in zip(*stimuli.words, strict=True) for word in pair]
     _note_missing(splits, words, np.column_stack([first, second]).ravel())
-    return _joined(
-        stimuli.rows, splits, lambda split: split.cosines(first, second), first, second, by_split
-    )
+    row = stimuli.rows.__getitem__
+    return _joined(row, splits, lambda split: split.cosines(first, second), first, second, by_split)
 
 
 def of_words(
     labels: Labels, splits: Sequence[Space], stimuli: Stimuli, by_split: bool, matrix: bool
-) -> Records:
+) -> Iterator[Record]:
     """Each pair of the user's rows, in their order, with the columns of both."""
     if matrix and by_split:
         raise SettingError("A --matrix is the mean over splits; choose a --split, not --by-split.")
@@ -68,29 +67,36 @@ def of_words(
         [{f"{name}{side}": cell for name, cell in row.items()} for row in stimuli.rows]
         for side in (1, 2)
     )
-    rows = [first[i] | second[j] for i, j in zip(ones.tolist(), others.tolist(), strict=True)]
+
+    def row(pair: int) -> Record:
+        return first[ones[pair]] | second[others[pair]]
 
     def cosines(split: Space) -> Dense:
         return split.cosine_matrix(targets)[ones, others]
 
-    return _joined(rows, splits, cosines, targets[ones], targets[others], by_split)
+    return _joined(row, splits, cosines, targets[ones], targets[others], by_split)
 
 
-def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Records:
+def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Iterator[Record]:
     """The user's rows, with a column for each word that holds the mean over the splits."""
     if len(stimuli.rows) > MOST_WORDS:
         raise InputError(
             f"{len(stimuli.rows):,} words are over the limit of {MOST_WORDS:,} for a matrix; "
             "shorten the list, or export the vectors."
         )
-    targets, mean = _listed(labels, splits, stimuli), Mean()
+    targets, shape = _listed(labels, splits, stimuli), [len(stimuli.rows)] * 2
+    # Summed in place, since each copy of the largest matrix takes 72 MB.
+    sums, counts = np.zeros(shape), np.zeros(shape, np.uint16)
     for split in splits:
-        mean.add(split.cosine_matrix(targets))
+        cosines = split.cosine_matrix(targets)
+        is_known = ~np.isnan(cosines)
+        np.add(sums, cosines, out=sums, where=is_known)
+        counts += is_known
+        del cosines, is_known
     names = apart(stimuli.words[0], stimuli.rows[0], "{}_")
-    return [
-        row | dict(zip(names, cosines.tolist(), strict=True))
-        for row, cosines in zip(stimuli.rows, mean.value, strict=True)
-    ]
+    for row, total, count in zip(stimuli.rows, sums, counts, strict=True):
+        means = total / np.where(count > 0, count, np.nan)
+        yield row | dict(zip(names, means.tolist(), strict=True))
 
 
 def explanation(
@@ -122,6 +128,11 @@ def explanation(
             known(split.matrix.context_frequencies[columns[best]]),
         )
     return records
+
+
+def are_replicates(result: Result) -> bool:
+    """The equal parts of --splits estimate one value. Periods or authors have no standard error."""
+    return result.settings.get("splits", 1) > 1
 
 
 class Mean:
@@ -174,41 +185,47 @@ def _check_rows(rows: int, by_split: bool) -> None:
 
 
 def _joined(
-    rows: Records,
+    row: Callable[[int], Record],
     splits: Sequence[Space],
     cosines: Callable[[Space], Dense],
     first: Numbers,
     second: Numbers,
     by_split: bool,
-) -> Records:
-    """`rows` with our columns after their own: once, or once for each split."""
+) -> Iterator[Record]:
+    """The user's `row` for each pair, with our columns after its own: once, or for each split."""
 
-    def join(columns: dict[str, list[Any]]) -> Records:
-        names = apart(columns, rows[0], "model_{}")
-        ours = from_columns(dict(zip(names, columns.values(), strict=True)))
-        return [row | answer for row, answer in zip(rows, ours, strict=True)]
+    def join(columns: dict[str, Dense]) -> Iterator[Record]:
+        names = apart(columns, row(0), "model_{}")
+        for pair, values in enumerate(_rows(columns)):
+            yield row(pair) | dict(zip(names, values, strict=True))
 
     if by_split or len(splits) == 1:
-        return [
-            record
-            for split in splits
-            for record in join(
-                {"split": [split.label] * len(rows)} | _within(split, cosines(split), first, second)
-            )
-        ]
+        for split in splits:
+            labels = np.broadcast_to(np.array(split.label, object), len(first))
+            yield from join({"split": labels} | _within(split, cosines(split), first, second))
+        return
     mean, totals = Mean(), 0
     for split in splits:
         mean.add(cosines(split))
         totals = totals + split.frequencies  # type: ignore[assignment]
-    summary = {"mean": mean.value, "standard_error": mean.standard_error, "n": mean.n}
-    columns = {name: values.tolist() for name, values in summary.items()}
-    spread = {"standard_deviation": mean.standard_deviation.tolist()}
-    return join(columns | _frequencies(totals, first, second) | spread)
+    error = mean.standard_error if are_replicates(splits[0].result) else np.full(len(first), np.nan)
+    summary = {"mean": mean.value, "standard_error": error, "n": mean.n}
+    spread = {"standard_deviation": mean.standard_deviation}
+    yield from join(summary | _frequencies(totals, first, second) | spread)
 
 
-def _within(split: Space, cosines: Dense, first: Numbers, second: Numbers) -> dict[str, list[Any]]:
-    return {"similarity": cosines.tolist()} | _frequencies(split.frequencies, first, second)
+def _rows(columns: dict[str, Dense]) -> Iterator[tuple[Any, ...]]:
+    """The rows of these columns as Python's own values, of which only a few exist at a time."""
+    for some in batches(len(columns["frequency1"]), _ROWS_AT_ONCE):
+        yield from zip(*(values[some].tolist() for values in columns.values()), strict=True)
 
 
-def _frequencies(every: Any, first: Numbers, second: Numbers) -> dict[str, list[Any]]:
-    return {"frequency1": known(at(every, first)), "frequency2": known(at(every, second))}
+def _within(split: Space, cosines: Dense, first: Numbers, second: Numbers) -> dict[str, Dense]:
+    return {"similarity": cosines} | _frequencies(split.frequencies, first, second)
+
+
+def _frequencies(every: Any, first: Numbers, second: Numbers) -> dict[str, Dense]:
+    return {
+        name: np.ma.masked_less(at(every, targets), 0)  # A masked value becomes None.
+        for name, targets in (("frequency1", first), ("frequency2", second))
+    }

@@ -18,10 +18,14 @@ from corpusstore.vectors.space import Numbers, Space
 _log = logging.getLogger("corpusstore")
 
 
-def look_up(labels: Labels, words: Sequence[str]) -> Numbers:
-    """The target numbers of `words`, with -1 for an unknown one."""
+def check_words(words: Sequence[str]) -> None:
     if not words or not all(isinstance(word, str) for word in words):
         raise SettingError("Give one or more words, each as a string.")
+
+
+def look_up(labels: Labels, words: Sequence[str]) -> Numbers:
+    """The target numbers of `words`, with -1 for an unknown one."""
+    check_words(words)
     return labels.find(words)
 
 
@@ -63,21 +67,29 @@ def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:
     """Why a target has no vector in any of `splits`."""
     result, lacks = labels.result, f"{labels.targets[target]!r} has no vector, as"
     if not any(split.frequent_enough[target] for split in splits):
-        most = max(split.frequencies[target] for split in splits)
+        if not (most := max(split.frequencies[target] for split in splits)):
+            where = splits[0].label if len(splits) == 1 else "any of the chosen splits"
+            return f"{labels.targets[target]!r} does not occur in {where}."
         return (
-            f"{lacks} no chosen split holds it more than {most} times; that is below "
-            f"--min-count {result.settings['min_count']}, so lower it or use fewer --splits."
+            f"{lacks} no chosen split holds it {result.settings['min_count']} times; "
+            f"{_remake(result, [f'--min-count {most}'])}."
         )
     if result.kind == "counts":
         return f"{lacks} its weighted row is empty; use more --dims or another --measure."
     if keeps_some(result) and not any(target in each.rows for each in split_factors(result)):
-        return f"{lacks} these factors hold only the words of --keep; run svd again without that."
+        cure = _remake(result, ["--keep none"])
+        return f"{lacks} these factors hold only the words of --keep; {cure}."
     if not result.inputs:
         return f"{lacks} its imported values are all zero; ask about another word."
     return (
-        f"{lacks} these components hold next to nothing of its contexts; "
-        "use more --dims or a higher --rank."
+        f"{lacks} these components hold next to nothing of its contexts; use more --dims, "
+        "or run svd with a higher --rank, and add that here too."
     )
+
+
+def _remake(result: Result, options: Sequence[str]) -> str:
+    """A new result answers only a question that asks for it, so the cure has two steps."""
+    return f"run {COMMANDS[result.kind]} again with {' '.join(options)}, and add that here too"
 
 
 def why_unknown(labels: Labels, asked: str) -> str:
@@ -97,14 +109,13 @@ def why_unknown(labels: Labels, asked: str) -> str:
         cure = guess if close else "check its spelling."
         return f"{word!r} is not in the vocabulary{doubt}; {cure}"
     ending = f", or {guess}" if close else "."
-    again = f"run {COMMANDS[result.kind]} again"
     cures = [f"--min-count {frequency}"] if frequency < settings["min_count"] else []
     cures += ["--targets all"] if len(labels.targets) == settings["targets"] else []
     cures += ["--coverage 1"] if settings["coverage"] < 1 else []
     if cures:
         rare = f"{word!r} was too rare to keep (frequency {frequency:,})"
-        return f"{rare}; {again} with {' '.join(cures)}{ending}"
+        return f"{rare}; {_remake(result, cures)}{ending}"
     narrowing = "delete", "where", "sample", "subsample"
-    used = [option(name) for name in narrowing if settings.get(name, NONE) != NONE]
-    cure = f"without {' or '.join(used)}" if used else "with --include"
-    return f"{word!r} is in the corpus but was left out of these counts; {again} {cure}{ending}"
+    used = [f"{option(name)} none" for name in narrowing if settings.get(name, NONE) != NONE]
+    cure = _remake(result, used or ["--include FILE"])
+    return f"{word!r} is in the corpus but was left out of these counts; {cure}{ending}"

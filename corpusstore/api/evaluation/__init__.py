@@ -2,7 +2,7 @@
 
 from corpusstore.api.evaluation.items import evaluate_items, item_records
 from corpusstore.api.evaluation.loading import STANDARD_SUITE, load_task, load_tasks
-from corpusstore.api.evaluation.scoring import GROUPS, evaluate, is_stored, scores
+from corpusstore.api.evaluation.scoring import GROUPS, evaluate, is_stored, scores, source_of_scores
 
 __all__ = [
     "GROUPS",
@@ -14,4 +14,5 @@ __all__ = [
     "load_task",
     "load_tasks",
     "scores",
+    "source_of_scores",
 ]

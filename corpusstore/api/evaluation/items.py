@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api.answers import Records
+from corpusstore.api.answers import Record, Records
 from corpusstore.api.evaluation.loading import TaskLike, load_tasks
 from corpusstore.api.evaluation.scorer import Scorer
-from corpusstore.api.evaluation.scoring import GROUPS, Models, labelled
-from corpusstore.api.handles import SplitLabel, Vectors
+from corpusstore.api.evaluation.scoring import GROUPS, Models, labelled, source_of_scores
+from corpusstore.api.handles import Splits, Vectors
 from corpusstore.catalog.names import PathLike
 from corpusstore.settings import takes
 from corpusstore.settings.scoring import ScoreSettings
@@ -30,7 +30,7 @@ def evaluate_items(
     vectors: Models,
     task: TaskLike,
     *,
-    split: SplitLabel = None,
+    split: Splits = None,
     answers: PathLike | None = None,
     **settings: Any,
 ) -> xr.Dataset:
@@ -46,7 +46,7 @@ def evaluate_items(
     (loaded,) = load_tasks([task], answers, **settings)
     places: Records = []
     columns = []
-    for label, model in labelled(vectors).items():
+    for label, model in (models := labelled(vectors)).items():
         scorer = Scorer(model, [loaded], split, settings)
         for part, _, view, results in scorer.results(_item_results):
             place = {"corpus": label, "split": part, **scorer.sweep.labels(view)}
@@ -65,21 +65,21 @@ def evaluate_items(
     results = (
         xr.Dataset(variables, rows.coords).assign_coords(labels).assign_coords(task=loaded.name)
     )
+    results.attrs["source"] = source_of_scores(models.values(), settings)
     return with_policy(results, ScoreSettings.among(settings).unknown)
 
 
 def item_records(
-    vectors: Vectors, tasks: Sequence[Task], split: SplitLabel, **settings: Any
-) -> Records:
+    vectors: Vectors, tasks: Sequence[Task], split: Splits, **settings: Any
+) -> Iterator[Record]:
     """A record for each split, task, view and item."""
-    scorer, records = Scorer(vectors, tasks, split, settings), []
+    scorer = Scorer(vectors, tasks, split, settings)
     labels = {task.name: _item_labels(task) for task in tasks}
     for part, task, view, results in scorer.results(_item_results):
         place = {"corpus": vectors.name, "split": part, "task": task, **scorer.sweep.labels(view)}
         columns = labels[task] | results
         for row in zip(*(each.tolist() for each in columns.values()), strict=True):
-            records.append(place | dict(zip(columns, row, strict=True)))
-    return records
+            yield place | dict(zip(columns, row, strict=True))
 
 
 def _item_labels(task: Task) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from corpusstore.api.answers import Records
 from corpusstore.api.evaluation import evaluate, evaluate_items
-from corpusstore.api.handles import SplitLabel, Vectors
+from corpusstore.api.handles import Splits, Vectors
 from corpusstore.errors import SettingError
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.tasks import statistics
@@ -26,7 +26,7 @@ class Entrant:
     """A model, and how it is to be scored."""
 
     vectors: Vectors
-    split: SplitLabel
+    split: Splits
     store: str | None
     settings: dict[str, Any]
 
@@ -82,7 +82,10 @@ def compared(first: Entrant, second: Entrant, tasks: Sequence[Task], over: str |
         )
     has_splits = len(splits) > 1
     if over == "split" and not has_splits:
-        raise SettingError("--over split needs several; count with --splits, or use --over item.")
+        raise SettingError(
+            "--over split needs several splits; use --over item, "
+            "or run svd with --splits N, and add that here too."
+        )
     if has_splits and over != "item":
         return _records(statistics.paired_test(first.scores(tasks), second.scores(tasks)))
     tests = (

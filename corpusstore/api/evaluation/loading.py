@@ -1,7 +1,8 @@
 """Tasks, from files, URLs and catalog names."""
 
+import glob
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -63,12 +64,21 @@ def _is_word_table(value: Any) -> bool:
     )
 
 
+def _expanded(task: TaskLike) -> Sequence[str | Task]:
+    """The files of a glob, which no shell expands on Windows."""
+    if isinstance(task, Task):
+        return [task]
+    source = os.fspath(task)
+    is_plain = is_url(source) or could_be_name(source) or os.path.exists(source)
+    return [source] if is_plain else sorted(glob.glob(os.path.expanduser(source))) or [source]
+
+
 def load_tasks(tasks: Tasks, answers: PathLike | None = None, **settings: Any) -> list[Task]:
     """Each task once, under a name of its own. None stands for the standard suite."""
     listed: list[Any] = flat([STANDARD_SUITE if tasks is None else tasks])
     if not listed or not all(isinstance(task, str | os.PathLike | Task) for task in listed):
         raise SettingError("Name at least one task: a file, or a catalog name such as wordsim353.")
-    sources = list(dict.fromkeys(t if isinstance(t, Task) else os.fspath(t) for t in listed))
+    sources = list(dict.fromkeys(each for task in listed for each in _expanded(task)))
     reading = given(settings, TaskSettings)
     loaded = [load_task(source, answers=answers, **reading) for source in sources]
     names = [task.name for task in loaded]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api.handles import SplitLabel, Vectors, WeightedVectors
+from corpusstore.api.handles import Splits, Vectors, WeightedVectors
 from corpusstore.api.selection import keeps_some
 from corpusstore.errors import SettingError
 from corpusstore.matrix.lists import with_lists
@@ -32,7 +32,7 @@ class Scorer:
     """Refuses views that the model does not hold before anything is computed."""
 
     def __init__(
-        self, model: Vectors, tasks: Sequence[Task], split: SplitLabel, settings: Mapping[str, Any]
+        self, model: Vectors, tasks: Sequence[Task], split: Splits, settings: Mapping[str, Any]
     ) -> None:
         self.model, self.tasks = model, tasks
         if isinstance(model, WeightedVectors) and given(settings, SweepSettings).keys() - {"dims"}:
@@ -41,7 +41,10 @@ class Scorer:
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
         self._is_partial = keeps_some(model.result)
         if self._is_partial and any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
-            raise SettingError("Analogies need every word's vector; run svd without --keep.")
+            raise SettingError(
+                "Analogies need every word's vector; "
+                "run svd with --keep none, and add that here too."
+            )
         list(self._viewed(View(0, 0, self.sweep.needed)).parts(split))
         self.ranks = {
             space.label: rank_of(space) for space in self._viewed(View(0, 0, ALL)).parts(split)

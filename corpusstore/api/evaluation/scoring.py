@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from corpusstore.api import listing
 from corpusstore.api.answers import Records
 from corpusstore.api.evaluation import stored
 from corpusstore.api.evaluation.loading import Tasks, load_tasks
 from corpusstore.api.evaluation.scorer import Scorer
-from corpusstore.api.handles import SplitLabel, Vectors
+from corpusstore.api.handles import Splits, Vectors, WeightedVectors
 from corpusstore.api.store import StoreLike
 from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
@@ -43,7 +44,7 @@ def labelled(vectors: Models) -> dict[str, Vectors]:
 def scores(
     vectors: Models,
     tasks: Tasks = None,
-    split: SplitLabel = None,
+    split: Splits = None,
     store: StoreLike | None = None,
     **settings: Any,
 ) -> Records:
@@ -71,7 +72,7 @@ def evaluate(
     vectors: Models,
     tasks: Tasks = None,
     *,
-    split: SplitLabel = None,
+    split: Splits = None,
     answers: PathLike | None = None,
     store: StoreLike | None = None,
     **settings: Any,
@@ -85,9 +86,24 @@ def evaluate(
     >>> evaluate(vectors, ["wordsim353", "my-pairs.csv"]).score
     >>> evaluate(vectors, power=[0, 0.25, 1], dims=range(100, 501, 100))
     """
-    records = scores(vectors, tasks, split, store, answers=answers, **settings)
+    models = labelled(vectors)
+    records = scores(models, tasks, split, store, answers=answers, **settings)
     dimensions = [name for name in records[0] if name not in scoring.Score._fields]
-    return dataset(records, dimensions, ScoreSettings.among(settings).unknown)
+    found = dataset(records, dimensions, ScoreSettings.among(settings).unknown)
+    return found.assign_attrs(source=source_of_scores(models.values(), settings))
+
+
+def source_of_scores(models: Iterable[Vectors], settings: Mapping[str, Any]) -> str:
+    """The models' sources, with the view and the way of scoring. A sweep labels its own values."""
+    typed = given(settings, SweepSettings, ScoreSettings)
+    swept = [name for name, value in typed.items() if isinstance(value, tuple)]
+
+    def source(model: Vectors) -> str:
+        values = model.settings | {"rows": isinstance(model, WeightedVectors)} | typed
+        kept = {name: value for name, value in values.items() if name not in swept}
+        return listing.source(model.name, model.result, kept)
+
+    return "; ".join(dict.fromkeys(map(source, models)))
 
 
 def is_stored(

@@ -5,17 +5,21 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api import selection, stages
+from corpusstore.api import listing, selection, stages
 from corpusstore.api.answers import Records
 from corpusstore.api.evaluation.scorer import Scorer
 from corpusstore.api.groups import SCORE_GROUPS
 from corpusstore.api.handles import Handle, WeightedVectors
+from corpusstore.api.outdated import settings_of
 from corpusstore.api.store import StoreLike
+from corpusstore.api.subjects import Names, ancestor
 from corpusstore.errors import SelectionError, StoreError
+from corpusstore.matrix.outdated import mended, usable_key, why_outdated
 from corpusstore.settings import given, identity
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage import hierarchy
@@ -36,11 +40,14 @@ _log = logging.getLogger("corpusstore")
 
 
 def found(scorer: Scorer, store: StoreLike | None) -> Result | None:
-    return find(stages.destination(scorer.model, store), "scores", _key(scorer))
+    location = stages.destination(scorer.model, store)
+    return find(location, "scores", _key(scorer, location))
 
 
 def found_or_made(scorer: Scorer, store: StoreLike | None) -> list[ScoreRow]:
     """A model's own store that is read-only leaves the scores unsaved."""
+    if reason := why_outdated(scorer.model.result):
+        raise SelectionError(f"These vectors are outdated, as {reason}; make them again.")
     if result := found(scorer, store):
         return list(_rows(result))
     rows = list(scorer.results(scoring.score))
@@ -73,10 +80,11 @@ def _settings(scorer: Scorer) -> dict[str, Any]:
     return model.result.settings | scorer.settings.record()
 
 
-def _key(scorer: Scorer) -> str:
+def _key(scorer: Scorer, location: Location) -> str:
     tasks, sweep = [(task.name, task.key) for task in scorer.tasks], scorer.sweep
     views = list(scorer.ranks), sweep.power, sweep.drop, sweep.dims
-    return digest("scores", VERSION, scorer.model.key, identity(_settings(scorer)), tasks, views)
+    key = digest("scores", VERSION, scorer.model.key, identity(_settings(scorer)), tasks, views)
+    return usable_key(location, "scores", key, _settings(scorer))
 
 
 def _save(location: Location, scorer: Scorer, rows: list[ScoreRow]) -> Result:
@@ -93,8 +101,9 @@ def _save(location: Location, scorer: Scorer, rows: list[ScoreRow]) -> Result:
             "task_keys": [task.key for task in scorer.tasks],
             "table": draft.write("scores", 0, len(rows), {"table": table}),
         }
-        facts = {"tasks": names, "views": len(set(views))}
-        return draft.commit(_key(scorer), [scorer.model.result], _settings(scorer), facts, layout)
+        facts = {"tasks": names, "views": len(set(views))} | mended(_settings(scorer))
+        key = _key(scorer, location)
+        return draft.commit(key, [scorer.model.result], _settings(scorer), facts, layout)
 
 
 def _rows(result: Result) -> Iterator[ScoreRow]:
@@ -108,14 +117,12 @@ def _rows(result: Result) -> Iterator[ScoreRow]:
         )
 
 
-def stored_scores(
-    location: Location, corpus: selection.Names, settings: Mapping[str, Any]
-) -> xr.Dataset:
+def stored_scores(location: Location, corpus: Names, settings: Mapping[str, Any]) -> xr.Dataset:
     """All that is stored of one model of each corpus. Settings that vary become dimensions."""
     wanted = given(settings, *SCORE_GROUPS)
     sweep = SweepSettings.among(settings)
     chosen = selection.select(location, "scores", corpus, wanted)
-    every = find_all(location, "scores")
+    every = [each for each in find_all(location, "scores") if not why_outdated(each)]
     asked = {name: set(np.ravel(getattr(sweep, name)).tolist()) - {None} for name in AXES}
     records: Records = []
     for name, one in chosen.items():
@@ -138,7 +145,14 @@ def stored_scores(
     unknown = "skip" if "skip" in policies else "penalise"
     if unknown == "skip" and "unknown" not in wanted:
         notice_unequal_coverage(records)
-    return dataset(records, ["corpus", "split", "task", *varying], unknown)
+    scores = dataset(records, ["corpus", "split", "task", *varying], unknown)
+    return scores.assign_attrs(source="; ".join(starmap(_source, chosen.items())))
+
+
+def _source(name: str, scores: Result) -> str:
+    """As `evaluate` names it: by the model's key, unless the model is in another store."""
+    model = ancestor(scores, "counts" if scores.settings.get("rows") else "factors")
+    return listing.source(name, model or scores, settings_of(scores))
 
 
 def _merged(corpus: str, results: Sequence[Result]) -> Records:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from corpusstore.api import listing
 from corpusstore.api.answers import check_count, frequencies
-from corpusstore.api.answers.concordance import concordance_table
-from corpusstore.api.handles.results import Handle, Words, flat, frame
+from corpusstore.api.answers.concordance import Concordance
+from corpusstore.api.handles.results import Handle, Splits, Words, flat, frame, labels_of
+from corpusstore.api.text_settings import text_settings
+from corpusstore.settings import CountSettings, takes
 from corpusstore.text.corpus import StoredCorpus
 
 if TYPE_CHECKING:
@@ -21,18 +24,41 @@ class Corpus(Handle):
         stored = StoredCorpus(self.result)
         count = stored.vocabulary_size if n is None else n
         check_count(count)
-        return frame({name: stored.commonest(count, name) for name in ("word", "frequency")})
+        columns = {name: stored.commonest(count, name) for name in ("word", "frequency")}
+        return frame(columns, self.source)
 
     def documents(self) -> pd.DataFrame:
         """The metadata of each document, and the position of its first token."""
         documents = StoredCorpus(self.result).documents()
-        return frame([{"start": start, **metadata} for start, metadata in documents])
+        return frame([{"start": start, **metadata} for start, metadata in documents], self.source)
 
-    def concordance(self, word: str, n: int | None = None, width: int = 8) -> pd.DataFrame:
-        """The passages that hold a word, with their metadata: `n` of them, or all."""
-        return concordance_table(self.result, word, None, None, n, width)
+    @takes(CountSettings)
+    def concordance(
+        self,
+        word: str,
+        n: int | None = None,
+        width: int = 8,
+        *,
+        split: Splits = None,
+        **settings: Any,
+    ) -> pd.DataFrame:
+        """The passages that hold a word, with their metadata: `n` of them, or all.
 
-    def frequency(self, *words: Words) -> pd.DataFrame:
-        """How often each word occurs, in all and per million tokens."""
-        stored = StoredCorpus(self.result)
-        return frame(frequencies.in_corpus(self.name, stored, flat(words)))
+        >>> corpus.concordance("freedom", where="party=Republican")
+        """
+        wanted = text_settings(settings)
+        hits = Concordance([StoredCorpus(self.result)], wanted, word, None, labels_of(split))
+        return frame(hits.table(n, width), listing.source(self.name, self.result, wanted.record()))
+
+    @takes(CountSettings)
+    def frequency(
+        self, *words: Words, split: Splits = None, strict: bool = True, **settings: Any
+    ) -> pd.DataFrame:
+        """How often each word occurs, in all and per million tokens.
+
+        Unless `strict`, what is not one token gets an empty row instead of an error.
+
+        >>> corpus.frequency("freedom", split_by="year:20")
+        """
+        asked = flat(words), labels_of(split), settings, strict
+        return frame(*frequencies.in_text(self.name, self.result, *asked))

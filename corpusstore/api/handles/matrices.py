@@ -9,9 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpusstore.api.answers import associations, frequencies
-from corpusstore.api.answers.concordance import concordance_table
+from corpusstore.api.answers.concordance import Concordance
 from corpusstore.api.handles.parts import Parts
-from corpusstore.api.handles.results import Labelled, SplitLabel, Splits, Words, chosen, flat, frame
+from corpusstore.api.handles.results import (
+    Labelled,
+    SplitLabel,
+    Splits,
+    Words,
+    chosen,
+    flat,
+    frame,
+    labels_of,
+)
 from corpusstore.api.selection import choose_split
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
@@ -51,29 +60,36 @@ class Matrix(Labelled):
 
         `every_measure` adds a column for each association measure.
         """
-        parts = self.parts(split)
-        return frame(associations.contexts(self.labels, parts, flat(words), n, every_measure))
+        found = associations.contexts(self.labels, self.parts(split), flat(words), n, every_measure)
+        return frame(found, self.source)
 
-    def frequency(self, *words: Words, split: Splits = None) -> pd.DataFrame:
-        """How often each word occurs in each split, in all and per million tokens."""
-        return frame(frequencies.in_splits(self.name, self.labels, self.parts(split), flat(words)))
+    def frequency(self, *words: Words, split: Splits = None, strict: bool = True) -> pd.DataFrame:
+        """How often each word occurs in each split, in all and per million tokens.
+
+        Unless `strict`, what is not one token gets an empty row instead of an error.
+        """
+        found = frequencies.in_splits(
+            self.name, self.labels, self.parts(split), flat(words), strict
+        )
+        return frame(found, self.source)
 
     def concordance(
         self,
         word: str,
         near: str | None = None,
-        split: SplitLabel = None,
+        split: Splits = None,
         n: int | None = None,
         width: int = 8,
     ) -> pd.DataFrame:
         """The passages behind a word's row, or behind its cell with `near`: `n` of them, or all."""
-        return concordance_table(self.result, word, near, split, n, width)
+        hits = Concordance.of_counts(self.labels, word, near, labels_of(split))
+        return frame(hits.table(n, width), self.source)
 
     def to_pandas(self, split: SplitLabel = None) -> pd.DataFrame:
         """The stored cells in memory, as the columns split, target, context and value."""
         from corpusstore.api.exchange import converting
 
-        return converting.cells_frame(self, split)
+        return frame(converting.cells_frame(self, split), self.source)
 
     def to_scipy(self, split: SplitLabel = None) -> scipy.sparse.csr_array:
         """One split, in memory. Its rows are `targets`, and its columns `context_labels`."""
@@ -112,7 +128,7 @@ class Counts(Matrix):
             "target": self.labels.targets,
             "context": self.labels.contexts,
         }
-        return xr.Dataset(variables, labels)
+        return xr.Dataset(variables, labels, {"source": self.source})
 
 
 class Weights(Matrix):

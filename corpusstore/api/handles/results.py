@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api import listing
-from corpusstore.api.selection import Split, choose_splits
+from corpusstore.api.outdated import settings_of
+from corpusstore.api.selection import Split, places_of_splits
+from corpusstore.api.subjects import split_labels
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.storage.results import Result
@@ -22,10 +24,17 @@ Splits = SplitLabel | Sequence[str | int]
 Words = str | Iterable[str]
 
 
-def frame(data: Any) -> pd.DataFrame:
+def frame(data: Any, source: str | None = None) -> pd.DataFrame:
+    """A table of records or of columns. An answer names its source in `attrs`."""
     import pandas as pd
 
-    return pd.DataFrame(data)
+    table = pd.DataFrame(list(data) if isinstance(data, Iterator) else data)
+    table.attrs.update({"source": source} if source else {})
+    return table
+
+
+def sources_of(handles: Iterable[Handle]) -> str:
+    return "; ".join(dict.fromkeys(each.source for each in handles))
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -42,7 +51,12 @@ class Handle:
 
     @property
     def settings(self) -> dict[str, Any]:
-        return dict(self.result.settings)
+        return settings_of(self.result)
+
+    @property
+    def source(self) -> str:
+        """The corpus, each setting that is not the default, and the key, as answers name them."""
+        return listing.source(self.name, self.result, self.settings)
 
     def info(self) -> dict[str, Any]:
         """Sizes, settings and provenance."""
@@ -69,7 +83,7 @@ class Labelled(Handle):
     @property
     def splits(self) -> list[str]:
         """Their labels; "all" is the one split of an unsplit result."""
-        return [split["label"] for split in self.result.layout["splits"]]
+        return split_labels(self.result)
 
 
 def is_several(value: Any) -> bool:
@@ -78,11 +92,17 @@ def is_several(value: Any) -> bool:
 
 def chosen(every: Sequence[Split], splits: Splits) -> list[Split]:
     """Those that are named, once each and in that order, or all for None."""
+    labels = [split.label for split in every]
+    return [every[place] for place in places_of_splits(labels, labels_of(splits))]
+
+
+def labels_of(splits: Splits) -> list[str]:
+    """The labels that are asked for, of which there are none where every split is to answer."""
     if splits is None:
-        return choose_splits(every, None)
-    if not (named := dict.fromkeys(map(str, flat([splits])))):
+        return []
+    if not (labels := list(map(str, flat([splits])))):
         raise SettingError("The list of splits is empty; name some, or give None for all.")
-    return [choose_splits(every, label)[0] for label in named]
+    return labels
 
 
 def flat(words: Sequence[Any]) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from corpusstore.api import listing
 from corpusstore.api.answers import Records, figures, nearness, similarities
 from corpusstore.api.answers.stimuli import ColumnChoice, read_stimuli
 from corpusstore.api.answers.words import require_vectors
@@ -20,9 +21,12 @@ from corpusstore.api.handles.results import (
     flat,
     frame,
     is_several,
+    labels_of,
 )
 from corpusstore.api.plotting import Plot
-from corpusstore.api.selection import choose_split, select
+from corpusstore.api.selection import choose_split, matches
+from corpusstore.api.subjects import with_key
+from corpusstore.api.suggestions import AmbiguityError
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
@@ -46,8 +50,8 @@ class Factors(Labelled):
     ) -> pd.DataFrame:
         """Each component's singular value, and its residual as recomputed from the matrix."""
         records = self.spectrum(split)
-        figures.spectrum(records, self.name, plot, replace)
-        return frame(records)
+        figures.spectrum(records, self, plot, replace)
+        return frame(records, self.source)
 
     def spectrum(self, split: Splits = None) -> Records:
         """The singular values as plain records."""
@@ -82,7 +86,7 @@ class Vectors(Labelled):
     @property
     def settings(self) -> dict[str, Any]:
         view = {name: value for name, value in asdict(self.view).items() if value is not None}
-        return self.result.settings | view
+        return super().settings | view
 
     @property
     def factors(self) -> Factors:
@@ -132,15 +136,16 @@ class Vectors(Labelled):
         >>> vectors.neighbours("king", minus="man", plus="woman")
         """
         parts, moves = self.parts(split), (flat([plus]), flat([minus]))
-        records = nearness.neighbours(self.labels, parts, flat(words), n, *moves, strict)
-        figures.neighbourhoods(records, self.labels, parts, plot, replace)
-        return frame(records)
+        records = list(nearness.neighbours(self.labels, parts, flat(words), n, *moves, strict))
+        figures.neighbourhoods(records, self, plot, replace)
+        return frame(records, self.source)
 
     def stability(
         self, *words: Words, n: int = 10, split: Splits = None, strict: bool = True
     ) -> pd.DataFrame:
         """How far the splits agree on each word's `n` neighbours, and which most of them find."""
-        return frame(nearness.stability(self.labels, self.parts(split), flat(words), n, strict))
+        records = nearness.stability(self.labels, self.parts(split), flat(words), n, strict)
+        return frame(records, self.source)
 
     def similarity(
         self,
@@ -160,8 +165,8 @@ class Vectors(Labelled):
         if other is not None:
             require_vectors(self.labels, parts, listed[0])
         records = similarities.similarity(self.labels, parts, listed)
-        figures.across_splits(records, plot, replace)
-        return frame(records)
+        figures.across_splits(records, self, plot, replace)
+        return frame(records, self.source)
 
     def similarity_of_pairs(
         self,
@@ -180,7 +185,7 @@ class Vectors(Labelled):
         """
         stimuli = read_stimuli(pairs, 2, columns, encoding)
         records = similarities.of_pairs(self.labels, self.parts(split), stimuli, by_split)
-        return _indexed_like(pairs, frame(records))
+        return _indexed_like(pairs, frame(records, self.source))
 
     def similarity_of_words(
         self,
@@ -197,13 +202,15 @@ class Vectors(Labelled):
         With `matrix`, your rows come back with a column for each word.
         """
         stimuli, parts = read_stimuli(words, 1, columns, encoding), self.parts(split)
-        table = frame(similarities.of_words(self.labels, parts, stimuli, by_split, matrix))
+        records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix)
+        table = frame(records, self.source)
         return _indexed_like(words, table) if matrix else table
 
     def explain(self, word1: str, word2: str, n: int = 10, split: Splits = None) -> pd.DataFrame:
         """The `n` shared contexts that add most to the cosine of the two words' weighted rows."""
         rows = self.rows
-        return frame(similarities.explanation(rows.labels, rows.parts(split), [word1, word2], n))
+        records = similarities.explanation(rows.labels, rows.parts(split), [word1, word2], n)
+        return frame(records, rows.source)
 
     @property
     def rows(self) -> WeightedVectors:
@@ -228,7 +235,8 @@ class Vectors(Labelled):
         """One split in memory, with a row for each word that has a vector."""
         from corpusstore.api.exchange import converting
 
-        return converting.vectors_frame(self if align_to is None else self.aligned(align_to), split)
+        vectors = self if align_to is None else self.aligned(align_to)
+        return frame(converting.vectors_frame(vectors, split), vectors.source)
 
     def to_gensim(self, split: SplitLabel = None, align_to: Side | str | None = None) -> Any:
         """One split as gensim's `KeyedVectors`."""
@@ -239,15 +247,20 @@ class Vectors(Labelled):
     def _side(self, address: str) -> tuple[Vectors, SplitLabel]:
         name, _, split = address.partition(":")
         location = self.result.location
-        if address in self.splits or name not in names.current(location):
+        if address in self.splits or not (
+            name in names.current(location) or with_key(location, name)
+        ):
             return self, address
         if name == self.name:
             return self, split or None
         try:
-            found = select(location, "factors", name, {})
-        except SelectionError:  # Of several, the one that was made as these were.
-            found = select(location, "factors", name, self.result.settings)
-        return Vectors(name, found[name], self.view), split or None
+            (found,) = matches(location, "factors", name, {}, labels_of(split or None))
+        except AmbiguityError:
+            raise SelectionError(
+                f"{name} has several stored factors; in place of its name, give the key of one "
+                f"from: corpusstore ls{location.option}"
+            ) from None
+        return Vectors(found.subject.name, found.result, self.view), split or None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -256,6 +269,10 @@ class AlignedVectors(Vectors):
 
     reference: Vectors
     axes: SplitVectors
+
+    @property
+    def source(self) -> str:
+        return f"{super().source}, aligned to split {self.axes.label} of {self.reference.source}"
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         shared = shared_targets(self.labels, self.reference.labels)
@@ -274,6 +291,10 @@ class WeightedVectors(Vectors):
     @property
     def settings(self) -> dict[str, Any]:
         return self.weights.settings | ({"dims": self.view.dims} if self.view.dims else {})
+
+    @property
+    def source(self) -> str:
+        return listing.source(self.name, self.result, self.settings | {"rows": True})
 
     @property
     def weights(self) -> Weights:

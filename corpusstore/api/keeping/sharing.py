@@ -14,8 +14,10 @@ from corpusstore.api.answers.records import first_few
 from corpusstore.api.handles import frame
 from corpusstore.api.keeping import privacy
 from corpusstore.api.keeping.choosing import Choice, described, progress, sort_out
+from corpusstore.api.outdated import why_outdated
 from corpusstore.api.selection import require_store
 from corpusstore.api.store import StoreLike, open_store
+from corpusstore.api.superseded import current_names, superseded_keys
 from corpusstore.catalog.cache import checksum
 from corpusstore.errors import SelectionError, SettingError, StoreError
 from corpusstore.storage import hierarchy, names, transfer
@@ -101,8 +103,17 @@ def publish(
         raise SettingError(f"Cannot include {unknown[0]!r}; use {', '.join(privacy.EXTRAS)}.")
     location, target = _ends(source, destination)
     log, stored = names.history(location), find_all(location)
-    results, log = _selected(location, chosen or list(names.current(location)), log, stored)
-    results = [each for each in results if each.kind in ("counts", "factors")]
+    superseded = superseded_keys(log, stored)
+    results, log = _selected(location, chosen or list(current_names(location)), log, stored)
+    # What was made of replaced text travels only if it is chosen by its own key.
+    left_out = superseded - {getattr(choice, "key", choice) for choice in chosen}
+    results = [
+        each
+        for each in results
+        if each.kind in ("counts", "factors")
+        and each.key not in left_out
+        and not why_outdated(each)
+    ]
     if "text" in extras:
         origins = {binding.key for binding in log}
         results[:0] = [each for each in stored if each.kind == "corpus" and each.key in origins]

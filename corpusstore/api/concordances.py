@@ -1,0 +1,40 @@
+"""The concordance of a store's corpus: from its text, or as some counts read it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from corpusstore.api import listing, suggestions
+from corpusstore.api.answers.concordance import Concordance
+from corpusstore.api.store import Store
+from corpusstore.api.subjects import Subject, subjects
+from corpusstore.api.text_settings import text_settings, with_splits
+from corpusstore.text.corpus import StoredCorpus
+
+
+def in_store(
+    store: Store,
+    corpus: str | None,
+    word: str,
+    near: str | None,
+    splits: Sequence[str],
+    options: Mapping[str, Any],
+) -> tuple[Concordance, str]:
+    """The hits and their source. Only counts know a window, or a hybrid's share of each text."""
+    subject = None if near else _with_text(store, corpus)
+    if subject and subject.text:
+        settings = text_settings(with_splits(subject, options, splits))
+        hits = Concordance([StoredCorpus(subject.text)], settings, word, None, splits)
+        return hits, listing.source(subject.name, subject.text, settings.record())
+    counts = store.find_counts(corpus, split=splits or None, **options)
+    return Concordance.of_counts(counts.labels, word, near, splits), counts.source
+
+
+def _with_text(store: Store, corpus: str | None) -> Subject | None:
+    """The corpus that was named, or else the only one with a text, or the only built one."""
+    every = subjects(store.location, corpus)
+    texts = [each for each in every if each.text and each.chosen in (None, each.text)]
+    if len(texts) <= 1:
+        return next(iter(texts), None)
+    if len(built := [each for each in texts if each.model]) != 1:
+        raise suggestions.several_corpora("are stored", texts)
+    return built[0]

@@ -1,0 +1,64 @@
+"""Which factors the last `build` of each name made. Their settings are the defaults of queries.
+
+Each name has a numbered series of records beside the log of names, and its last record holds.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+
+from corpusstore.errors import DamagedError
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import digest
+
+_ENTRY = re.compile(r"build-([0-9a-f]{24})-([0-9]+)")
+
+
+@dataclass(frozen=True)
+class Build:
+    """A corpus's name, the key of the factors that were built under it, and when that was."""
+
+    name: str
+    factors: str
+    created: str
+
+
+def groups(location: Location) -> list[str]:
+    """The path of every record."""
+    return [f"names/{entry}" for entry in location.children("names") if _ENTRY.fullmatch(entry)]
+
+
+def latest(location: Location, name: str) -> Build | None:
+    number = _last_number(location, name)
+    return None if number < 0 else _read(location, name, number)
+
+
+def record(location: Location, build: Build) -> None:
+    """Make `build` the last record of its name. Of two that race, either may hold."""
+    number = _last_number(location, build.name)
+    with suppress(DamagedError):  # A new record is the cure for a damaged one.
+        if number >= 0 and _read(location, build.name, number).factors == build.factors:
+            return
+    location.create(_group(build.name, number + 1), asdict(build))
+
+
+def _group(name: str, number: int) -> str:
+    return f"names/build-{digest(name)}-{number}"
+
+
+def _last_number(location: Location, name: str) -> int:
+    entries, own = map(_ENTRY.fullmatch, location.children("names")), digest(name)
+    return max((int(each[2]) for each in entries if each and each[1] == own), default=-1)
+
+
+def _read(location: Location, name: str, number: int) -> Build:
+    group = _group(name, number)
+    with suppress(TypeError, DamagedError):
+        build = Build(**location.attributes(group) or {})
+        if build.name == name and re.fullmatch("[0-9a-f]{24}", build.factors):
+            return build
+    cure = "restore it, or build that corpus again"
+    raise DamagedError(
+        f"{location.address}/{group}, which records how {name!r} was built, is damaged; "
+        f"{cure if location.writable else 'get a sound copy of the store'}."
+    )
