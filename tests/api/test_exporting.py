@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from gensim.models import KeyedVectors
 from reference import cells
 
 import corpusstore as cs
@@ -82,13 +81,13 @@ def test_weighted_rows_convert_like_other_vectors(count):
 
 
 @pytest.mark.parametrize("suffix", ["txt", "bin", "vec", "glove", None])
-def test_gensim_reads_our_vectors_and_finds_the_same_neighbours(topics, suffix):
+def test_gensim_reads_our_vectors_and_finds_the_same_neighbours(gensim, topics, suffix):
     loaded = topics.to_gensim()
     if suffix:
         path, exact = cs.export(topics, f"vectors.{suffix}"), loaded.vectors
         if suffix == "glove":  # gensim's `no_header` leaves a file open.
             path.write_bytes(b"%d %d\n" % exact.shape + path.read_bytes())
-        loaded = KeyedVectors.load_word2vec_format(path, binary=suffix == "bin")
+        loaded = gensim.models.KeyedVectors.load_word2vec_format(path, binary=suffix == "bin")
         assert (loaded.vectors == exact).all()
     assert loaded.index_to_key == topics.targets
     words, cosines = zip(*loaded.most_similar("b2"), strict=True)

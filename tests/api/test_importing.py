@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from gensim.models import KeyedVectors
 from reference import cells, topical_text
 
 import corpusstore as cs
@@ -54,11 +53,11 @@ def test_every_layout_of_vectors_gives_the_same(store, name, content):
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_gensims_files_are_read_exactly_across_pieces(store, monkeypatch, binary):
+def test_gensims_files_are_read_exactly_across_pieces(gensim, store, monkeypatch, binary):
     for module in "text.documents", "vectors.reading":
         monkeypatch.setattr(f"corpusstore.{module}.PIECE", 101)
     monkeypatch.setattr("corpusstore.vectors.imported._VALUES_IN_BLOCK", 700)
-    theirs, random = KeyedVectors(7), np.random.default_rng(0)
+    theirs, random = gensim.models.KeyedVectors(7), np.random.default_rng(0)
     values = random.normal(size=(300, 7)) * 10.0 ** random.integers(-8, 8, (300, 7))
     theirs.add_vectors([f"w{i}é" for i in range(300)], values.astype(np.float32))
     theirs.save_word2vec_format("theirs", binary=binary)

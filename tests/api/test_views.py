@@ -205,6 +205,15 @@ def test_splits_have_their_sizes_and_bins_and_can_be_plotted(store, kind):
     assert list(by_year.get_xdata()) == list(years)
 
 
+def test_a_few_words_can_be_plotted(store, count):
+    from matplotlib.figure import Figure
+
+    count("a b a c")
+    cells = store.counts(window=1, min_count=1).squeeze().sel(target=["b", "c"], context="a")
+    (line,) = cells.plot(ax=Figure().subplots())
+    assert (list(line.get_xdata()), list(line.get_ydata())) == (["b", "c"], [2, 1])
+
+
 @pytest.mark.parametrize(
     ("split_by", "name", "expected"),
     [

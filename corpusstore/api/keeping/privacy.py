@@ -13,10 +13,12 @@ from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.results import Result, digest
 
+_FORMS = "; with stems or lemmas, hashes of the words behind those"
 # What `_ALLOWED` comes to, in the words that the user is shown.
 ALWAYS = {
-    "counts": "the matrix, and the words of its rows and columns with their frequencies and sums",
-    "factors": "the vectors and singular values, and their words with their frequencies",
+    "counts": "the matrix, and the words of its rows and columns with their frequencies and sums"
+    + _FORMS,
+    "factors": f"the vectors and singular values, and their words with their frequencies{_FORMS}",
 }
 EXTRAS = {
     "text": "the text, as tokens, with its whole vocabulary",

@@ -16,6 +16,9 @@ from corpusstore.errors import SelectionError
 from corpusstore.vectors.space import Dense, Numbers
 from corpusstore.vectors.view import SplitVectors
 
+# Characters. One long token in a large vocabulary must not cost gigabytes.
+_MOST_PADDED = 1 << 24
+
 
 @dataclass(frozen=True)
 class Layer:
@@ -39,9 +42,8 @@ class Cube:
 
     @property
     def xarray_coordinates(self) -> dict[str, Any]:
-        """xarray plots strings only in an array of strings, which pads each to the longest."""
-        plotted = {name: self.coordinates[name].astype(str) for name in ("corpus", "split")}
-        return self.coordinates | plotted | self.split_coordinates
+        plottable = {name: _as_strings(labels) for name, labels in self.coordinates.items()}
+        return plottable | self.split_coordinates
 
     def layers_at(self, corpora: Numbers, splits: Numbers) -> dict[tuple[int, int], Layer]:
         """The layers that exist, by their places in a selection."""
@@ -120,6 +122,13 @@ def _coordinates(handles: Sequence[Labelled]) -> dict[str, NDArray[Any]]:
         "split": _union(each.splits for each in handles),
         "target": _union(each.labels.targets for each in handles),
     }
+
+
+def _as_strings(labels: NDArray[Any]) -> NDArray[Any]:
+    """xarray plots labels only as NumPy strings, which are all padded to the longest."""
+    if labels.dtype != object or len(labels) * max(map(len, labels)) > _MOST_PADDED:
+        return labels
+    return labels.astype(str)
 
 
 def _union(labels: Iterable[Iterable[str]]) -> NDArray[np.object_]:
