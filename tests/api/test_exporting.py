@@ -55,7 +55,9 @@ def test_scipy_and_pandas_read_our_matrices_exactly(count, measure):
     with np.load("m.npz") as arrays:
         assert [arrays[name].tolist() for name in ("targets", "contexts")] == labels
     assert (scipy.io.mmread(cs.export(matrix, "m.mtx"), spmatrix=False).toarray() == expected).all()
-    assert [Path(f"m.{axis}.txt").read_text().split() for axis in ("rows", "columns")] == labels
+    assert [
+        Path(f"m.{axis}.txt").read_text("utf-8").split() for axis in ("rows", "columns")
+    ] == labels
     for table in pd.read_parquet(cs.export(matrix, "m.parquet")), matrix.to_pandas():
         assert list(table.columns) == ["split", "target", "context", "value"]
         assert {(row[2], row[3]): row[4] for row in table.itertuples()} == cells(matrix)
@@ -71,7 +73,7 @@ def test_a_matrix_is_not_written_if_its_labels_would_overwrite_a_file(count):
 def test_spaces_in_words_and_missing_words_leave_the_header_right(store):
     zeros = "".join(f"z{i} 0 0\n" for i in range(10))
     Path("in.txt").write_text(f"a_b 1 2\na b 3 0.1\n{zeros}")
-    text = cs.export(cs.import_file(store, "in.txt"), "out.txt").read_text()
+    text = cs.export(cs.import_file(store, "in.txt"), "out.txt").read_text("utf-8")
     assert text == "2 2\na_b 1.0 2.0\na_b_ 3.0 0.1\n"
 
 

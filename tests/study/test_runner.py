@@ -142,13 +142,14 @@ def test_a_mistake_in_a_late_section_stops_the_run_before_any_work(study, store,
 
 
 @pytest.mark.parametrize("kind", ["foreign", "edited", "link", "file for a folder"])
-def test_nothing_is_overwritten_that_a_run_did_not_write(study, kind):
+def test_nothing_is_overwritten_that_a_run_did_not_write(study, kind, request):
     sections, table = "{s: {analysis: corpus-facts}}", Path("my-report/tables/s.csv")
     if kind == "foreign":
         table.parent.mkdir(parents=True)
     else:
         study(sections)
     if kind == "link":
+        request.getfixturevalue("links")
         table.rename("mine.csv")
         table.symlink_to(Path("mine.csv").absolute())
     elif kind == "file for a folder":

@@ -10,6 +10,7 @@ from corpusstore.api.handles import frame
 from corpusstore.api.keeping.choosing import Choice, described
 from corpusstore.api.keeping.contents import Contents, bare
 from corpusstore.api.store import StoreLike
+from corpusstore.api.superseded import made_from, superseded_keys
 from corpusstore.errors import DamagedError, SettingError, StoreError
 from corpusstore.storage import names, upkeep
 from corpusstore.storage.results import Result
@@ -30,8 +31,9 @@ def remove(
 ) -> pd.DataFrame:
     """Delete corpora and results, given by name, key or handle. Returns a row for each.
 
-    `superseded` adds those whose name has moved on, and `damaged` those that fail `verify`.
-    If others were derived from them, `derived` must say whether those go too.
+    `superseded` adds all that was made from a text whose name has moved on, and `damaged` those
+    that fail `verify`. If others were derived from them, `derived` must say whether those go
+    too.
 
     >>> remove("work.zarr", "wiki", derived=True)
     """
@@ -77,14 +79,14 @@ def removed(
     if damaged:
         found = held.problems(held.results, quiet)
         reasons |= dict.fromkeys([*held.unreadable, *filter(found.get, found)], "damaged")
-    _add_derived(reasons, held.results)
+    # The text of a name's earlier corpora may have gone already, while a hybrid of it is left.
+    for key in made_from({*reasons, *origins}, held.results):
+        reasons.setdefault(key, "derived")
     if not derived:
         reasons = {key: reason for key, reason in reasons.items() if reason != "derived"}
     if superseded:
-        former = {binding.key for binding in held.log if binding.name not in named} - spared
-        for result in held.results:
-            if result.origin in former:
-                reasons.setdefault(result.key, "superseded")
+        for key in superseded_keys(held.log, held.results):
+            reasons.setdefault(key, "superseded")
 
     going = [result for result in held.results if result.key in reasons]
     left = [result for result in held.results if result.key not in reasons]
@@ -122,15 +124,6 @@ def _is_first(result: Result, held: Contents) -> bool:
     """Whether nothing else of its corpus in this store went into it."""
     related = {each.key for each in held.results if each.origin == result.origin} - {result.key}
     return not related & {result.origin, *result.inputs}
-
-
-def _add_derived(reasons: dict[str, str], results: Sequence[Result]) -> None:
-    while found := [
-        result.key
-        for result in results
-        if result.key not in reasons and reasons.keys() & {result.origin, *result.inputs}
-    ]:
-        reasons |= dict.fromkeys(found, "derived")
 
 
 def clean(store: StoreLike | None = None) -> pd.DataFrame:
