@@ -8,6 +8,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -30,6 +31,8 @@ Item = TypeVar("Item")
 Part = TypeVar("Part")
 _STAGE = "stage"
 _QUEUED = 8
+# Dask holds some kilobytes for each task of a graph, so a longer map runs as several graphs.
+_TASKS_IN_GRAPH = 1000
 
 
 class Run:
@@ -163,7 +166,7 @@ class Run:
         """
         items = list(items)
         results: list[Any] = [None] * len(items)
-        inputs = [set(consumes(item)) for item in items]
+        inputs = [tuple(set(consumes(item))) for item in items]
         readers = Counter(held for own in inputs for held in own)
 
         def finish(number: int, result: Part) -> None:
@@ -186,11 +189,13 @@ class Run:
                 finish(number, call())
         elif calls:
             # Dask starts from the highest key as text, so these keys start the tasks in order.
-            graph = {(f"map-{len(calls) - i:09}", i): (call,) for i, call in enumerate(calls)}
+            tasks = (((f"map-{len(calls) - i:09}", i), (call,)) for i, call in enumerate(calls))
             hooks = None, None, None, lambda key, result, *_: finish(key[1], result), None
             # Tasks queue, so that threads go on during `then`; but one worker means one core.
             queued = 1 if self._slots == 1 else _QUEUED * self._slots
-            get_async(self._pool.submit, queued, graph, list(graph), callbacks=[hooks], chunksize=1)
+            while graph := dict(islice(tasks, _TASKS_IN_GRAPH)):
+                keys = list(graph)
+                get_async(self._pool.submit, queued, graph, keys, callbacks=[hooks], chunksize=1)
         self._tidy()
         return results
 

@@ -19,6 +19,20 @@ from corpusstore.errors import BudgetError, DamagedError
 class Held:
     """One intermediate array, read and written by ranges of its first axis."""
 
+    # A count holds a dozen of these for each of its splits.
+    __slots__ = (
+        "_array",
+        "_row_bytes",
+        "_scratch",
+        "checksum",
+        "dtype",
+        "is_freed",
+        "name",
+        "nbytes",
+        "shape",
+        "shelves",
+    )
+
     def __init__(self, scratch: "Scratch", shape: tuple[int, ...], dtype: DTypeLike) -> None:
         self.shape, self.dtype = shape, np.dtype(dtype)
         self._row_bytes = math.prod(shape[1:]) * self.dtype.itemsize

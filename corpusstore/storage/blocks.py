@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypedDict, cast
@@ -182,7 +183,7 @@ def _plain(values: NDArray[Any]) -> NDArray[Any]:
 
 def record_of(values: NDArray[Any], compress: bool, size: int, plain: Any = None) -> ArrayRecord:
     return ArrayRecord(
-        dtype="str" if values.dtype == object else values.dtype.name,
+        dtype="str" if values.dtype == object else sys.intern(values.dtype.name),
         shape=list(values.shape),
         compressed=compress,
         bytes=size,

@@ -140,7 +140,26 @@ class Merger:
         rows = sum(stop - start for spans in left for start, stop in spans)
         self.run.begin("Storing counts", rows)
         self.run.map(partial(self._store, draft), shares, note, _Share.inputs)
-        return self.run.map(partial(self._finish, draft, counted), range(len(counted.partials)))
+        del shares
+        return self._finish_all(counted, draft)
+
+    def _finish_all(self, counted: Counted, draft: Draft) -> list[dict[str, Any]]:
+        """Write the margins, and empty `counted` as their splits' layouts take its place."""
+        by_split: list[list[Stored]] = [[] for _ in counted.partials]
+        for part in counted.stored:
+            by_split[part.split].append(part)
+        counted.stored = []
+
+        def finish(split: int) -> dict[str, Any]:
+            return self._finish(draft, counted.partials[split], by_split[split], len(by_split) > 1)
+
+        def release(split: int, _: object) -> None:
+            counted.partials[split].free()
+            for tally in (tally for part in by_split[split] for tally in part.margins.values()):
+                tally.free()
+            counted.partials[split], by_split[split] = Partial(), []
+
+        return self.run.map(finish, range(len(by_split)), release)
 
     def _shares(self, partials: Sequence[Partial], by_split: Sequence[list[Span]]) -> list[_Share]:
         """Each split's spans as tasks, in the order of rows, so that pieces are soon used up."""
@@ -187,9 +206,11 @@ class Merger:
         targets, columns = self.window.targets, self.window.columns
         return {"target": targets, "matrix_target": targets, "matrix_context": columns}
 
-    def _finish(self, draft: Draft, counted: Counted, split: int) -> dict[str, Any]:
-        window, parts = self.window, [each for each in counted.stored if each.split == split]
-        frequencies, contexts = self._vectors(counted.partials[split])
+    def _finish(
+        self, draft: Draft, counted: Partial, parts: list[Stored], is_one_of_several: bool
+    ) -> dict[str, Any]:
+        window = self.window
+        frequencies, contexts = self._vectors(counted)
         # In a fixed order, since fractional weights are added.
         parts.sort(key=lambda part: part.blocks[0]["start"])
         arrays = {"frequency": frequencies, "context": contexts[: window.columns]}
@@ -201,10 +222,10 @@ class Merger:
             arrays["context_frequency"] = np.repeat(frequencies[: window.contexts], window.stride)
         rarer = contexts[window.columns :]
         return {
-            "tokens": counted.partials[split].tokens,
+            "tokens": counted.tokens,
             "margins": write_margins(draft, arrays, rarer),
             "rows": sorted(chain(*(part.blocks for part in parts)), key=lambda each: each["start"]),
-        } | ({"rarer": write_rarer(draft, rarer)} if len(counted.partials) > 1 else {})
+        } | ({"rarer": write_rarer(draft, rarer)} if is_one_of_several else {})
 
 
 @kernel
