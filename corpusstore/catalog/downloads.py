@@ -1,9 +1,12 @@
 """Bringing files from servers into the cache."""
 
 import logging
+import re
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
-from email.utils import mktime_tz, parsedate_tz
+from contextlib import closing, contextmanager, suppress
+from email.message import Message
+from itertools import chain
 from pathlib import Path
 
 from requests import Response
@@ -15,30 +18,39 @@ from corpusstore.errors import InputError, UnavailableError
 from corpusstore.storage.addresses import file_name, public
 from corpusstore.storage.fetching import FetchError, get, pieces
 
+_HAS_SUFFIX = re.compile(r"\.(?!(php|aspx?|cgi|jsp)$)[a-z]\w*$", re.IGNORECASE)
+# Other formats are known by their first bytes.
+_SUFFIXES = {"text/csv": ".csv", "text/tab-separated-values": ".tsv"}
+_ENCODINGS = {"gzip": (".gz", ".tgz"), "x-gzip": (".gz", ".tgz"), "zstd": (".zst", ".tzst")}
+_GZIP_BITS = 16 + zlib.MAX_WBITS
 _log = logging.getLogger("corpusstore")
 
 
 def download(url: str, path: Path, sha256: str | None, size: int | None, quiet: bool) -> None:
     """Write the file to `path`, if it has the expected checksum and size."""
     with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
-        cache.keep(path, _content(url, answer, bar), url, sha256, size)
+        cache.keep(path, _content(url, answer, bar, size=size), url, sha256, size)
 
 
 def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
-    """The file at a URL that no checksum pins. The last copy serves while the server says that it
-    is current, or cannot be asked. The download stops with an error past `most` bytes."""
-    path = cache.shelf(url) / file_name(url)
-    note = path.with_name(".version")
+    """The file at a URL that no checksum pins. The last copy serves while the server gives the same
+    hash for it, or cannot be asked. The download stops with an error past `most` bytes."""
+    folder = cache.shelf(url)
+    earlier, note = next(folder.glob("[!.]*"), None), folder / ".version"
     try:
         with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
-            version = _version(answer.headers)
-            if not (version and path.is_file() and note.is_file() and note.read_text() == version):
+            path, version = folder / _name(url, answer), _version(answer.headers)
+            if not (version and path == earlier and note.is_file() and note.read_text() == version):
+                note.unlink(missing_ok=True)
                 cache.keep(path, _content(url, answer, bar, most), url, None, None)
                 note.write_text(version)
+            if earlier and not earlier.samefile(path):
+                earlier.unlink()
     except UnavailableError as error:
-        if not path.is_file():
+        if earlier is None:
             raise UnavailableError(f"{error} Check the address, or give a local file.") from None
         _log.warning("%s Using the copy that was fetched earlier.", error)
+        return earlier
     return path
 
 
@@ -48,23 +60,47 @@ def _explaining(url: str) -> Iterator[None]:
         yield
     except FetchError as error:
         raise UnavailableError(f"Cannot download {public(url)}: {error}.") from None
+    except zlib.error:
+        raise UnavailableError(f"Cannot download {public(url)}: it arrives damaged.") from None
 
 
-def _content(url: str, answer: Response, bar: Bar, most: int | None = None) -> Iterator[bytes]:
+def _name(url: str, answer: Response) -> str:
+    """Readers go by a file's suffix. Where the address has none, the server may tell it."""
+    headers = Message()
+    headers["Content-Disposition"] = answer.headers.get("Content-Disposition", "")
+    own = file_name(url)
+    offered = own, file_name(headers.get_filename("")), file_name(answer.url)
+    by_type = _SUFFIXES.get(answer.headers.get("Content-Type", "").partition(";")[0].lower(), "")
+    return next(filter(_HAS_SUFFIX.search, offered), own + by_type)
+
+
+def _content(
+    url: str, answer: Response, bar: Bar, most: int | None = None, size: int | None = None
+) -> Iterator[bytes]:
     length, received = answer.headers.get("content-length", ""), 0
     bar.begin(f"Downloading {public(url)}", int(length) if length.isdecimal() else None)
-    for piece in pieces(answer):
+    # Servers often declare a file's own compression as the encoding of its transfer.
+    suffixes = _ENCODINGS.get(answer.headers.get("Content-Encoding", "").lower(), ())
+    is_own = suffixes and (_name(url, answer).lower().endswith(suffixes) or length == str(size))
+    for piece in _compressed_once(pieces(answer, decode=False)) if is_own else pieces(answer):
         if most is not None and (received := received + len(piece)) > most:
             raise InputError(f"{public(url)} is over the limit of {spell_bytes(most)}.")
         yield piece
         bar.advance(len(piece))
 
 
+def _compressed_once(sent: Iterator[bytes]) -> Iterator[bytes]:
+    """A compressed file, also from a server that has really put it through gzip again."""
+    first = next(sent, b"")
+    with suppress(zlib.error):
+        if zlib.decompressobj(_GZIP_BITS).decompress(first, 2) == b"\x1f\x8b":
+            outer = zlib.decompressobj(_GZIP_BITS)
+            return map(outer.decompress, chain([first], sent))
+    return chain([first], sent)
+
+
 def _version(headers: Mapping[str, str]) -> str:
-    """What tells this content from any later one; empty if nothing does."""
-    changed, now = (parsedate_tz(headers.get(name)) for name in ("last-modified", "date"))
-    # Times are in whole seconds, so a file this fresh could change again unnoticed.
-    if changed and now and mktime_tz(now) - mktime_tz(changed) < 2:
-        return ""
-    marks = [headers.get(name) for name in ("etag", "last-modified", "content-length")]
-    return ascii(marks) if any(marks[:2]) else ""
+    """An ETag that holds a hash of the content. Others, like Last-Modified, are made of the file's
+    time and size, which a new file may share with an old one."""
+    tag = headers.get("ETag", "")
+    return ascii(tag) if re.search("[0-9a-fA-F]{32}", tag) else ""

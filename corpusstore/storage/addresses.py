@@ -9,6 +9,8 @@ from urllib.parse import unquote, urlsplit
 OFFLINE_VARIABLE = "CORPUSSTORE_OFFLINE"
 # Parts of a query that choose a file. Any other may be a token or a signature.
 _HARMLESS = re.compile(r"(dl|download|export|format|gid|id|persistentId|raw|version)=[^;?]*")
+# Zenodo and others put a verb after a file's name.
+_ACTION = re.compile(r"(://[^/]*/.*\.[a-zA-Z]\w*)/(?:content|download)/?$")
 
 
 def is_url(address: str) -> bool:
@@ -28,9 +30,10 @@ def public(address: str) -> str:
 
 
 def file_name(address: str) -> str:
-    """The last part of an address, as a name that cannot leave its folder."""
+    """The name of the file at an address, as one that cannot leave its folder."""
     if is_url(address):
         address = unquote(public(address).partition("?")[0])
+        address = _ACTION.sub(r"\1", address)
     last = re.split(r"[/\\]", address.rstrip("/"))[-1]
     return re.sub(r"[^\w.+-]", "_", last)[-100:].lstrip(".") or "file"
 

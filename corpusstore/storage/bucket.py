@@ -1,5 +1,7 @@
 """A store's files on S3."""
 
+import base64
+import hashlib
 import os
 import time
 import uuid
@@ -111,6 +113,7 @@ class Bucket:
         """What S3 has acknowledged is safe already."""
 
     def delete(self, paths: Collection[str]) -> None:
+        self.system.s3.meta.events.register("before-sign.s3.DeleteObjects", _add_md5, "md5")
         # s3fs's `rm` would read a store's address as a pattern, and match its neighbours.
         keys = [{"Key": f"{self._root}/{path}".partition("/")[2]} for path in paths]
         for first in range(0, len(keys), _MOST_KEYS):
@@ -119,3 +122,10 @@ class Bucket:
             answer = self.system.call_s3("delete_objects", Bucket=bucket, Delete=batch)
             for error in answer.get("Errors", []):
                 raise PermissionError(error["Message"])
+
+
+def _add_md5(request: Any, **_: Any) -> None:
+    """Some servers demand this header, where botocore now sends only a newer kind of checksum."""
+    if "Content-MD5" not in request.headers:
+        checksum = hashlib.md5(request.body, usedforsecurity=False).digest()
+        request.headers["Content-MD5"] = base64.b64encode(checksum).decode()

@@ -1,21 +1,31 @@
 """The one way to ask a server for a file. No error or log holds a URL's login or query."""
 
 import logging
+import os
+import re
 import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from importlib.metadata import version
 from typing import Any
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter
-from urllib3 import Retry
+from urllib3 import BaseHTTPResponse, Retry
+from urllib3.exceptions import HTTPError, InvalidHeader
 
 from corpusstore.storage.addresses import OFFLINE_VARIABLE, is_barred, is_loopback
 
+CONTACT_VARIABLE = "CORPUSSTORE_CONTACT"
 _PIECE = 1 << 18
+_BUSY = 429, 502, 503, 504
+_RETRIES = 5
+# Seconds. Rate limits are commonly counted over a minute, or over five.
+_LONGEST_WAIT = 300
+_NOTICEABLE_WAIT = 5
 # The client's own messages quote the URL. The first of these that fits is said instead.
 _CAUSES: dict[type[Exception], str] = {
     requests.exceptions.InvalidSchema: "only http and https are fetched",
@@ -26,6 +36,7 @@ _CAUSES: dict[type[Exception], str] = {
 }
 _asking = ContextVar("asking", default=False)
 _trust = cache(ssl.create_default_context)
+_log = logging.getLogger("corpusstore")
 
 
 class FetchError(Exception):
@@ -33,7 +44,26 @@ class FetchError(Exception):
 
     def __init__(self, cause: str, status: int | None = None) -> None:
         super().__init__(cause)
-        self.status = status
+        self.status, self.is_busy = status, status in _BUSY
+
+
+class _Retry(Retry):
+    """Waits as long as a busy server asks, unless that is longer than a user would."""
+
+    def get_retry_after(self, response: BaseHTTPResponse) -> float | None:
+        try:
+            seconds = super().get_retry_after(response) or 0
+        except (InvalidHeader, ValueError, OverflowError):
+            return None
+        if seconds > _LONGEST_WAIT:
+            raise FetchError(
+                f"the server is busy (status {response.status}) and asks for a wait of over "
+                f"{_LONGEST_WAIT // 60} minutes; try again later",
+                response.status,
+            )
+        if seconds >= _NOTICEABLE_WAIT:
+            _log.warning("The server is busy; waiting %.0f seconds, as it asks.", seconds)
+        return seconds
 
 
 class _Adapter(HTTPAdapter):
@@ -58,17 +88,33 @@ def _session() -> requests.Session:
     for name in "connectionpool", "connection", "util.retry":
         logging.getLogger(f"urllib3.{name}").addFilter(lambda _: not _asking.get())
     session = requests.Session()
-    session.headers.update({"Accept-Encoding": "identity", "User-Agent": "corpusstore"})
-    # A server may close an idle connection just as it is used again.
-    again = Retry(1, connect=0, other=0, respect_retry_after_header=False)
+    session.headers.update({"Accept-Encoding": "identity"})
+    again = _Retry(
+        _RETRIES,
+        connect=0,
+        read=1,  # A server may close an idle connection just as it is used again.
+        other=0,
+        status_forcelist=_BUSY,
+        backoff_factor=0.5,
+        raise_on_status=False,
+    )
     for scheme in "http://", "https://":
         session.mount(scheme, _Adapter(pool_maxsize=32, max_retries=again))
     return session
 
 
+@cache
+def _user_agent(contact: str) -> str:
+    """In the form that Wikimedia asks for: the program, whom to contact, and the library."""
+    comment = f" ({quote(contact, ' @:/;,+=?&#%', errors='replace')})" if contact else ""
+    return f"corpusstore/{version('corpusstore')}{comment} {requests.utils.default_user_agent()}"
+
+
 @contextmanager
 def get(url: str, **headers: str) -> Iterator[requests.Response]:
     """An answer that holds the file, or the `Range` of it. Read it with `pieces`."""
+    contact = os.environ.get(CONTACT_VARIABLE, "").strip()
+    headers["User-Agent"] = _user_agent(contact)
     before = _asking.set(True)
     try:
         # Left to itself, requests drops a lone token, and prefers ~/.netrc to the URL's login.
@@ -82,12 +128,21 @@ def get(url: str, **headers: str) -> Iterator[requests.Response]:
         _asking.reset(before)
     with answer:
         if (status := answer.status_code) != 200 and not (status == 206 and "Range" in headers):
-            raise FetchError(f"the server answered with status {status}", status)
+            cure = "; try again later" if status in _BUSY else ""
+            if status in (403, 429) and not contact:
+                cure += f"; if it wants contact details, set {CONTACT_VARIABLE} to your e-mail"
+            raise FetchError(f"the server answered with status {status}{cure}", status)
         yield answer
 
 
-def pieces(answer: requests.Response) -> Iterator[bytes]:
+def is_encoded(answer: requests.Response) -> bool:
+    """Whether the body is sent compressed, which some servers do although we ask them not to."""
+    return bool(re.search("gzip|deflate|br|zstd", answer.headers.get("Content-Encoding", ""), re.I))
+
+
+def pieces(answer: requests.Response, decode: bool = True) -> Iterator[bytes]:
+    """The body, with its Content-Encoding undone or else as it was sent."""
     try:
-        yield from answer.iter_content(_PIECE)
-    except requests.RequestException:
+        yield from answer.raw.stream(_PIECE, decode_content=decode)
+    except HTTPError:
         raise FetchError("the transfer broke off") from None

@@ -4,6 +4,7 @@ import atexit
 import io
 import json
 import threading
+import traceback
 import weakref
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,8 +12,12 @@ from typing import IO, Any
 
 import h5py
 import numpy as np
-from isal import isal_zlib
 from numpy.typing import NDArray
+
+try:
+    from isal import isal_zlib as zlib
+except ImportError:  # It has no wheel for Windows on ARM.
+    import zlib  # type: ignore[no-redef]
 
 # The attribute that holds the text of a group's zarr.json.
 METADATA = "zarr.json"
@@ -23,7 +28,7 @@ _VERSIONS = "v110", "v110"
 _OVERHEAD = 1 << 13
 _MARGIN = 1 << 20
 _FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
-_NONSENSE: Any = KeyError, RuntimeError, ValueError, AttributeError, TypeError, isal_zlib.error
+_NONSENSE: Any = KeyError, RuntimeError, ValueError, AttributeError, TypeError, zlib.error
 _dropped: list[tuple[h5py.File, IO[bytes]]] = []
 
 
@@ -164,9 +169,11 @@ class Hdf5:
                 source.truncate(self._needed - _OVERHEAD)
             versions = _VERSIONS if self.is_open_to_write else None
             self._file = h5py.File(source, self._mode, libver=versions)
-        except OSError as error:
+        except BaseException as error:
+            # h5py's frames hold an object that HDF5 would crash on if it outlasted Python.
+            traceback.clear_frames(error.__traceback__)
             source.close()
-            if "signature not found" in str(error):
+            if isinstance(error, OSError) and "signature not found" in str(error):
                 return
             raise
         # HDF5 calls the Python file as it closes, so that must happen before Python ends.
@@ -179,7 +186,7 @@ def packed(values: NDArray[Any]) -> bytes:
     ISA-L is five times as fast as the zlib within HDF5, and needs no turn at h5py's one lock.
     """
     planes = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
-    return isal_zlib.compress(np.ascontiguousarray(planes).data, 1)
+    return zlib.compress(np.ascontiguousarray(planes).data, 1)
 
 
 def _numbers(dataset: Any) -> NDArray[Any]:
@@ -190,7 +197,7 @@ def _numbers(dataset: Any) -> NDArray[Any]:
         skipped, chunk = dataset.id.read_direct_chunk((0,) * dataset.ndim)
         if not skipped:
             values = np.empty(dataset.shape, dataset.dtype)
-            planes = isal_zlib.decompressobj().decompress(chunk, values.nbytes)
+            planes = zlib.decompressobj().decompress(chunk, values.nbytes)
             places = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
             for i, plane in enumerate(np.frombuffer(planes, np.uint8).reshape(places.shape)):
                 places[i] = plane  # One copy of all would run along the short axis.

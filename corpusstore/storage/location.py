@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, cast
 
 from corpusstore.errors import CorpusstoreError, DamagedError, StoreError
 from corpusstore.settings.shell import shell_quote
-from corpusstore.storage.addresses import public
+from corpusstore.storage.addresses import file_name, public
 from corpusstore.storage.bucket import Bucket
 from corpusstore.storage.folder import FileState, Folder
 from corpusstore.storage.staging import remove_abandoned, staged, sync_file
@@ -65,9 +65,14 @@ class Location:
             else:
                 self.folder, self._files = path, Folder(path)
         elif protocol.lower() in ("http", "https"):
-            from corpusstore.storage.web import Site, open_url
+            from corpusstore.storage.web import Site, open_url, serves_hdf5
 
-            self._files = self._hdf5(partial(open_url, given)) if is_hdf5 else Site(given)
+            self._files = Site(given)
+            if not (is_hdf5 or file_name(given).lower().endswith(".zarr")):
+                with self._explaining("read"):
+                    is_hdf5 = serves_hdf5(given)
+            if is_hdf5:
+                self._files = self._hdf5(partial(open_url, given))
         elif protocol != "s3":
             raise StoreError(
                 "A store is a folder, an HDF5 file, s3://BUCKET/PATH or an http(s) address; "
@@ -232,8 +237,9 @@ class Location:
 
 def read_only(location: Location) -> StoreError:
     return StoreError(
-        f"{location.address} is read-only; compute into a store of your own with --into STORE "
-        "(in Python, store=), or make a copy with: corpusstore copy"
+        f"{location.address} is read-only; work in a copy, made with: corpusstore copy "
+        f"{shell_quote(location.address)} FOLDER. Or give count, svd, compare or evaluate "
+        "--into FOLDER (in Python, store=)."
     )
 
 

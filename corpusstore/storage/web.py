@@ -13,13 +13,26 @@ from urllib.parse import quote
 
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage.addresses import public
-from corpusstore.storage.fetching import FetchError, get, pieces
+from corpusstore.storage.fetching import FetchError, get, is_encoded, pieces
 from corpusstore.storage.ranges import RangedFile
 
 _ROOT = "zarr.json"
+_HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
 _INDEXED = "names/", "results/"
 _RANGE = re.compile(r"bytes (?P<first>\d+)-\d+/(?P<size>\d+)", re.IGNORECASE)
 _log = logging.getLogger("corpusstore")
+
+
+def serves_hdf5(url: str) -> bool:
+    """Whether the address itself gives an HDF5 file."""
+    try:
+        with get(url, Range="bytes=0-1023") as answer:
+            return next(pieces(answer), b"").startswith(_HDF5_SIGNATURE)
+    except FetchError as error:
+        # Servers refuse a folder's own address in many ways.
+        if error.is_busy:
+            raise
+        return False
 
 
 def open_url(url: str) -> IO[bytes] | None:
@@ -41,11 +54,11 @@ def open_url(url: str) -> IO[bytes] | None:
             if answer.status_code == 200:
                 return _downloaded(url, pieces(answer))
             first = _RANGE.fullmatch(answer.headers.get("Content-Range", ""))
-            list(pieces(answer))  # This frees the connection for the next request.
-        if first:
+            list(pieces(answer, decode=False))  # This frees the connection for the next request.
+        if first and not is_encoded(answer):
             size = int(first["size"])
             return RangedFile.open(fetch, size)
-        with get(url) as answer:  # The server does not know the file's size.
+        with get(url) as answer:  # Its size is unknown, or its ranges are of compressed bytes.
             return _downloaded(url, pieces(answer))
     except FetchError as error:
         if error.status != 404:

@@ -16,7 +16,7 @@ from corpusstore.text.files.sources import Source
 from corpusstore.text.formats.delimited import named, table
 from corpusstore.text.metadata import flat, folded, rows_of
 from corpusstore.text.settings import IngestSettings
-from corpusstore.text.workbooks import WORKBOOKS, sheet_text
+from corpusstore.text.workbooks import is_workbook, sheet_text
 
 LARGEST_TABLE = 200_000_000
 _EXAMPLES = 5
@@ -55,7 +55,7 @@ def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
 
 
 def _opened(source: Source, settings: IngestSettings) -> Iterator[Reading]:
-    if source.path.lower().endswith(WORKBOOKS):
+    if is_workbook(Path(source.path)):
         text = io.BytesIO(sheet_text(Path(source.path)).encode(errors="replace"))
         yield Reading(text, source.path, source.name, replace(settings, encoding="utf-8"))
     else:

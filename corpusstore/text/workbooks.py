@@ -6,7 +6,7 @@ import logging
 import warnings
 import zipfile
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from corpusstore.errors import InputError
@@ -20,9 +20,17 @@ _MOST_SCANNED, _EMPTY_ROW = 50_000_000, 25
 _log = logging.getLogger("corpusstore")
 
 
+def is_workbook(path: Path) -> bool:
+    """By its suffix or, as a download may have none, by what it holds."""
+    if not path.suffix and path.is_file():
+        with suppress(OSError, zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return "xl/workbook.xml" in archive.namelist()
+    return path.suffix.lower() in WORKBOOKS
+
+
 def sheet_text(path: Path) -> str:
     """A line for each row. Every cell is quoted, and a formula gives its saved value."""
-    if path.suffix.lower() not in WORKBOOKS[:2]:
+    if path.suffix.lower() in WORKBOOKS[2:]:
         raise InputError(f"{path} is a workbook that cannot be read; save it as .xlsx or CSV.")
     from openpyxl import load_workbook
 

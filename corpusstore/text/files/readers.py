@@ -1,12 +1,13 @@
 """Opens sources, through their compression and archives, as files that a reader can take."""
 
 import io
+import re
 import stat
 import sys
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -15,13 +16,20 @@ from typing import Any, BinaryIO, Self
 from corpusstore.errors import InputError
 from corpusstore.text.documents import HEAD, Findings, Reading, encoding_of, seekable
 from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed
-from corpusstore.text.files.sources import STDIN, Source, is_hidden
+from corpusstore.text.files.sources import STDIN, Source, is_hidden, stored_name
 from corpusstore.text.formats.choosing import choose_format
 from corpusstore.text.settings import IngestSettings
 
 _OPENING = 1 << 12
 _DEEPEST = 4
 _SHORT_SUFFIXES = {".tgz": ".gz", ".tbz": ".bz2", ".tbz2": ".bz2", ".txz": ".xz", ".tzst": ".zst"}
+_SIGNATURES = {
+    ".gz": re.compile(rb"\x1f\x8b\x08"),
+    ".bz2": re.compile(rb"BZh[1-9]1AY&SY"),
+    ".xz": re.compile(rb"\xfd7zXZ\0"),
+    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18"),
+}
+_UTF8_FLAG = 0x800
 
 Readings = Iterator[tuple[str, Reading]]
 
@@ -55,18 +63,24 @@ def readings(
 
 
 def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
-    stem, dot, last = reading.label.lower().rpartition(".")
-    suffix = dot + last
+    lower = PurePosixPath(reading.name.lower())
+    stem, suffix = lower.stem, lower.suffix
     with ExitStack() as stack:
-        stream: Any = reading.stream
-        if decompressor := DECOMPRESSORS.get(_SHORT_SUFFIXES.get(suffix, suffix)):
+        start = reading.stream.read(_OPENING)
+        stream: Any = _Rejoined(start, reading.stream, can_seek)
+        named = DECOMPRESSORS.get(_SHORT_SUFFIXES.get(suffix, suffix))
+        signed = (DECOMPRESSORS[each] for each, mark in _SIGNATURES.items() if mark.match(start))
+        if decompressor := named or next(signed, None):
             file = stack.enter_context(decompressor(stream))
-            stream, can_seek = stack.enter_context(Decompressed(file, reading.works_ahead)), False
-            suffix = ".tar" if suffix in _SHORT_SUFFIXES else PurePosixPath(stem).suffix
-        start = stream.read(_OPENING)
-        stream = _Rejoined(start, stream, can_seek)
+            stream = stack.enter_context(Decompressed(file, reading.works_ahead))
+            if named:
+                suffix = ".tar" if suffix in _SHORT_SUFFIXES else PurePosixPath(stem).suffix
+            start = stream.read(_OPENING)
+            stream = _Rejoined(start, stream, False)
         is_tar = suffix == ".tar" or (start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start)
-        if not (is_tar or suffix == ".zip" or (start.startswith(b"PK\3\4") and not suffix)):
+        # Workbooks and other documents are zip files too, under suffixes of their own.
+        is_zip = suffix == ".zip" or (start.startswith(b"PK\3\4") and not suffix[1:2].isalpha())
+        if not (is_tar or is_zip):
             opening = _as_utf8(start, reading.settings)
             chosen = choose_format(reading.label, opening, reading.settings)
             yield chosen, replace(reading, stream=stream, opening=opening)
@@ -74,7 +88,7 @@ def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
         if depth == _DEEPEST:
             raise InputError(f"{reading.label} lies in {depth} other archives; unpack them first.")
         for path, file in (_tar_members if is_tar else _zip_members)(stream, reading):
-            parts = PurePosixPath(path.replace("\\", "/")).parts
+            parts = PurePosixPath(stored_name(path).replace("\\", "/")).parts
             if not any(is_hidden(part) for part in parts if part != ".."):
                 inner = "/" + "/".join(parts).lstrip("/")
                 label, name = reading.label + inner, reading.name + inner
@@ -94,16 +108,25 @@ def _as_utf8(start: bytes, settings: IngestSettings) -> bytes:
 def _zip_members(stream: BinaryIO, reading: Reading) -> Iterator[tuple[str, Any]]:
     try:
         with seekable(stream) as file, zipfile.ZipFile(file) as archive:
-            for member in sorted(archive.infolist(), key=lambda each: each.filename):
+            for member in sorted(archive.infolist(), key=_zip_name):
                 if stat.S_ISLNK(member.external_attr >> 16):
                     reading.skip("links in archives")
                 elif not member.is_dir():
                     with archive.open(member) as opened:
-                        yield member.filename, opened
+                        yield _zip_name(member), opened
     except (RuntimeError, ValueError):
         raise InputError(
             f"{reading.label} is encrypted, damaged or compressed in a rare way; unpack it first."
         ) from None
+
+
+def _zip_name(member: zipfile.ZipInfo) -> str:
+    """macOS writes UTF-8 without saying so, which `zipfile` then takes for code page 437."""
+    name = member.filename
+    if not member.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return stored_name(name)
 
 
 class _StrictMember(tarfile.TarInfo):

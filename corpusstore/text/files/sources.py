@@ -1,24 +1,24 @@
 """From what the user typed to a list of files, and from that list to parts for tasks."""
 
 import glob
-import logging
 import os
 import re
 import stat
-from collections import Counter
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
-from operator import attrgetter
-from pathlib import Path
+from pathlib import Path, PurePath
+
+import xxhash
 
 from corpusstore.errors import InputError
 from corpusstore.text.lines import count_lines
 
 STDIN = "-"
+_HERE = os.curdir + os.sep
 _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata"
-_log = logging.getLogger("corpusstore")
 
 
 @dataclass(frozen=True)
@@ -45,24 +45,43 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name.endswith(".zarr") or name in _SYSTEM_NAMES
 
 
+def stored_name(path: str) -> str:
+    """A path as every system spells it in metadata: with slashes, and with accents composed."""
+    return unicodedata.normalize("NFC", path.replace(os.sep, "/"))
+
+
+def checksum(source: Source) -> str | None:
+    """Of a whole file's bytes. None if it cannot be read, which its reader will then explain."""
+    hashed = xxhash.xxh3_128()
+    try:
+        with Path(source.real_path).open("rb", 0) as file:
+            while piece := file.read(1 << 18):
+                hashed.update(piece)
+    except OSError:
+        return None
+    return hashed.hexdigest()
+
+
 def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[Source]:
     """The files that `inputs` name: in the order given, folders and globs sorted by path.
 
-    Those that were `fetched` are named without the folders of the cache.
+    A file that several inputs match comes once. Those that were `fetched` are named without the
+    folders of the cache.
     """
     paths = [(path, each) for each in inputs for path in _expand(each)]
     own = {os.path.split(path)[0] for path, each in paths if each != STDIN and each not in fetched}
-    top = os.path.commonpath([Path(folder).absolute() for folder in own]) if own else ""
+    tops = common_folders([Path(folder).absolute() for folder in own])
 
     @cache  # For each of many small files, this would cost more than reading it.
-    def located(folder: str, above: str) -> tuple[str, str]:
-        below = Path(folder).absolute().relative_to(above).parts
+    def located(folder: str, above: PurePath | None) -> tuple[str, str]:
+        whole = Path(folder).absolute()
+        below = whole.relative_to(above or tops[whole.anchor.lower()]).parts
         return os.path.realpath(folder).rstrip(os.sep), "".join(f"{part}/" for part in below)
 
-    sources = []
+    sources: dict[str, Source] = {}
     for path, given in paths:
         if path == STDIN:
-            sources.append(Source(STDIN, STDIN, STDIN, None))
+            sources[STDIN] = Source(STDIN, STDIN, STDIN, None)
             continue
         try:
             is_link = stat.S_ISLNK((status := os.lstat(path)).st_mode)
@@ -71,14 +90,23 @@ def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[S
             raise InputError(f"Cannot read {path}: {error.strerror}.") from None
         size = status.st_size if stat.S_ISREG(status.st_mode) else None
         folder, name = os.path.split(path)
-        above = str(Path(given).absolute().parent) if given in fetched else top
+        above = Path(given).absolute().parent if given in fetched else None
         real_folder, prefix = located(folder, above)
-        real_path = os.path.realpath(path) if is_link else real_folder + os.sep + name
-        sources.append(Source(path, real_path, prefix + name, size, status.st_mtime_ns))
-    real = Counter(source.real_path for source in sources if source.path != STDIN)
-    if repeated := [path for path, times in real.items() if times > 1]:
-        _log.warning("Named more than once, and so counted more than once: %s", repeated[0])
-    return sources
+        # Links of their own are files of their own: data tools link all equal files to one copy.
+        place = real_folder + os.sep + name
+        real_path = os.path.realpath(path) if is_link else place
+        source = Source(path, real_path, stored_name(prefix + name), size, status.st_mtime_ns)
+        sources.setdefault(os.path.normcase(place), source)
+    return list(sources.values())
+
+
+def common_folders(folders: Collection[PurePath]) -> dict[str, PurePath]:
+    """For each drive, the deepest folder that holds all of `folders` on it."""
+    tops: dict[str, PurePath] = {}
+    for folder in folders:
+        top = tops.get(drive := folder.anchor.lower(), folder)
+        tops[drive] = next(each for each in (top, *top.parents) if folder.is_relative_to(each))
+    return tops
 
 
 def _expand(given: str) -> list[str]:
@@ -88,7 +116,7 @@ def _expand(given: str) -> list[str]:
         raise InputError("An input is empty; give a file, folder or glob.")
     path = Path(os.path.expanduser(given))
     pattern = glob.escape(str(path)) if os.path.exists(path) else str(path)
-    matches = sorted(glob.glob(pattern, recursive=True))
+    matches = sorted(glob.glob(pattern, recursive=True), key=stored_name)
     matches = [
         each for each in matches if not any(map(is_hidden, {*Path(each).parts} - {*path.parts}))
     ]
@@ -104,14 +132,14 @@ def _walk(path: str, above: tuple[str, ...]) -> Iterator[str]:
     if not Path(path).is_dir():
         yield path
     elif (real := os.path.realpath(path)) not in above:
-        for child in sorted(os.scandir(path), key=attrgetter("name")):
+        for child in sorted(os.scandir(path), key=lambda child: stored_name(child.name)):
             if is_hidden(child.name):
                 continue
             # A plain file is known from the listing, without asking the system again.
             if child.is_file():
-                yield child.path.removeprefix("./")
+                yield child.path.removeprefix(_HERE)
             elif not (Path(child).is_fifo() or Path(child).is_socket()):
-                yield from _walk(child.path.removeprefix("./"), (*above, real))
+                yield from _walk(child.path.removeprefix(_HERE), (*above, real))
 
 
 def cut(source: Source, size: int) -> list[Source]:
