@@ -11,22 +11,23 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.compute.budget import MB, Budget
+from corpusstore.compute.progress import Bar
 from corpusstore.compute.run import Run
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import NONE, Resources, identity, option
-from corpusstore.storage import hierarchy, names
+from corpusstore.storage import hierarchy, names, upkeep
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, digest, find
-from corpusstore.text import joins
+from corpusstore.text import joins, naming
 from corpusstore.text.assembly import Cut, Outline, TokenCut, documents_in, outline_text
 from corpusstore.text.corpus import segments_in
 from corpusstore.text.documents import LONGEST_RECORD, Findings, Reading
 from corpusstore.text.encoder import Batch, Chunk, encode
 from corpusstore.text.files import parts
 from corpusstore.text.files.compression import window_bytes
-from corpusstore.text.files.sources import Source
+from corpusstore.text.files.sources import Source, checksum
 from corpusstore.text.filters import filtered
 from corpusstore.text.formats.table import ANNOTATED, FORMATS, NGRAMS, TEXT
 from corpusstore.text.items import read_items
@@ -46,6 +47,7 @@ _LEAST_ROOM = 8 * MB
 # A record is held as a line, as parsed text of up to four bytes a letter, and as UTF-8.
 _RECORD_COPIES = 10
 _SMALL_INPUT = 100 * MB
+_SLOW_TO_CHECK = 1000 * MB
 _log = logging.getLogger("corpusstore")
 
 Encoded = tuple[list[Any], Findings]
@@ -114,9 +116,8 @@ class Ingest:
         """Read files, unless the same files were read in the same way before."""
         settings, fingerprint = self._settings, self._fingerprint(sources)
         for known in names.history(self._location) if fingerprint else ():
-            if known.fingerprint == fingerprint and (
-                stored := find(self._location, "corpus", known.key)
-            ):
+            stored = known.fingerprint == fingerprint and find(self._location, "corpus", known.key)
+            if stored and not _is_partial(stored):
                 return self._bind(stored, fingerprint)
         chosen = parts.first_format(sources, settings)
         holds = FORMATS[chosen].holds
@@ -126,6 +127,8 @@ class Ingest:
         normaliser = self._normaliser(
             "annotated" if holds == ANNOTATED and settings.tokens == "words" else settings.tokens
         )
+
+        self._check_name(normaliser, sources, holds)
 
         def plan(workers: int) -> list[tuple[Encoding, int]]:
             return [
@@ -150,6 +153,7 @@ class Ingest:
         if as_tokens:
             reading = replace(reading, settings=replace(self._settings, tokens="words"))
         normaliser = self._normaliser("given" if as_tokens else self._settings.tokens)
+        self._check_name(normaliser, [], TEXT)
 
         def task(run: Run, room: int, _: int) -> Encoded:
             batches = encode(passages(records, reading), normaliser, run.scratch, room)
@@ -160,12 +164,24 @@ class Ingest:
     def _normaliser(self, tokens: Any) -> Normaliser:
         return Normaliser("given" if callable(tokens) else tokens, self._settings.keep_case)
 
+    def _check_name(self, normaliser: Normaliser, sources: Sequence[Source], holds: str) -> None:
+        if not self._replace:
+            naming.check_before_reading(
+                self._location, self._name, normaliser, sources, self._settings, holds
+            )
+
     def _fingerprint(self, sources: Sequence[Source]) -> str | None:
         """None for streams and a user's tokeniser, of which nobody knows if they have changed."""
         every = [*sources, *filter(None, [self._table])]
         if callable(self._settings.tokens) or any(each.size is None for each in every):
             return None
-        files = [(each.real_path, each.name, each.size, each.modified) for each in every]
+        # Only its bytes tell a file from another of the same size that was given the same time.
+        files, size = [], sum(each.size or 0 for each in every)
+        with closing(Bar(self._resources.quiet or size < _SLOW_TO_CHECK)) as bar:
+            bar.begin("Checking the files", size)
+            for each in every:
+                files.append((each.real_path, each.name, checksum(each)))
+                bar.advance(each.size or 0)
         return digest(VERSION, identity(self._settings.record()), files)
 
     def _store(
@@ -195,7 +211,16 @@ class Ingest:
                     state.encoded = {}
                     offer(True)
                 layout, facts = _write(state, offer, draft(), run)
-            return self._commit(draft(), normaliser, layout, facts, fingerprint)
+                key = digest("corpus", asdict(normaliser), _checksums(layout))
+                if fingerprint and self._is_taken(key):
+                    # Run again with --replace or another name, the command has only to commit.
+                    run.checkpoint.save(state)
+                    draft().is_kept = True
+                    names.check_free(self._location, self._name, key)
+            return self._commit(draft(), key, normaliser, layout, facts, fingerprint)
+
+    def _is_taken(self, key: str) -> bool:
+        return not self._replace and names.current(self._location).get(self._name, key) != key
 
     def _scratch_parent(self) -> Path | None:
         """The store's folder or, while there is none, the nearest one above it."""
@@ -206,20 +231,26 @@ class Ingest:
     def _commit(
         self,
         draft: Draft,
+        key: str,
         normaliser: Normaliser,
         layout: Layout,
         facts: dict[str, Any],
         fingerprint: str | None,
     ) -> Result:
-        key = digest("corpus", asdict(normaliser), _checksums(layout))
-        if not self._replace:
-            names.check_free(self._location, self._name, key)
+        if (held := find(self._location, "corpus", key)) and _is_partial(held):
+            upkeep.delete(self._location, "corpus", key, held.draft)
         stored = draft.commit(key, [], self._settings.record() | asdict(normaliser), facts, layout)
         if faults := facts.get("faults"):
             _log.warning("Passed over broken input, first: %s", faults[0])
+        spare = naming.spare_name(self._name, key)
+        if self._is_taken(key):
+            names.bind(self._location, names.Binding(spare, key))
+            raise naming.stored_aside(self._location, self._name, key)
         # Other files may have given this corpus before, and their summary is not that of these.
         is_own = stored.facts | {"commonest": []} == facts | {"commonest": []}
         self._bind(stored, fingerprint if is_own else None)
+        if names.current(self._location).get(spare) == key:
+            names.unbind(self._location, spare)
         return replace(stored, facts=facts)
 
     def _bind(self, result: Result, fingerprint: str | None) -> Result:
@@ -227,6 +258,11 @@ class Ingest:
             self._location, names.Binding(self._name, result.key, fingerprint), self._replace
         )
         return result
+
+
+def _is_partial(corpus: Result) -> bool:
+    """Whether it was copied from a publication, which has the key of the whole but less in it."""
+    return "withheld" in corpus.facts
 
 
 def _check(settings: IngestSettings, holds: str) -> None:

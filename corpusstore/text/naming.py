@@ -1,0 +1,73 @@
+"""Whether a corpus can have the name that was asked for, and what happens to it if not."""
+
+import json
+from collections.abc import Sequence
+from contextlib import closing
+
+from corpusstore.errors import StoreError
+from corpusstore.settings import NONE
+from corpusstore.storage import names
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import find, listed
+from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.documents import LONGEST_RECORD, Findings
+from corpusstore.text.files import parts
+from corpusstore.text.files.sources import Source
+from corpusstore.text.formats.table import NGRAMS
+from corpusstore.text.settings import IngestSettings
+from corpusstore.text.tokenisers import Normaliser
+
+
+def check_before_reading(
+    location: Location,
+    name: str,
+    normaliser: Normaliser,
+    sources: Sequence[Source],
+    settings: IngestSettings,
+    holds: str,
+) -> None:
+    """Refuse a name that is sure to stand for other content than these inputs will give.
+
+    Other bytes may well give the same corpus, so most differences show only at the end.
+    """
+    if (key := names.current(location).get(name)) is None:
+        return
+    if (held := find(location, "corpus", key)) is None:
+        is_other = any(key == own for _, own in listed(location))  # An import.
+    else:
+        corpus = StoredCorpus(held)
+        is_other = corpus.normaliser != normaliser or _starts_elsewhere(
+            corpus, sources, settings, holds
+        )
+    if is_other:
+        names.check_free(location, name, "")
+
+
+def _starts_elsewhere(
+    corpus: StoredCorpus, sources: Sequence[Source], settings: IngestSettings, holds: str
+) -> bool:
+    """Whether the first document of `sources` has metadata that the corpus's first one lacks."""
+    is_filtered = settings.drop_duplicates or settings.require_words != NONE
+    is_unknown = corpus.is_ngrams or "withheld" in corpus.result.facts
+    if is_filtered or is_unknown or not sources or any(each.size is None for each in sources):
+        return False
+    if holds == NGRAMS:
+        return True
+    with closing(
+        parts.files(sources, settings, Findings(), lambda _: None, LONGEST_RECORD)
+    ) as files:
+        first = next((each.metadata for each in parts.read(files, holds) if each.metadata), b"{}")
+    _, stored = next(corpus.documents())
+    return not json.loads(first.partition(b"\n")[0]).items() <= stored.items()
+
+
+def spare_name(name: str, key: str) -> str:
+    """For text that cannot be read again, and whose own name turned out to be taken."""
+    return f"{name}-{key[:6]}"
+
+
+def stored_aside(location: Location, name: str, key: str) -> StoreError:
+    return StoreError(
+        f"The name {name!r} already stands for other content in {location.address}, so this text "
+        f"is stored as {spare_name(name, key)!r}; use that name, or add --replace to move {name!r}."
+    )
