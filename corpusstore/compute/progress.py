@@ -3,6 +3,8 @@
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
+from corpusstore.compute.terminal import inert
+
 
 class Bar:
     """Shows one phase at a time, and leaves nothing on the screen."""
@@ -22,6 +24,7 @@ class Bar:
         self._task = self._progress.add_task("")
 
     def begin(self, description: str, total: float | None) -> None:
+        description = inert(description)
         self._progress.remove_task(self._task)
         self._task = self._progress.add_task(description, total=total)
         if self._live:

@@ -90,9 +90,9 @@ class Temporary(Disk):
         super().write(name, offset, array)
 
     def close(self) -> None:
-        remove(self.folder)
-        if self._lock:
+        if self._lock:  # Windows cannot delete its file while that is open.
             self._lock.release()
+        remove(self.folder)
 
 
 def abandoned(parent: Path) -> Iterator[Path]:

@@ -25,9 +25,38 @@ def test_the_budget_decides_how_many_tasks_run():
         )
 
 
-def test_the_default_budget_respects_a_container(monkeypatch):
-    Path("limit").write_text("100000000\n")
-    monkeypatch.setattr(budget, "_CONTAINER_LIMITS", ["limit", "absent"])
+@pytest.mark.parametrize(
+    ("own", "files"),
+    [
+        ("0::/", {"memory.max": 10**8}),
+        ("4:memory:/docker/unseen", {"memory/memory.limit_in_bytes": 10**8}),
+        (
+            "0::/slurm/job_7/step_0/task_0",
+            {
+                "slurm/job_7/memory.max": 10**8,
+                "slurm/job_7/step_0/task_0/memory.max": "max",
+                "slurm/job_8/memory.max": 10**6,
+            },
+        ),
+        (
+            "5:cpu:/other\n4:hugetlb,memory:/slurm/job_7/step_0\n0::/",
+            {
+                "memory/slurm/job_7/memory.limit_in_bytes": 10**8,
+                "memory/slurm/job_7/step_0/memory.limit_in_bytes": 2**63 - 4096,
+                "memory/other/memory.limit_in_bytes": 10**6,
+            },
+        ),
+        ("0::/user.slice/run.scope", {"user.slice/run.scope/memory.high": 10**8}),
+    ],
+    ids=["container", "container, v1", "SLURM", "SLURM, v1", "systemd"],
+)
+def test_the_default_budget_is_half_of_the_tightest_cgroup_limit(monkeypatch, own, files):
+    Path("own").write_text(f"{own}\n")
+    for name, limit in files.items():
+        Path("groups", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("groups", name).write_text(f"{limit}\n")
+    monkeypatch.setattr(budget, "_OWN_CGROUPS", Path("own"))
+    monkeypatch.setattr(budget, "_CGROUPS", Path("groups"))
     assert budget.Budget.of(Resources()).memory == 50_000_000
 
 

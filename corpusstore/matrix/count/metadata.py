@@ -117,7 +117,7 @@ def _columns(corpora: Sequence[StoredCorpus], fields: Collection[str]) -> dict[s
             present = ", ".join(dict.fromkeys(chain(*spellings))) or "none"
             raise SettingError(
                 f"No document has the field {field!r} (they have: {present:.300}); "
-                "name one of those, or add fields with ingest --metadata."
+                "name one of those, or add fields with ingest --metadata FILE --replace."
             )
         columns[field] = _Column(field, values, codes[field])
     return columns
