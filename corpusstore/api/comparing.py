@@ -69,9 +69,12 @@ def compare(
 
 
 def source_of_sides(a: Side, b: Side) -> str:
-    sides = (one_split(*side(each)) for each in (a, b))
+    (first, one), (second, other) = (one_split(*side(each)) for each in (a, b))
+    if first.source == second.source:
+        return f"split {one.label} against {other.label} of {first.source}"
     return "; against ".join(
-        f"split {part.label} of " * (part.label != "all") + model.source for model, part in sides
+        f"split {part.label} of " * (part.label != "all") + model.source
+        for model, part in ((first, one), (second, other))
     )
 
 

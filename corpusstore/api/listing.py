@@ -6,7 +6,7 @@ from typing import Any
 from corpusstore import settings
 from corpusstore.api.answers import Records
 from corpusstore.api.groups import not_default
-from corpusstore.api.outdated import settings_of, why_outdated
+from corpusstore.api.outdated import has_default_rank, settings_of, why_outdated
 from corpusstore.api.subjects import Names, require_store, subjects
 from corpusstore.api.superseded import superseded_keys
 from corpusstore.storage import names
@@ -29,8 +29,10 @@ def source(name: str, result: Result, values: Mapping[str, Any]) -> str:
     `values` are the settings of the answer. Those with which the text was read come before them.
     """
     text = result if result.kind == "corpus" else find(result.location, "corpus", result.origin)
-    reading = text.settings if text else {}
-    return " ".join(filter(None, [name, options({**reading, **values}), f"(key {result.key})"]))
+    every = {**(text.settings if text else {}), **values}
+    if has_default_rank(result):
+        every["rank"] = None
+    return " ".join(filter(None, [name, options(every), f"(key {result.key})"]))
 
 
 def contents(result: Result) -> str:

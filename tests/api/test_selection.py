@@ -165,7 +165,7 @@ def test_compare_uses_the_built_model(store, run):
     built = cs.build(store, DOCUMENTS, name="a", split_by="party", window=2, rank=4)
     run("svd a --split-by party --rank 5")
     assert run("compare D R a1 --no-control").out.splitlines()[0] == (
-        f"Source: split D of {built.source}; against split R of {built.source}"
+        f"Source: split D against R of {built.source}"
     )
 
 

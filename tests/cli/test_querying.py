@@ -7,6 +7,7 @@ import pytest
 from reference import snapshot, topical_text
 
 import corpusstore as cs
+from corpusstore.settings.shell import shell_quote
 
 
 @pytest.fixture(scope="module")
@@ -111,7 +112,8 @@ def test_compare_takes_a_split_alone_if_one_corpus_has_it(run, ask):
 def test_compare_suggests_the_splits_that_hold_what_was_typed(run):
     table = pd.DataFrame({"text": ["a b", "b a"], "author": ["Thomas Hardy", "Jack London"]})
     cs.count(cs.ingest("own", table, name="x", text_field="text"), split_by="author", min_count=1)
-    assert "give 'x:Thomas Hardy'." in run("compare hardy london --store own", 2).err
+    error = run("compare hardy london --store own", 2).err
+    assert f"give {shell_quote('x:Thomas Hardy')}." in error
 
 
 def test_contexts_that_were_seen_once_get_a_hint(run):

@@ -14,7 +14,7 @@ from corpusstore.api.handles import Splits, Vectors, WeightedVectors
 from corpusstore.api.store import StoreLike
 from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
-from corpusstore.settings import Resources, given, takes
+from corpusstore.settings import NONE, Resources, given, takes
 from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import scoring
 from corpusstore.tasks.kinds import TaskSettings
@@ -90,6 +90,9 @@ def evaluate(
     records = scores(models, tasks, split, store, answers=answers, **settings)
     dimensions = [name for name in records[0] if name not in scoring.Score._fields]
     found = dataset(records, dimensions, ScoreSettings.among(settings).unknown)
+    # Periods or authors are no replicates, which the statistics across splits must know.
+    if fields := {each.settings.get("split_by", NONE) for each in models.values()} - {NONE}:
+        found.attrs["split_by"] = "; ".join(sorted(fields))
     return found.assign_attrs(source=source_of_scores(models.values(), settings))
 
 
