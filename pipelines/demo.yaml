@@ -1,8 +1,10 @@
 title: A first study
-about: Runs in seconds, and offline, on the corpus that `corpusstore demo` stores.
+about: >-
+  Runs in seconds, and offline, on the corpus that `corpusstore demo` stores. The task is to cluster
+  100 words of the addresses into their ten categories, which are model-labelled.
 corpora: [demo]
-tasks: [wordsim353]
-settings: {targets: 3000, contexts: 3000, dims: 100}
+tasks: [{file: demo-categories.csv, kind: clustering}]
+settings: {targets: 10000, contexts: 3000, dims: 100}
 
 sections:
   windows:

@@ -31,7 +31,7 @@ def test_the_references_name_every_command_and_public_name():
         assert not set(names) - set(named)
 
 
-def test_the_examples_run():
+def test_the_examples_run(gensim):
     assert cells(run_examples("python.md")["counts"], "0")["civil", "war"] > 0
 
 

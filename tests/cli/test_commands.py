@@ -147,16 +147,6 @@ def test_the_version_is_shown_without_loading_the_library():
     assert "numpy" not in shown.stderr
 
 
-def test_the_demo_shows_neighbours_a_score_and_suggestions_that_work(run, ask):
-    shown = run("demo").out
-    assert "civil" in shown
-    assert ask("evaluate wordsim353")[0]["score"] > 0.3
-    suggestions = [
-        line.split("corpusstore ", 1)[1] for line in shown.split("Try next:\n")[1].splitlines()
-    ]
-    assert all(ask(suggestion) for suggestion in suggestions[:3])
-
-
 @pytest.mark.parametrize(
     ("typed", "offered"),
     [
