@@ -111,8 +111,11 @@ def s3_server():
         patch.setenv("no_proxy", "127.0.0.1")
         with warnings.catch_warnings(action="ignore"):
             import boto3
+            from moto import backends
             from moto.server import ThreadedMotoServer
 
+        # It would list its own folders at every request, which is most of a test's time on Windows.
+        patch.setattr(backends, "list_of_moto_modules", list(backends.list_of_moto_modules()).copy)
         server = ThreadedMotoServer("127.0.0.1", port=0, verbose=False)
         server.start()
         patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")

@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 import click
 
 from corpusstore.cli.messages import inert, say
+from corpusstore.compute.address_space import within_address_limit
 from corpusstore.errors import CorpusstoreError
 
 _SUBJECTS = {
@@ -73,9 +74,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     logging.getLogger("corpusstore").addFilter(_made_inert)
     try:
         # On Windows, Click would expand even quoted patterns, and words such as "free*".
-        status = program.main(
-            arguments, "corpusstore", standalone_mode=False, windows_expand_args=False
-        )
+        options: dict[str, Any] = {"standalone_mode": False, "windows_expand_args": False}
+        with within_address_limit():  # This must come before anything imports NumPy.
+            status = program.main(arguments, "corpusstore", **options)
         sys.exit(status or 0)
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "corpusstore"
