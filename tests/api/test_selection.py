@@ -59,6 +59,7 @@ def test_frequency_reads_the_text_as_its_options_say_with_no_count(corpus, ask):
         {"splits": 3, "shuffle": True, "seed": 4, "sample": 900},
         {"split_by": "year:20", "where": "party=D", "stem": "porter"},
         {"split_by": "party", "delete": ["the"], "subsample": 0.01},
+        {"splits": 2, "delete": ["the"]},
     ],
 )
 def test_the_text_has_the_frequencies_of_its_counts(corpus, settings):

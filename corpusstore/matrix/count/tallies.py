@@ -31,7 +31,9 @@ def tally(
         kept, edges = stretches.splits != LEFT_OUT, stretches.edges
         for start, _, words, positions in source.read(edges[0], edges[-1]) if kept.any() else ():
             places = edges - start if positions is None else np.searchsorted(positions, edges)
-            np.add.at(tokens, stretches.splits[kept], np.diff(places)[kept])
+            # Deleting some words thins no other, so rates stay those of the whole text.
+            sizes = stretches.sizes if settings.subsample == NONE else np.diff(places)
+            np.add.at(tokens, stretches.splits[kept], sizes[kept])
             hits = np.flatnonzero(is_wanted.take(words, mode="clip"))
             own = Steps(places[:-1], stretches.splits).at(hits)
             hits, own = hits[own != LEFT_OUT], own[own != LEFT_OUT]
