@@ -1,13 +1,15 @@
 """Which documents --where keeps, and in which split --split-by puts each."""
 
 import difflib
+import json
 import logging
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress, islice
 from typing import Any
 
 import numpy as np
@@ -23,28 +25,56 @@ from corpusstore.text.corpus import StoredCorpus
 LEFT_OUT = -1
 _SIGNS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1)}
 _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"}
+_BATCH = 1 << 15
 _log = logging.getLogger("corpusstore")
 Codes = NDArray[np.int32]
 
 
+class _Values:
+    """A long list of strings, kept compressed, since every document may have one of its own."""
+
+    def __init__(self) -> None:
+        self._batches: list[bytes] = []
+        self._length = 0
+
+    def extend(self, values: list[str]) -> None:
+        self._batches.append(zlib.compress(json.dumps(values).encode(), 1))
+        self._length += len(values)
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __iter__(self) -> Iterator[str]:
+        return chain.from_iterable(json.loads(zlib.decompress(each)) for each in self._batches)
+
+
 @dataclass(frozen=True)
 class _Column:
-    """A field's distinct values, "" being a missing one, and each document's place among them."""
+    """A field's values, "" being a missing one, and each document's place among them.
+
+    A value comes once for each batch of documents that has it.
+    """
 
     field: str
-    values: list[str]
+    values: _Values
     codes: Codes
 
     @cached_property
     def scale(self) -> Scale:
         return Scale(self.field, self.values)
 
-    @cached_property
-    def folded(self) -> set[str]:
-        return set(map(_folded, self.values))
+    def lacks(self, wanted: Iterable[str]) -> set[str]:
+        """Those of some folded values that no document has."""
+        absent = set(wanted)
+        return absent and absent.difference(map(_folded, self.values))
 
-    def among(self, kept: NDArray[np.bool_]) -> dict[int, str]:
-        return {code: self.values[code] for code in np.unique(self.codes[kept]).tolist()}
+    def apply(self, function: Callable[[str], int], kept: NDArray[np.bool_]) -> Codes:
+        """Its result for each kept document. It never sees the values of the others."""
+        codes, present = self.codes[kept], np.zeros(len(self.values), bool)
+        present[codes] = True
+        results = np.zeros(len(present), np.int32)
+        results[present] = np.fromiter(map(function, compress(self.values, present)), np.int32)
+        return results[codes]
 
 
 def group_documents(
@@ -57,21 +87,16 @@ def group_documents(
     # Plain values go first, so that they can leave out what a range could not read.
     for condition in sorted(wanted, key=_is_ordered):
         column = columns[condition.field]
-        present = column.among(kept)
-        fits = _test(condition, column)
-        kept &= np.isin(column.codes, [code for code, value in present.items() if fits(value)])
+        kept[kept.copy()] = column.apply(_test(condition, column), kept)
     if not kept.any():
         raise SettingError(f"No document with text meets --where {settings.where!r}; widen it.")
 
     labels, groups = [""], np.zeros(np.count_nonzero(kept), np.int64)
     for grouping in grouped:
-        names, own = _bins(columns[grouping.field], grouping, kept)
+        names, own = _bins(columns[grouping.field], grouping, kept, settings.split_by)
         crossed, groups = np.unique(groups * len(names) + own, return_inverse=True)
         if len(crossed) > MOST_SPLITS:
-            raise SettingError(
-                f"--split-by {settings.split_by} gives over {MOST_SPLITS:,} splits; use bins, as "
-                "in year:10 or date:month, or choose some values with --where."
-            )
+            raise _too_many(settings.split_by)
         pairs = (divmod(code, len(names)) for code in crossed.tolist())
         labels = ["/".join(filter(None, (labels[old], names[new]))) for old, new in pairs]
     if len(set(labels)) < len(labels):
@@ -81,6 +106,13 @@ def group_documents(
     by_document[kept] = groups
     sizes = np.cumsum([corpus.document_count for corpus in corpora])
     return labels, np.split(by_document, sizes[:-1])
+
+
+def _too_many(split_by: str) -> SettingError:
+    return SettingError(
+        f"--split-by {split_by} gives over {MOST_SPLITS:,} splits; use bins, as "
+        "in year:10 or date:month, or choose some values with --where."
+    )
 
 
 def _point_out_twins(labels: list[str]) -> None:
@@ -95,7 +127,7 @@ def _columns(corpora: Sequence[StoredCorpus], fields: Collection[str]) -> dict[s
     """One pass over the metadata. Fields are found whatever their letter case."""
     total = sum(corpus.document_count for corpus in corpora)
     places: dict[str, dict[str, int]] = {field: {} for field in fields}
-    codes = {field: np.empty(total, np.int32) for field in fields}
+    columns = {field: _Column(field, _Values(), np.empty(total, np.int32)) for field in fields}
     spellings: dict[tuple[str, ...], dict[str, str]] = {}
     documents = chain.from_iterable(corpus.documents() for corpus in corpora)
     for i, (_, metadata) in enumerate(documents):
@@ -109,17 +141,18 @@ def _columns(corpora: Sequence[StoredCorpus], fields: Collection[str]) -> dict[s
             value = metadata.get(spellings[names][field], "")
             if not value and _folded(field) == "folder":
                 value = metadata.get("path", "").rpartition("/")[0]
-            codes[field][i] = known.setdefault(value, len(known))
-    columns = {}
-    for field, known in places.items():
-        values = [unicodedata.normalize("NFC", value.strip()) for value in known]
-        if not any(values):
+            column = columns[field]
+            column.codes[i] = known.setdefault(value, len(column.values) + len(known))
+            if len(known) == _BATCH or i == total - 1:
+                column.values.extend([unicodedata.normalize("NFC", each.strip()) for each in known])
+                known.clear()
+    for field, column in columns.items():
+        if not any(column.values):
             present = ", ".join(dict.fromkeys(chain(*spellings))) or "none"
             raise SettingError(
                 f"No document has the field {field!r} (they have: {present:.300}); "
                 "name one of those, or add fields with ingest --metadata FILE --replace."
             )
-        columns[field] = _Column(field, values, codes[field])
     return columns
 
 
@@ -136,12 +169,14 @@ def _test(condition: Condition, column: _Column) -> Callable[[str], bool]:
     for end in filter(None, chain(*ranges)):
         column.scale.check_bound(end)
     plain = {_folded(each): each for each in condition.values if not bounds(each)}
-    listed = plain.keys() & column.folded
-    for absent in sorted(plain.keys() - listed):
-        listed.update(map(_folded, _spelled_otherwise(plain[absent], column)))
+    absent = [plain[each] for each in sorted(column.lacks(plain))]
+    for each in absent:
+        _check_spelled_otherwise(each, column)
 
     def is_listed(value: str) -> bool:
-        return _folded(value) in listed or any(
+        if _folded(value) in plain or any(column.scale.is_at(value, each) for each in absent):
+            return True
+        return any(
             (not low or column.scale.compare(value, low) >= 0)
             and (not high or column.scale.compare(value, high) <= 0)
             for low, high in (ranges if _is_given(value) else ())
@@ -150,17 +185,17 @@ def _test(condition: Condition, column: _Column) -> Callable[[str], bool]:
     return lambda value: is_listed(value) == (condition.operator == "=")
 
 
-def _spelled_otherwise(wanted: str, column: _Column) -> list[str]:
-    """The values that stand for one that no document has: 1859.0 or 1859-05-03 for 1859."""
+def _check_spelled_otherwise(wanted: str, column: _Column) -> None:
+    """Refuse a value that no document has, unless others stand for it, as 1859-05-03 for 1859."""
     if column.scale.find(wanted):
         column.scale.check_bound(wanted)
-        if found := [value for value in column.values if column.scale.is_at(value, wanted)]:
-            return found
-    close = difflib.get_close_matches(wanted, column.values[:10_000], 3, 0.4)
+        if any(column.scale.is_at(value, wanted) for value in column.values):
+            return
+    close = difflib.get_close_matches(wanted, list(islice(column.values, 10_000)), 3, 0.4)
     cure = f"did you mean {' or '.join(map(repr, close))}?" if close else "check its spelling."
     if re.fullmatch(r"\d{4} ?[-–] ?\d{4}|.+\.\..+", wanted):
         cure = "write a range as 1850..1899 or 2020-03..2020-06."
-    elif "," in wanted and {_folded(each.strip()) for each in wanted.split(",")} <= column.folded:
+    elif "," in wanted and not column.lacks(_folded(each.strip()) for each in wanted.split(",")):
         cure = "put | between values, and quote the condition."
     raise SettingError(f"No document has the {column.field} {wanted!r}; {cure}")
 
@@ -170,9 +205,11 @@ def _is_given(value: str) -> bool:
     return value.lower() not in _GAPS
 
 
-def _bins(column: _Column, grouping: Grouping, kept: NDArray[np.bool_]) -> tuple[list[str], Codes]:
+def _bins(
+    column: _Column, grouping: Grouping, kept: NDArray[np.bool_], split_by: str
+) -> tuple[list[str], Codes]:
     """Labels in order, with the missing value last, and each kept document's place among them."""
-    present = column.among(kept)
+    found: dict[tuple[Any, ...], int] = {}
 
     def place(value: str) -> tuple[Any, ...]:
         if not grouping.bins and value:
@@ -181,11 +218,15 @@ def _bins(column: _Column, grouping: Grouping, kept: NDArray[np.bool_]) -> tuple
             return 0, *column.scale.bin(value, grouping.bins)
         return 1, (), f"(no {column.field})"
 
-    places = list(map(place, present.values()))
-    numbers = {each: number for number, each in enumerate(sorted(set(places)))}
-    by_code = np.zeros(len(column.values), np.int32)
-    by_code[list(present)] = [numbers[each] for each in places]
-    return [label for *_, label in numbers], by_code[column.codes[kept]]
+    def number(value: str) -> int:
+        if len(found) > MOST_SPLITS:
+            raise _too_many(split_by)
+        return found.setdefault(place(value), len(found))
+
+    own = column.apply(number, kept)
+    places = sorted(found)
+    ranks = np.argsort([found[each] for each in places]).astype(np.int32)
+    return [label for *_, label in places], ranks[own]
 
 
 def _natural(value: str) -> tuple[str | int, ...]:

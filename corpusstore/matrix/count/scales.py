@@ -1,7 +1,7 @@
 """Metadata values as numbers or dates, which can be compared and put in bins."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -19,6 +19,7 @@ _TIME = re.compile(r"(?i)[T ]\d\d?:\d\d(:\d\d([.,]\d+)?)? ?([ap]m)? ?(Z|UTC|GMT)
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\d{6})?(?:\.0)?")
 # Seconds or milliseconds since 1970. Other lengths could as well be a date with its hour.
 _UNIX_TIME = re.compile(r"(1?\d{9})(?:(?<=\d{10})\d{3})?(?:\.\d+)?")
+_REMEMBERED = 1 << 15
 _PARTS = {"month": 2, "day": 3}
 _YEARS = {"year": 1, "decade": 10, "century": 100}
 
@@ -26,10 +27,10 @@ _YEARS = {"year": 1, "decade": 10, "century": 100}
 class Scale:
     """Reads the values of one field. Any of them may show whether 01/02/2024 has its day first."""
 
-    def __init__(self, field: str, values: Collection[str]) -> None:
+    def __init__(self, field: str, values: Iterable[str]) -> None:
         self._field = field
-        found = [match for value in values if (match := _YEAR_LAST.match(value))]
-        day_first, month_first = (any(int(each[i]) > 12 for each in found) for i in (1, 2))
+        found = {match.group(1, 2) for match in map(_YEAR_LAST.match, values) if match}
+        day_first, month_first = (any(int(each[i]) > 12 for each in found) for i in (0, 1))
         self._day_first = day_first if day_first != month_first else None
         self._has_packed_dates = all(map(_unpacked, filter(_NUMBER.fullmatch, values)))
         self._points: dict[str, ScaleValue] = {}
@@ -37,6 +38,8 @@ class Scale:
     def find(self, value: str) -> ScaleValue | None:
         """Dates count as written, without their time of day or zone."""
         if (text := _TIME.sub("", value).strip()) not in self._points:
+            if len(self._points) >= _REMEMBERED:
+                self._points.clear()
             with suppress(ValueError, OverflowError):
                 self._points[text] = self._read(text)
         return self._points.get(text)
