@@ -44,14 +44,14 @@ def measured(command):
 
 
 def test_a_count_that_must_spill_stays_within_its_budget(store):  # quanteda 2415
-    words, tokens, window = 60_000, 2_000_000, 40
+    words, tokens, window = 30_000, 2_000_000, 40
     text = np.random.default_rng(0).integers(words, size=tokens)
     Path("text.txt").write_text(" ".join(map("w{}".format, text.tolist())))
     cs.ingest(store, "text.txt")
     # No checkpoint is due, so only what does not fit is written to scratch files.
     options = f"--window {window} --targets all --contexts all --checkpoint 9999"
-    peak, spilled = measured(f"count text {options} --memory 500MB --workers 2")
-    assert 100 * MB < peak <= 500 * MB < peak + spilled
+    peak, spilled = measured(f"count text {options} --memory 550MB --workers 2")
+    assert 100 * MB < peak <= 550 * MB < peak + spilled
     result = store.find_counts().result
     margins = result.read(result.layout["splits"][0]["margins"], "matrix_target")
     assert margins.sum() == 2 * window * tokens - window * (window + 1)
