@@ -19,8 +19,13 @@ from corpusstore.storage.addresses import file_name, public
 from corpusstore.storage.fetching import FetchError, get, pieces
 
 _HAS_SUFFIX = re.compile(r"\.(?!(php|aspx?|cgi|jsp)$)[a-z]\w*$", re.IGNORECASE)
-# Other formats are known by their first bytes.
-_SUFFIXES = {"text/csv": ".csv", "text/tab-separated-values": ".tsv"}
+# The first bytes of these do not always tell them from plain text.
+_SUFFIXES = {
+    "text/csv": ".csv",
+    "text/tab-separated-values": ".tsv",
+    "application/json": ".json",
+    "application/x-ndjson": ".jsonl",
+}
 _ENCODINGS = {"gzip": (".gz", ".tgz"), "x-gzip": (".gz", ".tgz"), "zstd": (".zst", ".tzst")}
 _GZIP_BITS = 16 + zlib.MAX_WBITS
 _log = logging.getLogger("corpusstore")

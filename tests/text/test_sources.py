@@ -88,9 +88,19 @@ def test_work_outlasts_the_late_refusal_of_a_name(store, monkeypatch, cure):
     assert cs.clean(store).empty
 
 
-def test_other_bytes_that_give_the_same_corpus_may_have_its_name(store):
-    first = cs.ingest(store, write("a.txt", "a\nb"))
-    assert cs.ingest(store, write("moved/a.txt", "A\r\nb")).key == first.key
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.txt": "a\nb"},
+        {"a.txt": "", "b.txt": "b\n"},
+        {"a.jsonl": '{"id": 1, "text": ""}\n{"id": 2, "text": "."}\n{"id": 3, "text": "b"}\n'},
+    ],
+)
+def test_other_bytes_that_give_the_same_corpus_may_have_its_name(store, files):
+    for name, text in files.items():
+        write(f"texts/{name}", text)
+        write(f"moved/texts/{name}", text.replace("\n", "\r\n"))
+    assert cs.ingest(store, "texts").key == cs.ingest(store, "moved/texts").key
 
 
 def test_a_stream_whose_name_is_taken_is_stored_under_a_spare_one(store, monkeypatch):
