@@ -124,8 +124,19 @@ def test_a_pipeline_scores_as_the_commands_do_whatever_else_is_stored(seed, run)
     factors = cs.svd(cs.weight(cs.count(corpus, **counting), **weighting), rank=4)
     assert len(cs.open_store().ls()) == stored
     scores = cs.evaluate(factors.vectors(), "pairs.csv", unknown="penalise").score
-    np.testing.assert_allclose(alone.score, scores.values.ravel())
+    np.testing.assert_allclose(alone.score, scores.to_series().dropna())
     assert cs.run("my.yaml", corpus, quiet=True).tables["s"].equals(alone)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_text_gives_the_frequencies_that_its_counts_give(seed, ask):
+    rng = random.Random(400 + seed)
+    of_text = {name: COUNTING[name] for name in ("where", "sample", "subsample", "stem", "delete")}
+    settings = drawn(rng, of_text) | rng.choice([{"splits": 2}, {"split_by": "by"}])
+    counted = cs.count(ingested("corpusstore.zarr"), **settings, min_count=1).frequency("walks")
+    read = ask(f"frequency walks {typed(settings)}")
+    for column in "frequency", "tokens":
+        assert [record[column] for record in read] == counted[column].tolist()
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -14,8 +14,9 @@ from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches
 
 # Probes that meet a block together, as dense columns.
 PROBES = 64
-# Columns of a few rows that are made dense together.
-COLUMNS = 2048
+# The most cells that are made dense together, and about the most that are held as sparse rows.
+DENSE_CELLS = 1 << 22
+SPARSE_CELLS = 1 << 20
 
 
 class WeightedRows(Space):
@@ -42,13 +43,9 @@ class WeightedRows(Space):
     def rows(self, targets: Numbers) -> Rows:
         """A row for each target, with sorted columns. That of a missing word is empty."""
         cells = [(np.empty(0, np.intp), np.empty(0))] * len(targets)
-        known = np.flatnonzero((targets >= 0) & self.frequent_enough[targets])
-        for block, own in by_block(self.matrix.blocks, targets[known]):
-            wanted = np.zeros(self.matrix.shape[0], bool)
-            wanted[numbers := targets[known[own]]] = True
-            counts = self.matrix.counts(block).between(numbers.min(), numbers.max() + 1)
-            found = self._weigh(counts.where(counts.by_cell(wanted)))
-            for i, row in zip(known[own].tolist(), (numbers - found.start).tolist(), strict=True):
+        for places, found in self._by_block(targets):
+            rows = (targets[places] - found.start).tolist()
+            for i, row in zip(places.tolist(), rows, strict=True):
                 span = slice(*found.indptr[row : row + 2])
                 cells[i] = found.columns[span], found.values[span]
         columns, values = zip((np.empty(0, np.intp), np.empty(0)), *cells, strict=True)
@@ -69,15 +66,26 @@ class WeightedRows(Space):
 
     def blocks(self) -> Iterator[tuple[Numbers, Dense]]:
         every = np.flatnonzero(self.frequent_enough)
-        for some in batches(len(every), max((1 << 22) // self.dims, 1)):
+        for some in batches(len(every), max(DENSE_CELLS // self.dims, 1)):
             vectors = self.vectors(every[some])
             present = np.isfinite(vectors[:, 0])
             yield every[some][present], vectors[present]
 
     def present(self, targets: Numbers) -> NDArray[np.bool_]:
-        return np.diff(self.rows(targets).indptr) > 0
+        return self._sizes(targets) > 0
 
     def cosines(self, first: Numbers, second: Numbers) -> Dense:
+        # Words go into groups of bounded size, of which two are read at a time.
+        distinct, places = np.unique(np.append(first, second), return_inverse=True)
+        groups = (np.cumsum(self._sizes(distinct)) // SPARSE_CELLS)[places].reshape(2, -1)
+        meetings = groups.min(axis=0) * (groups.max(initial=0) + 1) + groups.max(axis=0)
+        cosines = np.empty(len(first))
+        for meeting in np.unique(meetings):
+            own = meetings == meeting
+            cosines[own] = self._cosines_of_few(first[own], second[own])
+        return cosines
+
+    def _cosines_of_few(self, first: Numbers, second: Numbers) -> Dense:
         distinct, places = np.unique(np.append(first, second), return_inverse=True)
         rows = self.unit_rows(distinct)
         cells = [(rows.columns[a:b], rows.values[a:b]) for a, b in pairwise(rows.indptr.tolist())]
@@ -96,17 +104,24 @@ class WeightedRows(Space):
         return np.clip(cosines, -1, 1)
 
     def cosine_matrix(self, targets: Numbers) -> Dense:
-        rows = self.unit_rows(targets)
-        used, columns = np.unique(rows.columns, return_inverse=True)
-        owners = rows.by_cell(np.arange(len(targets)))
-        cosines = np.zeros((len(targets), len(targets)))
-        for start in range(0, len(used), COLUMNS):
-            cells = np.flatnonzero((start <= columns) & (columns < start + COLUMNS))
-            dense = np.zeros((len(targets), COLUMNS))
-            dense[owners[cells], columns[cells] - start] = rows.values[cells]
-            cosines += dense @ dense.T
-        filled = np.diff(rows.indptr) > 0
-        return np.where(np.outer(filled, filled), np.clip(cosines, -1, 1), np.nan)
+        is_used = np.zeros(self.dims, bool)
+        for _, rows in self._by_block(targets):
+            is_used[rows.columns] = True
+        used, gram = np.flatnonzero(is_used), np.zeros((len(targets), len(targets)))
+        # The rows are read again for each range of columns, as all of them may not fit in memory.
+        for some in batches(len(used), max(DENSE_CELLS // max(len(targets), 1), 1)):
+            columns = used[some]
+            dense = np.zeros((len(targets), len(columns)))
+            for places, rows in self._by_block(targets, range(columns[0], columns[-1] + 1)):
+                cells = np.searchsorted(columns, rows.columns)
+                for i, row in zip(places, targets[places] - rows.start, strict=True):
+                    span = slice(*rows.indptr[row : row + 2])
+                    dense[i, cells[span]] = rows.values[span]
+            gram += dense @ dense.T
+        lengths = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), np.nan))
+        gram /= lengths
+        gram /= lengths[:, None]
+        return np.clip(gram, -1, 1, out=gram)
 
     def scan(self, terms: Numbers, signs: Dense) -> Iterator[Scores]:
         parts = [self.unit_rows(each) for each in terms.T]
@@ -123,6 +138,27 @@ class WeightedRows(Space):
             for some in batches(len(terms), PROBES):
                 products = (matrix @ probes[some].T.toarray("C"))[present].T
                 yield some, rows.start + present, products / lengths[present] / sizes[some, None]
+
+    def _by_block(
+        self, targets: Numbers, columns: range | None = None
+    ) -> Iterator[tuple[Numbers, Rows]]:
+        """The places in `targets` of each block's words, and its rows with only theirs filled."""
+        known = np.flatnonzero((targets >= 0) & self.frequent_enough[targets])
+        for block, own in by_block(self.matrix.blocks, targets[known]):
+            wanted = np.zeros(self.matrix.shape[0], bool)
+            wanted[numbers := targets[known[own]]] = True
+            counts = self.matrix.counts(block).between(numbers.min(), numbers.max() + 1)
+            kept = counts.by_cell(wanted)
+            if columns is not None:
+                kept &= (columns.start <= counts.columns) & (counts.columns < columns.stop)
+            yield known[own], self._weigh(counts.where(kept))
+
+    def _sizes(self, targets: Numbers) -> Numbers:
+        """The cells in each target's weighted row."""
+        sizes = np.zeros(len(targets), np.intp)
+        for places, rows in self._by_block(targets):
+            sizes[places] = np.diff(rows.indptr)[targets[places] - rows.start]
+        return sizes
 
     def _weigh(self, counts: Rows) -> Rows:
         rows = self.matrix.weigh(counts)

@@ -17,6 +17,8 @@ def test_weighted_rows_answer_as_their_dense_matrix(
 ):
     monkeypatch.setattr(writing, "BLOCK_CELLS", 300)
     monkeypatch.setattr(weighted, "PROBES", 2)
+    monkeypatch.setattr(weighted, "DENSE_CELLS", 50)
+    monkeypatch.setattr(weighted, "SPARSE_CELLS", 30)
     weights = cs.weight(cs.count(cs.ingest(store, topical_text()), side=side), measure)
     vectors, words = weights.vectors(dims), weights.targets
     dense = weights.to_scipy().toarray()[:, :columns].astype(float)
@@ -29,6 +31,9 @@ def test_weighted_rows_answer_as_their_dense_matrix(
     np.testing.assert_allclose(found.similarity, [cosines[pair] for pair in order])
     pairs = [(words[j], words[i]) for i, j in order]
     np.testing.assert_allclose(vectors.similarity(pairs).similarity, found.similarity)
+    square = vectors.parts()[0].cosine_matrix(np.array([*asked, 5, -1]))
+    np.testing.assert_allclose(square[:4, :4], cosines[np.ix_([*asked, 5], [*asked, 5])])
+    assert np.isnan([square[4], square[:, 4]]).all()
 
 
 def test_a_row_is_missing_where_its_word_is_too_rare_or_it_is_empty(count):
