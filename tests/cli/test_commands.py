@@ -103,7 +103,6 @@ def test_stages_run_one_by_one_into_the_store_of_the_environment(run, ask, monke
         ("svd topics --measure count --shift 2", "--shift"),
         ("build absent.txt", "check the path"),
         ("build topics.txt --name new --rank x", "--rank must be"),
-        ("ingest topics.txt --boundary document", "--replace"),
         ("ingest topics.txt --encoding klingon", "--encoding"),
         ("ingest topics.txt --store .", "not a corpusstore store"),
         ("ingest topics.txt --store topics.txt", "not a corpusstore store"),

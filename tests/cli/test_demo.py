@@ -39,7 +39,7 @@ def test_the_demo_takes_its_name_from_the_earlier_demo_and_from_no_other_corpus(
     short, store, monkeypatch
 ):
     earlier = cs.ingest(store, ["a b"], name="demo")
-    with pytest.raises(cs.errors.StoreError, match="--name"):
+    with pytest.raises(cs.errors.StoreError, match="already stands for other content"):
         cs.demo(store)
     cs.demo(store, name="addresses")
     assert store.corpus("demo").key == earlier.key
