@@ -46,7 +46,8 @@ def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
         with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
             path, version = folder / _name(url, answer), _version(answer.headers)
             if not (version and path == earlier and note.is_file() and note.read_text() == version):
-                note.unlink(missing_ok=True)
+                if note.is_file():
+                    note.unlink()
                 cache.keep(path, _content(url, answer, bar, most), url, None, None)
                 note.write_text(version)
             if earlier and not earlier.samefile(path):

@@ -16,6 +16,8 @@ from corpusstore.errors import StoreError
 
 _TYPE = "__type__"
 _STALE = 500 * MB
+# What saving holds for each array, as objects and as JSON.
+_BYTES_TO_SAVE_ARRAY = 2500
 
 
 class Keeper(Protocol):
@@ -35,7 +37,8 @@ class Keeper(Protocol):
 class Checkpoint:
     """One state: a tree of dataclasses, containers, plain values and `Held` arrays, kept as JSON.
 
-    Without a draft, nothing is kept.
+    Without a draft, nothing is kept. Nor is an offered state whose saving would take more than
+    `room` bytes of memory, as that of thousands of splits may.
     """
 
     def __init__(
@@ -45,9 +48,10 @@ class Checkpoint:
         seconds: float,
         scratch: Scratch,
         each: Callable[[Callable[[Held], bool], Iterable[Held]], list[bool]],
+        room: int,
     ) -> None:
         self._draft, self._name, self._seconds = draft, name, seconds
-        self._scratch, self._each = scratch, each
+        self._scratch, self._each, self._room = scratch, each, room
         self._began = self._saved_at = time.monotonic()
         self._is_loaded = False
 
@@ -57,7 +61,11 @@ class Checkpoint:
         stale, kept = self._scratch.stale, self._scratch.kept
         is_stale = stale > _STALE and stale > sum(kept.values()) // 4
         is_old = time.monotonic() - self._saved_at >= self._seconds
-        return self._draft is not None and (is_old or is_stale)
+        return self._draft is not None and (is_old or is_stale) and self._fits
+
+    @property
+    def _fits(self) -> bool:
+        return self._scratch.arrays * _BYTES_TO_SAVE_ARRAY <= self._room
 
     def hold(self, array: NDArray[Any]) -> Held:
         """A copy that only a checkpoint needs, and which therefore takes no memory."""
@@ -68,7 +76,8 @@ class Checkpoint:
     def offer(self, state: Any, is_big_step: bool = False) -> None:
         """Save `state` if that is due, so that short runs never pay for it. In a long run, big
         steps are all saved: several may end together, and the next be far off."""
-        if self.is_due or (is_big_step and time.monotonic() - self._began >= self._seconds):
+        is_long = time.monotonic() - self._began >= self._seconds
+        if self.is_due or (is_big_step and is_long and self._fits):
             self.save(state)
 
     def save(self, state: Any) -> None:

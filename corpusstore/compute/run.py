@@ -71,7 +71,9 @@ class Run:
             self._blas = ThreadpoolController()
             stack.callback(self._blas.limit(limits=1).restore_original_limits)
             self._stack = stack.pop_all()
-        self.checkpoint = Checkpoint(draft, name, resources.checkpoint, self.scratch, self.map)
+        self.checkpoint = Checkpoint(
+            draft, name, resources.checkpoint, self.scratch, self.map, self.budget.memory // 8
+        )
         if draft and draft.resumed:
             self.begin("Resuming")
 

@@ -110,6 +110,8 @@ class Scratch:
         self.stale = 0
         self._stale: list[str] = []
         self._allowance = self._used = 0
+        # How many arrays were handed out and are not yet freed.
+        self.arrays = 0
         self._resident: dict[Held, None] = {}
         self._lock = threading.Lock()
 
@@ -139,6 +141,7 @@ class Scratch:
         """Room for an array. Only rows that have been written may be read."""
         held = Held(self, shape, dtype)
         with self._lock:
+            self.arrays += 1
             if 0 < held.nbytes <= self._allowance - self._used:
                 held._array = np.empty(shape, dtype)
                 self._resident[held] = None
@@ -156,6 +159,7 @@ class Scratch:
 
     def release(self, held: Held) -> None:
         with self._lock:
+            self.arrays -= held.is_freed
             if held in self._resident:
                 del self._resident[held]
                 self._used -= held.nbytes

@@ -107,6 +107,19 @@ def test_a_resumed_run_needs_no_room_for_what_it_has_saved(monkeypatch):
             run.scratch.require("Work", 0, saved=1500)
 
 
+def test_a_state_is_saved_only_while_the_budget_has_room_to_save_it():
+    hierarchy.prepare(location := Location("store"))
+    with Draft(location, "counts") as draft, Run(Resources("400MB", checkpoint=0), draft) as run:
+        run.plan("Work", 1)
+        arrays = [run.scratch.put(np.zeros(1)) for _ in range(30_000)]
+        run.checkpoint.offer(arrays)
+        assert draft.load("stage") is None
+        for held in arrays[2:]:
+            held.free()
+        run.checkpoint.offer(arrays[:2])
+        assert len(draft.load("stage")) == 2
+
+
 def test_a_failing_task_stops_the_others_before_the_run_ends():
     started, stopped = threading.Event(), []
 
