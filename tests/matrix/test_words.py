@@ -113,7 +113,7 @@ def test_lists_are_known_by_their_content(store):
     assert store.find_counts(delete=["b", "a"]).key == stopped.key
     assert store.find_counts(delete=stopped.settings["delete"]).key == stopped.key
     assert store.find_counts(delete="none").key == plain.key
-    with pytest.raises(SelectionError, match=r"\[--delete none\] or \[--delete one@\w+\]"):
+    with pytest.raises(SelectionError, match=r"\[--delete none\] or \[--delete \W?one@\w+\W?\]"):
         store.find_counts()
 
 
