@@ -14,9 +14,9 @@ from rich.cells import cell_len
 
 from corpusstore.api.answers import Numeral, Record, Records
 from corpusstore.api.outputs import write_files
-from corpusstore.cli.messages import inert
 from corpusstore.cli.spool import Spool, spooled
 from corpusstore.compute.budget import spell_bytes
+from corpusstore.compute.terminal import inert
 from corpusstore.text.quoting import csv_field
 
 
