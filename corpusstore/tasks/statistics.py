@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from corpusstore.errors import SettingError
+from corpusstore.settings import NONE
 from corpusstore.tasks.intervals import grouped_error
 from corpusstore.tasks.sweeps import AXES
 from corpusstore.tasks.task import Values
@@ -30,9 +31,13 @@ _JUDGED_OVER = {"tasks": "task", "items": "item", "smoothed": "dims"}
 def across_splits(scores: Scores) -> xr.Dataset:
     """The `mean` score, its standard `error`, and the number of `splits` that have a score.
 
+    Splits by metadata, such as periods or authors, are not replicates, so they have no error.
+
     >>> across_splits(evaluate(vectors, unknown="penalise"))
     """
     mean, error, count = _mean_and_error(_comparable(scores, "split"), "split")
+    if scores.attrs.get("split_by", NONE) != NONE:
+        error = error.where(False)
     return mean.to_dataset(name="mean").assign(error=error, splits=count)
 
 

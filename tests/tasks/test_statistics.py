@@ -98,3 +98,11 @@ def test_no_view_is_chosen_for_skipping_more_items():
     with pytest.raises(SettingError, match="--unknown penalise"):
         choose(scores, "smoothed")
     assert choose(scores.assign(covered=covered * 0 + 50), "smoothed")["dims"] == 10
+
+
+def test_splits_by_metadata_have_a_mean_and_no_standard_error():
+    scores = xr.Dataset({"score": ("split", [0.2, 0.6])})
+    assert across_splits(scores).error.item() == pytest.approx(0.2)
+    periods = across_splits(scores.assign_attrs(split_by="year:20"))
+    assert periods["mean"].item() == pytest.approx(0.4)
+    assert np.isnan(periods.error.item())
