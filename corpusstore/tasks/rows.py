@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from corpusstore.errors import InputError, SettingError
 from corpusstore.text.layout import SEPARATORS, cells_in, separators_in
-from corpusstore.text.workbooks import WORKBOOKS, sheet_text
+from corpusstore.text.workbooks import is_workbook, sheet_text
 
 # Published tasks stay near 1 MiB, so anything larger is a corpus given by mistake.
 MAX_BYTES = 16 * 2**20
@@ -62,7 +62,7 @@ def read_rows(
     Shorter rows are returned too, for the caller to judge. Where a row may start with any text,
     `notes_comments` says which lines were left out.
     """
-    is_sheet = path.suffix.lower() in WORKBOOKS
+    is_sheet = is_workbook(path)
     content = sheet_text(path) if is_sheet else _text(path, encoding)
     lines: dict[int, str] = {}
     comments: list[int] = []

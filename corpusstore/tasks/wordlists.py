@@ -12,13 +12,17 @@ _HEADER = re.compile(r"(?i)(stop|function|target|test)?[ _-]?(word|term|lemma|to
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?[%.)]?")
 # Snowball's lists are commented with a bar.
 _COMMENT = re.compile(r"(^|\s)\|.*|\s#\s.*")
+_STARTS_LITERAL = re.compile(r"\[\s*([\"']|$)")
 _MOST_TITLE_ROWS = 5
 
 
 def read_word_list(path: Path) -> list[str]:
     """Beside words, numbers are frequencies or indexes; alone in a row, they are words too."""
     lines = [_COMMENT.sub("", "\t".join(row.cells)) for row in read_rows(path, 1)]
+    lines = [line for line in lines if not line.startswith(("```", "// "))]
     words = _literal(path) if lines and lines[0].startswith("[") else []
+    if not words and lines and _STARTS_LITERAL.match(lines[0]) and lines[-1].endswith("]"):
+        raise InputError(f"{path} is not a plain list of quoted words; give a word on each line.")
     if not (words := words or _in_lines(lines)):
         raise InputError(f"{path} holds no words; give a file with a word on each line.")
     return words

@@ -19,6 +19,7 @@ from corpusstore.tasks.wordlists import read_word_list
         '[\n  "the",\n  "null",\n  "don\\u0027t"\n]',
         "word frequency\nthe 9\nnull 3\ndon't 2\n",
         "sep=,\nReport,\nword,frequency\nthe,9\nnull,3\ndon't,2\n",
+        "```text\n// mine\nthe\nnull\ndon't\n```\n",
         "the;\nnull;\ndon't;\n",
         "the\t1,200\nnull\t3\ndon't\t2\n",
         "My stop words\n\nWord\nthe\nnull\ndon't\n",
@@ -33,6 +34,13 @@ def test_a_list_reads_alike_however_it_was_saved(tmp_path, content):
 def test_numbers_alone_and_phrases_are_entries(tmp_path):
     (tmp_path / "list").write_text("007\nnew york\n1e5\nword\n")
     assert read_word_list(tmp_path / "list") == ["007", "new york", "1e5", "word"]
+
+
+@pytest.mark.parametrize("content", ['// mine\n["the", "of"]', '```\n[\n "the",\n "of"\n]\n```'])
+def test_a_json_list_among_other_text_is_not_taken_for_words(tmp_path, content):
+    (tmp_path / "list").write_text(content)
+    with pytest.raises(InputError, match="not a plain list"):
+        read_word_list(tmp_path / "list")
 
 
 def test_an_empty_list_is_refused(tmp_path):
