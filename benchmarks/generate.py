@@ -20,8 +20,8 @@ from timing import report
 
 import corpusstore as cs
 from corpusstore.compute.kernels import kernel
+from corpusstore.text.compression import zstd
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
-from corpusstore.text.files.compression import zstd
 
 # The share of words that are exchanged, set with --check.
 EXCHANGED = 0.5

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
-from corpusstore.text.documents import LONGEST_RECORD, Findings
+from corpusstore.text.documents import LONGEST_RECORD, ReadReport
 from corpusstore.text.files.parts import files, read
 from corpusstore.text.files.sources import find_sources
-from corpusstore.text.formats.table import TEXT
+from corpusstore.text.known_formats import TEXT
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 
@@ -21,7 +21,9 @@ from corpusstore.text.tokenisers import Normaliser
 def lines(inputs: list[str]) -> Iterator[list[str]]:
     normaliser, settings = Normaliser("words", keep_case=False), IngestSettings(boundary="line")
     for source in find_sources(inputs):
-        passages = read(files([source], settings, Findings(), lambda _: None, LONGEST_RECORD), TEXT)
+        passages = read(
+            files([source], settings, ReadReport(), lambda _: None, LONGEST_RECORD), TEXT
+        )
         for line in b"".join(each.text for each in passages).decode().split("\n"):
             if words := normaliser.tokenise(line).split():
                 yield words

@@ -32,7 +32,7 @@ _log = logging.getLogger("corpusstore")
 
 def listed(names: Iterable[str] = (), kind: str | None = None) -> Records:
     """A record for each entry of each catalog in use, or for those of `names` or `kind`."""
-    from corpusstore.catalog import entries, holdings
+    from corpusstore.catalog import entries, local_copies
 
     entries.forget()
     catalogs, names = entries.catalogs(strict=True), list(names)
@@ -51,12 +51,12 @@ def listed(names: Iterable[str] = (), kind: str | None = None) -> Records:
                 _log.warning("The name %s clashes; rename it, or write %s#%s", name, label, name)
             if entry.kind not in _kinds():
                 _log.warning("%s: %s has the unknown kind %s.", label, name, entry.kind)
-            status = "clash" if clash else holdings.status(name, entry)
+            status = "clash" if clash else local_copies.status(name, entry)
             records.append(_record(name, entry) | {"status": status, "catalog": label})
     for given in names:
         source, _, name = given.rpartition("#")
         if source and (chosen := entries.entry(given)) and kind in (None, chosen.kind):
-            status = holdings.status(name, chosen)
+            status = local_copies.status(name, chosen)
             records.append(_record(name, chosen) | {"status": status, "catalog": public(source)})
     return records
 
@@ -76,7 +76,7 @@ def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> d
 
     >>> fetch("men", "simlex")
     """
-    from corpusstore.catalog import entries, holdings
+    from corpusstore.catalog import entries, local_copies
 
     entries.forget()
     wanted = []
@@ -87,12 +87,12 @@ def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> d
     if folder is None:
         if not names:
             raise SettingError("Name the entries to fetch, or give --from a folder to search.")
-        return {name: holdings.fetch(name, entry, quiet) for name, entry in wanted}
+        return {name: local_copies.fetch(name, entry, quiet) for name, entry in wanted}
     folder = Path(os.path.expanduser(folder))
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give --from the folder that holds the files.")
     every = [item for own in entries.catalogs(strict=True).values() for item in own.items()]
-    found = dict(holdings.fill(wanted or every, folder))
+    found = dict(local_copies.fill(wanted or every, folder))
     if lacking := [name for name, _ in wanted if name not in found]:
         raise UnavailableError(
             f"{folder} does not hold {', '.join(lacking)}, whole and unchanged; "
@@ -254,9 +254,9 @@ def _check_fit_to_serve(folder: Path, source: Location, other: str) -> None:
 
 def _measure(address: str, entry: Entry, quiet: bool) -> dict[str, Any]:
     """The checksum and size of a file. A folder has none, unless it is a published store."""
-    from corpusstore.catalog import cache, downloads, holdings
+    from corpusstore.catalog import cache, downloads, local_copies
 
-    if holdings.is_read_in_place(entry):
+    if local_copies.is_read_in_place(entry):
         keys_of(open_store(address).location, None)  # Refuses what is no store.
         return {}
     path = downloads.fetch_url(address, quiet) if is_url(address) else Path(address)
@@ -266,5 +266,5 @@ def _measure(address: str, entry: Entry, quiet: bool) -> dict[str, Any]:
         raise InputError(f"{address} is no file or folder; check the path.")
     sha256, size = cache.checksum(path), path.stat().st_size
     if is_url(address):
-        holdings.adopt(path, address, sha256)
+        local_copies.adopt(path, address, sha256)
     return {"sha256": sha256, "size": size}

@@ -9,7 +9,7 @@ from corpusstore.api.handles import Corpus
 from corpusstore.api.inputs import UNNAMED, default_name, paths_or_documents
 from corpusstore.api.store import StoreLike, open_store
 from corpusstore.api.wordlists import resolved
-from corpusstore.catalog.names import local_file, reader_of
+from corpusstore.catalog.lookup import local_file, reader_of
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import NONE, Resources, given, option, takes
 from corpusstore.storage.addresses import public

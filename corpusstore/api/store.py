@@ -15,7 +15,7 @@ from corpusstore.api.selection import by_label, matches
 from corpusstore.api.subjects import Names, subjects
 from corpusstore.api.superseded import current_names
 from corpusstore.api.wordlists import resolved
-from corpusstore.catalog.names import store_address
+from corpusstore.catalog.lookup import store_address
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings

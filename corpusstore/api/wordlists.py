@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from corpusstore.catalog.names import local_file
+from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import NONE, WordList, option
 from corpusstore.settings.declarations import LIST_SETTINGS

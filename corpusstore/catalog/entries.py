@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import quote, urljoin
 
-from corpusstore.catalog import cache, holdings
+from corpusstore.catalog import cache, local_copies
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, added_catalogs, bare_name, shipped
 from corpusstore.catalog.records import Catalog, Entry, File
 from corpusstore.catalog.yamlfiles import MOST_BYTES, load_yaml
@@ -69,7 +69,7 @@ def locate(name: str, *kinds: str, quiet: bool = False) -> Path | None:
     if kinds and found.kind not in kinds:
         cure = f"--store {name}" if found.kind == "store" else f"a {' or '.join(kinds)} file here"
         raise InputError(f"{name} is a {found.kind} entry of the catalog; give {cure}.")
-    return holdings.fetch(name, found, quiet)
+    return local_copies.fetch(name, found, quiet)
 
 
 def read(source: str) -> dict[str, Entry]:

@@ -1,11 +1,10 @@
-"""From whatever a user typed to a local file. Light, as a plain path needs no catalog."""
+"""What a catalog name looks like, and which catalogs are in use."""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from corpusstore.storage.addresses import is_url
 
@@ -63,38 +62,3 @@ def shipped(name: str) -> Path:
     # A wheel holds a copy; a checkout has it at its top.
     copy = package / "shipped" / name
     return copy if copy.exists() else package.parent / name
-
-
-def local_file(given: PathLike, *kinds: str, quiet: bool = False) -> str:
-    """The local path of a URL, or of a catalog name of one of `kinds`; anything else as it is."""
-    text = os.path.expanduser(given)
-    if could_be_name(text):
-        from corpusstore.catalog.entries import locate
-
-        return str(locate(text, *kinds, quiet=quiet) or text)
-    if is_url(text):
-        from corpusstore.catalog.downloads import fetch_url
-
-        return str(fetch_url(text, quiet))
-    return text
-
-
-def reader_of(given: PathLike) -> dict[str, Any]:
-    """The reader settings of a catalog name, as text; none for a path or URL."""
-    if not could_be_name(given):
-        return {}
-    from corpusstore.catalog.entries import entry
-
-    found = entry(os.fspath(given))
-    return dict(found.reader) if found else {}
-
-
-def store_address(given: PathLike) -> str | None:
-    """Where the published store of this name can be opened, or None if it is no such name."""
-    if not could_be_name(given):
-        return None
-    from corpusstore.catalog.entries import entry
-    from corpusstore.catalog.holdings import checked_store
-
-    found = entry(os.fspath(given))
-    return checked_store(os.fspath(given), found) if found and found.kind == "store" else None

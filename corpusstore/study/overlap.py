@@ -13,7 +13,7 @@ import pandas as pd
 
 from corpusstore.api.handles import Vectors
 from corpusstore.api.selection import choose_split
-from corpusstore.catalog.names import local_file
+from corpusstore.catalog.lookup import local_file
 from corpusstore.compute.run import Run
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import Resources, takes

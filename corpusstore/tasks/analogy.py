@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.tasks.marking import Marks
+from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.vectors.space import Numbers, Space, batches
 
 Singles = NDArray[np.float32]
@@ -25,14 +25,14 @@ _TILE = 256
 _EPSILON = 1e-6
 
 
-def solve(run: Run, space: Space, questions: Numbers, method: str) -> Marks:
+def solve(run: Run, space: Space, questions: Numbers, method: str) -> ItemScores:
     """`questions` has the targets a, b, c and d in each row. The answers are target numbers."""
     parts = [questions[some] for some in batches(len(questions), QUESTIONS)]
     words = max(len(np.unique(part)) for part in parts)
     run.plan("Solving analogies", 100_000_000 + 150_000 * words)
     solved = run.map(partial(_solve, space, method == "3cosmul"), parts)
     credit, answers = map(np.concatenate, zip(*solved, strict=True))
-    return Marks(credit, answers)
+    return ItemScores(credit, answers)
 
 
 def _solve(space: Space, multiply: bool, questions: Numbers) -> tuple[NDArray[np.float64], Numbers]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.linalg import helmert
 
 from corpusstore.compute.kernels import kernel
-from corpusstore.tasks.marking import Marker, Marks
+from corpusstore.tasks.item_scores import ItemScorer, ItemScores
 from corpusstore.tasks.recordings import FEWEST_WORDS, read_images
 from corpusstore.tasks.task import Task, Values
 from corpusstore.vectors.space import batches
@@ -33,12 +33,12 @@ class _Participant(NamedTuple):
     stable: NDArray[Any]
 
 
-def decoder(task: Task) -> Marker:
-    def mark(gram: Values, lengths: Values) -> Marks:
+def decoder(task: Task) -> ItemScorer:
+    def score_items(gram: Values, lengths: Values) -> ItemScores:
         known = np.flatnonzero(np.isfinite(lengths[task.items[:, 0]]))
         count, every = len(known), len(task.items) * (len(task.items) - 1) // 2
         if count < FEWEST_WORDS:
-            return Marks(np.full(len(task.recordings), np.nan), pairs=(0, every))
+            return ItemScores(np.full(len(task.recordings), np.nan), pairs=(0, every))
         words, pairs = task.items[known, 0], np.column_stack(np.triu_indices(count, 1))
         people = [_participant(*each, tuple(known.tolist())) for each in task.recordings]
         own, right = gram[words][:, words], np.zeros(len(people))
@@ -46,9 +46,9 @@ def decoder(task: Task) -> Marker:
             fits = _fits(own, pairs[some])
             for i, (images, stable) in enumerate(people):
                 right[i] += _match(images[stable[some]], pairs[some], *fits).sum()
-        return Marks(right / len(pairs), pairs=(len(pairs), every))
+        return ItemScores(right / len(pairs), pairs=(len(pairs), every))
 
-    return mark
+    return score_items
 
 
 def _fits(gram: Values, pairs: NDArray[np.intp]) -> tuple[Values, Values, Values]:

@@ -1,4 +1,4 @@
-"""The kinds of task: how each is read, marked and scored."""
+"""The kinds of task: how each is read and scored."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,23 +6,24 @@ from dataclasses import dataclass
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import ENCODING, choice, whole
 from corpusstore.settings.scoring import ScoreSettings
-from corpusstore.tasks import intervals, layouts, marking
+from corpusstore.tasks import intervals, layouts, scorers
+from corpusstore.tasks.item_scores import ItemScorer
 from corpusstore.tasks.task import Task
 from corpusstore.vectors.space import Numbers
 
 
 @dataclass(frozen=True)
 class TaskKind:
-    """A file's `layout` gives the items, and the `marker` gives each item its credit.
+    """A file's `layout` gives the items, and the `scorer` gives each item its credit.
 
-    A marker is given the products of all the task's words or, `within_items`, only those of each
+    A scorer is given the products of all the task's words or, `within_items`, only those of each
     item's first word with its others. Without one, each question meets the whole vocabulary.
     The `estimate` is the score and its interval. It also gets the `groups`, if the kind has any,
     which number the items that succeed or fail together. `truth` says what `Task.truth` holds.
     """
 
     layout: Callable[[layouts.TaskFile], layouts.TaskItems]
-    marker: Callable[[Task, ScoreSettings], marking.Marker] | None
+    scorer: Callable[[Task, ScoreSettings], ItemScorer] | None
     within_items: bool = False
     estimate: Callable[..., intervals.Estimate] = intervals.proportion
     groups: Callable[[Task], Numbers] | None = None
@@ -31,11 +32,11 @@ class TaskKind:
 
     @property
     def needs_every_word(self) -> bool:
-        return self.marker is None
+        return self.scorer is None
 
     @property
     def is_rated(self) -> bool:
-        """Its marks are cosines, and its score is how well they rank the items as people do."""
+        """Whether items get cosines, and the score is their rank correlation with ratings."""
         return self.truth == "rating"
 
 
@@ -44,16 +45,16 @@ def _by_category(task: Task) -> Numbers:
 
 
 TASK_KINDS = {
-    "choice": TaskKind(layouts.choices, marking.choice, within_items=True),
+    "choice": TaskKind(layouts.choices, scorers.choice, within_items=True),
     # Most pairs beat nearly every control, and a few fail badly.
-    "distance": TaskKind(layouts.pairs, marking.distance, estimate=intervals.skewed_mean),
-    "categorisation": TaskKind(layouts.categories, marking.categorisation, groups=_by_category),
+    "distance": TaskKind(layouts.pairs, scorers.distance, estimate=intervals.skewed_mean),
+    "categorisation": TaskKind(layouts.categories, scorers.categorisation, groups=_by_category),
     "clustering": TaskKind(
-        layouts.categories, marking.clustering, groups=_by_category, measure="purity"
+        layouts.categories, scorers.clustering, groups=_by_category, measure="purity"
     ),
     "similarity": TaskKind(
         layouts.ratings,
-        marking.similarity,
+        scorers.similarity,
         within_items=True,
         truth="rating",
         measure="Spearman's ρ",
@@ -61,7 +62,7 @@ TASK_KINDS = {
     "analogy": TaskKind(
         layouts.analogies, None, groups=lambda task: task.items[:, 3], truth="section"
     ),
-    "brain": TaskKind(layouts.recordings, marking.brain, estimate=intervals.mean),
+    "brain": TaskKind(layouts.recordings, scorers.brain, estimate=intervals.mean),
 }
 
 

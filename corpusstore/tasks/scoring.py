@@ -1,4 +1,4 @@
-"""From the marks of a task's items to its score, coverage and 95% interval."""
+"""From the scores of a task's items to its score, coverage and 95% interval."""
 
 import math
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from corpusstore.tasks import similarity
+from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.tasks.kinds import TASK_KINDS
-from corpusstore.tasks.marking import Marks
 from corpusstore.tasks.task import Task, Values
 
 
@@ -22,10 +22,13 @@ class Score(NamedTuple):
     covered: int
 
 
-def score(task: Task, marks: Marks, unknown: str) -> Score:
-    kind, values = TASK_KINDS[task.kind], _counted(task, marks, unknown)
+def score(task: Task, item_scores: ItemScores, unknown: str) -> Score:
+    kind, values = TASK_KINDS[task.kind], _counted(task, item_scores, unknown)
     counted = ~np.isnan(values)
-    covered, items = marks.pairs or (int(np.count_nonzero(~np.isnan(marks.values))), len(values))
+    covered, items = item_scores.pairs or (
+        int(np.count_nonzero(~np.isnan(item_scores.values))),
+        len(values),
+    )
     values, result = values[counted], (math.nan,) * 3
     if kind.is_rated:
         result = similarity.spearman(task.truth[counted], values)
@@ -35,22 +38,22 @@ def score(task: Task, marks: Marks, unknown: str) -> Score:
     return Score(*result, covered / items if items else 0.0, items, covered)
 
 
-def credits(task: Task, marks: Marks, unknown: str) -> Values:
+def credits(task: Task, item_scores: ItemScores, unknown: str) -> Values:
     """What each item adds to the score, which is their mean. NaN for those left out."""
-    values = _counted(task, marks, unknown).copy()
+    values = _counted(task, item_scores, unknown).copy()
     if TASK_KINDS[task.kind].is_rated:
         counted = ~np.isnan(values)
         values[counted] = similarity.pseudo_values(task.truth[counted], values[counted])
     return values
 
 
-def _counted(task: Task, marks: Marks, unknown: str) -> Values:
+def _counted(task: Task, item_scores: ItemScores, unknown: str) -> Values:
     """The items' values under a policy for unknown words."""
-    values, known = marks.values, ~np.isnan(marks.values)
+    values, known = item_scores.values, ~np.isnan(item_scores.values)
     if unknown == "skip" or not known.any():
         return values
-    if marks.pairs:
-        return values * marks.pairs[0] / marks.pairs[1]
+    if item_scores.pairs:
+        return values * item_scores.pairs[0] / item_scores.pairs[1]
     if known.all():
         return values
     failed = np.median(values[known]) if TASK_KINDS[task.kind].is_rated else 0

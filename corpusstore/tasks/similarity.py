@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from corpusstore.tasks.intervals import NORMAL_975
-from corpusstore.tasks.marking import TIE
+from corpusstore.tasks.item_scores import TIE
 from corpusstore.tasks.task import Values
 
 

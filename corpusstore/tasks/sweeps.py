@@ -15,8 +15,8 @@ from corpusstore.errors import SettingError
 from corpusstore.settings import Resources, ViewSettings, takes
 from corpusstore.settings.scoring import MOST_VIEWS, ScoreSettings, SweepSettings
 from corpusstore.tasks import scoring
+from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.tasks.kinds import TASK_KINDS
-from corpusstore.tasks.marking import Marks
 from corpusstore.tasks.products import SLAB, WordRows
 from corpusstore.tasks.task import Task
 from corpusstore.vectors.space import Numbers
@@ -30,7 +30,7 @@ AXES = "power", "drop", "dims"
 # Stands for all the dimensions that remain.
 ALL = 0
 # What is kept of each view's marks, given the task and the policy for unknown words.
-Digest = Callable[[Task, Marks, str], Any]
+Digest = Callable[[Task, ItemScores, str], Any]
 
 
 class View(NamedTuple):
@@ -131,10 +131,10 @@ def _one_pass(
     digest: Digest,
 ) -> list[Any]:
     kind = TASK_KINDS[task.kind]
-    assert kind.marker
-    mark = kind.marker(task, settings)
+    assert kind.scorer
+    score_items = kind.scorer(task, settings)
     sums = rows.running(task.items if kind.within_items else None, power, drop, stops)
-    return [digest(task, mark(*each), settings.unknown) for each in sums]
+    return [digest(task, score_items(*each), settings.unknown) for each in sums]
 
 
 def dataset(

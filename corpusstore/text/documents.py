@@ -13,7 +13,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from corpusstore.errors import BudgetError, InputError
-from corpusstore.text.files import compression
+from corpusstore.text import compression
 from corpusstore.text.lines import count_lines, with_newlines
 from corpusstore.text.settings import IngestSettings
 
@@ -56,20 +56,20 @@ class DocumentBatch:
 
 
 @dataclass
-class Findings:
+class ReadReport:
     """What one task counted for the summary, what it left out and why, and its first faults."""
 
     counted: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
 
-    def add(self, other: "Findings") -> None:
+    def add(self, other: "ReadReport") -> None:
         self.counted.update(other.counted)
         self.skipped.update(other.skipped)
         self.faults = list(dict.fromkeys(self.faults + other.faults))[:_EXAMPLES]
 
-    def pass_over(self, reason: str, fault: str, count: int = 1) -> None:
-        self.add(Findings(skipped=Counter({reason: count}), faults=[fault]))
+    def record_fault(self, reason: str, fault: str, count: int = 1) -> None:
+        self.add(ReadReport(skipped=Counter({reason: count}), faults=[fault]))
 
     @contextmanager
     def guarding(self, label: str, settings: IngestSettings) -> Iterator[None]:
@@ -80,7 +80,7 @@ class Findings:
         except InputError as error:
             if not settings.skip_bad:
                 raise
-            self.pass_over("broken files, from the fault on", str(error))
+            self.record_fault("broken files, from the fault on", str(error))
 
     def facts(self) -> dict[str, Any]:
         left_out = {"skipped": dict(sorted((+self.skipped).items())), "faults": self.faults}
@@ -88,7 +88,7 @@ class Findings:
 
 
 @dataclass(frozen=True)
-class Reading:
+class OpenFile:
     """One decompressed file. `label` names it in messages, and `name` in metadata.
 
     `opening` is its first 4 KiB as UTF-8, and `longest` the bytes that a record may have.
@@ -99,7 +99,7 @@ class Reading:
     label: str
     name: str
     settings: IngestSettings
-    findings: Findings = field(default_factory=Findings)
+    findings: ReadReport = field(default_factory=ReadReport)
     opening: bytes = b""
     longest: int = LONGEST_RECORD
     line: int = 1
@@ -131,7 +131,7 @@ class Reading:
             if cut:
                 end = piece.find(b"\n") + 1 or piece.find(b"\r") + 1
                 if size + end > self.longest:
-                    self._pass_over_long(number)
+                    self._report_long_line(number)
                     held, piece, cut = [b"\n"], piece[end:], cut - end
                 run = with_newlines(b"".join([*held, memoryview(piece)[:cut]]))
                 held, size = [], 0
@@ -139,20 +139,20 @@ class Reading:
                 number += count_lines(run)
             held.append(piece[cut:])
             if (size := size + len(piece) - cut) > self.longest:
-                self._pass_over_long(number, is_over=False)
+                self._report_long_line(number, is_over=False)
                 held = []
         if size > self.longest:
-            self._pass_over_long(number)
+            self._report_long_line(number)
         elif size:
             yield number, with_newlines(b"".join([*held, b"\n"]))
 
-    def _pass_over_long(self, line: int, is_over: bool = True) -> None:
+    def _report_long_line(self, line: int, is_over: bool = True) -> None:
         """Refuse a long line at once; under --skip-bad, count it when it is over."""
         error = self.too_long(f"line {line}")
         if not self.settings.skip_bad or isinstance(error, BudgetError):
             raise error
         if is_over:
-            self.findings.pass_over("broken records", str(error))
+            self.findings.record_fault("broken records", str(error))
 
     def count(self, fact: str, count: int = 1) -> None:
         """Add to a number of the summary, such as `sentences`."""
@@ -162,12 +162,12 @@ class Reading:
         """Count what is rightly left out. `reason` is a plural, such as "empty records"."""
         self.findings.skipped[reason] += count
 
-    def bad(self, place: str, problem: str, cure: str = "mend it") -> None:
+    def report_broken(self, place: str, problem: str, cure: str = "mend it") -> None:
         """Raise for a broken record at `place`, such as "line 7"; under --skip-bad, count it."""
         fault = f"{self.label}, {place}: {problem}"
         if not self.settings.skip_bad:
             raise InputError(f"{fault}; {cure}, or add --skip-bad.")
-        self.findings.pass_over("broken records", fault)
+        self.findings.record_fault("broken records", fault)
 
     def too_long(self, place: str) -> BudgetError | InputError:
         """What more memory would read is not broken: a corpus must not depend on the budget."""

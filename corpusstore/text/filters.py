@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from corpusstore.compute.budget import MB
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Scratch
-from corpusstore.text.documents import Findings
+from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import Batch, Chunk
 
 Positions = NDArray[np.int64]
@@ -24,7 +24,7 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 def filtered(
     batches: Sequence[Batch], distinct: bool, listed: Collection[str], least: int, run: Run
-) -> tuple[list[Batch], Findings]:
+) -> tuple[list[Batch], ReadReport]:
     """Keep the segments with `least` tokens in `listed`, and if `distinct`, only the first of
     those that are alike. A document that loses all its tokens is dropped too."""
     chunks = [chunk for batch in batches for chunk in batch.chunks]
@@ -42,7 +42,7 @@ def filtered(
     starts = starts[np.diff(starts, append=offsets[-1]) > 0]
     hashes, hits = _describe(batches, starts, set(listed), run)
     keep = hits >= least
-    findings = Findings()
+    findings = ReadReport()
     findings.skipped["segments with too few listed words"] += int((~keep).sum())
     if distinct:
         is_first = np.zeros(len(keep), bool)

@@ -22,15 +22,15 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, digest, find
 from corpusstore.text import joins, naming
 from corpusstore.text.assembly import Cut, Outline, TokenCut, documents_in, outline_text
+from corpusstore.text.compression import window_bytes
 from corpusstore.text.corpus import segments_in
-from corpusstore.text.documents import LONGEST_RECORD, Findings, Reading
+from corpusstore.text.documents import LONGEST_RECORD, OpenFile, ReadReport
 from corpusstore.text.encoder import Batch, Chunk, encode
 from corpusstore.text.files import parts
-from corpusstore.text.files.compression import window_bytes
-from corpusstore.text.files.sources import Source, checksum
+from corpusstore.text.files.sources import SourceFile, checksum
 from corpusstore.text.filters import filtered
-from corpusstore.text.formats.table import ANNOTATED, FORMATS, NGRAMS, TEXT
 from corpusstore.text.items import read_items
+from corpusstore.text.known_formats import ANNOTATED, FORMATS, NGRAMS, TEXT
 from corpusstore.text.ngrams.batches import NgramBatch, NgramChunk, Packed, encode_ngrams
 from corpusstore.text.ngrams.rows import Stretch
 from corpusstore.text.ngrams.storing import NgramCut, outline_ngrams
@@ -50,7 +50,7 @@ _SMALL_INPUT = 100 * MB
 _SLOW_TO_CHECK = 1000 * MB
 _log = logging.getLogger("corpusstore")
 
-Encoded = tuple[list[Any], Findings]
+Encoded = tuple[list[Any], ReadReport]
 # Takes the bytes that its tables may have, and those of the longest record.
 Encoding = Callable[[Run, int, int], Encoded]
 Layout = dict[str, list[Block]]
@@ -78,7 +78,7 @@ class _Progress:
 
 
 _OF_NGRAMS = NgramBatch, NgramChunk, NgramCut, Packed, Stretch
-_SAVED = _Progress, Findings, Counter, Batch, Chunk, Outline, TokenCut, *_OF_NGRAMS
+_SAVED = _Progress, ReadReport, Counter, Batch, Chunk, Outline, TokenCut, *_OF_NGRAMS
 
 
 class _Opening:
@@ -106,13 +106,13 @@ class Ingest:
         replace: bool,
         settings: IngestSettings,
         resources: Resources,
-        table: Source | None = None,
+        table: SourceFile | None = None,
     ) -> None:
         names.check_name(name)
         self._location, self._name, self._replace = location, name, replace
         self._settings, self._resources, self._table = settings, resources, table
 
-    def files(self, sources: Sequence[Source]) -> Result:
+    def files(self, sources: Sequence[SourceFile]) -> Result:
         """Read files, unless the same files were read in the same way before."""
         settings, fingerprint = self._settings, self._fingerprint(sources)
         for known in names.history(self._location) if fingerprint else ():
@@ -148,7 +148,7 @@ class Ingest:
     def items(self, items: Any) -> Result:
         """Read a table's rows, or strings, token lists or mappings: each is a document."""
         _check(self._settings, TEXT)
-        reading = Reading(io.BytesIO(), "The input", "", self._settings)
+        reading = OpenFile(io.BytesIO(), "The input", "", self._settings)
         records, as_tokens = read_items(items, reading)
         if as_tokens:
             reading = replace(reading, settings=replace(self._settings, tokens="words"))
@@ -164,13 +164,15 @@ class Ingest:
     def _normaliser(self, tokens: Any) -> Normaliser:
         return Normaliser("given" if callable(tokens) else tokens, self._settings.keep_case)
 
-    def _check_name(self, normaliser: Normaliser, sources: Sequence[Source], holds: str) -> None:
+    def _check_name(
+        self, normaliser: Normaliser, sources: Sequence[SourceFile], holds: str
+    ) -> None:
         if not self._replace:
             naming.check_before_reading(
                 self._location, self._name, normaliser, sources, self._settings, holds
             )
 
-    def _fingerprint(self, sources: Sequence[Source]) -> str | None:
+    def _fingerprint(self, sources: Sequence[SourceFile]) -> str | None:
         """None for streams and a user's tokeniser, of which nobody knows if they have changed."""
         every = [*sources, *filter(None, [self._table])]
         if callable(self._settings.tokens) or any(each.size is None for each in every):
@@ -279,7 +281,7 @@ def _check(settings: IngestSettings, holds: str) -> None:
 
 
 def _encode_files(
-    part: Sequence[Source],
+    part: Sequence[SourceFile],
     settings: IngestSettings,
     holds: str,
     normaliser: Normaliser,
@@ -287,7 +289,7 @@ def _encode_files(
     room: int,
     longest: int,
 ) -> Encoded:
-    findings = Findings()
+    findings = ReadReport()
     # Closed here, since a traceback would otherwise keep the files open.
     with closing(parts.files(part, settings, findings, run.advance, longest)) as files:
         if holds == NGRAMS:
@@ -302,7 +304,7 @@ def _encode_files(
     return batches, findings
 
 
-def _has_changed(source: Source) -> bool:
+def _has_changed(source: SourceFile) -> bool:
     try:
         return (
             source.size is not None and Path(source.real_path).stat().st_mtime_ns != source.modified
@@ -363,7 +365,7 @@ def _outline(
 ) -> Outline:
     """The steps that need all parts at once. `table` is the rows of metadata, and their file."""
     batches = [batch for own, _ in encoded for batch in own]
-    findings = Findings()
+    findings = ReadReport()
     for _, found in encoded:
         findings.add(found)
     if not batches:
@@ -391,7 +393,7 @@ def _filter(
     batches: list[Batch],
     settings: IngestSettings,
     normaliser: Normaliser,
-    findings: Findings,
+    findings: ReadReport,
     run: Run,
 ) -> list[Batch]:
     has_list = settings.require_words != NONE
@@ -430,7 +432,7 @@ def _write(
     return {series: blocks} | outline.layout, outline.facts | segments
 
 
-def _no_words(findings: Findings) -> InputError:
+def _no_words(findings: ReadReport) -> InputError:
     skipped = ", ".join(f"{count:,} {reason}" for reason, count in (+findings.skipped).items())
     if not skipped:
         return InputError("The input holds no words; check the files, or try --tokens.")

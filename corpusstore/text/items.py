@@ -5,7 +5,7 @@ from itertools import chain, count, islice, repeat
 from typing import Any
 
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import PIECE, DocumentBatch, Reading
+from corpusstore.text.documents import PIECE, DocumentBatch, OpenFile
 from corpusstore.text.formats.parquet import arrow_rows
 from corpusstore.text.formats.records import Numbered, check_names, read_records
 from corpusstore.text.metadata import columns_of
@@ -22,30 +22,30 @@ def is_table(given: Any) -> bool:
     )
 
 
-def read_items(given: Any, reading: Reading) -> tuple[Iterator[DocumentBatch], bool]:
+def read_items(given: Any, file: OpenFile) -> tuple[Iterator[DocumentBatch], bool]:
     """The documents, and whether they come as tokens."""
     if is_table(given):
-        return read_records(_rows(given, reading), reading, "row"), False
+        return read_records(_rows(given, file), file, "row"), False
     items = iter(given)
     nulls, first = next(
         ((at, each) for at, each in enumerate(items) if not is_missing(each)), (0, "")
     )
     items = chain(repeat(None, nulls), [first], items)
     if isinstance(first, Mapping):
-        return read_records(_mappings(items), reading, "item"), False
+        return read_records(_mappings(items), file, "item"), False
     as_tokens = isinstance(first, Iterable) and not isinstance(first, str | bytes)
-    return _texts(items, as_tokens, reading), as_tokens
+    return _texts(items, as_tokens, file), as_tokens
 
 
-def _rows(table: Any, reading: Reading) -> Iterator[Numbered]:
+def _rows(table: Any, file: OpenFile) -> Iterator[Numbered]:
     if not hasattr(table, "iloc"):
         from pyarrow import RecordBatchReader
 
         whole = RecordBatchReader.from_stream(table)
         cut = (each.slice(at, _ROWS) for each in whole for at in range(0, len(each), _ROWS))
-        yield from arrow_rows(cut, reading)
+        yield from arrow_rows(cut, file)
         return
-    check_names(map(str, table.columns), reading)
+    check_names(map(str, table.columns), file)
     named = [name for name in table.index.names if name is not None and name not in table.columns]
     for at in range(0, len(table), _ROWS):
         rows = table.iloc[at : at + _ROWS].reset_index(named).astype(object)
@@ -65,7 +65,7 @@ def _mappings(items: Iterator[Any]) -> Iterator[Numbered]:
         yield count(first), columns_of(batch) or batch
 
 
-def _texts(items: Iterator[Any], as_tokens: bool, reading: Reading) -> Iterator[DocumentBatch]:
+def _texts(items: Iterator[Any], as_tokens: bool, file: OpenFile) -> Iterator[DocumentBatch]:
     texts: list[bytes] = []
     size = 0
     for number, item in enumerate(items):
@@ -73,12 +73,12 @@ def _texts(items: Iterator[Any], as_tokens: bool, reading: Reading) -> Iterator[
             texts.append(tabbed(item) if as_tokens else str.encode(item))
         except (TypeError, UnicodeError):
             if is_missing(item):
-                reading.skip("records without text")
+                file.skip("records without text")
             else:
                 expected = "a list of strings" if as_tokens else "valid text"
-                reading.bad(f"item {number}", f"this is not {expected}, but {item!r:.60}")
+                file.report_broken(f"item {number}", f"this is not {expected}, but {item!r:.60}")
             continue
         if (size := size + len(texts[-1]) + 64) >= PIECE:
-            yield DocumentBatch(reading.label, Column.of(texts), b"{}\n" * len(texts))
+            yield DocumentBatch(file.label, Column.of(texts), b"{}\n" * len(texts))
             texts, size = [], 0
-    yield DocumentBatch(reading.label, Column.of(texts), b"{}\n" * len(texts))
+    yield DocumentBatch(file.label, Column.of(texts), b"{}\n" * len(texts))

@@ -10,9 +10,9 @@ from typing import Any
 
 from corpusstore.errors import InputError
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import Findings, Reading, explaining
-from corpusstore.text.files.readers import readings
-from corpusstore.text.files.sources import Source
+from corpusstore.text.documents import OpenFile, ReadReport, explaining
+from corpusstore.text.files.opening import open_files
+from corpusstore.text.files.sources import SourceFile
 from corpusstore.text.formats.delimited import named, table
 from corpusstore.text.metadata import flat, folded, rows_of
 from corpusstore.text.settings import IngestSettings
@@ -34,15 +34,15 @@ class Join:
     facts: dict[str, Any]
 
 
-def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
+def read_table(source: SourceFile, settings: IngestSettings) -> list[MetadataRow]:
     """The rows of a CSV or TSV file, or of a workbook's first sheet."""
     if _OTHER_TABLE.search(source.path):
         raise InputError(f"--metadata reads CSV, TSV and XLSX; save {source.path} as one of those.")
     rows: list[MetadataRow] = []
     size = 0
-    for reading in _opened(source, replace(settings, format="csv", skip_bad=False)):
-        with explaining(reading.label):
-            for names, columns in table(reading, lambda row: any(map(_FILE_COLUMN.fullmatch, row))):
+    for file in _opened(source, replace(settings, format="csv", skip_bad=False)):
+        with explaining(file.label):
+            for names, columns in table(file, lambda row: any(map(_FILE_COLUMN.fullmatch, row))):
                 rows += filter(None, map(flat, rows_of(named(names, columns))))
                 if (size := size + _bytes_of(columns)) > LARGEST_TABLE:
                     raise InputError(
@@ -54,12 +54,12 @@ def read_table(source: Source, settings: IngestSettings) -> list[MetadataRow]:
     return rows
 
 
-def _opened(source: Source, settings: IngestSettings) -> Iterator[Reading]:
+def _opened(source: SourceFile, settings: IngestSettings) -> Iterator[OpenFile]:
     if is_workbook(Path(source.path)):
         text = io.BytesIO(sheet_text(Path(source.path)).encode(errors="replace"))
-        yield Reading(text, source.path, source.name, replace(settings, encoding="utf-8"))
+        yield OpenFile(text, source.path, source.name, replace(settings, encoding="utf-8"))
     else:
-        yield from (each for _, each in readings(source, settings, Findings(), lambda _: None))
+        yield from (each for _, each in open_files(source, settings, ReadReport(), lambda _: None))
 
 
 def _bytes_of(columns: list[Column]) -> int:

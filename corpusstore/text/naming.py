@@ -10,10 +10,10 @@ from corpusstore.storage import names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import find, listed
 from corpusstore.text.corpus import StoredCorpus
-from corpusstore.text.documents import LONGEST_RECORD, Findings
+from corpusstore.text.documents import LONGEST_RECORD, ReadReport
 from corpusstore.text.files import parts
-from corpusstore.text.files.sources import Source
-from corpusstore.text.formats.table import NGRAMS
+from corpusstore.text.files.sources import SourceFile
+from corpusstore.text.known_formats import NGRAMS
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 
@@ -22,7 +22,7 @@ def check_before_reading(
     location: Location,
     name: str,
     normaliser: Normaliser,
-    sources: Sequence[Source],
+    sources: Sequence[SourceFile],
     settings: IngestSettings,
     holds: str,
 ) -> None:
@@ -44,7 +44,7 @@ def check_before_reading(
 
 
 def _starts_elsewhere(
-    corpus: StoredCorpus, sources: Sequence[Source], settings: IngestSettings, holds: str
+    corpus: StoredCorpus, sources: Sequence[SourceFile], settings: IngestSettings, holds: str
 ) -> bool:
     """Whether the first document of `sources` has metadata that the corpus's first one lacks."""
     is_filtered = settings.drop_duplicates or settings.require_words != NONE
@@ -54,7 +54,7 @@ def _starts_elsewhere(
     if holds == NGRAMS:
         return True
     with closing(
-        parts.files(sources, settings, Findings(), lambda _: None, LONGEST_RECORD)
+        parts.files(sources, settings, ReadReport(), lambda _: None, LONGEST_RECORD)
     ) as files:
         first = next((each.metadata for each in parts.read(files, holds) if each.metadata), b"{}")
     _, stored = next(corpus.documents())

@@ -13,7 +13,7 @@ from corpusstore.text.documents import (
     PIECE,
     Document,
     DocumentBatch,
-    Reading,
+    OpenFile,
     not_in_encoding,
     not_text,
     utf8_error,
@@ -36,33 +36,31 @@ class Passage:
     metadata: bytes = b""
 
 
-def passages(read: Iterable[Document | DocumentBatch], reading: Reading) -> Iterator[Passage]:
+def passages(read: Iterable[Document | DocumentBatch], file: OpenFile) -> Iterator[Passage]:
     for each in read:
         if isinstance(each, Document):
             metadata = None if each.metadata is None else json.dumps(each.metadata).encode() + b"\n"
-            yield from _of_document(each, metadata, reading)
+            yield from _of_document(each, metadata, file)
         elif each.texts:
-            yield from _of_records(each, reading)
+            yield from _of_records(each, file)
 
 
-def _of_document(document: Document, metadata: bytes | None, reading: Reading) -> Iterator[Passage]:
+def _of_document(document: Document, metadata: bytes | None, file: OpenFile) -> Iterator[Passage]:
     if metadata is not None:
         yield Passage(document.label, b"\n", [0], metadata)
-    for piece in _segments(document, reading):
+    for piece in _segments(document, file):
         yield Passage(document.label, piece)
 
 
-def _of_records(records: DocumentBatch, reading: Reading) -> Iterator[Passage]:
+def _of_records(records: DocumentBatch, file: OpenFile) -> Iterator[Passage]:
     """Short records make one passage, and most need no look of their own."""
-    label, texts, settings = records.label, records.texts, reading.settings
+    label, texts, settings = records.label, records.texts, file.settings
     if texts.sizes.sum() + len(texts) > 2 * PIECE:
         lines, half = records.metadata.splitlines(keepends=True), len(texts) // 2
         if not half:
-            yield from _of_document(_whole(texts.encoded()[0], label), records.metadata, reading)
+            yield from _of_document(_whole(texts.encoded()[0], label), records.metadata, file)
         for part in (slice(half), slice(half, None)) if half else ():
-            yield from _of_records(
-                DocumentBatch(label, texts[part], b"".join(lines[part])), reading
-            )
+            yield from _of_records(DocumentBatch(label, texts[part], b"".join(lines[part])), file)
         return
     joined, edges = texts.joined()
     is_faulty = b"\0" in joined or (settings.skip_bad and utf8_error(joined))
@@ -75,7 +73,7 @@ def _of_records(records: DocumentBatch, reading: Reading) -> Iterator[Passage]:
     if special:
         each = texts.encoded()
         for i in special:
-            each[i] = b"".join(_segments(_whole(each[i], label), reading))
+            each[i] = b"".join(_segments(_whole(each[i], label), file))
         joined, edges = Column.of(each).joined()
     yield Passage(label, joined, edges[:-1].tolist(), records.metadata)
 
@@ -86,37 +84,37 @@ def _whole(text: bytes, label: str) -> Document:
     return Document(label, {}, pieces, text)
 
 
-def _segments(document: Document, reading: Reading) -> Iterator[bytes]:
-    settings, pieces, head = reading.settings, document.pieces, document.head
+def _segments(document: Document, file: OpenFile) -> Iterator[bytes]:
+    settings, pieces, head = file.settings, document.pieces, document.head
     if head is not None and gutenberg.is_book(head := head[:HEAD]):
-        pieces = gutenberg.without_licence(pieces, reading.skip)
+        pieces = gutenberg.without_licence(pieces, file.skip)
         head = b"".join(gutenberg.without_licence([head], lambda _: None))
     boundary = settings.boundary
     if boundary == "auto":
         boundary = "paragraph" if head is not None and is_hard_wrapped(head) else "line"
         if boundary == "paragraph" and document.metadata is not None:
-            reading.count("hard_wrapped_documents")
+            file.count("hard_wrapped_documents")
     segments = segmented(pieces, boundary, document.label)
     if settings.skip_bad:
-        segments = (_screened(piece, reading) for piece in segments)
-    return _tokenised(segments, settings.tokens, reading) if callable(settings.tokens) else segments
+        segments = (_screened(piece, file) for piece in segments)
+    return _tokenised(segments, settings.tokens, file) if callable(settings.tokens) else segments
 
 
-def _screened(piece: bytes, reading: Reading) -> bytes:
+def _screened(piece: bytes, file: OpenFile) -> bytes:
     """The encoder would find these faults too, but too late to pass over them."""
     if b"\0" in piece:
-        raise not_text(reading.label)
+        raise not_text(file.label)
     if error := utf8_error(piece):
         text = piece.decode(errors="surrogateescape")
         text, count = re.subn(r"(?<!\S)[^\s\udc80-\udcff]*+[\udc80-\udcff]\S*", "", text)
-        fault = str(not_in_encoding(reading.label, "utf-8", error))
-        reading.findings.pass_over("words in another encoding", fault, count)
+        fault = str(not_in_encoding(file.label, "utf-8", error))
+        file.findings.record_fault("words in another encoding", fault, count)
         return text.encode()
     return piece
 
 
 def _tokenised(
-    pieces: Iterable[bytes], tokeniser: Callable[[str], Iterable[str]], reading: Reading
+    pieces: Iterable[bytes], tokeniser: Callable[[str], Iterable[str]], file: OpenFile
 ) -> Iterator[bytes]:
     """Give a user's tokeniser each segment whole."""
 
@@ -124,7 +122,7 @@ def _tokenised(
         try:
             text = segment.decode()
         except UnicodeDecodeError as error:
-            raise not_in_encoding(reading.label, "utf-8", error) from None
+            raise not_in_encoding(file.label, "utf-8", error) from None
         found = tokeniser(text) if text.strip() else []
         found = list(found) if isinstance(found, Iterator) else found
         try:
@@ -142,8 +140,8 @@ def _tokenised(
             yield b"\n".join([*map(tokens, [bytes(held + whole[0]), *whole[1:]]), b""])
             held.clear()
         held += rest
-        if len(held) > reading.longest:
-            raise reading.too_long("in a segment for the tokeniser")
+        if len(held) > file.longest:
+            raise file.too_long("in a segment for the tokeniser")
     last = tokens(bytes(held))
     yield from between_words((last[at : at + PIECE] for at in range(0, len(last), PIECE)), "")
 

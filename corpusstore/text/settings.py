@@ -6,7 +6,7 @@ from typing import Any
 
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import ENCODING, FILE, FLAG, NONE, TEXT, WORDS, choice, whole
-from corpusstore.text.formats.table import FORMATS
+from corpusstore.text.known_formats import FORMATS
 
 _FORMATS = choice("auto", *FORMATS)
 _NAMED = choice("words", "letters", "tweet", "whitespace")

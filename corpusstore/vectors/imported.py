@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import InputError
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
-from corpusstore.text.files.ahead import ahead
+from corpusstore.text.prefetch import prefetched
 from corpusstore.vectors.reading import VectorBatch
 
 _VALUES_IN_BLOCK = 1 << 20
@@ -28,7 +28,7 @@ def store_vectors(
     """Write the blocks, and return the result's facts and layout."""
     words: dict[str, int] = {}
     u: list[Block] = []
-    with closing(ahead(_evened(_first_of_each(batches, words, label)))) as blocks:
+    with closing(prefetched(_evened(_first_of_each(batches, words, label)))) as blocks:
         for block in blocks:
             start = u[-1]["stop"] if u else 0
             u.append(draft.write("u", start, start + len(block), {"u": block}, compress=False))

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import PIECE, Reading, not_in_encoding
+from corpusstore.text.documents import PIECE, OpenFile, not_in_encoding
 
 VectorBatch = tuple[list[str], NDArray[np.float32]]
 MOST_DIMS = 1_000_000
@@ -21,55 +21,55 @@ _NUMBER = re.compile(rb"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?:nan|
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 
 
-def recognise(reading: Reading) -> str:
+def recognise(file: OpenFile) -> str:
     """The format of a file. Suffixes mislead: word2vec's own tool writes text to .bin too."""
-    header = _HEADER.match(reading.opening)
-    rest = reading.opening[header.end() if header else 0 :]
+    header = _HEADER.match(file.opening)
+    rest = file.opening[header.end() if header else 0 :]
     is_binary = re.search(rb"[\0-\x08\x0e-\x1f]", rest) or (
-        ".bin" in reading.name.lower() and not re.match(rb"\S+[ \t]+[-+.\d][ -~\t]*[\r\n]", rest)
+        ".bin" in file.name.lower() and not re.match(rb"\S+[ \t]+[-+.\d][ -~\t]*[\r\n]", rest)
     )
     if header:
-        text = "fasttext" if ".vec" in reading.name.lower() else "word2vec"
+        text = "fasttext" if ".vec" in file.name.lower() else "word2vec"
         return "word2vec-binary" if is_binary else text
-    if reading.opening.startswith(_FASTTEXT_MODEL):
-        raise InputError(f"{reading.label} is a fastText model; import its .vec file instead.")
+    if file.opening.startswith(_FASTTEXT_MODEL):
+        raise InputError(f"{file.label} is a fastText model; import its .vec file instead.")
     if is_binary:
         raise InputError(
-            f"{reading.label} is not a vector file; save it as word2vec, GloVe or fastText .vec."
+            f"{file.label} is not a vector file; save it as word2vec, GloVe or fastText .vec."
         )
     return "glove"
 
 
-def _read_text(reading: Reading, has_header: bool) -> Iterator[VectorBatch]:
+def _read_text(file: OpenFile, has_header: bool) -> Iterator[VectorBatch]:
     stated, dims, seen, last = None, 0, 0, b""
-    for number, run in reading.lines():
+    for number, run in file.lines():
         if has_header and stated is None:
-            stated, dims, end = _header(run, reading)
+            stated, dims, end = _header(run, file)
             number, run = number + run.count(b"\n", 0, end), run[end:]
         lines = run.split(b"\n")[:-1]
-        if not (dims := dims or _dims(lines, number, reading)):
+        if not (dims := dims or _dims(lines, number, file)):
             continue
-        words, vectors = _regular(lines, dims) or _irregular(lines, dims, number, reading)
+        words, vectors = _regular(lines, dims) or _irregular(lines, dims, number, file)
         seen, last = seen + len(vectors), words[-1] if words else last
-        yield _decoded(words, vectors, "utf-8", reading)
-    seen += reading.findings.skipped["broken records"]
+        yield _decoded(words, vectors, "utf-8", file)
+    seen += file.findings.skipped["broken records"]
     # GloVe's header does not count the row for unknown words that ends its files.
     if (stated, last) != (seen - 1, b"<unk>"):
-        _check_rows(stated, seen, reading)
+        _check_rows(stated, seen, file)
 
 
-def _header(start: bytes, reading: Reading) -> tuple[int, int, int]:
+def _header(start: bytes, file: OpenFile) -> tuple[int, int, int]:
     """Rows, dimensions, and where the header ends."""
     match = _HEADER.match(start)
     if not match or not 0 < int(match[2]) <= MOST_DIMS:
         raise InputError(
-            f"{reading.label} does not start with its numbers of words and dimensions (at most "
+            f"{file.label} does not start with its numbers of words and dimensions (at most "
             f"{MOST_DIMS:,}); if it has no such line, use --format glove."
         )
     return int(match[1]), int(match[2]), match.end()
 
 
-def _dims(lines: list[bytes], number: int, reading: Reading) -> int:
+def _dims(lines: list[bytes], number: int, file: OpenFile) -> int:
     """How many numbers end the first line that is not blank."""
     for place, fields in enumerate(map(bytes.split, lines), number):
         if fields:
@@ -78,7 +78,7 @@ def _dims(lines: list[bytes], number: int, reading: Reading) -> int:
             # Two words and one number are a cell of a matrix, or a rated pair.
             if dims < (2 if words[-1] else 1):
                 raise InputError(
-                    f"{reading.label}, line {place}: expected a word and its numbers, between "
+                    f"{file.label}, line {place}: expected a word and its numbers, between "
                     "spaces; remove the line, or for counts give --format csv."
                 )
             return dims
@@ -97,24 +97,26 @@ def _regular(lines: list[bytes], dims: int) -> tuple[list[bytes], NDArray[np.flo
 
 
 def _irregular(
-    lines: list[bytes], dims: int, number: int, reading: Reading
+    lines: list[bytes], dims: int, number: int, file: OpenFile
 ) -> tuple[list[bytes], NDArray[np.float32]]:
     """Allows blank lines, any white space, and spaces in words, as GloVe's largest file has."""
     rows = []
     for place, fields in enumerate(map(bytes.split, lines), number):
         if len(fields) > dims + 1 and _NUMBER.fullmatch(fields[-dims - 1]):
-            reading.bad(f"line {place}", f"it has more than {dims} numbers")
+            file.report_broken(f"line {place}", f"it has more than {dims} numbers")
         elif len(fields) > dims:
             rows.append((place, b" ".join(fields[:-dims]), b" ".join(fields[-dims:])))
         elif fields:
-            reading.bad(f"line {place}", f"it is not a word and {dims} numbers")
+            file.report_broken(f"line {place}", f"it is not a word and {dims} numbers")
     if (values := _numbers(b" ".join(numbers for _, _, numbers in rows))) is None:
         good = []
         for row in rows:
             if _numbers(row[2]) is None:
                 odd = next(each for each in row[2].split() if _numbers(each) is None)
                 shown = odd[:40].decode(errors="replace")
-                reading.bad(f"line {row[0]}", f"{shown!r} is not a finite number such as -0.25")
+                file.report_broken(
+                    f"line {row[0]}", f"{shown!r} is not a finite number such as -0.25"
+                )
             else:
                 good.append(row)
         rows, values = good, _numbers(b" ".join(numbers for _, _, numbers in good))
@@ -141,10 +143,10 @@ def _numbers(text: bytes) -> NDArray[np.float32] | None:
     return values if np.isfinite(values).all() else None
 
 
-def _read_binary(reading: Reading) -> Iterator[VectorBatch]:
-    pieces = iter(partial(reading.stream.read, PIECE), b"")
+def _read_binary(file: OpenFile) -> Iterator[VectorBatch]:
+    pieces = iter(partial(file.stream.read, PIECE), b"")
     first = next(pieces, b"")
-    stated, dims, end = _header(first, reading)
+    stated, dims, end = _header(first, file)
     held, width, seen = b"", 4 * dims, 0
     # A word with its space, and perhaps the line end before it; or else all of an unfinished row.
     row = re.compile(rb"([^ ]*+ ).{%d}|.+" % width, re.DOTALL)
@@ -157,39 +159,39 @@ def _read_binary(reading: Reading) -> Iterator[VectorBatch]:
             vectors, at = windows[ends - width].view("<f4"), ends[-1]
             words = b"".join([b" ", *found]).replace(b" \n", b" ").split(b" ")[1:-1]
             seen += len(words)
-            yield _decoded(words, vectors, reading.settings.encoding, reading)
+            yield _decoded(words, vectors, file.settings.encoding, file)
         if len(held := held[at:]) > width + LONGEST_WORD:
             break
     if held.strip():
         raise InputError(
-            f"{reading.label} is cut short or damaged after {seen:,} words; get it again."
+            f"{file.label} is cut short or damaged after {seen:,} words; get it again."
         )
-    _check_rows(stated, seen, reading)
+    _check_rows(stated, seen, file)
 
 
 def _decoded(
-    words: list[bytes], vectors: NDArray[np.float32], encoding: str, reading: Reading
+    words: list[bytes], vectors: NDArray[np.float32], encoding: str, file: OpenFile
 ) -> VectorBatch:
     try:
         return [word.decode(encoding) for word in words], vectors
     except UnicodeError as error:
-        if not reading.settings.skip_bad:
-            raise not_in_encoding(reading.label, encoding, error) from None
+        if not file.settings.skip_bad:
+            raise not_in_encoding(file.label, encoding, error) from None
     texts = [word.decode(encoding, errors="replace") for word in words]
     whole = ["\ufffd" not in text for text in texts]
-    reading.skip("words in another encoding", whole.count(False))
+    file.skip("words in another encoding", whole.count(False))
     return [text for text in texts if "\ufffd" not in text], vectors[whole]
 
 
-def _check_rows(stated: int | None, seen: int, reading: Reading) -> None:
+def _check_rows(stated: int | None, seen: int, file: OpenFile) -> None:
     if stated not in (None, seen):
         raise InputError(
-            f"{reading.label} has {seen:,} words, and its first line says {stated:,}; "
+            f"{file.label} has {seen:,} words, and its first line says {stated:,}; "
             "get it again, or correct that line."
         )
 
 
-READERS: dict[str, Callable[[Reading], Iterator[VectorBatch]]] = {
+READERS: dict[str, Callable[[OpenFile], Iterator[VectorBatch]]] = {
     "word2vec": partial(_read_text, has_header=True),
     "word2vec-binary": _read_binary,
     "glove": partial(_read_text, has_header=False),

@@ -12,7 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
-from corpusstore.text.files.ahead import ahead
+from corpusstore.text.prefetch import prefetched
 from corpusstore.vectors.space import Dense, Numbers, batches
 
 Blocks = Iterable[tuple[Numbers, Dense]]
@@ -77,7 +77,7 @@ def _write_rows(
     file: BinaryIO, layout: VectorFormat, names: NDArray[np.object_], blocks: Blocks
 ) -> int:
     written = 0
-    with closing(ahead(_encoded(layout, names, blocks))) as pieces:
+    with closing(prefetched(_encoded(layout, names, blocks))) as pieces:
         for rows, content in pieces:
             file.write(content)
             written += rows

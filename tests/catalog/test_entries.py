@@ -9,7 +9,8 @@ from reference import segments_of
 import corpusstore as cs
 from corpusstore.api.cataloguing import add_to_catalog, fetch, list_catalog
 from corpusstore.catalog import entries
-from corpusstore.catalog.names import local_file, using
+from corpusstore.catalog.lookup import local_file
+from corpusstore.catalog.names import using
 from corpusstore.errors import InputError, StoreError, UnavailableError
 from corpusstore.storage import addresses
 from corpusstore.storage.addresses import file_name, is_barred, public

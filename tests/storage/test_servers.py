@@ -28,7 +28,7 @@ from corpusstore.catalog.downloads import download, fetch_url
 from corpusstore.catalog.names import using
 from corpusstore.errors import StoreError, UnavailableError
 from corpusstore.storage.location import Location
-from corpusstore.text.files.compression import zstd
+from corpusstore.text.compression import zstd
 
 TEXT, SEGMENTS = b"a b\nc\n", [["a", "b"], ["c"]]
 ENTRY = "mine: {{kind: {}, description: D, address: '{}', sha256: '{}', licence: L, citation: C}}"

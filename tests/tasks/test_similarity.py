@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import spearmanr
 
-from corpusstore.tasks.marking import Marks
+from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.tasks.scoring import credits, score
 from corpusstore.tasks.task import Task
 
@@ -13,7 +13,7 @@ def score_similarity(ratings, cosines, unknown="skip", digest=score):
     task = Task(
         "rated", "similarity", (), np.zeros((len(ratings), 2), int), np.array(ratings, float)
     )
-    return digest(task, Marks(np.array(cosines, float)), unknown)
+    return digest(task, ItemScores(np.array(cosines, float)), unknown)
 
 
 def test_rho_and_its_interval_match_hand_arithmetic():

@@ -7,7 +7,7 @@ from reference import segments_of
 
 import corpusstore as cs
 from corpusstore.errors import BudgetError
-from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed, window_bytes, zstd
+from corpusstore.text.compression import DECOMPRESSORS, Decompressed, window_bytes, zstd
 
 
 def streamed(text, window_log):

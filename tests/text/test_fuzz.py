@@ -16,11 +16,11 @@ from pyarrow.parquet import write_table
 from corpusstore.compute.scratch import Scratch
 from corpusstore.compute.shelves import Disk
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Findings
+from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import encode
 from corpusstore.text.files import parts
 from corpusstore.text.files.sources import find_sources
-from corpusstore.text.formats.table import TEXT
+from corpusstore.text.known_formats import TEXT
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
@@ -77,7 +77,7 @@ def test_a_damaged_file_is_read_or_named(name):
     for _ in range(ROUNDS):
         Path(name).write_bytes(mutated(content, rng))
         settings = IngestSettings(skip_bad=rng.random() < 0.3)
-        files = parts.files(find_sources([name]), settings, Findings(), lambda _: None, 10**6)
+        files = parts.files(find_sources([name]), settings, ReadReport(), lambda _: None, 10**6)
         normaliser = Normaliser(rng.choice(list(TOKENISERS)), False)
         with closing(files), closing(Scratch(Disk(Path("scratch")))) as scratch:
             scratch.allow(10**6)

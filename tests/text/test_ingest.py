@@ -17,8 +17,8 @@ from reference import ranked, segments_of, snapshot, topical_text
 import corpusstore as cs
 from corpusstore.errors import InputError
 from corpusstore.text import assembly, documents, encoder
+from corpusstore.text.compression import zstd
 from corpusstore.text.files import parts
-from corpusstore.text.files.compression import zstd
 
 TEXT = "One café, two.\nThree four\n\nFive\n"
 SEGMENTS = [["one", "café", "two"], ["three", "four"], ["five"]]

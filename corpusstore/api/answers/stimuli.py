@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.api.answers.records import Numeral, Records, apart
-from corpusstore.catalog.names import local_file
+from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.storage.addresses import public
 from corpusstore.tasks.rows import Row, plain_name, read_rows

@@ -16,8 +16,8 @@ from corpusstore.catalog.names import PathLike
 from corpusstore.settings import takes
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.tasks import scoring
+from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.tasks.kinds import TASK_KINDS
-from corpusstore.tasks.marking import Marks
 from corpusstore.tasks.sweeps import dataset, with_policy
 from corpusstore.tasks.task import Task
 
@@ -88,11 +88,11 @@ def _item_labels(task: Task) -> dict[str, Any]:
     return labels | ({TASK_KINDS[task.kind].truth: task.truth} if len(task.truth) else {})
 
 
-def _item_results(task: Task, marks: Marks, unknown: str) -> dict[str, Any]:
-    covered = ~np.isnan(marks.values)
-    if marks.pairs:  # Each participant saw every word.
-        covered &= marks.pairs[0] == marks.pairs[1]
-    results = {"covered": covered, "credit": scoring.credits(task, marks, unknown)}
-    if marks.answers is not None:
-        results["answer"] = np.where(covered, marks.answers.astype(object), np.array(None))
-    return results | ({"cosine": marks.values} if TASK_KINDS[task.kind].is_rated else {})
+def _item_results(task: Task, item_scores: ItemScores, unknown: str) -> dict[str, Any]:
+    covered = ~np.isnan(item_scores.values)
+    if item_scores.pairs:  # Each participant saw every word.
+        covered &= item_scores.pairs[0] == item_scores.pairs[1]
+    results = {"covered": covered, "credit": scoring.credits(task, item_scores, unknown)}
+    if item_scores.answers is not None:
+        results["answer"] = np.where(covered, item_scores.answers.astype(object), np.array(None))
+    return results | ({"cosine": item_scores.values} if TASK_KINDS[task.kind].is_rated else {})

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.api.handles.results import flat
-from corpusstore.catalog.names import PathLike, bare_name, could_be_name, local_file, reader_of
+from corpusstore.catalog.lookup import local_file, reader_of
+from corpusstore.catalog.names import PathLike, bare_name, could_be_name
 from corpusstore.errors import InputError, SettingError
 from corpusstore.settings import given, takes
 from corpusstore.storage.addresses import file_name, is_url, public

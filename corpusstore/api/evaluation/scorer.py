@@ -97,9 +97,11 @@ class Scorer:
 
         digests = []
         for view in self.sweep.views(self.ranks[label]):
-            marks = solve(run, self._space(view, label), targets[task.items], self.settings.analogy)
-            words = self.model.labels.targets[marks.answers]
-            digests.append(digest(task, marks._replace(answers=words), self.settings.unknown))
+            item_scores = solve(
+                run, self._space(view, label), targets[task.items], self.settings.analogy
+            )
+            words = self.model.labels.targets[item_scores.answers]
+            digests.append(digest(task, item_scores._replace(answers=words), self.settings.unknown))
             run.advance()
         return digests
 

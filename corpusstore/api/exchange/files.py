@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
-from corpusstore.catalog.names import PathLike, local_file
+from corpusstore.catalog.lookup import local_file
+from corpusstore.catalog.names import PathLike
 from corpusstore.errors import InputError, SettingError
 from corpusstore.storage.addresses import public
-from corpusstore.text.documents import Findings, Reading, explaining, not_in_encoding
-from corpusstore.text.files.readers import readings
-from corpusstore.text.files.sources import Source, find_sources
+from corpusstore.text.documents import OpenFile, ReadReport, explaining, not_in_encoding
+from corpusstore.text.files.opening import open_files
+from corpusstore.text.files.sources import SourceFile, find_sources
 from corpusstore.text.settings import IngestSettings
 
 _log = logging.getLogger("corpusstore")
@@ -25,7 +26,7 @@ _log = logging.getLogger("corpusstore")
 class InputFile:
     """One input, which may be compressed or the only member of an archive."""
 
-    source: Source
+    source: SourceFile
     settings: IngestSettings
     quiet: bool
 
@@ -37,9 +38,9 @@ class InputFile:
         return cls(source, settings, quiet)
 
     @contextmanager
-    def opened(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[Reading]:
-        findings, label = Findings(), self.source.path
-        members: Any = readings(self.source, self.settings, findings, advance)
+    def opened(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[OpenFile]:
+        findings, label = ReadReport(), self.source.path
+        members: Any = open_files(self.source, self.settings, findings, advance)
         with closing(members), explaining(label):
             if (first := next(members, None)) is None:
                 raise InputError(f"{label} holds no file that can be read; check it.")

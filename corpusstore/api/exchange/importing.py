@@ -14,7 +14,8 @@ from corpusstore.api.exchange.files import InputFile
 from corpusstore.api.handles import Counts, Factors, Vectors
 from corpusstore.api.inputs import default_name
 from corpusstore.api.store import StoreLike, open_store
-from corpusstore.catalog.names import PathLike, could_be_name, reader_of
+from corpusstore.catalog.lookup import reader_of
+from corpusstore.catalog.names import PathLike, could_be_name
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.files import numbered, tables
 from corpusstore.matrix.files.cells import CellBatch, LabelNumbers

@@ -19,7 +19,7 @@ from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
-from corpusstore.text.documents import Reading, explaining
+from corpusstore.text.documents import OpenFile, explaining
 
 _BANNER = re.compile(
     rb"%%MatrixMarket\s+matrix\s+coordinate\s+(real|double|(?:unsigned-)?integer|pattern)"
@@ -150,9 +150,9 @@ def _batches(archive: zipfile.ZipFile, name: str) -> Iterator[NDArray[Any]]:
             yield np.frombuffer(content, dtype)
 
 
-def read_market(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
-    runs = (run for _, run in reading.lines())
-    first, label = next(runs, b""), reading.label
+def read_market(file: OpenFile, axes: LabelNumbers) -> Iterator[CellBatch]:
+    runs = (run for _, run in file.lines())
+    first, label = next(runs, b""), file.label
     if not (banner := _BANNER.match(first)):
         raise InputError(
             f"{label} does not start as a Matrix Market file of real or whole numbers in "

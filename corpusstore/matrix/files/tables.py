@@ -14,9 +14,9 @@ from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
-from corpusstore.text.documents import Reading, not_in_encoding
-from corpusstore.text.files.ahead import ahead
+from corpusstore.text.documents import OpenFile, not_in_encoding
 from corpusstore.text.layout import SEPARATORS, cells_in, header_in
+from corpusstore.text.prefetch import prefetched
 from corpusstore.text.quoting import ESCAPED, csv_field
 
 COLUMNS = "split", "target", "context", "value"
@@ -66,7 +66,7 @@ def write_parquet(file: BinaryIO, labels: Labels, splits: Sequence[SplitMatrix])
     from pyarrow.parquet import ParquetWriter
 
     options = {"compression": "zstd", "store_schema": False, "write_statistics": COLUMNS[::3]}
-    with closing(ahead(arrow_tables(labels, splits))) as tables:
+    with closing(prefetched(arrow_tables(labels, splits))) as tables:
         first = next(tables)
         with ParquetWriter(file, first.schema, write_batch_size=1 << 16, **options) as writer:
             for table in chain([first], tables):
@@ -77,7 +77,7 @@ def read_parquet(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
     from pyarrow import ArrowException
 
     try:
-        with closing(ahead(_parquet_columns(path))) as batches:
+        with closing(prefetched(_parquet_columns(path))) as batches:
             yield from _numbered(batches, axes, path, False)
     except (ArrowException, OSError):
         raise InputError(f"{path} is cut short, damaged or not Parquet; get it again.") from None
@@ -97,12 +97,12 @@ def _parquet_columns(path: str) -> Iterator[_Columns]:
             yield columns, _values(columns["value"], path, ",")
 
 
-def read_csv(reading: Reading, axes: LabelNumbers) -> Iterator[CellBatch]:
-    with closing(ahead(_csv_columns(reading))) as batches:
-        yield from _numbered(batches, axes, reading.label, True)
+def read_csv(file: OpenFile, axes: LabelNumbers) -> Iterator[CellBatch]:
+    with closing(prefetched(_csv_columns(file))) as batches:
+        yield from _numbered(batches, axes, file.label, True)
 
 
-def _csv_columns(reading: Reading) -> Iterator[_Columns]:
+def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
     import pyarrow as pa
     import pyarrow.compute as pc
     import pyarrow.csv
@@ -112,8 +112,8 @@ def _csv_columns(reading: Reading) -> Iterator[_Columns]:
             odd.append(row.text)
         return "skip"
 
-    runs = _joined(run for _, run in reading.lines())
-    delimiter, places, width, first = _layout(next(runs, b""), reading.label)
+    runs = _joined(run for _, run in file.lines())
+    delimiter, places, width, first = _layout(next(runs, b""), file.label)
     names = list(map(str, range(width)))
     odd: list[str] = []
     for run in filter(bytes.strip, chain([first], runs)):
@@ -133,16 +133,16 @@ def _csv_columns(reading: Reading) -> Iterator[_Columns]:
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except UnicodeError as error:
-            raise not_in_encoding(reading.label, "utf-8", error) from None
+            raise not_in_encoding(file.label, "utf-8", error) from None
         if odd:
             raise InputError(
-                f"{reading.label}: the row {odd[0]!r:.100} does not have {width} fields; mend it."
+                f"{file.label}: the row {odd[0]!r:.100} does not have {width} fields; mend it."
             )
         columns = {role: table.column(place).combine_chunks() for role, place in places.items()}
         target, context, value = (pc.utf8_trim_whitespace(columns[each]) for each in COLUMNS[1:])
         filled = pc.not_equal(pc.binary_join_element_wise(target, context, value, ""), "")
         columns = {role: column.filter(filled) for role, column in columns.items()}
-        yield columns, _values(value.filter(filled), reading.label, delimiter)
+        yield columns, _values(value.filter(filled), file.label, delimiter)
 
 
 def _joined(runs: Iterable[bytes]) -> Iterator[bytes]:

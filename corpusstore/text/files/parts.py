@@ -6,19 +6,27 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 from itertools import chain
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import HEAD, Findings, Reading, encoding_of
-from corpusstore.text.files.ahead import ahead
-from corpusstore.text.files.readers import readings
-from corpusstore.text.files.sources import Source, cut, cut_at_lines, pack
+from corpusstore.text.documents import (
+    HEAD,
+    Document,
+    DocumentBatch,
+    OpenFile,
+    ReadReport,
+    encoding_of,
+)
+from corpusstore.text.files.opening import open_files
+from corpusstore.text.files.sources import SourceFile, cut, cut_at_lines, pack
 from corpusstore.text.formats import gutenberg
 from corpusstore.text.formats.choosing import choose_format, resembled_format
 from corpusstore.text.formats.jsonfiles import SPREAD
-from corpusstore.text.formats.table import FORMATS
-from corpusstore.text.ngrams.names import ngram_format
+from corpusstore.text.formats.ngram_names import ngram_format
+from corpusstore.text.known_formats import FORMATS, Format
 from corpusstore.text.passages import Passage, passages
+from corpusstore.text.prefetch import prefetched
 from corpusstore.text.settings import IngestSettings
 
 SMALLEST_PART = 8_000_000
@@ -28,7 +36,7 @@ _TABLES = "csv", "tsv", "parquet"
 _log = logging.getLogger("corpusstore")
 
 
-def first_format(sources: Sequence[Source], settings: IngestSettings) -> str:
+def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str:
     """The format of the first file, which decides the tokeniser. A stream goes by its name."""
     if named := ngram_format([source.path for source in sources], settings.format):
         return named
@@ -37,17 +45,19 @@ def first_format(sources: Sequence[Source], settings: IngestSettings) -> str:
     for source in sources:
         if source.size is None or settings.format != "auto":
             return choose_format(source.path, b"", settings)
-        for chosen, reading in readings(source, settings, Findings(), lambda _: None):
-            if chosen == "text" and (other := resembled_format(reading.opening)):
+        for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
+            if chosen == "text" and (other := resembled_format(file.opening)):
                 _log.warning(
-                    "Reading %s as plain text; if it is not, add --format %s.", reading.label, other
+                    "Reading %s as plain text; if it is not, add --format %s.", file.label, other
                 )
-            if reading.opening.strip():
+            if file.opening.strip():
                 return chosen
     return "text" if settings.skip_bad else choose_format(sources[0].path, b"", settings)
 
 
-def plan(sources: Sequence[Source], settings: IngestSettings, workers: int) -> list[list[Source]]:
+def plan(
+    sources: Sequence[SourceFile], settings: IngestSettings, workers: int
+) -> list[list[SourceFile]]:
     # A stream may block, and a user's tokeniser may not be fit for threads.
     if callable(settings.tokens) or any(source.size is None for source in sources):
         return [list(sources)]
@@ -65,56 +75,62 @@ def plan(sources: Sequence[Source], settings: IngestSettings, workers: int) -> l
     ]
 
 
-def _ranges(source: Source, size: int, settings: IngestSettings) -> list[Source]:
+def _ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[SourceFile]:
     """A large file as ranges, if they can be read apart from each other."""
     # What a fault takes with it must not depend on the number of workers.
     if (source.size or 0) <= size or settings.skip_bad or settings.encoding != "utf-8":
         return [source]
-    for chosen, reading in readings(source, settings, Findings(), lambda _: None):
-        if reading.stream.seekable():
-            head = reading.stream.read(HEAD)
+    for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
+        if file.stream.seekable():
+            head = file.stream.read(HEAD)
             if encoding_of(head, settings) != "utf-8":
                 break
             if chosen == "text" and not gutenberg.is_book(head):
                 return cut(source, size)
-            if FORMATS[chosen].by_line and not SPREAD.match(reading.opening):
+            if FORMATS[chosen].by_line and not SPREAD.match(file.opening):
                 return cut_at_lines(source, size)
             # The first heading is the outermost, whose metadata all that it encloses shares.
-            if (heading := FORMATS[chosen].heading) and (
-                first := re.search(heading, reading.opening)
-            ):
+            if (heading := FORMATS[chosen].heading) and (first := re.search(heading, file.opening)):
                 return cut_at_lines(source, size, first[0])
         break
     return [source]
 
 
 def files(
-    part: Sequence[Source],
+    part: Sequence[SourceFile],
     settings: IngestSettings,
-    findings: Findings,
+    findings: ReadReport,
     advance: Callable[[int], None],
     longest: int,
-) -> Generator[Reading, None, None]:
+) -> Generator[OpenFile, None, None]:
     """Each file of a part, with its own format in its settings."""
     by_format = cache(lambda chosen: replace(settings, format=chosen))
     for source in part:
-        for chosen, reading in readings(source, settings, findings, advance):
-            yield replace(reading, settings=by_format(chosen), longest=longest)
+        for chosen, file in open_files(source, settings, findings, advance):
+            yield replace(file, settings=by_format(chosen), longest=longest)
 
 
-def read(opened: Iterable[Reading], holds: str) -> Iterator[Passage]:
+def read(opened: Iterable[OpenFile], holds: str) -> Iterator[Passage]:
     """The text of files, which must all hold the same kind of it."""
-    for reading in opened:
-        chosen = FORMATS[reading.settings.format]
-        with reading.findings.guarding(reading.label, reading.settings):
-            if chosen.holds != holds and reading.opening.strip():
+    for file in opened:
+        chosen = FORMATS[file.settings.format]
+        with file.findings.guarding(file.label, file.settings):
+            if chosen.holds != holds and file.opening.strip():
                 raise InputError(
-                    f"{reading.label} holds {chosen.holds}, but the input was taken for {holds}; "
-                    f"leave out the other files, or add --format {reading.settings.format}."
+                    f"{file.label} holds {chosen.holds}, but the input was taken for {holds}; "
+                    f"leave out the other files, or add --format {file.settings.format}."
                 )
-            documents = chosen.read(reading)
-            if reading.works_ahead and reading.settings.format in _TABLES:
-                with closing(ahead(documents)) as batches:
-                    yield from passages(batches, reading)
+            documents = _documents(chosen, file)
+            if file.works_ahead and file.settings.format in _TABLES:
+                with closing(prefetched(documents)) as batches:
+                    yield from passages(batches, file)
             else:
-                yield from passages(documents, reading)
+                yield from passages(documents, file)
+
+
+def _documents(chosen: Format, file: OpenFile) -> Iterator[Document | DocumentBatch]:
+    """Import the format's reader, and call it on the file."""
+    if chosen.reader is None:
+        return iter(())
+    module, function = chosen.reader.split(":")
+    return getattr(import_module(f"corpusstore.text.formats.{module}"), function)(file)

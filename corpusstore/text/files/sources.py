@@ -22,7 +22,7 @@ _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata",
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     """A file, or bytes `start` to `stop` of one, from `line` on. `size` is None for a stream.
 
     `name` is its path below the folder that holds all inputs, so that a corpus's identity
@@ -50,7 +50,7 @@ def stored_name(path: str) -> str:
     return unicodedata.normalize("NFC", path.replace(os.sep, "/"))
 
 
-def checksum(source: Source) -> str | None:
+def checksum(source: SourceFile) -> str | None:
     """Of a whole file's bytes. None if it cannot be read, which its reader will then explain."""
     hashed = xxhash.xxh3_128()
     try:
@@ -62,7 +62,7 @@ def checksum(source: Source) -> str | None:
     return hashed.hexdigest()
 
 
-def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[Source]:
+def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[SourceFile]:
     """The files that `inputs` name: in the order given, folders and globs sorted by path.
 
     A file that several inputs match comes once. Those that were `fetched` are named without the
@@ -78,10 +78,10 @@ def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[S
         below = whole.relative_to(above or tops[whole.anchor.lower()]).parts
         return os.path.realpath(folder).rstrip(os.sep), "".join(f"{part}/" for part in below)
 
-    sources: dict[str, Source] = {}
+    sources: dict[str, SourceFile] = {}
     for path, given in paths:
         if path == STDIN:
-            sources[STDIN] = Source(STDIN, STDIN, STDIN, None)
+            sources[STDIN] = SourceFile(STDIN, STDIN, STDIN, None)
             continue
         try:
             is_link = stat.S_ISLNK((status := os.lstat(path)).st_mode)
@@ -95,7 +95,7 @@ def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[S
         # Links of their own are files of their own: data tools link all equal files to one copy.
         place = real_folder + os.sep + name
         real_path = os.path.realpath(path) if is_link else place
-        source = Source(path, real_path, stored_name(prefix + name), size, status.st_mtime_ns)
+        source = SourceFile(path, real_path, stored_name(prefix + name), size, status.st_mtime_ns)
         sources.setdefault(os.path.normcase(place), source)
     return list(sources.values())
 
@@ -142,7 +142,7 @@ def _walk(path: str, above: tuple[str, ...]) -> Iterator[str]:
                 yield from _walk(child.path.removeprefix(_HERE), (*above, real))
 
 
-def cut(source: Source, size: int) -> list[Source]:
+def cut(source: SourceFile, size: int) -> list[SourceFile]:
     """Ranges of about `size` bytes of a plain file, each starting where whitespace starts."""
     assert source.size is not None
     count = -(-source.size // size)
@@ -159,7 +159,7 @@ def cut(source: Source, size: int) -> list[Source]:
     ]
 
 
-def cut_at_lines(source: Source, size: int, opening: bytes = b"") -> list[Source]:
+def cut_at_lines(source: SourceFile, size: int, opening: bytes = b"") -> list[SourceFile]:
     """Ranges of whole lines, of which the first begins with `opening`. Reads the file, so that a
     fault can be named by its line."""
     assert source.size is not None
@@ -176,9 +176,9 @@ def cut_at_lines(source: Source, size: int, opening: bytes = b"") -> list[Source
     ]
 
 
-def pack(sources: Sequence[Source], size: int) -> list[list[Source]]:
+def pack(sources: Sequence[SourceFile], size: int) -> list[list[SourceFile]]:
     """Consecutive sources in parts of about `size` bytes."""
-    parts: list[list[Source]] = []
+    parts: list[list[SourceFile]] = []
     room = 0
     for source in sources:
         # Opening a file costs about as much as reading this many bytes.

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
-from corpusstore.text.documents import Document, Reading
+from corpusstore.text.documents import Document, OpenFile
 from corpusstore.text.formats.scanning import NEWLINE, SPACE, TAB, starts_with, step, trimmed
 from corpusstore.text.lexicon import Bytes, Numbers
 
@@ -40,13 +40,13 @@ def new_state() -> State:
     return np.zeros(OWN + 1, np.int64)
 
 
-def wanted(reading: Reading, names: list[str], cure: str) -> tuple[int, int, int]:
+def wanted(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
     """The columns of word, lemma and tag, with -1 for those that --form does not need."""
-    form, places = reading.settings.form, [-1, -1, -1]
+    form, places = file.settings.form, [-1, -1, -1]
     for at, name in enumerate(_NEEDS[form]):
         if names.count(name) != 1:
             raise SettingError(
-                f"--form {form} needs one column named {name}, and {reading.label} {cure}."
+                f"--form {form} needs one column named {name}, and {file.label} {cure}."
             )
         places[at] = names.index(name)
     return places[0], places[1], places[2]
@@ -70,16 +70,16 @@ def between_marks(run: bytes, written: Bytes, marks: Numbers) -> Iterator[bytes 
 
 
 def documents(
-    reading: Reading, events: Iterable[bytes | Heading], state: State
+    file: OpenFile, events: Iterable[bytes | Heading], state: State
 ) -> Iterator[Document]:
     """The documents of a file's text and headings."""
     for (_, metadata), group in groupby(_numbered(events), lambda each: each[0]):
         pieces = (piece for _, piece in group)
-        yield Document(reading.label, {"path": reading.name, **metadata}, pieces)
-    reading.count("sentences", int(state[_SENTENCES]))
-    reading.skip("punctuation tokens", int(state[_PUNCTUATION]))
+        yield Document(file.label, {"path": file.name, **metadata}, pieces)
+    file.count("sentences", int(state[_SENTENCES]))
+    file.skip("punctuation tokens", int(state[_PUNCTUATION]))
     if state[_UNLEMMATISED]:
-        reading.count("tokens_without_lemma", int(state[_UNLEMMATISED]))
+        file.count("tokens_without_lemma", int(state[_UNLEMMATISED]))
 
 
 def _numbered(

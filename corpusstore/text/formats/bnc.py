@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Document, Reading
+from corpusstore.text.documents import Document, OpenFile
 from corpusstore.text.formats.vertical import vertical_documents
 from corpusstore.text.formats.xmlfiles import xml_events
 
@@ -13,20 +13,20 @@ _PARAGRAPHS = {"p", "u", "head", "item", "lg", "sp"}
 _MODES = {"wtext": "written", "stext": "spoken"}
 
 
-def read_bnc(reading: Reading) -> Iterator[Document]:
-    return vertical_documents(reading, _runs(reading), ["word", "lemma", "pos"])
+def read_bnc(file: OpenFile) -> Iterator[Document]:
+    return vertical_documents(file, _runs(file), ["word", "lemma", "pos"])
 
 
-def _runs(reading: Reading) -> Iterator[tuple[int, bytes]]:
+def _runs(file: OpenFile) -> Iterator[tuple[int, bytes]]:
     lines: list[str] = []
     ancestors: list[Element] = []
     in_text = False
-    for event, element in xml_events(reading.stream, reading.label):
+    for event, element in xml_events(file.stream, file.label):
         name = element.tag
         if event == "start":
             if not ancestors and name != "bncDoc":
                 raise InputError(
-                    f"{reading.label}: the root element is <{name}>, not <bncDoc>; give only the "
+                    f"{file.label}: the root element is <{name}>, not <bncDoc>; give only the "
                     "files in the Texts folder of the BNC's XML edition."
                 )
             if name in _MODES and len(ancestors) == 1:

@@ -3,9 +3,9 @@
 import re
 
 from corpusstore.errors import InputError
-from corpusstore.text.files.compression import ANY_COMPRESSION
-from corpusstore.text.formats.table import FORMATS
-from corpusstore.text.ngrams.names import ngram_format
+from corpusstore.text.compression import ANY_COMPRESSION
+from corpusstore.text.formats.ngram_names import ngram_format
+from corpusstore.text.known_formats import FORMATS
 from corpusstore.text.settings import IngestSettings
 
 # Read as plain text, these would silently count their markup as words.

@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Document, Reading
+from corpusstore.text.documents import Document, OpenFile
 from corpusstore.text.formats.annotations import (
     FILLED,
     OWN,
@@ -45,23 +45,23 @@ _NEWDOC, _NEWPAR, _META, _NEWPAR_HERE = (
 _COMMENT = re.compile(r"#\s*(newdoc|meta::)[ _]?([^=]*)=?(.*)", re.I)
 
 
-def read_conllu(reading: Reading) -> Iterator[Document]:
-    own = _OWN_COLUMNS.match(reading.opening)
+def read_conllu(file: OpenFile) -> Iterator[Document]:
+    own = _OWN_COLUMNS.match(file.opening)
     listed = (own[1] if own else _COLUMNS).decode(errors="replace").lower().split()
     if listed[:1] != ["id"]:
-        raise InputError(f"{reading.label}: global.columns does not start with ID; put that first.")
+        raise InputError(f"{file.label}: global.columns does not start with ID; put that first.")
     names = [_ROLES.get(name, name) for name in listed]
-    columns, state = wanted(reading, names, "has none; choose another --form"), new_state()
+    columns, state = wanted(file, names, "has none; choose another --form"), new_state()
     # A paragraph that starts inside a sentence must not cut that sentence.
-    by_paragraph = reading.settings.boundary == "paragraph" and "misc" in names
+    by_paragraph = file.settings.boundary == "paragraph" and "misc" in names
     layout = len(names), names.index("misc") if by_paragraph else -1, columns
     expected = f"a comment, or a number and {len(names) - 1} more columns with tabs between them"
 
     def events() -> Iterator[bytes | Heading]:
         metadata: dict[str, str] = {}
-        for first, run in valid_lines(reading):
+        for first, run in valid_lines(file):
             written, marks, broken = _scan(padded(run), len(run), *layout, letters(), state)
-            report(reading, first, run, broken, expected, "mend the line")
+            report(file, first, run, broken, expected, "mend the line")
             for each in between_marks(run, written, marks):
                 if isinstance(each, bytes):
                     yield each
@@ -71,7 +71,7 @@ def read_conllu(reading: Reading) -> Iterator[Document]:
                     metadata = (metadata if adds else {}) | ({key: value} if key else {})
                     yield Heading(metadata, adds=adds)
 
-    return documents(reading, events(), state)
+    return documents(file, events(), state)
 
 
 @kernel

@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding, not_text, utf8_error
+from corpusstore.text.documents import (
+    DocumentBatch,
+    OpenFile,
+    not_in_encoding,
+    not_text,
+    utf8_error,
+)
 from corpusstore.text.formats.records import batch_of, check_names, no_text_field, text_field
 from corpusstore.text.layout import Header, header_in
 from corpusstore.text.lexicon import Bytes
@@ -20,13 +26,13 @@ _NEWLINE, _SPACE, _QUOTE = b'\n "'
 _LINES, _FIELDS, _FAULTY = range(3)
 
 
-def read_csv(reading: Reading) -> Iterator[DocumentBatch]:
-    for names, columns in table(reading, lambda row: text_field(row, reading.settings)):
-        if (field := text_field(names, reading.settings)) is None:
-            raise no_text_field(reading, names)
+def read_csv(file: OpenFile) -> Iterator[DocumentBatch]:
+    for names, columns in table(file, lambda row: text_field(row, file.settings)):
+        if (field := text_field(names, file.settings)) is None:
+            raise no_text_field(file, names)
         texts = columns.pop(at := names.index(field))
         fields = named(names[:at] + names[at + 1 :], columns)
-        yield batch_of(texts, lines_of_columns(fields, len(texts), reading.name), reading)
+        yield batch_of(texts, lines_of_columns(fields, len(texts), file.name), file)
 
 
 def named(names: list[str], columns: list[Column]) -> dict[str, Column]:
@@ -44,43 +50,43 @@ def _stripped(column: Column) -> Column:
 
 
 def table(
-    reading: Reading, is_header: Callable[[list[str]], object]
+    file: OpenFile, is_header: Callable[[list[str]], object]
 ) -> Iterator[tuple[list[str], list[Column]]]:
     """The header's names, with the columns of one run of rows after another."""
-    runs = reading.lines()
+    runs = file.lines()
     _, first = next(runs, (1, b""))
     if b"\0" in first:
-        raise not_text(reading.label)
+        raise not_text(file.label)
     if not first.strip():
         return
-    header = header_in(first, is_header, reading.settings.format == "tsv")
+    header = header_in(first, is_header, file.settings.format == "tsv")
     *above, rest = first.split(b"\n", header.lines)
     if error := utf8_error(above[-1] if above else b""):
-        raise not_in_encoding(reading.label, "utf-8", error)
-    check_names(header.names, reading)
-    reading.skip("rows above a header", header.rows_above)
-    for columns in _rows(chain([rest], (run for _, run in runs)), header, reading):
-        yield header.names, _without_headers(columns, header.names, reading)
+        raise not_in_encoding(file.label, "utf-8", error)
+    check_names(header.names, file)
+    file.skip("rows above a header", header.rows_above)
+    for columns in _rows(chain([rest], (run for _, run in runs)), header, file):
+        yield header.names, _without_headers(columns, header.names, file)
 
 
-def _without_headers(columns: list[Column], names: list[str], reading: Reading) -> list[Column]:
+def _without_headers(columns: list[Column], names: list[str], file: OpenFile) -> list[Column]:
     """Files that were joined repeat their header, each perhaps with a byte-order mark."""
     # In a table of one column, such a row could as well be text.
     if len(names) < 2 or not len(places := columns[-1].places_of(names[-1].encode())):
         return columns
     rows = zip(*(column[places].decoded() for column in columns), strict=True)
     places = places[[[first.removeprefix("\ufeff"), *rest] == names for first, *rest in rows]]
-    reading.skip("repeated headers", len(places))
+    file.skip("repeated headers", len(places))
     keep = np.delete(np.arange(len(columns[0])), places)
     return [column[keep] for column in columns]
 
 
-def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[list[Column]]:
+def _rows(runs: Iterator[bytes], header: Header, file: OpenFile) -> Iterator[list[Column]]:
     width, line, quoting = len(header.names), header.lines + 1, True
     held, awaited = b"", 0
     for run in chain(runs, [None]):
         if run and b"\0" in run:
-            raise not_text(reading.label)
+            raise not_text(file.label)
         held += run or b""
         # A long row is tried again only once there is twice as much of it.
         if run is not None and len(held) < awaited:
@@ -91,17 +97,17 @@ def _rows(runs: Iterator[bytes], header: Header, reading: Reading) -> Iterator[l
             quoting = False
             cells, rows, used = _split(held, header.separator, quoting, run is None)
         if (rows[:, _FIELDS] != width).any() or rows[:, _FAULTY].any() or utf8_error(held):
-            firsts = np.fromiter(_regular(cells.encoded(), rows, width, line, reading), np.intp)
+            firsts = np.fromiter(_regular(cells.encoded(), rows, width, line, file), np.intp)
             cells = cells[np.add.outer(firsts, np.arange(width)).ravel()]
         line, held = line + int(rows[:, _LINES].sum()), held[used:]
-        awaited = min(2 * len(held), reading.longest + 1)
-        if len(held) > reading.longest:
-            raise reading.too_long(f"line {line}, where a quote opens")
+        awaited = min(2 * len(held), file.longest + 1)
+        if len(held) > file.longest:
+            raise file.too_long(f"line {line}, where a quote opens")
         yield [cells[column::width] for column in range(width)]
 
 
 def _regular(
-    cells: list[bytes], rows: NDArray[np.int32], width: int, line: int, reading: Reading
+    cells: list[bytes], rows: NDArray[np.int32], width: int, line: int, file: OpenFile
 ) -> Iterator[int]:
     """The first cell of each row that has the header's fields, less empty ones at the end."""
     at = 0
@@ -109,14 +115,16 @@ def _regular(
         row = cells[at : at + fields]
         if is_faulty:
             problem = "a quoted field does not end with a quote"
-            reading.bad(f"line {line}", problem, "close it, double the quotes inside it")
+            file.report_broken(f"line {line}", problem, "close it, double the quotes inside it")
         elif utf8_error(b"\0".join(row)):
-            reading.bad(f"line {line}", "this is not valid utf-8", "name its --encoding")
+            file.report_broken(f"line {line}", "this is not valid utf-8", "name its --encoding")
         elif fields >= width and not any(row[width:]):
             yield at
         elif any(map(bytes.strip, row)):
             problem = f"the header has {width} fields, and this row has {fields}"
-            reading.bad(f"line {line}", problem, "quote text that holds a delimiter or a line end")
+            file.report_broken(
+                f"line {line}", problem, "quote text that holds a delimiter or a line end"
+            )
         at, line = at + fields, line + lines
 
 

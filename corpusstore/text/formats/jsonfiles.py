@@ -12,10 +12,10 @@ import numpy as np
 import orjson
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import DocumentBatch, Reading, not_in_encoding
+from corpusstore.text.documents import DocumentBatch, OpenFile, not_in_encoding
 from corpusstore.text.formats.flatjson import flat_columns_in
 from corpusstore.text.formats.records import Numbered, read_records
-from corpusstore.text.formats.table import ASSIGNMENT
+from corpusstore.text.known_formats import ASSIGNMENT
 from corpusstore.text.lines import count_lines
 from corpusstore.text.metadata import columns_of
 
@@ -42,30 +42,30 @@ class _Decoder(json.JSONDecoder):
 _LENIENT = _Decoder(strict=False)
 
 
-def read_json(reading: Reading) -> Iterator[DocumentBatch]:
-    return read_records(_as_columns(reading), reading, "line")
+def read_json(file: OpenFile) -> Iterator[DocumentBatch]:
+    return read_records(_as_columns(file), file, "line")
 
 
-def _as_columns(reading: Reading) -> Iterator[Numbered]:
-    if SPREAD.match(reading.opening):
-        yield from ((numbers, columns_of(each) or each) for numbers, each in _spread(reading))
+def _as_columns(file: OpenFile) -> Iterator[Numbered]:
+    if SPREAD.match(file.opening):
+        yield from ((numbers, columns_of(each) or each) for numbers, each in _spread(file))
         return
-    for first, run in reading.lines(_RUN):
+    for first, run in file.lines(_RUN):
         if columns := flat_columns_in(run):
             yield count(first), columns
         else:
-            numbers, records = _by_line(run, first, reading)
+            numbers, records = _by_line(run, first, file)
             yield numbers, columns_of(records) or records
 
 
-def parsed(reading: Reading) -> Iterator[JsonBatch]:
+def parsed(file: OpenFile) -> Iterator[JsonBatch]:
     """Batches of records, with the line on which each starts."""
-    if SPREAD.match(reading.opening):
-        return _spread(reading)
-    return (_by_line(run, first, reading) for first, run in reading.lines(_RUN))
+    if SPREAD.match(file.opening):
+        return _spread(file)
+    return (_by_line(run, first, file) for first, run in file.lines(_RUN))
 
 
-def _by_line(run: bytes, first: int, reading: Reading) -> JsonBatch:
+def _by_line(run: bytes, first: int, file: OpenFile) -> JsonBatch:
     with suppress(orjson.JSONDecodeError):
         # The line ends stay, so that no string can run on into the next line.
         records = orjson.loads(b"[%b]" % run[:-1].replace(b"\n", b",\n"))
@@ -84,10 +84,10 @@ def _by_line(run: bytes, first: int, reading: Reading) -> JsonBatch:
                 records.append(_LENIENT.decode(text))
                 numbers.append(number)
         except UnicodeDecodeError:
-            reading.bad(f"line {number}", "this is not valid utf-8", "name its --encoding")
+            file.report_broken(f"line {number}", "this is not valid utf-8", "name its --encoding")
         except (ValueError, RecursionError) as error:
             cure = "add --encoding if it is UTF-16" if b"\0" in line else "mend it"
-            reading.bad(f"line {number}", _problem(error), cure)
+            file.report_broken(f"line {number}", _problem(error), cure)
     return numbers, records
 
 
@@ -135,10 +135,10 @@ def _problem(error: Exception) -> str:
     return "the JSON has too long a number"
 
 
-def _spread(reading: Reading) -> Iterator[JsonBatch]:
+def _spread(file: OpenFile) -> Iterator[JsonBatch]:
     """Records wherever they lie. No line marks the next one, so a fault ends the file."""
     text, line, brackets, awaited = "", 1, 0, 0
-    for piece in chain(_decoded(reading), [None]):
+    for piece in chain(_decoded(file), [None]):
         text += piece or ""
         # A long record is tried again only once there is twice as much of it.
         if piece is not None and len(text) < awaited:
@@ -160,27 +160,27 @@ def _spread(reading: Reading) -> Iterator[JsonBatch]:
                 yield numbers, records
                 place = line + text.count("\n", at, stop)
                 raise InputError(
-                    f"{reading.label}, line {place}: {_problem(error)}; mend it."
+                    f"{file.label}, line {place}: {_problem(error)}; mend it."
                 ) from None
             if brackets > 2 and isinstance(record, str):
                 raise InputError(
-                    f"{reading.label}, line {line}: these are lists of strings, not records; "
+                    f"{file.label}, line {line}: these are lists of strings, not records; "
                     "join each list into a line of plain text, or pass the lists from Python."
                 )
             numbers.append(line)
             records.append(record)
             line, at = line + text.count("\n", at, end), end
         text = text[at:]
-        awaited = min(2 * len(text), reading.longest + 1)
+        awaited = min(2 * len(text), file.longest + 1)
         yield numbers, records
-        if len(text) > reading.longest:
-            raise reading.too_long(f"line {line}")
+        if len(text) > file.longest:
+            raise file.too_long(f"line {line}")
     if brackets % 2:
-        raise InputError(f"{reading.label}, line {line}: the array never ends; get the file again.")
+        raise InputError(f"{file.label}, line {line}: the array never ends; get the file again.")
 
 
-def _decoded(reading: Reading) -> Iterator[str]:
+def _decoded(file: OpenFile) -> Iterator[str]:
     try:
-        yield from codecs.iterdecode(reading.pieces(), "utf-8")
+        yield from codecs.iterdecode(file.pieces(), "utf-8")
     except UnicodeDecodeError as error:
-        raise not_in_encoding(reading.label, "utf-8", error) from None
+        raise not_in_encoding(file.label, "utf-8", error) from None

@@ -6,7 +6,7 @@ from typing import BinaryIO
 from xml.etree.ElementTree import Element
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Document, Reading
+from corpusstore.text.documents import Document, OpenFile
 from corpusstore.text.formats.wikitext import plain_text
 from corpusstore.text.formats.xmlfiles import xml_events
 
@@ -21,9 +21,9 @@ _STANDARD_NAMESPACE = re.compile(
 _REDIRECT = re.compile(r"\s*+#REDIRECT[\s:]*+\[\[", re.I)
 
 
-def read_mediawiki(reading: Reading) -> Iterator[Document]:
-    for title, text in articles(reading.stream, reading.label):
-        yield Document(reading.label, {"path": reading.name, "title": title}, [text.encode()])
+def read_mediawiki(file: OpenFile) -> Iterator[Document]:
+    for title, text in articles(file.stream, file.label):
+        yield Document(file.label, {"path": file.name, "title": title}, [text.encode()])
 
 
 def articles(stream: BinaryIO, label: str) -> Iterator[tuple[str, str]]:

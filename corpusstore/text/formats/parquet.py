@@ -8,36 +8,36 @@ import numpy as np
 
 from corpusstore.errors import InputError
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import PIECE, DocumentBatch, Reading, seekable
+from corpusstore.text.documents import PIECE, DocumentBatch, OpenFile, seekable
 from corpusstore.text.formats.records import Numbered, check_names, read_records
 
 _MOST_ROWS = 4096
 
 
-def read_parquet(reading: Reading) -> Iterator[DocumentBatch]:
-    return read_records(arrow_rows(_batches(reading), reading), reading, "row")
+def read_parquet(file: OpenFile) -> Iterator[DocumentBatch]:
+    return read_records(arrow_rows(_batches(file), file), file, "row")
 
 
-def _batches(reading: Reading) -> Iterator[Any]:
+def _batches(file: OpenFile) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile
 
-    with seekable(reading.stream) as stream:
-        file = ParquetFile(
+    with seekable(file.stream) as stream:
+        parquet = ParquetFile(
             stream, buffer_size=PIECE, pre_buffer=False, page_checksum_verification=True
         )
-        for number in range(file.num_row_groups):
-            group = file.metadata.row_group(number)
+        for number in range(parquet.num_row_groups):
+            group = parquet.metadata.row_group(number)
             rows = min(PIECE * group.num_rows // max(group.total_byte_size, 1) + 1, _MOST_ROWS)
-            yield from file.iter_batches(rows, [number], use_threads=False)
+            yield from parquet.iter_batches(rows, [number], use_threads=False)
 
 
-def arrow_rows(batches: Iterable[Any], reading: Reading) -> Iterator[Numbered]:
+def arrow_rows(batches: Iterable[Any], file: OpenFile) -> Iterator[Numbered]:
     from pyarrow import ArrowException
 
     first = 1
     try:
         for batch in batches:
-            check_names(batch.schema.names, reading)
+            check_names(batch.schema.names, file)
             batch.validate(full=True)
             yield (
                 count(first),
@@ -49,7 +49,7 @@ def arrow_rows(batches: Iterable[Any], reading: Reading) -> Iterator[Numbered]:
     except (ArrowException, OSError, ValueError, OverflowError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"{reading.label}, from row {first}: the table is cut short, damaged, or no Parquet "
+            f"{file.label}, from row {first}: the table is cut short, damaged, or no Parquet "
             f"file ({cause:.200}); get it again."
         ) from None
 

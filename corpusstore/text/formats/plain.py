@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from corpusstore.text.documents import Document, Reading
+from corpusstore.text.documents import Document, OpenFile
 
 
-def read_text(reading: Reading) -> Iterator[Document]:
-    pieces = reading.pieces()
+def read_text(file: OpenFile) -> Iterator[Document]:
+    pieces = file.pieces()
     first = next(pieces, b"")
-    metadata = None if reading.continues else {"path": reading.name}
-    head = reading.opening if reading.continues else max(first, reading.opening, key=len)
-    yield Document(reading.label, metadata, chain([first], pieces), head)
+    metadata = None if file.continues else {"path": file.name}
+    head = file.opening if file.continues else max(first, file.opening, key=len)
+    yield Document(file.label, metadata, chain([first], pieces), head)

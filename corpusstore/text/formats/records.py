@@ -8,7 +8,7 @@ from typing import Any
 
 from corpusstore.errors import InputError
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import DocumentBatch, Reading
+from corpusstore.text.documents import DocumentBatch, OpenFile
 from corpusstore.text.metadata import (
     Columns,
     flat,
@@ -34,34 +34,30 @@ def text_field(names: Iterable[str], settings: IngestSettings) -> str | None:
     return wanted if wanted in close else next(iter(close), None)
 
 
-def check_names(names: Iterable[str], reading: Reading) -> None:
+def check_names(names: Iterable[str], file: OpenFile) -> None:
     if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
-        raise InputError(f"{reading.label} has two columns named {repeated[0]!r}; rename one.")
+        raise InputError(f"{file.label} has two columns named {repeated[0]!r}; rename one.")
 
 
-def no_text_field(reading: Reading, names: Iterable[str]) -> InputError:
+def no_text_field(file: OpenFile, names: Iterable[str]) -> InputError:
     return InputError(
-        f"{reading.label} has no field {reading.settings.text_field or 'text'!r}; name the one "
+        f"{file.label} has no field {file.settings.text_field or 'text'!r}; name the one "
         f"that holds the text with --text-field. Its fields are: {', '.join(names) or 'none':.300}"
     )
 
 
-def read_records(
-    batches: Iterable[Numbered], reading: Reading, unit: str
-) -> Iterator[DocumentBatch]:
+def read_records(batches: Iterable[Numbered], file: OpenFile, unit: str) -> Iterator[DocumentBatch]:
     """Split parsed records into text and metadata. `unit` is what their numbers count."""
-    field = reading.settings.text_field or "text"
+    field = file.settings.text_field or "text"
     is_known, lacking = False, 0
     names: dict[str, None] = {}
     for numbers, records in batches:
         if isinstance(records, dict):
             columns = flat_columns(records) or {}
-            name = text_field(columns, reading.settings)
+            name = text_field(columns, file.settings)
             if name and (column := _text_column(columns.pop(name))) is not None:
                 is_known, field = True, name
-                yield batch_of(
-                    column, lines_of_columns(columns, len(column), reading.name), reading
-                )
+                yield batch_of(column, lines_of_columns(columns, len(column), file.name), file)
                 continue
             records = rows_of(records)
         texts, metadata = [], []
@@ -69,10 +65,10 @@ def read_records(
             record = {field: each} if type(each) is str else each
             if type(record) is not dict:
                 problem = f"a record must have named fields, but this is {record!r:.40}"
-                reading.bad(f"{unit} {number}", problem)
+                file.report_broken(f"{unit} {number}", problem)
                 continue
             fields = flat(record)
-            if (name := text_field([*fields, *record], reading.settings)) is None:
+            if (name := text_field([*fields, *record], file.settings)) is None:
                 names.update(dict.fromkeys([] if is_known else fields))
                 lacking += 1
                 continue
@@ -80,16 +76,16 @@ def read_records(
             is_text = isinstance(value, str) or (isinstance(value, bytes) and text)
             if isinstance(value, Sized) and len(value) and not is_text:
                 problem = f"the field {name!r} is not text, but {value!r:.40}"
-                reading.bad(f"{unit} {number}", problem, "check --text-field")
+                file.report_broken(f"{unit} {number}", problem, "check --text-field")
                 continue
             texts.append(text)
             metadata.append(fields)
         if lacking > _PATIENCE and not is_known:
             break
-        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, reading.name), reading)
+        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, file.name), file)
     if lacking and not is_known:
-        raise no_text_field(reading, names)
-    reading.skip("records without text", lacking)
+        raise no_text_field(file, names)
+    file.skip("records without text", lacking)
 
 
 def _text_column(values: list[Any] | Column) -> Column | None:
@@ -101,11 +97,11 @@ def _text_column(values: list[Any] | Column) -> Column | None:
     return Column.of_text([text or "" for text in values] if NoneType in kinds else values)
 
 
-def batch_of(texts: Column, metadata: bytes, reading: Reading) -> DocumentBatch:
+def batch_of(texts: Column, metadata: bytes, file: OpenFile) -> DocumentBatch:
     """The records that have text."""
     if not (keep := texts.trimmed().sizes > 0).all():
-        reading.skip("records without text", int((~keep).sum()))
+        file.skip("records without text", int((~keep).sum()))
         texts, metadata = texts[keep], b"".join(compress(metadata.splitlines(True), keep.tolist()))
-    if texts.sizes.max(initial=0) > reading.longest and reading.name:
-        raise reading.too_long("in its text field")
-    return DocumentBatch(reading.label, texts, metadata)
+    if texts.sizes.max(initial=0) > file.longest and file.name:
+        raise file.too_long("in its text field")
+    return DocumentBatch(file.label, texts, metadata)

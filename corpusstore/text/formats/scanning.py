@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import Function
-from corpusstore.text.documents import Reading, not_in_encoding, utf8_error
+from corpusstore.text.documents import OpenFile, not_in_encoding, utf8_error
 from corpusstore.text.lexicon import Bytes, Numbers
 
 TAB, NEWLINE, SPACE, ZERO = b"\t\n 0"
@@ -20,22 +20,22 @@ def step(function: Function) -> Function:
     return numba.njit(function, error_model="numpy", _nrt=False)
 
 
-def valid_lines(reading: Reading) -> Iterator[tuple[int, bytes]]:
-    """`reading.lines()`, checked at once, since much of each line never reaches the tokeniser."""
-    for first, run in reading.lines():
+def valid_lines(file: OpenFile) -> Iterator[tuple[int, bytes]]:
+    """`file.lines()`, checked at once, since much of each line never reaches the tokeniser."""
+    for first, run in file.lines():
         if error := utf8_error(run):
             line = first + run.count(b"\n", 0, error.start)
-            raise not_in_encoding(f"{reading.label}, line {line},", "utf-8", error)
+            raise not_in_encoding(f"{file.label}, line {line},", "utf-8", error)
         yield first, run
 
 
 def report(
-    reading: Reading, first: int, run: bytes, broken: Numbers, expected: str, cure: str
+    file: OpenFile, first: int, run: bytes, broken: Numbers, expected: str, cure: str
 ) -> None:
     """Report the `broken` lines of `run`, each given by its index and its offset."""
     for line, start in broken.tolist():
         shown = run[start : start + 60].partition(b"\n")[0].decode(errors="ignore")
-        reading.bad(f"line {first + line}", f"{shown!r} is not {expected}", cure)
+        file.report_broken(f"line {first + line}", f"{shown!r} is not {expected}", cure)
 
 
 @step

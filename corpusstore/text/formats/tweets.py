@@ -7,7 +7,7 @@ from typing import Any
 from xml.sax.saxutils import unescape
 
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import DocumentBatch, Reading
+from corpusstore.text.documents import DocumentBatch, OpenFile
 from corpusstore.text.formats.jsonfiles import parsed
 from corpusstore.text.formats.records import batch_of
 from corpusstore.text.metadata import flat, lines_of_rows
@@ -19,18 +19,18 @@ _WRAPPERS = "data", "tweet", "statuses", "results"
 _NO_METADATA = "text", "full_text", "truncated", "source"
 
 
-def read_tweets(reading: Reading) -> Iterator[DocumentBatch]:
-    for numbers, records in parsed(reading):
+def read_tweets(file: OpenFile) -> Iterator[DocumentBatch]:
+    for numbers, records in parsed(file):
         texts, metadata = [], []
         for number, record in zip(numbers, records, strict=False):
             try:
                 tweets = [(unescape(text), fields) for text, fields in _tweets(record)]
             except (AttributeError, TypeError, LookupError):
-                reading.bad(f"line {number}", "this is no tweet", "try --format jsonl")
+                file.report_broken(f"line {number}", "this is no tweet", "try --format jsonl")
                 continue
             texts += [text for text, _ in tweets]
             metadata += [fields for _, fields in tweets]
-        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, reading.name), reading)
+        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, file.name), file)
 
 
 def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from corpusstore.compute.kernels import kernel
-from corpusstore.text.documents import Document, Reading
+from corpusstore.text.documents import Document, OpenFile
 from corpusstore.text.formats.annotations import (
     FILLED,
     OWN,
@@ -44,17 +44,17 @@ _ENTITIES = {b"&lt;": b"<", b"&gt;": b">", b"&quot;": b'"', b"&apos;": b"'", b"&
 _ENTITY = re.compile(b"|".join(_ENTITIES))
 
 
-def read_vertical(reading: Reading) -> Iterator[Document]:
-    names = [name.strip().lower() for name in (reading.settings.columns or "word").split(",")]
-    return vertical_documents(reading, valid_lines(reading), names)
+def read_vertical(file: OpenFile) -> Iterator[Document]:
+    names = [name.strip().lower() for name in (file.settings.columns or "word").split(",")]
+    return vertical_documents(file, valid_lines(file), names)
 
 
 def vertical_documents(
-    reading: Reading, runs: Iterable[tuple[int, bytes]], names: list[str]
+    file: OpenFile, runs: Iterable[tuple[int, bytes]], names: list[str]
 ) -> Iterator[Document]:
     """The documents in `runs` of numbered lines, whose columns have these `names`."""
     cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
-    columns, state = wanted(reading, names, cure), new_state()
+    columns, state = wanted(file, names, cure), new_state()
     expected = f"a tag, or a token with tabs between its columns ({', '.join(names)})"
 
     def events() -> Iterator[bytes | Heading]:
@@ -63,11 +63,11 @@ def vertical_documents(
             written, marks, broken = _scan(
                 padded(run), len(run), len(names), columns, letters(), state
             )
-            report(reading, first, run, broken, expected, "check --columns, mend the line")
+            report(file, first, run, broken, expected, "check --columns, mend the line")
             for each in between_marks(run, written, marks):
                 yield _heading(each, elements) if isinstance(each, str) else _unescaped(each)
 
-    return documents(reading, events(), state)
+    return documents(file, events(), state)
 
 
 def _heading(tag: str, elements: dict[str, dict[str, str]]) -> Heading:

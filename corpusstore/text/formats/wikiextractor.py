@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import DocumentBatch, Reading
+from corpusstore.text.documents import DocumentBatch, OpenFile
 from corpusstore.text.formats.jsonfiles import read_json
 from corpusstore.text.formats.records import batch_of
 from corpusstore.text.metadata import lines_of_rows
@@ -18,12 +18,12 @@ _ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|$)')
 _LEFTOVER = re.compile(rb"&lt;/?[a-z]+(?: [^\n&]*(?:&quot;[^\n&]*)*)?/?&gt;|__[A-Z]+__")
 
 
-def read_wikiextractor(reading: Reading) -> Iterator[DocumentBatch]:
-    is_json = reading.opening.lstrip().startswith(b"{")
-    for batch in read_json(reading) if is_json else _articles(reading):
+def read_wikiextractor(file: OpenFile) -> Iterator[DocumentBatch]:
+    is_json = file.opening.lstrip().startswith(b"{")
+    for batch in read_json(file) if is_json else _articles(file):
         fields = map(json.loads, batch.metadata.splitlines())
         texts = Column.of(list(map(_prose, batch.texts.encoded(), fields)))
-        yield batch_of(texts, batch.metadata, reading)
+        yield batch_of(texts, batch.metadata, file)
 
 
 def _prose(text: bytes, metadata: dict[str, str]) -> bytes:
@@ -38,10 +38,10 @@ def _prose(text: bytes, metadata: dict[str, str]) -> bytes:
     return text
 
 
-def _articles(reading: Reading) -> Iterator[DocumentBatch]:
+def _articles(file: OpenFile) -> Iterator[DocumentBatch]:
     metadata: dict[str, str] | None = None
     body = bytearray()
-    for first, run in reading.lines():
+    for first, run in file.lines():
         texts, rows, at, line = [], [], 0, first
         for edge in _EDGE.finditer(run):
             body += run[at : edge.start()]
@@ -50,17 +50,17 @@ def _articles(reading: Reading) -> Iterator[DocumentBatch]:
                 texts.append(bytes(body))
                 rows.append(metadata)
             elif metadata is not None:
-                reading.bad(f"line {line - 1}", "the <doc> before this one has no </doc>")
+                file.report_broken(f"line {line - 1}", "the <doc> before this one has no </doc>")
             elif body.strip():
-                reading.bad(f"line {line - 1}", "the text before this line is in no <doc>")
+                file.report_broken(f"line {line - 1}", "the text before this line is in no <doc>")
             metadata = None
             if edge[1] is not None:
                 pairs = _ATTRIBUTE.findall(edge[1][:4096].decode(errors="replace"))
                 metadata = {name: html.unescape(value) for name, value in pairs if value}
             body, at = bytearray(), edge.end()
         body += run[at:]
-        if len(body) > reading.longest:
-            raise reading.too_long(f"line {first}")
-        yield DocumentBatch(reading.label, Column.of(texts), lines_of_rows(rows, reading.name))
+        if len(body) > file.longest:
+            raise file.too_long(f"line {first}")
+        yield DocumentBatch(file.label, Column.of(texts), lines_of_rows(rows, file.name))
     if metadata is not None or body.strip():
-        reading.bad("at its end", "there is no </doc>", "get the file again")
+        file.report_broken("at its end", "there is no </doc>", "get the file again")

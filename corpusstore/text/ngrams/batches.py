@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.scratch import Held, Scratch
-from corpusstore.text.documents import PIECE, Reading
+from corpusstore.text.documents import PIECE, OpenFile
 from corpusstore.text.encoder import PACKING, Batch, encode
+from corpusstore.text.formats.ngram_names import is_bookkeeping
 from corpusstore.text.junk import LONGEST_WORD
 from corpusstore.text.lexicon import Lexicon, find_strings, padded
 from corpusstore.text.ngrams.files import Ngrams, read_ngrams
-from corpusstore.text.ngrams.names import is_bookkeeping
 from corpusstore.text.passages import Passage
 from corpusstore.text.segments import between_words
 from corpusstore.text.tokenisers import Normaliser
@@ -69,19 +69,19 @@ class NgramBatch:
 
 
 def encode_ngrams(
-    readings: Iterable[Reading], normaliser: Normaliser, scratch: Scratch, room: int
+    files: Iterable[OpenFile], normaliser: Normaliser, scratch: Scratch, room: int
 ) -> list[NgramBatch]:
     """Encode the files, starting a new batch whenever the tables outgrow `room` bytes."""
     encoder = _Encoder(normaliser, scratch)
-    for reading in readings:
-        if is_bookkeeping(reading.label):
-            reading.skip("files of indexes, totals and notes")
+    for file in files:
+        if is_bookkeeping(file.label):
+            file.skip("files of indexes, totals and notes")
             continue
-        with reading.findings.guarding(reading.label, reading.settings):
+        with file.findings.guarding(file.label, file.settings):
             # Each batch has strings of its own, so they are looked up anew for each run.
-            for ngrams in read_ngrams(reading, lambda *found: encoder.strings.number(*found)):
-                encoder.add(ngrams, reading.label, room)
-        encoder.flush(reading.label)
+            for ngrams in read_ngrams(file, lambda *found: encoder.strings.number(*found)):
+                encoder.add(ngrams, file.label, room)
+        encoder.flush(file.label)
     encoder.finish()
     return encoder.batches
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import eight_bytes, kernel
-from corpusstore.text.documents import Reading
+from corpusstore.text.documents import OpenFile
 from corpusstore.text.formats.scanning import (
     NEWLINE,
     SPACE,
@@ -43,15 +43,15 @@ class Ngrams(NamedTuple):
     counts: NDArray[np.int64]
 
 
-def read_ngrams(reading: Reading, number: Callable[[Bytes, Numbers], Numbers]) -> Iterator[Ngrams]:
+def read_ngrams(file: OpenFile, number: Callable[[Bytes, Numbers], Numbers]) -> Iterator[Ngrams]:
     """The untagged n-grams of each run of lines. `number` numbers the strings of a text."""
-    expected = f"an n-gram of up to {HIGHEST_ORDER} tokens, {_LAYOUTS[reading.settings.format]}"
-    for first, run in valid_lines(reading):
+    expected = f"an n-gram of up to {HIGHEST_ORDER} tokens, {_LAYOUTS[file.settings.format]}"
+    for first, run in valid_lines(file):
         text = padded(run)
-        parsed = _parse(text, len(run), reading.settings.format != "web1t")
+        parsed = _parse(text, len(run), file.settings.format != "web1t")
         spans, orders, entries, years, counts, broken, tagged = parsed
-        report(reading, first, run, broken, expected, "check --format, mend the line")
-        reading.skip("lines of tagged n-grams", tagged)
+        report(file, first, run, broken, expected, "check --format, mend the line")
+        file.skip("lines of tagged n-grams", tagged)
         yield Ngrams(number(text, spans), orders, entries, years, counts)
 
 

@@ -15,10 +15,10 @@ from corpusstore.storage.blocks import Arrays, Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.text.assembly import COMMONEST, Cut, Outline, write_vocabulary
 from corpusstore.text.corpus import NO_WORD
-from corpusstore.text.documents import Findings
+from corpusstore.text.documents import ReadReport
+from corpusstore.text.formats.ngram_names import repeated_unigrams
 from corpusstore.text.lexicon import Numbers
 from corpusstore.text.ngrams.batches import NgramBatch
-from corpusstore.text.ngrams.names import repeated_unigrams
 from corpusstore.text.ngrams.rows import NgramRows, Stretch, Sums, word_rows
 from corpusstore.text.vocabulary import Vocabulary, merge_vocabularies
 
@@ -56,7 +56,7 @@ class NgramCut:
 
 
 def outline_ngrams(
-    batches: Sequence[NgramBatch], findings: Findings, draft: Callable[[], Draft], run: Run
+    batches: Sequence[NgramBatch], findings: ReadReport, draft: Callable[[], Draft], run: Run
 ) -> Outline:
     """Store the vocabulary and the years, and cut the rows into blocks.
 

@@ -1,32 +1,17 @@
-"""How each kind of task marks its items, from the dot products of its words' vectors.
+"""How each kind of task scores its items, from the dot products of its words' vectors.
 
-A marker is prepared once for a task, and then called for each view with the dot products and with
+A scorer is prepared once for a task, and then called for each view with the dot products and with
 the vectors' lengths, which are NaN for missing words.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.settings.scoring import ScoreSettings
+from corpusstore.tasks.item_scores import TIE, ItemScorer, ItemScores
 from corpusstore.tasks.task import Task, Values
-
-# Cosines closer than this differ only by rounding, which must not break a tie.
-TIE = 1e-12
-
-
-class Marks(NamedTuple):
-    """Each item's credit from 0 to 1, or a rated pair's cosine; NaN where a word is missing."""
-
-    values: Values
-    answers: NDArray[Any] | None = None
-    # How many word pairs a brain task covers, and has. Its values are those of participants.
-    pairs: tuple[int, int] | None = None
-
-
-Marker = Callable[[Values, Values], Marks]
 
 
 def _first_with_others(task: Task, dots: Values, lengths: Values) -> Values:
@@ -39,23 +24,25 @@ def _share_of_best(cosines: Values, right: Any) -> tuple[Values, NDArray[np.intp
     return best[np.arange(len(best)), right] / best.sum(axis=1).clip(1), best.argmax(axis=1)
 
 
-def similarity(task: Task, _: ScoreSettings) -> Marker:
-    return lambda dots, lengths: Marks(_first_with_others(task, dots, lengths)[:, 0].clip(-1, 1))
+def similarity(task: Task, _: ScoreSettings) -> ItemScorer:
+    return lambda dots, lengths: ItemScores(
+        _first_with_others(task, dots, lengths)[:, 0].clip(-1, 1)
+    )
 
 
-def choice(task: Task, _: ScoreSettings) -> Marker:
+def choice(task: Task, _: ScoreSettings) -> ItemScorer:
     options = np.array(task.words, object)[task.items[:, 1:]]
 
-    def mark(dots: Values, lengths: Values) -> Marks:
+    def score_items(dots: Values, lengths: Values) -> ItemScores:
         cosines = np.where(task.items[:, 1:] < 0, -2, _first_with_others(task, dots, lengths))
         credit, chosen = _share_of_best(cosines, 0)
         credit[np.isnan(cosines).any(axis=1)] = np.nan
-        return Marks(credit, options[np.arange(len(options)), chosen])
+        return ItemScores(credit, options[np.arange(len(options)), chosen])
 
-    return mark
+    return score_items
 
 
-def distance(task: Task, settings: ScoreSettings) -> Marker:
+def distance(task: Task, settings: ScoreSettings) -> ItemScorer:
     targets, partners = task.items.T
     pairs = np.arange(len(targets))
     controls = np.ones((len(targets), len(task.words)), bool)
@@ -64,7 +51,7 @@ def distance(task: Task, settings: ScoreSettings) -> Marker:
         lots = np.random.default_rng(settings.task_seed).random(controls.shape) + ~controls
         controls &= lots < np.sort(lots)[:, settings.controls, None]
 
-    def mark(gram: Values, lengths: Values) -> Marks:
+    def score_items(gram: Values, lengths: Values) -> ItemScores:
         cosines = gram[targets] / lengths
         own, tie = cosines[pairs, partners, None], TIE * lengths[targets, None]
         further, nearer = (
@@ -73,19 +60,19 @@ def distance(task: Task, settings: ScoreSettings) -> Marker:
         )
         known = np.count_nonzero(controls & np.isfinite(lengths), axis=1)
         covered = np.isfinite(own + tie)[:, 0] & (known > 0)
-        return Marks(np.where(covered, (1 + (further - nearer) / known.clip(1)) / 2, np.nan))
+        return ItemScores(np.where(covered, (1 + (further - nearer) / known.clip(1)) / 2, np.nan))
 
-    return mark
+    return score_items
 
 
-def categorisation(task: Task, _: ScoreSettings) -> Marker:
+def categorisation(task: Task, _: ScoreSettings) -> ItemScorer:
     words, each = task.items[:, 0], np.arange(len(task.items))
     labels, categories = task.categories
     listed = np.zeros((len(task.words), len(labels)))
     # Once each: a word that is listed twice, or shares a stem, would stay in its own centre.
     listed[words, categories] = 1
 
-    def mark(gram: Values, lengths: Values) -> Marks:
+    def score_items(gram: Values, lengths: Values) -> ItemScores:
         members = listed * np.isfinite(lengths)[:, None]
         # A centre points where its members' sum does, so sums of dot products are enough.
         dots = gram @ members
@@ -99,18 +86,18 @@ def categorisation(task: Task, _: ScoreSettings) -> Marker:
         # One category alone would be nearest whatever its vectors.
         has_centre = (sizes[categories] > 1) & (np.count_nonzero(sizes) > 1)
         credit[~(has_centre & np.isfinite(lengths[words]))] = np.nan
-        return Marks(credit, labels[chosen])
+        return ItemScores(credit, labels[chosen])
 
-    return mark
+    return score_items
 
 
-def clustering(task: Task, settings: ScoreSettings) -> Marker:
+def clustering(task: Task, settings: ScoreSettings) -> ItemScorer:
     from corpusstore.tasks.clustering import METHODS
 
     labels, categories = task.categories
     order = np.argsort(task.items[:, 0], kind="stable")
 
-    def mark(gram: Values, lengths: Values) -> Marks:
+    def score_items(gram: Values, lengths: Values) -> ItemScores:
         known = order[np.isfinite(lengths[task.items[order, 0]])]
         credit, chosen = np.full(len(order), np.nan), np.zeros(len(order), np.intp)
         # One category alone would be pure whatever its vectors.
@@ -124,12 +111,12 @@ def clustering(task: Task, settings: ScoreSettings) -> Marker:
             sizes = np.zeros((count, len(labels)))
             np.add.at(sizes, (clusters, categories[known]), 1)
             credit[known], chosen[known] = _share_of_best(sizes[clusters], categories[known])
-        return Marks(credit, labels[chosen])
+        return ItemScores(credit, labels[chosen])
 
-    return mark
+    return score_items
 
 
-def brain(task: Task, _: ScoreSettings) -> Marker:
+def brain(task: Task, _: ScoreSettings) -> ItemScorer:
     from corpusstore.tasks.brain import decoder
 
     return decoder(task)

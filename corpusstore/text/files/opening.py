@@ -14,9 +14,9 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, Self
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import HEAD, Findings, Reading, encoding_of, seekable
-from corpusstore.text.files.compression import DECOMPRESSORS, Decompressed
-from corpusstore.text.files.sources import STDIN, Source, is_hidden, stored_name
+from corpusstore.text.compression import DECOMPRESSORS, Decompressed
+from corpusstore.text.documents import HEAD, OpenFile, ReadReport, encoding_of, seekable
+from corpusstore.text.files.sources import STDIN, SourceFile, is_hidden, stored_name
 from corpusstore.text.formats.choosing import choose_format
 from corpusstore.text.settings import IngestSettings
 
@@ -31,48 +31,51 @@ _SIGNATURES = {
 }
 _UTF8_FLAG = 0x800
 
-Readings = Iterator[tuple[str, Reading]]
+OpenFiles = Iterator[tuple[str, OpenFile]]
 
 
-def readings(
-    source: Source, settings: IngestSettings, findings: Findings, advance: Callable[[int], None]
-) -> Readings:
+def open_files(
+    source: SourceFile,
+    settings: IngestSettings,
+    findings: ReadReport,
+    advance: Callable[[int], None],
+) -> OpenFiles:
     """Each file in a source, with its format. Use each one up before asking for the next."""
     label = "standard input" if source.path == STDIN else source.path
     with findings.guarding(label, settings), ExitStack() as stack:
         if source.path == STDIN:
             if sys.stdin is None:
                 raise InputError("Standard input is closed; name a file instead of -.")
-            file = sys.stdin.buffer
+            raw = sys.stdin.buffer
         else:
             # A cluster's workers have other working folders; a pipe has no real path.
             path = source.path if source.size is None else source.real_path
-            file = stack.enter_context(Path(path).open("rb"))
+            raw = stack.enter_context(Path(path).open("rb"))
         if source.stop is None:
-            stream: Any = _Metered(file, advance)
-            reading = Reading(
+            stream: Any = _Metered(raw, advance)
+            file = OpenFile(
                 stream, label, source.name, settings, findings, works_ahead=source.works_ahead
             )
-            yield from _unpacked(reading, source.size is not None, 0)
+            yield from _unpacked(file, source.size is not None, 0)
             return
-        head = _as_utf8(file.read(HEAD), settings)
-        stream = _Metered(file, advance, source.stop - file.seek(source.start))
-        reading = Reading(stream, label, source.name, settings, findings, head)
+        head = _as_utf8(raw.read(HEAD), settings)
+        stream = _Metered(raw, advance, source.stop - raw.seek(source.start))
+        file = OpenFile(stream, label, source.name, settings, findings, head)
         chosen = choose_format(label, head[:_OPENING], settings)
-        yield chosen, replace(reading, line=source.line, continues=source.start > 0)
+        yield chosen, replace(file, line=source.line, continues=source.start > 0)
 
 
-def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
-    lower = PurePosixPath(reading.name.lower())
+def _unpacked(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
+    lower = PurePosixPath(file.name.lower())
     stem, suffix = lower.stem, lower.suffix
     with ExitStack() as stack:
-        start = reading.stream.read(_OPENING)
-        stream: Any = _Rejoined(start, reading.stream, can_seek)
+        start = file.stream.read(_OPENING)
+        stream: Any = _Rejoined(start, file.stream, can_seek)
         named = DECOMPRESSORS.get(_SHORT_SUFFIXES.get(suffix, suffix))
         signed = (DECOMPRESSORS[each] for each, mark in _SIGNATURES.items() if mark.match(start))
         if decompressor := named or next(signed, None):
-            file = stack.enter_context(decompressor(stream))
-            stream = stack.enter_context(Decompressed(file, reading.works_ahead))
+            raw = stack.enter_context(decompressor(stream))
+            stream = stack.enter_context(Decompressed(raw, file.works_ahead))
             if named:
                 suffix = ".tar" if suffix in _SHORT_SUFFIXES else PurePosixPath(stem).suffix
             start = stream.read(_OPENING)
@@ -81,21 +84,19 @@ def _unpacked(reading: Reading, can_seek: bool, depth: int) -> Readings:
         # Workbooks and other documents are zip files too, under suffixes of their own.
         is_zip = suffix == ".zip" or (start.startswith(b"PK\3\4") and not suffix[1:2].isalpha())
         if not (is_tar or is_zip):
-            opening = _as_utf8(start, reading.settings)
-            chosen = choose_format(reading.label, opening, reading.settings)
-            yield chosen, replace(reading, stream=stream, opening=opening)
+            opening = _as_utf8(start, file.settings)
+            chosen = choose_format(file.label, opening, file.settings)
+            yield chosen, replace(file, stream=stream, opening=opening)
             return
         if depth == _DEEPEST:
-            raise InputError(f"{reading.label} lies in {depth} other archives; unpack them first.")
-        for path, file in (_tar_members if is_tar else _zip_members)(stream, reading):
+            raise InputError(f"{file.label} lies in {depth} other archives; unpack them first.")
+        for path, raw in (_tar_members if is_tar else _zip_members)(stream, file):
             parts = PurePosixPath(stored_name(path).replace("\\", "/")).parts
             if not any(is_hidden(part) for part in parts if part != ".."):
                 inner = "/" + "/".join(parts).lstrip("/")
-                label, name = reading.label + inner, reading.name + inner
-                with reading.findings.guarding(label, reading.settings):
-                    member = replace(
-                        reading, stream=file, label=label, name=name, works_ahead=False
-                    )
+                label, name = file.label + inner, file.name + inner
+                with file.findings.guarding(label, file.settings):
+                    member = replace(file, stream=raw, label=label, name=name, works_ahead=False)
                     yield from _unpacked(member, False, depth + 1)
 
 
@@ -105,18 +106,18 @@ def _as_utf8(start: bytes, settings: IngestSettings) -> bytes:
     return start.removeprefix("\ufeff".encode())
 
 
-def _zip_members(stream: BinaryIO, reading: Reading) -> Iterator[tuple[str, Any]]:
+def _zip_members(stream: BinaryIO, file: OpenFile) -> Iterator[tuple[str, Any]]:
     try:
-        with seekable(stream) as file, zipfile.ZipFile(file) as archive:
+        with seekable(stream) as raw, zipfile.ZipFile(raw) as archive:
             for member in sorted(archive.infolist(), key=_zip_name):
                 if stat.S_ISLNK(member.external_attr >> 16):
-                    reading.skip("links in archives")
+                    file.skip("links in archives")
                 elif not member.is_dir():
                     with archive.open(member) as opened:
                         yield _zip_name(member), opened
     except (RuntimeError, ValueError):
         raise InputError(
-            f"{reading.label} is encrypted, damaged or compressed in a rare way; unpack it first."
+            f"{file.label} is encrypted, damaged or compressed in a rare way; unpack it first."
         ) from None
 
 
@@ -142,7 +143,7 @@ class _StrictMember(tarfile.TarInfo):
             raise tarfile.ReadError(f"{error} at byte {archive.offset:,}") from None
 
 
-def _tar_members(stream: BinaryIO, reading: Reading) -> Iterator[tuple[str, Any]]:
+def _tar_members(stream: BinaryIO, file: OpenFile) -> Iterator[tuple[str, Any]]:
     """In the archive's own order, since it is read only once."""
     with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictMember) as archive:
         while member := archive.next():
@@ -150,7 +151,7 @@ def _tar_members(stream: BinaryIO, reading: Reading) -> Iterator[tuple[str, Any]
             if member.isfile():
                 yield member.name, archive.extractfile(member)
             elif not member.isdir():
-                reading.skip("links in archives")
+                file.skip("links in archives")
         # This also brings a decompressor to its checksum.
         while rest := archive.fileobj.read(1 << 16):
             if rest.strip(b"\0"):
@@ -161,9 +162,9 @@ class _Metered(io.BufferedIOBase):
     """Reports the bytes read from a file, before decompression. Closing it leaves the file open."""
 
     def __init__(
-        self, file: BinaryIO, advance: Callable[[int], None], limit: int | None = None
+        self, raw: BinaryIO, advance: Callable[[int], None], limit: int | None = None
     ) -> None:
-        self._file, self._advance, self._left = file, advance, limit
+        self._file, self._advance, self._left = raw, advance, limit
 
     def read(self, size: int | None = -1) -> bytes:
         size = -1 if size is None else size

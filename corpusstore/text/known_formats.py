@@ -1,19 +1,13 @@
 """The table of formats. Every command loads it, so a reader is imported only when it is used."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib import import_module
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from corpusstore.text.documents import Document, DocumentBatch, Reading
 
 TEXT, ANNOTATED, NGRAMS = "running text", "annotated text", "n-grams"
 
 
 @dataclass(frozen=True)
 class Format:
-    """`reader` is a module of this folder and its function, as in "plain:read_text".
+    """`reader` is a module of `formats/` and its function, as in "plain:read_text".
 
     `opening` matches how its files begin, and outranks `suffix`, which ends their names.
 
@@ -28,12 +22,6 @@ class Format:
     holds: str = TEXT
     by_line: bool = False
     heading: bytes | None = None
-
-    def read(self, reading: "Reading") -> Iterator["Document | DocumentBatch"]:
-        if self.reader is None:
-            return iter(())
-        module, function = self.reader.split(":")
-        return getattr(import_module(f".{module}", __package__), function)(reading)
 
 
 _TAG_LINE = rb"<[^\n]*>\s*\n"

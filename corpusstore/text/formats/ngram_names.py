@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from corpusstore.text.files.compression import ANY_COMPRESSION
+from corpusstore.text.compression import ANY_COMPRESSION
 
 _NAMES = {
     "web1t": r"(^|/)(\dgms?-\d+|1gms/vocab(_cs)?)" + ANY_COMPRESSION,

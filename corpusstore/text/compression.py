@@ -11,8 +11,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from corpusstore.text.files.ahead import ahead
-from corpusstore.text.files.gunzip import GZIP_ERROR, gzip_decompressor
+from corpusstore.text.gunzip import GZIP_ERROR, gzip_decompressor
+from corpusstore.text.prefetch import prefetched
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -84,7 +84,7 @@ class Decompressed(io.BufferedIOBase):
     """Gives all the text before a fault, and only then the fault."""
 
     def __init__(self, file: io.BufferedIOBase, works_ahead: bool) -> None:
-        self._blocks = ahead(_blocks(file, 1 << 22)) if works_ahead else _blocks(file, 1 << 20)
+        self._blocks = prefetched(_blocks(file, 1 << 22)) if works_ahead else _blocks(file, 1 << 20)
         self._block = io.BytesIO()
 
     def read(self, size: int | None = -1) -> bytes:
