@@ -20,9 +20,9 @@ from sklearn.linear_model import RidgeCV
 from timing import HERE, alternate, report
 
 import corpusstore as cs
-from corpusstore.api.evaluation import STANDARD_SUITE
 from corpusstore.catalog.entries import locate
 from corpusstore.tasks import clustering
+from corpusstore.tasks.loading import STANDARD_SUITE
 from corpusstore.tasks.sweeps import score_arrays
 from corpusstore.vectors.space import unit
 

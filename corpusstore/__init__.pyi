@@ -8,7 +8,6 @@ from .api.comparing import side_by_side as side_by_side
 from .api.demonstration import demo as demo
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import evaluate_items as evaluate_items
-from .api.evaluation import load_task as load_task
 from .api.exchange.exporting import export as export
 from .api.exchange.importing import import_file as import_file
 from .api.handles import Corpus as Corpus
@@ -17,11 +16,11 @@ from .api.handles import Factors as Factors
 from .api.handles import Vectors as Vectors
 from .api.handles import Weights as Weights
 from .api.ingesting import ingest as ingest
-from .api.keeping.removing import clean as clean
-from .api.keeping.removing import remove as remove
-from .api.keeping.sharing import copy as copy
-from .api.keeping.sharing import publish as publish
-from .api.keeping.verifying import verify as verify
+from .api.maintenance.removing import clean as clean
+from .api.maintenance.removing import remove as remove
+from .api.maintenance.sharing import copy as copy
+from .api.maintenance.sharing import publish as publish
+from .api.maintenance.verifying import verify as verify
 from .api.stages import build as build
 from .api.stages import count as count
 from .api.stages import svd as svd
@@ -33,4 +32,5 @@ from .errors import CorpusstoreError as CorpusstoreError
 from .study.runner import Study as Study
 from .study.runner import run as run
 from .tasks import statistics as statistics
+from .tasks.loading import load_task as load_task
 from .tasks.task import Task as Task

@@ -11,11 +11,13 @@ from xarray.backends import BackendArray, BackendEntrypoint
 from xarray.core import indexing
 
 from corpusstore.api.handles import Counts, Vectors, Weights
-from corpusstore.api.selection import distinct, keys_of, select, telling_options
 from corpusstore.api.store import open_store
 from corpusstore.api.views import cubes
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.selection.matching import distinct, select
+from corpusstore.selection.subjects import keys_of
+from corpusstore.selection.suggestions import telling_options
 from corpusstore.settings import ViewSettings
 from corpusstore.storage.results import find_all
 

@@ -11,13 +11,14 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api.answers import Records
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Handle, frame
-from corpusstore.api.keeping.sharing import publish
-from corpusstore.api.selection import keys_of
-from corpusstore.api.store import StoreLike, open_store
+from corpusstore.api.maintenance.sharing import publish
+from corpusstore.api.store import open_store
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, PathLike, bare_name
 from corpusstore.errors import InputError, SettingError, StoreError, UnavailableError
+from corpusstore.queries.records import Records
+from corpusstore.selection.subjects import keys_of
 from corpusstore.storage.addresses import is_url, public
 from corpusstore.tasks.kinds import TASK_KINDS
 

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpusstore.api import stages
-from corpusstore.api.answers import Records, associations, check_count
-from corpusstore.api.answers.records import from_columns, known
-from corpusstore.api.answers.words import note_kept, require_vectors
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words, frame
 from corpusstore.api.handles.results import flat, sources_of
 from corpusstore.api.handles.vectors import Side, one_split, side
-from corpusstore.api.selection import keeps_some
-from corpusstore.api.store import StoreLike
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.queries import associations
+from corpusstore.queries.records import Records, check_count, from_columns, known
+from corpusstore.queries.words import note_kept, require_vectors
+from corpusstore.selection.matching import keeps_some
 from corpusstore.settings import Resources, option, takes
 from corpusstore.vectors.alignment import held_by_both, shared_targets
 from corpusstore.vectors.change import Drift

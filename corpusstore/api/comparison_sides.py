@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpusstore.api import stages
-from corpusstore.api.groups import FACTOR_GROUPS, VECTOR_GROUPS
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Counts, Vectors
-from corpusstore.api.selection import choose_split, fits
-from corpusstore.api.store import Store, StoreLike
-from corpusstore.api.subjects import Subject, split_labels, subjects, with_key
-from corpusstore.api.suggestions import AmbiguityError
-from corpusstore.api.text_settings import says_how_to_split, with_splits
+from corpusstore.api.store import Store
 from corpusstore.errors import SelectionError
+from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
+from corpusstore.selection.matching import fits
+from corpusstore.selection.splits import choose_split
+from corpusstore.selection.subjects import Subject, split_labels, subjects, with_key
+from corpusstore.selection.suggestions import AmbiguityError
+from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.settings import NONE, CountSettings, Resources, ViewSettings, given
 from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.results import find_all

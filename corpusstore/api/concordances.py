@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from corpusstore.api import listing, suggestions
-from corpusstore.api.answers.concordance import Concordance
 from corpusstore.api.store import Store
-from corpusstore.api.subjects import Subject, subjects
-from corpusstore.api.text_settings import text_settings, with_splits
+from corpusstore.queries.concordance import Concordance
+from corpusstore.selection import descriptions, suggestions
+from corpusstore.selection.subjects import Subject, subjects
+from corpusstore.selection.text_settings import text_settings, with_splits
 from corpusstore.text.corpus import StoredCorpus
 
 
@@ -24,7 +24,7 @@ def in_store(
     if subject and subject.text:
         settings = text_settings(with_splits(subject, options, splits))
         hits = Concordance([StoredCorpus(subject.text)], settings, word, None, splits)
-        return hits, listing.source(subject.name, subject.text, settings.record())
+        return hits, descriptions.source(subject.name, subject.text, settings.record())
     counts = store.find_counts(corpus, split=splits or None, **options)
     return Concordance.of_counts(counts.labels, word, near, splits), counts.source
 

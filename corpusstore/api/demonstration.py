@@ -3,9 +3,10 @@
 import logging
 from typing import Any
 
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Corpus, Vectors
 from corpusstore.api.stages import build, count, svd, weight
-from corpusstore.api.store import Store, StoreLike, open_store
+from corpusstore.api.store import Store, open_store
 from corpusstore.errors import UnavailableError
 from corpusstore.settings import Resources, takes
 from corpusstore.storage import hierarchy, names

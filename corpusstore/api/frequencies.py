@@ -6,14 +6,15 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
-from corpusstore.api.answers import Records, frequencies
-from corpusstore.api.groups import not_default
 from corpusstore.api.handles import Counts, Vectors
 from corpusstore.api.store import Store
-from corpusstore.api.subjects import Names, Subject, keys_of, subjects
-from corpusstore.api.suggestions import AmbiguityError, several_corpora
-from corpusstore.api.text_settings import says_how_to_split, with_splits
 from corpusstore.errors import SelectionError, SettingError
+from corpusstore.queries import frequencies
+from corpusstore.queries.records import Records
+from corpusstore.selection.groups import not_default
+from corpusstore.selection.subjects import Names, Subject, keys_of, subjects
+from corpusstore.selection.suggestions import AmbiguityError, several_corpora
+from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.storage.results import find_all
 from corpusstore.text.corpus import StoredCorpus
 

@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Corpus
 from corpusstore.api.inputs import UNNAMED, default_name, paths_or_documents
-from corpusstore.api.store import StoreLike, open_store
-from corpusstore.api.wordlists import resolved
+from corpusstore.api.store import open_store
 from corpusstore.catalog.lookup import local_file, reader_of
 from corpusstore.errors import InputError, SettingError
+from corpusstore.selection.wordlists import resolved
 from corpusstore.settings import NONE, Resources, given, option, takes
 from corpusstore.storage.addresses import public
 from corpusstore.text.settings import IngestSettings

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar, cast
 
-from corpusstore.api.groups import VECTOR_GROUPS
+from corpusstore.api.destinations import StoreLike, carry_name, destination, locate
 from corpusstore.api.handles import Corpus, Counts, Factors, Handle, Vectors, Weights
 from corpusstore.api.ingesting import ingest
-from corpusstore.api.outdated import why_outdated
-from corpusstore.api.store import StoreLike, open_store
-from corpusstore.api.superseded import current_names
-from corpusstore.api.wordlists import resolved
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.selection.groups import VECTOR_GROUPS
+from corpusstore.selection.superseded import current_names
+from corpusstore.selection.wordlists import resolved
 from corpusstore.settings import (
     DEFAULT_RANK,
     CountSettings,
@@ -28,8 +27,7 @@ from corpusstore.settings import (
     takes,
 )
 from corpusstore.storage import builds, names
-from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find
+from corpusstore.storage.results import find
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
 from corpusstore.text.settings import IngestSettings
@@ -65,13 +63,15 @@ def count(
     if not others:
         if name is not None:
             raise SettingError("Counts go by their corpus's name; only a hybrid takes a name.")
-        result = counting.count(stored, wanted, destination(first, store), resources)
-        return named(Counts(first.name, result), first)
+        location = destination(first.name, first.result, store)
+        result = counting.count(stored, wanted, location, resources)
+        carry_name(first.name, first.result, result)
+        return Counts(first.name, result)
 
     keys = [each.result.key for each in stored]
     if len(set(keys)) < len(keys):
         raise SettingError("A hybrid is of different corpora; name each once.")
-    location = _location(first, store)
+    location = first.result.location if store is None else locate(store)
     joined = "+".join(each.name for each in [first, *others])
     binding = names.Binding(name or joined, counting.origin_of(keys))
     names.check_name(binding.name)
@@ -98,36 +98,6 @@ def stored_counts(corpora: Sequence[Corpus], settings: dict[str, Any]) -> Counts
 
 
 @takes(Resources)
-def pool(
-    counts: Counts, splits: int = 1, *, store: StoreLike | None = None, **settings: Any
-) -> Counts:
-    """Add splits together: all into one, or adjacent ones into a divisor of their number.
-
-    >>> pool(count(wiki, splits=24), 12)
-    """
-    from corpusstore.matrix.count import counting, pooling
-
-    _require(counts, Counts, "count()")
-    wanted, resources = pooling.pooled_settings(counts.result, splits), Resources.among(settings)
-    location = destination(counts, store)
-    if wanted.record() == counts.result.settings and not why_outdated(counts.result):
-        result = _copied(counts.result, location)
-    elif pooling.can_pool(counts.result):
-        result = pooling.pool(counts.result, wanted, location, resources)
-    else:
-        result = counting.count(as_counted(counts.result)[0], wanted, location, resources)
-    return named(Counts(counts.name, result), counts)
-
-
-def _copied(result: Result, location: Location) -> Result:
-    from corpusstore.storage import transfer
-
-    if not find(location, result.kind, result.key):
-        transfer.add(location, [result], [], False, lambda _: None)
-    return cast(Result, find(location, result.kind, result.key))
-
-
-@takes(Resources)
 def control(
     a: Counts,
     split_a: str,
@@ -151,7 +121,7 @@ def control(
             raise SelectionError(f"{counts.name} is a hybrid, whose documents are not shuffled.")
         label = counts.name + f":{split}" * (len(counts.splits) > 1)
         sides.append(ControlSide(label, corpora[0], counted, str(split)))
-    location = _location(a, store)
+    location = a.result.location if store is None else locate(store)
     return Counts(
         "control", counting.count_control(sides, seed, location, Resources.among(settings))
     )
@@ -178,11 +148,13 @@ def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) ->
     from corpusstore.svd.factorise import factorise as factorise_matrix
 
     _require(weights, Weights, 'weight(counts), or weight(counts, "count") for raw counts')
-    matrix, location = StoredMatrix(weights.result, weights.weighting), destination(weights, store)
+    matrix = StoredMatrix(weights.result, weights.weighting)
+    location = destination(weights.name, weights.result, store)
     result = factorise_matrix(
         matrix, SvdSettings.among(resolved(settings)), location, Resources.among(settings)
     )
-    return named(Factors(weights.name, result), weights)
+    carry_name(weights.name, weights.result, result)
+    return Factors(weights.name, result)
 
 
 @takes(*_BUILD_GROUPS)
@@ -195,20 +167,27 @@ def build(
 
     >>> build("work.zarr", "wiki/*.txt.zst").neighbours("king")
     """
+    *_, factors = build_stages(store, inputs, name, replace, settings)
+    return factors.vectors(**given(settings, ViewSettings))
+
+
+def build_stages(
+    store: StoreLike,
+    inputs: Sequence[Any],
+    name: str | None,
+    replace: bool,
+    settings: dict[str, Any],
+) -> tuple[Corpus, Counts, Factors]:
+    """The result of each stage of `build`. The factors are recorded as the corpus's built model."""
     settings = checked(settings)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
     counts = count(corpus, **given(settings, CountSettings, Resources))
     factors = factorise(counts, settings)
-    record_build(factors)
-    return factors.vectors(**given(settings, ViewSettings))
-
-
-def record_build(factors: Factors) -> None:
-    """Make these the factors whose settings stand for the options that a query omits."""
     location, now = factors.result.location, datetime.now(UTC).isoformat(timespec="microseconds")
     if location.writable:
         builds.record(location, builds.Build(factors.name, factors.key, now))
+    return corpus, counts, factors
 
 
 def checked(settings: dict[str, Any]) -> dict[str, Any]:
@@ -233,26 +212,3 @@ def _require(value: Any, kind: type[Made], maker: str) -> Made:
     if not isinstance(value, kind):
         raise SettingError(f"Expected {kind.__name__}, not {type(value).__name__}; use {maker}.")
     return value
-
-
-def destination(source: Handle, store: StoreLike | None) -> Location:
-    """Where what is made from `source` goes."""
-    location = _location(source, store)
-    if store is not None and not _is_control(source):
-        names.check_free(location, source.name, source.result.origin)
-    return location
-
-
-def _location(source: Handle, store: StoreLike | None) -> Location:
-    return source.result.location if store is None else open_store(store).location
-
-
-def _is_control(source: Handle) -> bool:
-    return "control" in source.result.facts
-
-
-def named(made: Made, source: Handle) -> Made:
-    """A result in another store takes its corpus's name along, so that queries find it."""
-    if made.result.location is not source.result.location and not _is_control(source):
-        names.bind(made.result.location, names.Binding(made.name, made.result.origin))
-    return made

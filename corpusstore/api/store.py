@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api import listing
-from corpusstore.api.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
+from corpusstore.api.destinations import StoreLike, locate
 from corpusstore.api.handles import Corpus, Counts, Vectors, Weights, frame
 from corpusstore.api.handles.results import Splits, labels_of, sources_of
-from corpusstore.api.selection import by_label, matches
-from corpusstore.api.subjects import Names, subjects
-from corpusstore.api.superseded import current_names
-from corpusstore.api.wordlists import resolved
-from corpusstore.catalog.lookup import store_address
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.selection.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
+from corpusstore.selection.matching import by_label, matches
+from corpusstore.selection.subjects import Names, subjects
+from corpusstore.selection.superseded import current_names
+from corpusstore.selection.wordlists import resolved
 from corpusstore.settings import CountSettings, ViewSettings, given, identity, takes
 from corpusstore.settings.scoring import SweepSettings
-from corpusstore.storage import hierarchy
-from corpusstore.storage.location import Location, default_address
+from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result
 
 if TYPE_CHECKING:
@@ -167,9 +165,6 @@ def _weighting(model: Result | None, settings: Mapping[str, Any]) -> WeightSetti
     return WeightSettings.among(recorded | typed)
 
 
-StoreLike = Store | str | os.PathLike[str]
-
-
 def open_store(
     address: StoreLike | None = None, storage_options: Mapping[str, Any] | None = None
 ) -> Store:
@@ -178,9 +173,4 @@ def open_store(
     An HDF5 file, a published store's http(s) address and its catalog name open read-only.
     The default is $CORPUSSTORE, or ./corpusstore.zarr. `storage_options` go to s3fs.
     """
-    if isinstance(address, Store):
-        return address
-    address = address or default_address()
-    location = Location(store_address(address) or address, storage_options)
-    hierarchy.exists(location)  # Refuses a folder that holds something else.
-    return Store(location)
+    return address if isinstance(address, Store) else Store(locate(address, storage_options))

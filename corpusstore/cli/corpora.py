@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from corpusstore.api.answers import Record
-from corpusstore.api.answers.records import apart
 from corpusstore.api.handles import Handle
 from corpusstore.api.handles.results import sources_of
 from corpusstore.cli.options import Call
 from corpusstore.errors import UnknownWordError
+from corpusstore.queries.records import Record, apart
 
 Model = TypeVar("Model", bound=Handle)
 

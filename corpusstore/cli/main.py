@@ -14,21 +14,22 @@ from typing import Any, NoReturn
 
 import click
 
-from corpusstore.cli.messages import inert, say
+from corpusstore.cli.messages import say
 from corpusstore.compute.address_space import within_address_limit
+from corpusstore.compute.terminal import inert
 from corpusstore.errors import CorpusstoreError
 
 _SUBJECTS = {
-    "demonstrating": "demo",
-    "computing": "build ingest count svd",
-    "querying": "neighbours similarity contexts frequency stability spectrum",
-    "tracing": "concordance",
-    "comparing": "compare",
-    "evaluating": "evaluate",
-    "studying": "run",
-    "exchanging": "export import",
-    "keeping": "ls info verify rm clean copy",
-    "cataloguing": "catalog",
+    "demo": "demo",
+    "stages": "build ingest count svd",
+    "queries": "neighbours similarity contexts frequency stability spectrum",
+    "concordance": "concordance",
+    "compare": "compare",
+    "evaluate": "evaluate",
+    "pipelines": "run",
+    "exchange": "export import",
+    "maintenance": "ls info verify rm clean copy",
+    "catalog": "catalog",
 }
 
 

@@ -2,7 +2,7 @@
 
 import click
 
-from corpusstore.compute.terminal import inert as inert
+from corpusstore.compute.terminal import inert
 
 
 def say(message: str) -> None:

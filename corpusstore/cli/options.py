@@ -1,21 +1,25 @@
 """Command-line options, made from the declared settings."""
 
+import os
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import Field, dataclass, fields
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
 
 from corpusstore import settings
-from corpusstore.api.answers import Record
+from corpusstore.api.handles.results import flat
 from corpusstore.api.store import Store, open_store
 from corpusstore.catalog.names import using
 from corpusstore.cli.completion import complete_corpus, complete_split
 from corpusstore.cli.messages import say
-from corpusstore.cli.output import Output, holds_source, show
+from corpusstore.cli.output import FORMATS, Output, holds_source, show
+from corpusstore.errors import SettingError
+from corpusstore.queries.records import Record
 from corpusstore.settings import Resources, Settings
 from corpusstore.settings.conditions import FIELDS, WHERE
 from corpusstore.settings.kinds import FILE, WORDS
@@ -146,6 +150,17 @@ def _option(setting: Field[Any], selects: bool) -> _Option:
     return _Option([name], metavar=kind.placeholder, help=text, **more)
 
 
+def _protect_inputs(output: str, arguments: list[Any]) -> None:
+    """--output replaces its file, which must not be one that the command reads."""
+    if output in FORMATS or not os.path.exists(path := os.path.expanduser(output)):
+        return
+    texts = [each for each in flat(arguments) if isinstance(each, str)]
+    # Several word lists are joined by commas.
+    for name in map(os.path.expanduser, [*texts, *",".join(texts).split(",")]):
+        if os.path.exists(name) and Path(name).samefile(path):
+            raise SettingError(f"This command reads {output}; give --output another file.")
+
+
 def command(
     *groups: type[Settings], selecting: tuple[type[Settings], ...] = ()
 ) -> Callable[[Callable[..., None]], click.Command]:
@@ -157,6 +172,7 @@ def command(
         def run(store: str | None, output: str, catalog: tuple[str, ...], **values: Any) -> None:
             typed = {each.name: values.pop(each.name) for group in every for each in fields(group)}
             chosen = settings.given(typed, *every)
+            _protect_inputs(output, [*values.values(), *typed.values()])
             with using(catalog):
                 function(Call(open_store(store), chosen, output), **values)
 

@@ -12,11 +12,11 @@ import click
 from click.shell_completion import CompletionItem
 from rich.cells import cell_len
 
-from corpusstore.api.answers import Numeral, Record, Records
-from corpusstore.api.outputs import write_files
 from corpusstore.cli.spool import Spool, spooled
 from corpusstore.compute.budget import spell_bytes
 from corpusstore.compute.terminal import inert
+from corpusstore.queries.records import Numeral, Record, Records
+from corpusstore.storage.outputs import write_files
 from corpusstore.text.quoting import csv_field
 
 
@@ -29,12 +29,12 @@ class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newes
         return self.name
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        if value not in _LINES and _suffix(value) not in ("csv", "json", "xlsx"):
+        if value not in FORMATS and _suffix(value) not in ("csv", "json", "xlsx"):
             self.fail(f"{value!r} is not table, csv, json, or a .csv, .json or .xlsx file.")
         return value
 
     def shell_complete(self, _: click.Context, __: click.Parameter, typed: str) -> list[Any]:
-        named = [CompletionItem(each) for each in _LINES if each.startswith(typed)]
+        named = [CompletionItem(each) for each in FORMATS if each.startswith(typed)]
         return named or [CompletionItem(typed, "file")]
 
 
@@ -46,8 +46,8 @@ def show(
     `source` stands above a table, and on a sheet of its own in a workbook.
     """
     with spooled(records) as rows:
-        if output not in _LINES:
-            # As the shell's > would, it replaces an earlier answer, but never other work.
+        if output not in FORMATS:
+            # As the shell's > would, it replaces a file of that name.
             path = Path(output).expanduser()
             write_files({path: partial(_write, rows, _suffix(output), source)}, replace=True)
         elif output == "table":
@@ -56,7 +56,7 @@ def show(
             _echo(_table(rows, right))
         else:
             is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.
-            lines = _LINES[output](rows)
+            lines = FORMATS[output](rows)
             _echo(map(inert, lines) if is_exposed else lines)
 
 
@@ -99,7 +99,7 @@ def _write(rows: Spool, kind: str, source: str | None, file: BinaryIO) -> None:
         write_workbook(_cells(rows), (len(rows) + 1, len(rows.columns)), source, file)
     else:
         file.writelines(
-            f"{line}\n".encode(errors="backslashreplace") for line in _LINES[kind](rows)
+            f"{line}\n".encode(errors="backslashreplace") for line in FORMATS[kind](rows)
         )
 
 
@@ -174,4 +174,4 @@ def _json(rows: Spool) -> Iterator[str]:
         yield "]"
 
 
-_LINES: dict[str, Callable[[Spool], Iterator[str]]] = {"table": _table, "csv": _csv, "json": _json}
+FORMATS: dict[str, Callable[[Spool], Iterator[str]]] = {"table": _table, "csv": _csv, "json": _json}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
-from corpusstore.api.answers import Record, Records
+from corpusstore.queries.records import Record, Records
 
 # Larger answers go to a temporary file.
 _BYTES_IN_MEMORY = 8_000_000

@@ -7,8 +7,8 @@ from typing import Any, BinaryIO
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 
-from corpusstore.api.answers import Numeral
 from corpusstore.errors import SettingError
+from corpusstore.queries.records import Numeral
 
 # Excel's own limits.
 MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from corpusstore.api.handles import Vectors, Weights
-from corpusstore.api.selection import choose_split, keeps_some
 from corpusstore.compute.budget import Budget
 from corpusstore.errors import SelectionError
+from corpusstore.selection.matching import keeps_some
+from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
 from corpusstore.svd.factors import SplitFactors, split_factors
 from corpusstore.vectors.space import Dense

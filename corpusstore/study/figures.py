@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from corpusstore.api.plotting import MARKERS, PALETTE, plain, plain_log, render, styled
 from corpusstore.errors import SettingError
+from corpusstore.queries.plotting import MARKERS, PALETTE, plain, plain_log, render, styled
 from corpusstore.study.grids import at_key, unknown
 from corpusstore.tasks.sweeps import AXES
 

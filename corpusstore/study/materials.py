@@ -5,14 +5,14 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
-from corpusstore.api.evaluation import load_task
-from corpusstore.api.wordlists import resolved
 from corpusstore.catalog.entries import entry
 from corpusstore.errors import SettingError, UnavailableError
+from corpusstore.selection.wordlists import resolved
 from corpusstore.settings import WordList
 from corpusstore.storage.addresses import file_name, is_url
 from corpusstore.study.grids import WORD_LISTS, at_key
 from corpusstore.study.pipeline import Pipeline, Section, WrittenTask
+from corpusstore.tasks.loading import load_task
 from corpusstore.tasks.task import Task
 
 # As a word list, this stands for the words of all the pipeline's tasks.

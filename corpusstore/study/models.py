@@ -158,7 +158,7 @@ class Plan:
         if stored := job.stored_counts():
             return Counts(job.name, stored)
         if finer := self.pooled_from(job):
-            return stages.pool(self.counts(finer, resources), job.counting.splits, **resources)
+            return self.counts(finer, resources).pool(job.counting.splits, **resources)
         return stages.count(job.corpora, **job.counting.keywords(), **resources)
 
     def factors(self, job: Job, counts: Counts, resources: dict[str, Any]) -> Factors:

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy.linalg import eigh
 
 from corpusstore.api.handles import Vectors
-from corpusstore.api.selection import choose_split
 from corpusstore.compute.run import Run
 from corpusstore.errors import SettingError
+from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, given, takes
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.tasks.sweeps import score_arrays

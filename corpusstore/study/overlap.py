@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 
 from corpusstore.api.handles import Vectors
-from corpusstore.api.selection import choose_split
 from corpusstore.catalog.lookup import local_file
 from corpusstore.compute.run import Run
 from corpusstore.errors import InputError, SettingError
+from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
 from corpusstore.tasks.rows import line_error, read_rows
 from corpusstore.vectors.space import Dense

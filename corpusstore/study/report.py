@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from corpusstore.api import listing
 from corpusstore.api.handles import Corpus, Handle
-from corpusstore.api.plotting import plain
+from corpusstore.queries.plotting import plain
+from corpusstore.selection import descriptions
 from corpusstore.study.grids import SETTINGS, Cases, Grid, spelled
 from corpusstore.study.materials import Materials
 from corpusstore.study.outcomes import Outcome, file_names
@@ -242,8 +242,8 @@ def _result_record(handle: Handle) -> Mapping[str, Any]:
     return {
         "corpus": handle.name,
         "kind": result.kind,
-        "contents": listing.contents(result),
-        "settings": listing.options(result.settings),
+        "contents": descriptions.contents(result),
+        "settings": descriptions.options(result.settings),
         "key": result.key,
         "created": result.created[:19],
     }

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api.answers import Records
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Corpus, frame
-from corpusstore.api.plotting import plain
-from corpusstore.api.selection import keys_of
-from corpusstore.api.store import Store, StoreLike, open_store
+from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError, SettingError, StoreError
+from corpusstore.queries.plotting import plain
+from corpusstore.queries.records import Records
+from corpusstore.selection.subjects import keys_of
 from corpusstore.settings import Resources, given, takes
 from corpusstore.storage.results import find
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from corpusstore.api import listing
-from corpusstore.api.answers import Records
 from corpusstore.api.handles import Counts, Factors
 from corpusstore.compute.budget import OVERHEAD
 from corpusstore.matrix.count.windows import reach_of
 from corpusstore.matrix.count.words import as_stored
+from corpusstore.queries.records import Records
+from corpusstore.selection import descriptions
 from corpusstore.settings import NONE, WordList
 from corpusstore.study.materials import Materials
 from corpusstore.study.models import Job, Model, Plan, shorter_side
@@ -71,7 +71,7 @@ def _step(
 
 def _counting(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
     step = "pool" if plan.pooled_from(job) else "count"
-    options, stored = listing.options(job.counting.record()), job.stored_counts()
+    options, stored = descriptions.options(job.counting.record()), job.stored_counts()
     record = _step(section, step, job.name, options, stored is not None)
     if stored:
         return record
@@ -91,7 +91,7 @@ def _factorising(
     settings = plan.svd_settings(job, shorter_side(counts) if counts else min(shape))
     found = plan.stored_factors(job, settings)
     recorded = found.result.settings if found else job.record(settings)
-    record = _step(section, "svd", job.name, listing.options(recorded), found is not None)
+    record = _step(section, "svd", job.name, descriptions.options(recorded), found is not None)
     if found is None:
         kept = len(settings.keep.words) if isinstance(settings.keep, WordList) else None
         needs = estimate(shape, cells, settings.rank or 1, kept)

@@ -20,9 +20,9 @@ EXEMPT = {
 # Text that names options and is no error, by the function or constant that holds it.
 NOT_ERRORS = {
     "api/comparing.py": "_control",  # Its refusals become a notice, and the comparison goes on.
-    "api/keeping/privacy.py": "EXTRAS",
-    "api/keeping/sharing.py": "_allow_list",
-    "cli/demonstrating.py": "demo _program",
+    "api/maintenance/privacy.py": "EXTRAS",
+    "api/maintenance/sharing.py": "_allow_list",
+    "cli/demo.py": "demo _program",
     "cli/options.py": "_write_names",
     "matrix/outdated.py": "_REASONS",
     "study/materials.py": "Materials",  # Notes for the report.

@@ -85,7 +85,7 @@ def test_sides_made_by_other_methods_get_no_control(store, caplog):
 
 def test_mistakes_name_the_side(store):
     vectors = cs.build(store, topical_text("ab") + topical_text("ac"), name="v", splits=2, rank=3)
-    with pytest.raises(UnknownWordError, match="In v:1, 'b1' has no vector"):
+    with pytest.raises(UnknownWordError, match="In v:1, 'b1' does not occur"):
         compare((vectors, 0), (vectors, 1), "b1")
     with pytest.raises(SelectionError, match="several splits; name one, as in v:0"):
         compare(vectors, (vectors, 1))

@@ -8,10 +8,11 @@ from reference import topical_text
 
 import corpusstore as cs
 from corpusstore import import_file
-from corpusstore.api.evaluation import evaluate_items, is_stored, load_task
+from corpusstore.api.evaluation import evaluate_items, is_stored
 from corpusstore.errors import SelectionError, SettingError, StoreError
 from corpusstore.storage.location import Location
 from corpusstore.tasks import analogy, products
+from corpusstore.tasks.loading import load_task
 from corpusstore.tasks.sweeps import score_arrays
 from corpusstore.tasks.task import Task
 

@@ -29,14 +29,13 @@ def test_in_a_workbook_numbers_are_numbers_and_text_stays_text(run, topics):
     assert cosines[-1].value is None
 
 
-def test_only_an_unedited_answer_is_overwritten(run):
-    run("neighbours a1 --output found.csv")
-    run("neighbours b1 --output found.csv")
-    edited = Path("found.csv").read_text() + "my note\n"
-    assert "a1" not in edited
-    Path("found.csv").write_text(edited)
-    assert "choose another file" in run("neighbours c1 --output found.csv", 2).err
-    assert Path("found.csv").read_text() == edited
+def test_output_replaces_its_file_unless_the_command_reads_that(run):
+    for name in "answer.csv", "words.csv":
+        Path(name).write_text("word\na1\n")
+    run("neighbours --words words.csv -n 1 --output answer.csv")
+    assert Path("answer.csv").read_text().startswith("split,word,")
+    run("neighbours --words words.csv --output ./words.csv", 2)
+    assert Path("words.csv").read_text() == "word\na1\n"
 
 
 def test_what_cannot_be_written_leaves_no_file(run, monkeypatch):

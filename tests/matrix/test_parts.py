@@ -10,7 +10,7 @@ import pytest
 from reference import cells, naive_counts, segments_of, topical_text
 
 import corpusstore as cs
-from corpusstore.api.stages import control, pool
+from corpusstore.api.stages import control
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.count import counting, splits
 from corpusstore.text import assembly
@@ -204,7 +204,7 @@ def test_samples_have_their_size_and_nest(mixed):
 )
 def test_pooling_stores_what_counting_would(mixed, made, into):
     made = EVERY | {"contexts": 20} | made
-    pooled = pool(cs.count(mixed, **made), into)
+    pooled = cs.count(mixed, **made).pool(into)
     afresh = made | {"splits": into, "split_by": None, "shuffle": made.get("shuffle") and into > 1}
     counted = cs.count(mixed, store="other.zarr", **afresh)
     assert (pooled.key, pooled.splits) == (counted.key, counted.splits)
@@ -216,7 +216,7 @@ def test_pooling_stores_what_counting_would(mixed, made, into):
 
 def test_splits_pool_only_into_a_divisor(mixed):
     with pytest.raises(SettingError, match="pool into 1, 2, 3, 6, not 4"):
-        pool(cs.count(mixed, splits=6), 4)
+        cs.count(mixed, splits=6).pool(4)
 
 
 def test_a_hybrid_has_equal_shares_of_pairs(store):

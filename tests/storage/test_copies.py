@@ -19,7 +19,7 @@ from reference import cells, naive_counts, snapshot
 
 import corpusstore as cs
 from corpusstore import copy, publish, verify
-from corpusstore.api.keeping import privacy
+from corpusstore.api.maintenance import privacy
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.blocks import blocks_in, read_array, with_blocks

@@ -13,9 +13,9 @@ from reference import snapshot, topical_text
 
 import corpusstore as cs
 from corpusstore import copy, import_file, publish
-from corpusstore.api.keeping import privacy
-from corpusstore.api.store import WEIGHT_GROUPS
+from corpusstore.api.maintenance import privacy
 from corpusstore.errors import StoreError
+from corpusstore.selection.groups import WEIGHT_GROUPS
 from corpusstore.storage import names
 from corpusstore.storage.blocks import blocks_in
 from corpusstore.storage.drafts import Draft

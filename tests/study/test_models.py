@@ -8,7 +8,6 @@ from reference import topical_text
 from scipy.spatial.distance import pdist
 
 import corpusstore as cs
-from corpusstore.api.evaluation import load_task
 from corpusstore.errors import InputError, SettingError
 from corpusstore.study.components import components
 from corpusstore.study.corpora import corpus_facts, word_frequency
@@ -16,6 +15,7 @@ from corpusstore.study.noise import noise, uniform_noise
 from corpusstore.study.overlap import _PENALTIES, explained_variance, isomap, overlap, read_norms
 from corpusstore.study.summaries import held_out
 from corpusstore.svd import factorise
+from corpusstore.tasks.loading import load_task
 from corpusstore.tasks.task import Task
 
 NORMS = "Word\tConc.M\tSUBTLEX\tDom_Pos\n"

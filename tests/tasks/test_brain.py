@@ -6,9 +6,9 @@ import pytest
 from participants import naive_matches, save, simulate
 from scipy.io import savemat
 
-from corpusstore.api.evaluation import load_task
 from corpusstore.errors import InputError
 from corpusstore.tasks import brain
+from corpusstore.tasks.loading import load_task
 from corpusstore.tasks.sweeps import score_arrays
 
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from corpusstore.api.evaluation import load_task
 from corpusstore.errors import InputError
+from corpusstore.tasks.loading import load_task
 
 QUESTIONS = ["big large red null", "fast quick old wet"]
 TOEFL = "1.\tbig\na.\tred\nb.\tlarge\nc.\tnull\n\n2\tfast\na.\told\nb.\twet\nc.\tquick\n"

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api.answers import Record, Records
-from corpusstore.api.evaluation.loading import TaskLike, load_tasks
 from corpusstore.api.evaluation.scorer import Scorer
 from corpusstore.api.evaluation.scoring import GROUPS, Models, labelled, source_of_scores
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.catalog.names import PathLike
+from corpusstore.queries.records import Record, Records
 from corpusstore.settings import takes
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.tasks import scoring
 from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.tasks.kinds import TASK_KINDS
+from corpusstore.tasks.loading import TaskLike, load_tasks
 from corpusstore.tasks.sweeps import dataset, with_policy
 from corpusstore.tasks.task import Task
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
-from corpusstore.api.answers import Records
 from corpusstore.api.evaluation import evaluate, evaluate_items
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.errors import SettingError
+from corpusstore.queries.records import Records
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.tasks import statistics
 from corpusstore.tasks.sweeps import AXES, Sweep

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpusstore.api.handles import Splits, Vectors, WeightedVectors
-from corpusstore.api.selection import keeps_some
 from corpusstore.errors import SettingError
 from corpusstore.matrix.lists import with_lists
+from corpusstore.selection.matching import keeps_some
 from corpusstore.settings import Resources, ViewSettings, given
 from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import sweeps

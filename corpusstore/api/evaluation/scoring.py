@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api import listing
-from corpusstore.api.answers import Records
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.evaluation import stored
-from corpusstore.api.evaluation.loading import Tasks, load_tasks
 from corpusstore.api.evaluation.scorer import Scorer
 from corpusstore.api.handles import Splits, Vectors, WeightedVectors
-from corpusstore.api.store import StoreLike
 from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
+from corpusstore.queries.records import Records
+from corpusstore.selection import descriptions
 from corpusstore.settings import NONE, Resources, given, takes
 from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import scoring
 from corpusstore.tasks.kinds import TaskSettings
+from corpusstore.tasks.loading import Tasks, load_tasks
 from corpusstore.tasks.sweeps import dataset
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def source_of_scores(models: Iterable[Vectors], settings: Mapping[str, Any]) -> 
     def source(model: Vectors) -> str:
         values = model.settings | {"rows": isinstance(model, WeightedVectors)} | typed
         kept = {name: value for name, value in values.items() if name not in swept}
-        return listing.source(model.name, model.result, kept)
+        return descriptions.source(model.name, model.result, kept)
 
     return "; ".join(dict.fromkeys(map(source, models)))
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api import listing, selection, stages
-from corpusstore.api.answers import Records
+from corpusstore.api.destinations import StoreLike, carry_name, destination
 from corpusstore.api.evaluation.scorer import Scorer
-from corpusstore.api.groups import SCORE_GROUPS
-from corpusstore.api.handles import Handle, WeightedVectors
-from corpusstore.api.outdated import settings_of
-from corpusstore.api.store import StoreLike
-from corpusstore.api.subjects import Names, ancestor
+from corpusstore.api.handles import WeightedVectors
 from corpusstore.errors import SelectionError, StoreError
 from corpusstore.matrix.outdated import mended, usable_key, why_outdated
+from corpusstore.queries.records import Records
+from corpusstore.selection import descriptions, matching
+from corpusstore.selection.groups import SCORE_GROUPS
+from corpusstore.selection.outdated import settings_of
+from corpusstore.selection.subjects import Names, ancestor
 from corpusstore.settings import given, identity
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage import hierarchy
@@ -40,7 +40,7 @@ _log = logging.getLogger("corpusstore")
 
 
 def found(scorer: Scorer, store: StoreLike | None) -> Result | None:
-    location = stages.destination(scorer.model, store)
+    location = destination(scorer.model.name, scorer.model.result, store)
     return find(location, "scores", _key(scorer, location))
 
 
@@ -51,10 +51,10 @@ def found_or_made(scorer: Scorer, store: StoreLike | None) -> list[ScoreRow]:
     if result := found(scorer, store):
         return list(_rows(result))
     rows = list(scorer.results(scoring.score))
-    location = stages.destination(scorer.model, store)
+    location = destination(scorer.model.name, scorer.model.result, store)
     try:
         if store is not None or location.writable:
-            stages.named(Handle(scorer.model.name, _save(location, scorer, rows)), scorer.model)
+            carry_name(scorer.model.name, scorer.model.result, _save(location, scorer, rows))
     except StoreError as error:
         if store is not None:
             raise
@@ -121,7 +121,7 @@ def stored_scores(location: Location, corpus: Names, settings: Mapping[str, Any]
     """All that is stored of one model of each corpus. Settings that vary become dimensions."""
     wanted = given(settings, *SCORE_GROUPS)
     sweep = SweepSettings.among(settings)
-    chosen = selection.select(location, "scores", corpus, wanted)
+    chosen = matching.select(location, "scores", corpus, wanted)
     every = [each for each in find_all(location, "scores") if not why_outdated(each)]
     asked = {name: set(np.ravel(getattr(sweep, name)).tolist()) - {None} for name in AXES}
     records: Records = []
@@ -152,7 +152,7 @@ def stored_scores(location: Location, corpus: Names, settings: Mapping[str, Any]
 def _source(name: str, scores: Result) -> str:
     """As `evaluate` names it: by the model's key, unless the model is in another store."""
     model = ancestor(scores, "counts" if scores.settings.get("rows") else "factors")
-    return listing.source(name, model or scores, settings_of(scores))
+    return descriptions.source(name, model or scores, settings_of(scores))
 
 
 def _merged(corpus: str, results: Sequence[Result]) -> Records:

@@ -9,14 +9,14 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from corpusstore.api.handles import Matrix, SplitLabel, Vectors
-from corpusstore.api.outputs import Writers, write_files
-from corpusstore.api.selection import choose_split
 from corpusstore.catalog.names import PathLike
-from corpusstore.errors import SettingError
+from corpusstore.errors import SettingError, StoreError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files import numbered, tables
 from corpusstore.matrix.labels import Labels
+from corpusstore.selection.splits import choose_split
 from corpusstore.storage.addresses import is_url, public
+from corpusstore.storage.outputs import Writers, write_files
 from corpusstore.vectors.writing import LAYOUTS, write_vectors
 
 SUFFIXES = {
@@ -51,7 +51,7 @@ def export(
 
     Only CSV and Parquet hold several splits. `align_to` turns vectors onto the axes of another
     split or corpus, as `Vectors.aligned` does. The file appears only once it is whole. `replace`
-    lets it take the place of an earlier export, never of a file that corpusstore did not write.
+    lets it take the place of a file of that name.
 
     >>> export(counts, "counts.csv")
     """
@@ -71,6 +71,9 @@ def export(
     else:
         chosen = _format(path, format, type(source).__name__, MATRIX_WRITERS)
         writers = _matrix_writers(source, path, chosen, split)
+    # Label files are replaced only along with their matrix, since nobody has named them.
+    if not path.exists() and (taken := [each for each in writers if each.exists()]):
+        raise StoreError(f"{taken[0]} exists, and the labels would go there; choose another file.")
     write_files(writers, replace)
     return path
 

@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.exchange.exporting import MATRIX_WRITERS, SUFFIXES, label_files
 from corpusstore.api.exchange.files import InputFile
 from corpusstore.api.handles import Counts, Factors, Vectors
 from corpusstore.api.inputs import default_name
-from corpusstore.api.store import StoreLike, open_store
+from corpusstore.api.store import open_store
 from corpusstore.catalog.lookup import reader_of
 from corpusstore.catalog.names import PathLike, could_be_name
 from corpusstore.errors import InputError, SettingError

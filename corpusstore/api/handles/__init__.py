@@ -1,9 +1,9 @@
 """Light objects that stand for stored results. They read blocks only when asked something."""
 
 from corpusstore.api.handles.corpora import Corpus
-from corpusstore.api.handles.matrices import Counts, Matrix, Weights
+from corpusstore.api.handles.matrices import Counts, Matrix
 from corpusstore.api.handles.results import Handle, Labelled, SplitLabel, Splits, Words, frame
-from corpusstore.api.handles.vectors import Factors, Vectors, WeightedVectors
+from corpusstore.api.handles.vectors import Factors, Vectors, WeightedVectors, Weights
 
 __all__ = [
     "Corpus",

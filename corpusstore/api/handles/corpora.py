@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api import listing
-from corpusstore.api.answers import check_count, frequencies
-from corpusstore.api.answers.concordance import Concordance
 from corpusstore.api.handles.results import Handle, Splits, Words, flat, frame, labels_of
-from corpusstore.api.text_settings import text_settings
+from corpusstore.queries import frequencies
+from corpusstore.queries.concordance import Concordance
+from corpusstore.queries.records import check_count
+from corpusstore.selection import descriptions
+from corpusstore.selection.text_settings import text_settings
 from corpusstore.settings import CountSettings, takes
 from corpusstore.text.corpus import StoredCorpus
 
@@ -48,7 +49,9 @@ class Corpus(Handle):
         """
         wanted = text_settings(settings)
         hits = Concordance([StoredCorpus(self.result)], wanted, word, None, labels_of(split))
-        return frame(hits.table(n, width), listing.source(self.name, self.result, wanted.record()))
+        return frame(
+            hits.table(n, width), descriptions.source(self.name, self.result, wanted.record())
+        )
 
     @takes(CountSettings)
     def frequency(

@@ -1,4 +1,4 @@
-"""The handles of counts and weights."""
+"""The handle of counts, and what it shares with that of weights."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from corpusstore.api.answers import associations, frequencies
-from corpusstore.api.answers.concordance import Concordance
 from corpusstore.api.handles.parts import Parts
 from corpusstore.api.handles.results import (
     Labelled,
@@ -21,18 +19,19 @@ from corpusstore.api.handles.results import (
     frame,
     labels_of,
 )
-from corpusstore.api.selection import choose_split
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.settings import ViewSettings
+from corpusstore.queries import associations, frequencies
+from corpusstore.queries.concordance import Concordance
+from corpusstore.selection.splits import choose_split
+from corpusstore.settings import Resources, takes
 
 if TYPE_CHECKING:
     import pandas as pd
     import scipy.sparse
     import xarray as xr
 
-    from corpusstore.api.handles.vectors import WeightedVectors
-    from corpusstore.api.store import StoreLike
+    from corpusstore.api.destinations import StoreLike
 
 _AS_COUNTED = WeightSettings(measure="count")
 
@@ -87,9 +86,9 @@ class Matrix(Labelled):
 
     def to_pandas(self, split: SplitLabel = None) -> pd.DataFrame:
         """The stored cells in memory, as the columns split, target, context and value."""
-        from corpusstore.api.exchange import converting
+        from corpusstore.api import converting
 
-        return frame(converting.cells_frame(self, split), self.source)
+        return frame(converting.cells_frame(self.labels, self.parts(split)), self.source)
 
     def to_scipy(self, split: SplitLabel = None) -> scipy.sparse.csr_array:
         """One split, in memory. Its rows are `targets`, and its columns `context_labels`."""
@@ -104,11 +103,17 @@ class Matrix(Labelled):
 class Counts(Matrix):
     """Co-occurrence counts."""
 
-    def pool(self, splits: int = 1, store: StoreLike | None = None, **resources: Any) -> Counts:
-        """Add splits together: all into one, or adjacent ones into a divisor of their number."""
-        from corpusstore.api import stages
+    @takes(Resources)
+    def pool(self, splits: int = 1, store: StoreLike | None = None, **settings: Any) -> Counts:
+        """Add splits together: all into one, or adjacent ones into a divisor of their number.
 
-        return stages.pool(self, splits, store=store, **resources)
+        >>> count(wiki, splits=24).pool(12)
+        """
+        from corpusstore.api.pooling import pool
+
+        return Counts(
+            self.name, pool(self.name, self.result, splits, store, Resources.among(settings))
+        )
 
     @property
     def margins(self) -> xr.Dataset:
@@ -129,23 +134,3 @@ class Counts(Matrix):
             "context": self.labels.contexts,
         }
         return xr.Dataset(variables, labels, {"source": self.source})
-
-
-class Weights(Matrix):
-    """Counts under an association measure, which is applied as blocks are read."""
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return self.result.settings | self.weighting.record()
-
-    def vectors(self, dims: int | None = None) -> WeightedVectors:
-        """The rows themselves as vectors, over the `dims` commonest contexts or all.
-
-        >>> weights.vectors(dims=10_000).neighbours("king")
-        """
-        from corpusstore.api.handles.vectors import WeightedVectors  # It builds on this module.
-
-        view = ViewSettings.among({"dims": dims})
-        vectors = WeightedVectors(self.name, self.result, view, self.weighting)
-        vectors.parts()  # Refuses more contexts than are stored.
-        return vectors

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api import listing
-from corpusstore.api.outdated import settings_of
-from corpusstore.api.selection import Split, places_of_splits
-from corpusstore.api.subjects import split_labels
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
+from corpusstore.selection import descriptions
+from corpusstore.selection.outdated import settings_of
+from corpusstore.selection.splits import Split, places_of_splits
+from corpusstore.selection.subjects import split_labels
 from corpusstore.storage.results import Result
 
 if TYPE_CHECKING:
@@ -56,15 +56,15 @@ class Handle:
     @property
     def source(self) -> str:
         """The corpus, each setting that is not the default, and the key, as answers name them."""
-        return listing.source(self.name, self.result, self.settings)
+        return descriptions.source(self.name, self.result, self.settings)
 
     def info(self) -> dict[str, Any]:
         """Sizes, settings and provenance."""
-        return listing.details(self.name, self.result) | {"settings": self.settings}
+        return descriptions.details(self.name, self.result) | {"settings": self.settings}
 
     def __repr__(self) -> str:
-        options = listing.options(self.settings)
-        about = listing.contents(self.result) + (f" [{options}]" if options else "")
+        options = descriptions.options(self.settings)
+        about = descriptions.contents(self.result) + (f" [{options}]" if options else "")
         return f"<{type(self).__name__} {self.name!r}: {about}>"
 
 

@@ -1,4 +1,4 @@
-"""The handles of factors and vectors."""
+"""The handles of weights, factors and vectors, each of which leads to the others."""
 
 from __future__ import annotations
 
@@ -6,11 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api import listing
-from corpusstore.api.answers import Records, figures, nearness, similarities
-from corpusstore.api.answers.stimuli import ColumnChoice, read_stimuli
-from corpusstore.api.answers.words import require_vectors
-from corpusstore.api.handles.matrices import Weights
+from corpusstore.api.handles.matrices import Matrix
 from corpusstore.api.handles.parts import Parts
 from corpusstore.api.handles.results import (
     Labelled,
@@ -23,13 +19,19 @@ from corpusstore.api.handles.results import (
     is_several,
     labels_of,
 )
-from corpusstore.api.plotting import Plot
-from corpusstore.api.selection import choose_split, matches
-from corpusstore.api.subjects import with_key
-from corpusstore.api.suggestions import AmbiguityError
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.queries import figures, nearness, similarities
+from corpusstore.queries.plotting import Plot
+from corpusstore.queries.records import Records
+from corpusstore.queries.stimuli import ColumnChoice, read_stimuli
+from corpusstore.queries.words import require_vectors
+from corpusstore.selection import descriptions
+from corpusstore.selection.matching import matches
+from corpusstore.selection.splits import choose_split
+from corpusstore.selection.subjects import with_key
+from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.settings import NONE, ViewSettings, WordList, takes
 from corpusstore.storage import names
 from corpusstore.storage.results import find
@@ -40,6 +42,24 @@ from corpusstore.vectors.weighted import WeightedRows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class Weights(Matrix):
+    """Counts under an association measure, which is applied as blocks are read."""
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.result.settings | self.weighting.record()
+
+    def vectors(self, dims: int | None = None) -> WeightedVectors:
+        """The rows themselves as vectors, over the `dims` commonest contexts or all.
+
+        >>> weights.vectors(dims=10_000).neighbours("king")
+        """
+        view = ViewSettings.among({"dims": dims})
+        vectors = WeightedVectors(self.name, self.result, view, self.weighting)
+        vectors.parts()  # Refuses more contexts than are stored.
+        return vectors
 
 
 class Factors(Labelled):
@@ -233,16 +253,18 @@ class Vectors(Labelled):
         self, split: SplitLabel = None, align_to: Side | str | None = None
     ) -> pd.DataFrame:
         """One split in memory, with a row for each word that has a vector."""
-        from corpusstore.api.exchange import converting
+        from corpusstore.api import converting
 
         vectors = self if align_to is None else self.aligned(align_to)
-        return frame(converting.vectors_frame(vectors, split), vectors.source)
+        part = choose_split(vectors.parts(split), None)
+        return frame(converting.vectors_frame(self.labels, part, self.view.drop), vectors.source)
 
     def to_gensim(self, split: SplitLabel = None, align_to: Side | str | None = None) -> Any:
         """One split as gensim's `KeyedVectors`."""
-        from corpusstore.api.exchange import converting
+        from corpusstore.api import converting
 
-        return converting.keyed_vectors(self if align_to is None else self.aligned(align_to), split)
+        vectors = self if align_to is None else self.aligned(align_to)
+        return converting.keyed_vectors(self.labels, choose_split(vectors.parts(split), None))
 
     def _side(self, address: str) -> tuple[Vectors, SplitLabel]:
         name, _, split = address.partition(":")
@@ -294,7 +316,7 @@ class WeightedVectors(Vectors):
 
     @property
     def source(self) -> str:
-        return listing.source(self.name, self.result, self.settings | {"rows": True})
+        return descriptions.source(self.name, self.result, self.settings | {"rows": True})
 
     @property
     def weights(self) -> Weights:

@@ -137,7 +137,7 @@ CASES = [
         Cure("!! {0}", count=[6, 5]),
         Cure("!! {1}", count=[6, 6, 5, 5]),
         Cure("{2}", settings=["", "--window 1", "--window 2", "--window 3"]),
-        patch={"api.suggestions._MOST_CHOICES": 2},
+        patch={"selection.suggestions._MOST_CHOICES": 2},
     ),
     Case(
         f"{COUNT} --window 1 && count pets --window 1 --delete cat.txt && {THE} --targets 100000",
@@ -151,7 +151,7 @@ CASES = [
         "[«--corpus …»] or [«--corpus …»].",
         Cure("!! {0}", count=[6, 5]),
         Cure("!! {1}", count=[6, 6, 5, 5]),
-        patch={"api.suggestions._LONGEST_CHOICE": 5},
+        patch={"selection.suggestions._LONGEST_CHOICE": 5},
     ),
     Case(
         f"build pets.txt && build birds.txt --name 'wild birds' && {THE}",

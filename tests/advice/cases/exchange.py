@@ -15,6 +15,12 @@ ALIGNED = "import out.txt --name out && similarity a0 b0 --corpus out"
 
 CASES = [
     Case(
+        "ingest pets.txt && frequency --words words.csv --output words.csv",
+        "This command reads words.csv; give «--output» another file.",
+        Cure("frequency --words words.csv {0} out.csv && frequency --words out.csv", frequency=[6]),
+        files={"words.csv": "word\ncat\n"},
+    ),
+    Case(
         f"{COUNT} && export counts out.csv --align-to 0",
         "--align-to applies only to vectors; leave it out.",
         Cure(f"export counts out.csv && import out.csv {BACK}", count=[6, 5]),

@@ -1,0 +1,53 @@
+"""Checking a store against its checksums."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from corpusstore.api.destinations import StoreLike
+from corpusstore.api.handles import frame
+from corpusstore.api.maintenance.choosing import Choice, described
+from corpusstore.api.maintenance.contents import Contents, bare
+from corpusstore.queries.records import Records
+from corpusstore.storage import upkeep
+from corpusstore.storage.location import GROUP_FILE, Location
+from corpusstore.storage.results import group_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False) -> pd.DataFrame:
+    """Read every block of the chosen corpora and results, or of all, against its checksum.
+
+    Returns a row for each result, whose `status` is "ok", "damaged" or "unnamed".
+    """
+    return frame(verified(store, chosen, quiet))
+
+
+def verified(store: StoreLike | None, chosen: Sequence[Choice], quiet: bool) -> Records:
+    held = Contents.of(store, to_change=False)
+    named, keys = held.sort_out(chosen)
+    origins = {held.current[name] for name in named}
+    results = [it for it in held.results if not chosen or it.key in keys or it.origin in origins]
+    problems = held.problems(results, quiet)
+    rows = [(described(result, held.log), problems[result.key]) for result in results]
+    for key, kind in held.unreadable.items():
+        rows.append((bare(kind, key), [f"{group_of(kind, key)}/{GROUP_FILE} is damaged"]))
+    rows += [(bare("name"), [f"names/{at} is missing or damaged"]) for at in held.lost_names]
+    for name in [] if held.unreadable else held.empty_names(held.results):
+        rows.append((bare("name", corpus=name), ["its results are missing"]))
+    if not chosen and held.location.is_listed and not held.unreadable:
+        for draft in upkeep.orphans(held.location, held.results):
+            rows.append((bare("blocks"), [f"the manifest of {draft} is missing"]))
+    unnamed = set() if held.lost_names else held.unnamed
+    return [row | _verdict(found, row["key"] in unnamed, held.location) for row, found in rows]
+
+
+def _verdict(problems: list[str], is_unnamed: bool, location: Location) -> dict[str, str]:
+    if is_unnamed and not problems:
+        return {"status": "unnamed", "problem": "no name leads to it"}
+    first = "".join(problems[:1]).removeprefix(f"{location.address}/")
+    more = f" (and {len(problems) - 1:,} more blocks)" if len(problems) > 1 else ""
+    return {"status": "damaged" if problems else "ok", "problem": first + more}

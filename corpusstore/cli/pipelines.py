@@ -1,0 +1,99 @@
+"""The command that runs a pipeline."""
+
+from typing import Any
+
+import click
+
+from corpusstore.cli.completion import complete_corpus
+from corpusstore.cli.options import PATH, Call, command
+from corpusstore.cli.output import show
+from corpusstore.compute.budget import spell_bytes
+from corpusstore.errors import SettingError
+from corpusstore.queries.records import Records
+from corpusstore.study import runner
+
+
+@command()
+@click.argument("pipeline", type=PATH)
+@click.argument("more", metavar="", nargs=-1)
+@click.option(
+    "--corpus",
+    metavar="NAME...",
+    multiple=True,
+    help="Default: the pipeline's own.",
+    shell_complete=complete_corpus,
+)
+@click.option(
+    "--out", type=PATH, metavar="DIR", help="Where the report goes. Default: ./PIPELINE-report."
+)
+@click.option("--only", metavar="SECTION,...", multiple=True, help="Run these sections alone.")
+@click.option(
+    "--set",
+    "changes",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Change a value of the file, as in window=2 or figure-1.grid.window=[1,2]. Repeatable.",
+)
+@click.option("--dry-run", is_flag=True, help="List the steps, with their memory and disk space.")
+def run(
+    call: Call,
+    pipeline: str,
+    more: tuple[str, ...],
+    corpus: tuple[str, ...],
+    out: str | None,
+    only: tuple[str, ...],
+    changes: tuple[str, ...],
+    dry_run: bool,
+) -> None:
+    """Run a study: from stored corpora to tables, figures and a report.
+
+    PIPELINE is a YAML file, or one that comes with corpusstore: bullinaria-levy-2012,
+    sridharan-murphy-2012, demo, tune or measures.
+    """
+    if more and not corpus:
+        raise SettingError(f"run takes one pipeline; for a corpus, write --corpus {more[0]}.")
+    study = runner.run(
+        pipeline,
+        [*corpus, *more],
+        store=call.store,
+        out=out,
+        only=[name for each in only for name in each.split(",")],
+        set=dict(map(_change, changes)),
+        dry_run=dry_run,
+        **call.settings,
+    )
+    if dry_run:
+        return _show_steps(call, study.planned)
+    records = [
+        {"section": name, "rows": len(study.tables.get(name, ())), "files": files}
+        for name, files in study.files.items()
+    ]
+    show(records, call.output)
+    call.say(f"Results computed: {study.computed or 'none'}. The report is {study.report}")
+
+
+def _change(typed: str) -> tuple[str, Any]:
+    from corpusstore.catalog.yamlfiles import load_yaml
+
+    key, _, value = typed.partition("=")
+    if not key or not value.strip():
+        raise SettingError(f"Give --set as KEY=VALUE, such as window=2, not {typed!r}.")
+    is_yaml = value.startswith(("[", "{"))
+    return key, load_yaml(value, f"--set {key}", object) if is_yaml else value
+
+
+def _show_steps(call: Call, steps: Records) -> None:
+    from corpusstore.study.steps import SIZES
+
+    spelled = [step | {n: step[n] and spell_bytes(step[n]) for n in SIZES} for step in steps]
+    show(spelled if call.output == "table" else steps, call.output)
+    left = [step for step in steps if step["status"] != "stored"]
+    call.say(f"{len(left)} of {len(steps)} steps are to do.")
+    if sizes := [[step[name] or 0 for name in SIZES] for step in left if step["memory"]]:
+        least, memory, disk, scratch = zip(*sizes, strict=True)
+        call.say(
+            f"They store about {spell_bytes(sum(disk))}, and can use {spell_bytes(max(memory))} "
+            f"of memory. With less they spill up to {spell_bytes(max(scratch))} to the disk."
+            + f" The SVDs need at least {spell_bytes(max(least))}."
+            * any(least)
+        )

@@ -1,0 +1,1 @@
+"""Answers to questions about words, as plain records: commands print them without pandas."""

@@ -1,0 +1,192 @@
+"""Answers as pictures. Each function does nothing unless it is given a file."""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import Any, Protocol
+
+import numpy as np
+
+from corpusstore.errors import SettingError
+from corpusstore.matrix.labels import Labels
+from corpusstore.queries.plotting import (
+    MARKERS,
+    PALETTE,
+    Plot,
+    caption,
+    plain,
+    plain_log,
+    save,
+    styled,
+)
+from corpusstore.queries.records import Records
+from corpusstore.queries.similarities import Mean, are_replicates
+from corpusstore.vectors.space import Dense, Space
+
+MOST_PANELS = 12
+MOST_NEIGHBOURS = 50
+MOST_NAMED_SPLITS = 400
+
+
+class Drawn(Protocol):
+    """What a figure needs of the result that it shows."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def source(self) -> str: ...
+
+
+class DrawnVectors(Drawn, Protocol):
+    @property
+    def labels(self) -> Labels: ...
+
+    def parts(self, split: str) -> Sequence[Space]: ...
+
+
+def neighbourhoods(records: Records, model: DrawnVectors, path: Plot, replace: bool) -> None:
+    """For each word and split, a wheel whose spokes are as long as the cosine distance."""
+    if path is None:
+        return
+    found = (each for each in records if each["neighbour"] is not None)
+    panels = {key: list(own) for key, own in groupby(found, itemgetter("split", "word"))}
+    if not panels:
+        raise SettingError("No word has neighbours, so there is nothing to plot.")
+    if len(panels) > MOST_PANELS or max(map(len, panels.values())) > MOST_NEIGHBOURS:
+        raise SettingError(
+            f"A figure holds {MOST_PANELS} neighbourhoods of {MOST_NEIGHBOURS} words at most; "
+            "choose a --split, fewer words or a lower -n."
+        )
+    reach = 1.05 * max(1 - each["similarity"] for own in panels.values() for each in own) or 1
+    columns = min(len(panels), 2 if len(panels) == 4 else 3)
+    rows = math.ceil(len(panels) / columns)
+    with styled(5 * columns, 5.3 * rows + 0.4) as figure:
+        for i, ((split, word), own) in enumerate(panels.items(), 1):
+            axes = figure.add_subplot(rows, columns, i, projection="polar")
+            targets = model.labels.numbers_of(each["neighbour"] for each in own)
+            order = _tour(model.parts(split)[0].cosine_matrix(targets))
+            _wheel(axes, [own[j] for j in order], reach)
+            title = plain(word) + ("" if split == "all" else f"  ({plain(split, 24)})")
+            axes.set_title(title, size=12, weight="bold")
+        caption(figure, model.source, "Nearer the centre is more similar; like words lie together.")
+        save(figure, path, replace)
+
+
+def _tour(cosines: Dense) -> list[int]:
+    """An order in which each word is followed by the nearest that remains."""
+    order, left = [0], list(range(1, len(cosines)))
+    while left:
+        order.append(left.pop(int(cosines[order[-1], left].argmax())))
+    return order
+
+
+def _wheel(axes: Any, records: Records, reach: float) -> None:
+    angles = np.linspace(0, 2 * np.pi, len(records), endpoint=False)
+    distances = [1 - each["similarity"] for each in records]
+    axes.vlines(angles, 0, distances, color=PALETTE[-1], linewidth=0.6)
+    axes.vlines(angles, distances, reach, color=PALETTE[-1], linewidth=0.5, linestyle=":")
+    axes.plot(angles, distances, "o", color=PALETTE[0])
+    axes.plot(0, 0, "o", color=PALETTE[1], markersize=8)
+    for angle, each in zip(angles.tolist(), records, strict=True):
+        is_left = math.cos(angle) < -1e-9
+        word, cosine = plain(each["neighbour"], 16), f"{each['similarity']:.2f}"
+        axes.text(
+            *(angle, 1.04 * reach, f"{word}  {cosine}" if is_left else f"{cosine}  {word}"),
+            rotation=math.degrees(angle) + 180 * is_left,
+            rotation_mode="anchor",
+            ha="right" if is_left else "left",
+            va="center",
+            in_layout=False,
+        )
+    axes.set(xticks=[], ylim=(0, 2.3 * reach), yticks=np.linspace(0, reach, 4)[1:], yticklabels=[])
+    axes.spines["polar"].set_visible(False)
+
+
+def across_splits(records: Records, model: DrawnVectors, path: Plot, replace: bool) -> None:
+    """The cosine of each pair in each split, and for replicates the mean and its standard error."""
+    if path is None:
+        return
+    splits = list(dict.fromkeys(each["split"] for each in records))
+    table = np.array([each["similarity"] for each in records]).reshape(len(splits), -1)
+    # Years and parts have an order of their own; authors are sorted by the answer.
+    is_series = all(re.match(r"-?\d", label) for label in splits)
+    if table.shape[1] > len(PALETTE) or (not is_series and len(splits) > MOST_NAMED_SPLITS):
+        raise SettingError(
+            f"A figure holds {len(PALETTE)} pairs and {MOST_NAMED_SPLITS} named splits at most; "
+            "ask for fewer."
+        )
+    mean = Mean()
+    for row in table:
+        mean.add(row)
+    answered = np.flatnonzero(np.isfinite(table).any(axis=1))
+    if not len(answered):
+        raise SettingError("No split holds both words of a pair, so there is nothing to plot.")
+    order = np.arange(len(splits)) if is_series else answered[np.argsort(table[answered, 0])]
+    places, names, note = np.arange(len(order)), [plain(splits[i]) for i in order], "Split"
+    if not is_series and table.shape[1] == 1 and records[answered[0]]["frequency1"] is not None:
+        # Rare words give low cosines by noise alone, so the reader must see which these are.
+        counts = ["({frequency1:,} and {frequency2:,})".format_map(records[i]) for i in order]
+        names, note = list(map("{}  {}".format, names, counts)), "Split (each word's frequency)"
+    height = 4 if is_series else 1.4 + 0.17 * len(order)
+    with styled(7, height + 0.2 * table.shape[1]) as figure:
+        axes = figure.add_subplot()
+        for i, each in enumerate(records[: table.shape[1]]):
+            centre, error = mean.value[i], mean.standard_error[i]
+            has_band = are_replicates(model.labels.result) and mean.n[i] > 1
+            about = f"mean {centre:.3f} ± {error:.3f} s.e., " if has_band else ""
+            pair = f"{plain(each['word1'], 24)} – {plain(each['word2'], 24)}"
+            points = (places, table[order, i])[:: 1 if is_series else -1]
+            axes.plot(
+                *points,
+                MARKERS[i] + "-" * is_series,
+                markersize=4,
+                # A label that starts with an underscore would be left out of the legend.
+                label=f" {pair}  ({about}{mean.n[i]} of {len(splits)} splits)",
+            )
+            if has_band:
+                span = axes.axhspan if is_series else axes.axvspan
+                span(centre - error, centre + error, color=PALETTE[i], alpha=0.15, linewidth=0)
+        if is_series:
+            step = math.ceil(len(names) * (max(map(len, names)) + 3) / 80)
+            axes.set_xticks(places[::step], names[::step])
+            axes.set(xlabel="Split", ylabel="Cosine similarity")
+        else:
+            axes.set_yticks(places, names)
+            axes.set(xlabel="Cosine similarity", ylabel=note, ylim=(-1, len(places)))
+        axes.grid(axis="y")
+        figure.legend(loc="outside upper left")
+        caption(figure, model.source)
+        save(figure, path, replace)
+
+
+def spectrum(records: Records, model: Drawn, path: Plot, replace: bool) -> None:
+    """Singular values against their rank, on logarithmic axes."""
+    if path is None:
+        return
+    splits = {
+        label: [each["singular_value"] for each in own]
+        for label, own in groupby(records, itemgetter("split"))
+    }
+    if not splits:
+        raise SettingError("This split has no components, so there is nothing to plot.")
+    is_crowd = len(splits) > len(PALETTE)
+    style: dict[str, Any] = (
+        {"color": PALETTE[0], "alpha": 0.3, "linewidth": 0.8} if is_crowd else {}
+    )
+    with styled() as figure:
+        axes = figure.add_subplot()
+        for label, values in splits.items():
+            ranks, marker = np.arange(1, len(values) + 1), "." if len(values) <= 50 else ""
+            axes.loglog(ranks, values, marker=marker, label=f" {plain(label)}", **style)
+        plain_log(axes.xaxis)
+        plain_log(axes.yaxis)
+        title = plain(model.name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
+        axes.set(title=title, xlabel="Rank", ylabel="Singular value")
+        axes.grid()
+        if len(splits) > 1 and not is_crowd:
+            axes.legend(title="Split")
+        caption(figure, model.source)
+        save(figure, path, replace)

@@ -1,0 +1,94 @@
+"""A word's neighbours, and how far the splits agree on them."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from corpusstore.errors import SelectionError
+from corpusstore.matrix.labels import Labels
+from corpusstore.queries.records import Record, Records, at, check_count, known, ranked
+from corpusstore.queries.words import look_up, note_absent, note_kept, require_vectors
+from corpusstore.vectors.space import Numbers, Space
+
+
+def neighbours(
+    labels: Labels,
+    splits: Sequence[Space],
+    words: Sequence[str],
+    n: int,
+    plus: Sequence[str] = (),
+    minus: Sequence[str] = (),
+    strict: bool = True,
+) -> Iterator[Record]:
+    """Unless `strict`, a word without a vector gets an empty row instead of an error."""
+    targets, names = _asked(labels, splits, words, n, strict)
+    moves: list[list[int]] = [
+        require_vectors(labels, splits, each).tolist() if each else [] for each in (plus, minus)
+    ]
+    shift = "".join(
+        f" {sign} {word}"
+        for sign, each in zip("-+", moves[::-1], strict=True)
+        for word in labels.targets[each]
+    )
+    answered = np.zeros(len(words), bool)
+    for split in splits:
+        found = split.neighbours(targets, n, *moves)
+        answered |= [len(others) > 0 for others, _ in found]
+        own = known(at(split.frequencies, targets))
+        for name, frequency, (others, cosines) in zip(names, own, found, strict=True):
+            yield from ranked(
+                {"split": split.label, "word": name + shift, "word_frequency": frequency},
+                ("neighbour", "similarity", "frequency"),
+                labels.targets[others],
+                cosines.tolist(),
+                known(split.frequencies[others]),
+            )
+    if not strict:
+        note_absent([words[i] for i in np.flatnonzero(~answered).tolist()], "neighbours")
+
+
+def stability(
+    labels: Labels, splits: Sequence[Space], words: Sequence[str], n: int, strict: bool = True
+) -> Records:
+    """For each word, the share of its `n` neighbours that two splits have in common, on average,
+    and the `n` neighbours that most splits find."""
+    if len(splits) < 2:
+        raise SelectionError(
+            "Stability is agreement among splits, and there is only one; "
+            "run svd with --splits N or --split-by FIELD, and add that here too."
+        )
+    targets, names = _asked(labels, splits, words, n, strict)
+    votes: list[dict[int, list[float]]] = [defaultdict(list) for _ in words]
+    sizes: list[list[int]] = [[] for _ in words]
+    for split in splits:
+        for i, (others, cosines) in enumerate(split.neighbours(targets, n)):
+            sizes[i] += [len(others)] if len(others) else []
+            for other, cosine in zip(others.tolist(), cosines.tolist(), strict=True):
+                votes[i][other].append(cosine)
+    records = []
+    for name, found, own in zip(names, votes, sizes, strict=True):
+        # A neighbour that c splits find is common to c(c-1)/2 of their pairs.
+        common = sum(math.comb(len(each), 2) for each in found.values())
+        possible = sum(size * i for i, size in enumerate(sorted(own, reverse=True)))
+        best = sorted(found.items(), key=lambda each: (-len(each[1]), -sum(each[1])))[:n]
+        overlap = common / possible if possible else math.nan
+        records += ranked(
+            {"word": name, "splits": len(own), "overlap": overlap},
+            ("neighbour", "similarity", "found_in"),
+            [labels.targets[other] for other, _ in best],
+            [sum(cosines) / len(cosines) for _, cosines in best],
+            [len(cosines) for _, cosines in best],
+        )
+    return records
+
+
+def _asked(
+    labels: Labels, splits: Sequence[Space], words: Sequence[str], n: int, strict: bool
+) -> tuple[Numbers, list[str]]:
+    """The words' target numbers, and the names under which they are answered."""
+    check_count(n)
+    targets = require_vectors(labels, splits, words) if strict else look_up(labels, words)
+    note_kept(labels.result)
+    return targets, labels.targets[targets].tolist() if strict else list(words)

@@ -1,0 +1,178 @@
+"""A user's list of words or word pairs, with whatever other columns it has."""
+
+import logging
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from corpusstore.catalog.lookup import local_file
+from corpusstore.errors import InputError, SettingError
+from corpusstore.queries.records import Numeral, Records, apart
+from corpusstore.storage.addresses import public
+from corpusstore.tasks.rows import Row, plain_name, read_rows
+from corpusstore.text.settings import IngestSettings
+
+ColumnChoice = str | Sequence[str | int] | None
+
+_WORD = "(word|w|term|item|concept|lemma|stimulus|stim)"
+# For lists of words and of pairs, the names that mark their columns, in order of trust.
+_NAMES: dict[int, list[tuple[str, ...]]] = {
+    1: [("words?|stimul(us|i)",), ("target",), ("lemma|term|concept|item",)],
+    2: [
+        (f"{_WORD}(1|a|one)|first{_WORD}", f"{_WORD}(2|b|two)|second{_WORD}"),
+        ("(prime|cue)(word)?", "(target|response)(word)?"),
+    ],
+}
+# And the kinds of catalog entry that hold such lists.
+_KINDS = {1: ("words", "norms"), 2: ("similarity", "distance")}
+_NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?%?")
+_NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
+# A header is sought among this many rows.
+_TOP = 20
+_NUMERAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
+_log = logging.getLogger("corpusstore")
+
+
+@dataclass(frozen=True)
+class Stimuli:
+    """The user's rows as they were given, and the one or two columns of words among them."""
+
+    rows: Records
+    words: list[list[str]]
+
+
+def read_stimuli(
+    source: Any, width: int, columns: ColumnChoice = None, encoding: str | None = None
+) -> Stimuli:
+    """From a file, a catalog name, a URL, a DataFrame or a list.
+
+    `width` is 1 for words and 2 for pairs. `columns` holds the names of the words' columns, or
+    their numbers from 1.
+    """
+    wanted = columns.split(",") if isinstance(columns, str) else list(map(str, columns or ()))
+    if wanted and len(wanted) != width:
+        raise SettingError(f"--columns takes {_some(width)} here, not {columns!r}.")
+    if isinstance(source, str | os.PathLike):
+        where, path = public(os.fspath(source)), Path(local_file(source, *_KINDS[width]))
+        if not path.exists():
+            raise InputError(
+                f"{where} is no file or catalog name; give a table with {_some(width)} of words."
+            )
+        rows = _rows(path, width, IngestSettings.among({"encoding": encoding}).encoding)
+        header, table = _split_header([row.cells for row in rows], width, wanted)
+        table = [[Numeral(c) if _NUMERAL.fullmatch(c) else c for c in row] for row in table]
+    elif hasattr(source, "columns"):
+        where, header = "The table", list(map(str, source.columns))
+        table = source.astype(object).to_numpy().tolist()
+    else:
+        where, header, table = "The list", [], _listed(source)
+    if not any(table):
+        raise InputError(f"{where} holds no words; give {_some(width, 'word')} on each line.")
+    size = max(len(header), *map(len, table))
+    table = [row + [""] * (size - len(row)) for row in table]
+    places = _numbered(wanted, size) if _are_numbers(wanted) else _named(header, width, wanted)
+    if not places and not wanted:
+        places = [i for i in range(size) if _mostly(_is_word(row[i]) for row in table)]
+        if size == width and all(any(row[i] for row in table) for i in range(size)):
+            places = list(range(size))  # Numerals are words too.
+    if len(set(places)) != width:
+        first = header or table[0]
+        raise InputError(
+            f"{where} does not single out {_some(width)} of words among {first!s:.200}; "
+            f"give their names or numbers, as in --columns {'2' if width == 1 else '2,3'}."
+        )
+    usual = dict(zip(places, ["word"] if width == 1 else ["word1", "word2"], strict=True))
+    # Every column needs a name of its own, to come back.
+    headings = enumerate(header + [""] * (size - len(header)))
+    names = apart((name or usual.get(i, f"column{i + 1}") for i, name in headings), (), "{}_")
+    if size > width and not wanted and not _named(header, width, []):
+        chosen = " and ".join(f"{names[i]!r:.40}" for i in places)
+        _log.warning("Taking the words from %s; --columns chooses others.", chosen)
+    return Stimuli(
+        [dict(zip(names, row, strict=True)) for row in table],
+        [[row[i] if isinstance(row[i], str) else "" for row in table] for i in places],
+    )
+
+
+def _some(width: int, noun: str = "column") -> str:
+    return f"one {noun}" if width == 1 else f"two {noun}s"
+
+
+def _listed(source: Any) -> list[list[Any]]:
+    if not isinstance(source, Iterable):
+        raise SettingError(f"Give a file, a DataFrame or a list, not a {type(source).__name__}.")
+    return [
+        list(row) if isinstance(row, Iterable) and not isinstance(row, str) else [row]
+        for row in source
+    ]
+
+
+def _rows(path: Path, width: int, encoding: str) -> list[Row]:
+    rows = read_rows(path, 2, encoding, notes_comments=True)
+    wide = [row for row in rows if len(row.cells) > 1]
+    # In a plain list, a space or a comma is part of an entry such as "ice cream".
+    if width == 1 and 2 * len(wide) <= len(rows) and len(rows and rows[0].cells) < 2:
+        return read_rows(path, 1, encoding)
+    return rows
+
+
+def _split_header(
+    rows: list[list[str]], width: int, wanted: list[str]
+) -> tuple[list[str], list[list[str]]]:
+    """The header, if there is one, and the rows of data. Only titles may come before a header."""
+    usual = max([width, *dict(Counter(map(len, rows)).most_common(1))])
+    top = rows[:_TOP]
+    first = next((i for i, row in enumerate(top) if len(row) >= usual), 0)
+    # Below a full row, which may be a title, only names that are no words mark a header.
+    for i, row in enumerate(top if width == 2 or wanted else top[: first + 1]):
+        if _named(row, width, wanted, sure=i > first) or (
+            i == first and len(row) > width and _heads_numbers(row, rows[i + 1 :])
+        ):
+            return row, [later for later in rows[i + 1 :] if later != row]
+    return [], rows
+
+
+def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
+    """A column of numbers whose first cell is none has a heading, whatever that says."""
+    return not any(map(_NUMBER.fullmatch, row)) and any(
+        cell.casefold() not in _NOTHING
+        and _mostly(_NUMBER.fullmatch(each[i]) for each in below if any(each[i : i + 1]))
+        for i, cell in enumerate(row)
+    )
+
+
+def _named(header: list[str], width: int, wanted: list[str], sure: bool = False) -> list[int]:
+    """The places of the words' columns in `header`, or none."""
+    choices = _NAMES[width]
+    if wanted and not _are_numbers(wanted):
+        choices = [tuple(re.escape(plain_name(name)) for name in wanted)]
+    elif sure or len(header) == 1 or any(map(_NUMBER.fullmatch, header)):
+        choices = choices[:1]  # Here "target" is more likely a word than a heading.
+    names = list(map(plain_name, header))
+    for patterns in choices:
+        found = [[i for i, name in enumerate(names) if re.fullmatch(p, name)] for p in patterns]
+        if all(len(each) == 1 for each in found):
+            return [each[0] for each in found]
+    return []
+
+
+def _are_numbers(wanted: list[str]) -> bool:
+    return bool(wanted) and all(each.strip().isdecimal() for each in wanted)
+
+
+def _numbered(wanted: list[str], size: int) -> list[int]:
+    places = {str(i + 1): i for i in range(size)}
+    return [places[each.strip()] for each in wanted if each.strip() in places]
+
+
+def _is_word(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(cell) and not _NUMBER.fullmatch(cell)
+
+
+def _mostly(truths: Iterable[Any]) -> bool:
+    every = list(map(bool, truths))
+    return 2 * sum(every) > len(every)

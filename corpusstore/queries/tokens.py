@@ -1,0 +1,56 @@
+"""The token that a user's word stands for in a text. A search finds one token at a time."""
+
+import logging
+from collections.abc import Sequence
+
+from corpusstore.errors import UnknownWordError
+from corpusstore.queries.records import first_few
+from corpusstore.text.tokenisers import REJECTED, Normaliser
+
+_log = logging.getLogger("corpusstore")
+
+
+def as_tokens(
+    normaliser: Normaliser, words: Sequence[str], strict: bool = True
+) -> list[str | None]:
+    """Each word as the tokeniser leaves it, so that "Mr." finds "mr".
+
+    A word that it would split or reject is refused, or unless `strict` becomes None.
+    """
+    tokens: list[str | None] = []
+    changed, refused = [], []
+    for word in words:
+        try:
+            tokens.append(token := _token(normaliser, word))
+        except UnknownWordError:
+            if strict:
+                raise
+            tokens.append(None)
+            refused.append(f"{word!r:.40}")
+        else:
+            changed += [f"{word!r:.40} as {token!r:.40}"] * (token != normaliser.word(word))
+    if changed:
+        _log.warning("The corpus holds %s.", first_few(changed, 5))
+    if refused:
+        _log.warning("No frequency for what is not one token here: %s.", first_few(refused, 5))
+    return tokens
+
+
+def _token(normaliser: Normaliser, word: str) -> str:
+    spelled = normaliser.word(word)
+    if spelled.isascii() and spelled.isalpha():  # The usual case is spared the tokeniser's imports.
+        return spelled
+    tokens = [each for each in normaliser.tokenise(spelled.replace("\n", " ")).split("\t") if each]
+    if tokens != [spelled] and set(spelled) & set("*?|"):
+        raise UnknownWordError(f"{word!r} is a pattern, and only words are found; spell each out.")
+    if len(tokens) > 1:
+        raise UnknownWordError(
+            f"{word!r} is {len(tokens)} tokens in this corpus, and phrases cannot be searched; "
+            "ask about one word at a time."
+        )
+    if not tokens or tokens[0] == REJECTED:
+        raise UnknownWordError(
+            f"{word!r} is not a word to this corpus's tokeniser ({normaliser.tokens}), "
+            "so it was never counted; ask about a word."
+        )
+    return tokens[0]

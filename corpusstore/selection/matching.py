@@ -1,0 +1,157 @@
+"""Choosing among stored results, so that an answer depends on the question alone.
+
+The built model answers whenever it fits the question. Otherwise the oldest result that fits
+answers, or nothing does. Storing another result can therefore turn an answer into an error that
+lists the choices, but never into another answer.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from corpusstore.errors import SelectionError
+from corpusstore.selection import suggestions
+from corpusstore.selection.groups import complete_settings
+from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
+from corpusstore.selection.splits import no_such_split
+from corpusstore.selection.subjects import Names, Subject, some_of, split_labels, subjects
+from corpusstore.selection.wordlists import resolved
+from corpusstore.settings import AUTO, NONE, identity
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import Result, find_all
+
+
+class Match(NamedTuple):
+    """The result that answers for a corpus."""
+
+    subject: Subject
+    result: Result
+
+
+def select(
+    location: Location, kind: str, corpus: Names, wanted: Mapping[str, Any]
+) -> dict[str, Result]:
+    """The result of `kind` that answers for each corpus."""
+    found = by_label(matches(location, kind, corpus, wanted))
+    return {label: each.result for label, each in found.items()}
+
+
+def by_label(found: Sequence[Match]) -> dict[str, Match]:
+    """Under their corpora's names, or as they were given if one corpus stands there twice."""
+    named = {each.subject.name: each for each in found}
+    return named if len(named) == len(found) else {each.subject.address: each for each in found}
+
+
+def matches(
+    location: Location,
+    kind: str,
+    corpus: Names,
+    wanted: Mapping[str, Any],
+    splits: Sequence[str] = (),
+    single: bool = False,
+) -> list[Match]:
+    """For each corpus that has any, the result of `kind` with the `wanted` settings and `splits`.
+
+    `single` asks for one corpus only.
+    """
+    if not (every := subjects(location, corpus)):
+        raise SelectionError(
+            f"{location.address} holds no corpus; "
+            f"add one with: corpusstore build FILE...{location.option}"
+        )
+    stored = cache(partial(find_all, location, kind))
+    asked = resolved(wanted, selecting=True)
+    found = {subject: _candidates(subject, kind, asked, splits, stored) for subject in every}
+    fitting = {
+        subject: right
+        for subject, results in found.items()
+        if (right := [each for each in results if not why_outdated(each)])
+    }
+    lacking = [subject for subject in every if subject not in fitting]
+    if not fitting or (lacking and corpus is not None):
+        lacking = lacking[:1] if corpus else lacking
+        if wrong := [(subject, each) for subject in lacking for each in found[subject]]:
+            raise suggestions.outdated(*wrong[0])
+        unsplit = [each for it in lacking for each in _candidates(it, kind, asked, (), stored)]
+        raise _no_split(unsplit, splits) or suggestions.no_match(kind, lacking, wanted)
+    if single and len(fitting) > 1:
+        built = {it: results for it, results in fitting.items() if results == [it.own(kind)]}
+        if len(built) != 1:
+            raise suggestions.several_corpora(f"have stored {kind} that match", list(fitting))
+        fitting = built
+    return [
+        Match(subject, _one_of(results, subject, asked)) for subject, results in fitting.items()
+    ]
+
+
+def _candidates(
+    subject: Subject,
+    kind: str,
+    asked: Mapping[str, Any],
+    splits: Sequence[str],
+    stored: Callable[[], list[Result]],
+) -> list[Result]:
+    """The results that fit, oldest first. If the subject's own fits, no other manifest is read."""
+    own, chosen = subject.own(kind), subject.chosen
+    if own and fits(own, asked, splits) and (chosen or not why_outdated(own)):
+        return [own]
+    # The key of a corpus stands for all of its results, and that of counts for their factors.
+    source = chosen.key if chosen and chosen.kind != "corpus" else None
+    found = [
+        each
+        for each in stored()
+        if each.origin == subject.origin and source in (None, *each.inputs)
+        if fits(each, asked, splits)
+    ]
+    # Scores of one model on other tasks are stored apart, and read together.
+    return distinct(found) if kind == "scores" else found
+
+
+def fits(result: Result, asked: Mapping[str, Any], splits: Sequence[str]) -> bool:
+    """Whether it was made with these settings, and has these splits."""
+    has_settings = identity(asked).items() <= _identity(result, asked).items()
+    return has_settings and set(splits) <= set(split_labels(result))
+
+
+def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -> Result:
+    """The oldest, if no other has the recorded values of the omitted options as it does."""
+    usual = [each for each in results if not keeps_some(each)]
+    if subject.model:
+        recorded = _identity(subject.model, {"rank": AUTO}) | identity(asked)
+        usual = [each for each in results if _agrees(each, recorded)]
+    if len(results) > 1 and usual != results[:1]:
+        raise suggestions.several_results(subject, results)
+    return results[0]
+
+
+def _agrees(result: Result, recorded: Mapping[str, Any]) -> bool:
+    own = _identity(result, recorded)
+    return all(value == recorded.get(name, value) for name, value in own.items())
+
+
+def _identity(result: Result, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """Its settings as they are compared with `asked`, where `auto` stands for any default rank."""
+    is_auto = asked.get("rank") == AUTO and has_default_rank(result)
+    return identity(complete_settings(result)) | ({"rank": AUTO} if is_auto else {})
+
+
+def _no_split(results: Sequence[Result], splits: Sequence[str]) -> SelectionError | None:
+    """The error for results that fit in all but their splits."""
+    if not results:
+        return None
+    every = list(dict.fromkeys(label for each in results for label in split_labels(each)))
+    if absent := [label for label in splits if label not in every]:
+        return no_such_split(absent[0], every)
+    return SelectionError(
+        f"No one result has all of the splits {some_of(splits)}; ask about each of them in turn."
+    )
+
+
+def keeps_some(result: Result) -> bool:
+    """Whether these are factors that hold the rows of chosen words only."""
+    return result.settings.get("keep", NONE) != NONE
+
+
+def distinct(results: Iterable[Result]) -> list[Result]:
+    """Of results that no setting tells apart, such as those of two releases, the newest."""
+    return list({tuple(sorted(settings_of(each).items())): each for each in results}.values())

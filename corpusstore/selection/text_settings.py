@@ -1,0 +1,78 @@
+"""The settings under which a question reads a corpus's text: its own options, and the splits."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from corpusstore.errors import SelectionError
+from corpusstore.selection import descriptions, suggestions
+from corpusstore.selection.groups import not_default
+from corpusstore.selection.splits import no_such_split
+from corpusstore.selection.subjects import Subject, split_labels
+from corpusstore.selection.wordlists import resolved
+from corpusstore.settings import CountSettings, given, option
+from corpusstore.storage.results import Result, find_all
+
+# The counting settings that decide which tokens there are, and in which split each lies.
+_OF_TEXT = {
+    *("splits", "shuffle", "seed", "split_by", "where"),
+    *("sample", "subsample", "stem", "lemmatise", "delete"),
+}
+_log = logging.getLogger("corpusstore")
+
+
+def text_settings(options: Mapping[str, Any]) -> CountSettings:
+    """Those of `options` that change the text. A notice names those that only shape a matrix."""
+    typed = resolved(given(options, CountSettings))
+    if idle := [option(name) for name in typed if name not in _OF_TEXT]:
+        _log.warning("The text is read as it is, so %s changes nothing here.", " or ".join(idle))
+    return CountSettings.among({name: typed[name] for name in typed if name in _OF_TEXT})
+
+
+def says_how_to_split(options: Mapping[str, Any], splits: Sequence[str]) -> bool:
+    """Whether a question settles its splits by itself. The split `all` is the undivided text."""
+    return bool(options.keys() & {"splits", "split_by"}) or list(splits) == ["all"]
+
+
+def with_splits(
+    subject: Subject, options: Mapping[str, Any], splits: Sequence[str]
+) -> dict[str, Any]:
+    """`options`, and the settings that make the splits if they have none.
+
+    Those are the built model's. If it lacks `splits`, they are the only ones with which a stored
+    result has them.
+    """
+    if says_how_to_split(options, splits):
+        return dict(options)
+    if subject.model and subject.has_splits(splits):
+        return _splitting(subject.model, options) | dict(options)
+    if not splits:
+        return dict(options)
+    stored = [
+        each
+        for kind in ("counts", "factors")
+        for each in find_all(subject.location, kind)
+        if each.origin == subject.origin
+    ]
+    having = [_splitting(it, options) for it in stored if set(splits) <= set(split_labels(it))]
+    ways = {descriptions.options(each): each for each in having}
+    if len(ways) > 1:
+        raise suggestions.AmbiguityError(
+            f"{subject.name} has been split in several ways that give {splits[0]!r}; "
+            f"add {suggestions.alternatives(list(ways), subject)}"
+        )
+    if not ways:
+        every = list(dict.fromkeys(label for each in stored for label in split_labels(each)))
+        if (absent := [label for label in splits if label not in every]) and every[1:]:
+            raise no_such_split(absent[0], every)
+        raise SelectionError(
+            f"Say how the splits of {subject.name} are made, with --split-by FIELD or --splits N."
+        )
+    return having[0] | dict(options)
+
+
+def _splitting(result: Result, options: Mapping[str, Any]) -> dict[str, Any]:
+    names = ["splits", "split_by"]
+    if result.settings.get("shuffle") and options.get("shuffle", True):
+        names += ["shuffle", "seed"]
+    return not_default({name: result.settings[name] for name in names if name in result.settings})

@@ -1,0 +1,58 @@
+"""The words behind a setting such as --delete: lists and tasks, as files or catalog names."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from corpusstore.catalog.lookup import local_file
+from corpusstore.errors import InputError, SettingError
+from corpusstore.settings import NONE, WordList, option
+from corpusstore.settings.declarations import LIST_SETTINGS
+from corpusstore.settings.kinds import WORDS
+from corpusstore.settings.lists import parse_label
+
+_TESTED = "include", "keep"
+
+
+def resolved(settings: Mapping[str, Any], selecting: bool = False) -> dict[str, Any]:
+    """`settings`, with each word list read. A query may also give a stored result's label."""
+    found = dict(settings)
+    for name in sorted(LIST_SETTINGS & found.keys()):
+        if found[name] is None or (value := WORDS.parse(found[name])) is None:
+            continue
+        if isinstance(value, str) and value != NONE:
+            label = None if os.path.exists(value) else parse_label(value)
+            value = label or _read(value, name in _TESTED)
+        if not (selecting or value == NONE or isinstance(value, WordList)):
+            raise SettingError(f"{value} is a list's label; give {option(name)} the list itself.")
+        found[name] = value
+    return found
+
+
+def _read(given: str, of_tasks: bool) -> WordList:
+    names = [given] if os.path.exists(given) else [each.strip() for each in given.split(",")]
+    label = "+".join(re.sub(r"[^\w-]+", "-", Path(name).stem) for name in names)
+    return WordList.of(label[:60], (word for name in names for word in _words(name, of_tasks)))
+
+
+def _words(name: str, of_tasks: bool) -> list[str]:
+    from corpusstore.catalog.entries import entry
+    from corpusstore.tasks.loading import load_task
+    from corpusstore.tasks.wordlists import read_word_list
+
+    listed = None if os.path.exists(name) else entry(name)
+    if listed and listed.kind != "words":
+        return list(load_task(name).words)
+    path = Path(local_file(name, "words"))
+    if not os.path.exists(path):
+        raise InputError(f"{name!r} is no file or catalog name; give a file with a word a line.")
+    # A file may read both ways, and one word too many does no harm among those that are tested.
+    words: list[str] = []
+    with suppress(InputError):
+        words += load_task(path).words if of_tasks and not listed else []
+    with suppress(*[InputError] * bool(words)):
+        words += read_word_list(path)
+    return words
