@@ -7,7 +7,7 @@ import numpy as np
 
 from corpusstore.api.handles import Counts, Factors
 from corpusstore.compute.budget import OVERHEAD
-from corpusstore.matrix.count.windows import reach_of
+from corpusstore.matrix.count.window import reach_of
 from corpusstore.matrix.count.words import as_stored
 from corpusstore.queries.records import Records
 from corpusstore.selection import descriptions

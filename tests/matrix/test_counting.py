@@ -10,7 +10,7 @@ import corpusstore as cs
 from corpusstore.compute.scratch import Scratch
 from corpusstore.errors import BudgetError, SettingError
 from corpusstore.matrix import writing
-from corpusstore.matrix.count import counting, partials, splits, windows
+from corpusstore.matrix.count import counting, pairs, partials, splits
 from corpusstore.text import assembly
 
 JUNK = "x" * 300
@@ -45,7 +45,7 @@ def count_on(machine, segments, **options):
         patch.setattr(assembly, "TOKENS_IN_BLOCK", machine["token_block"])
         patch.setattr(counting, "CHUNK_TOKENS", machine["chunk"])
         patch.setattr(counting, "MERGE_FLOOR", machine["merge_floor"])
-        patch.setattr(windows, "PIECE_CELLS", machine["cells"])
+        patch.setattr(pairs, "PIECE_CELLS", machine["cells"])
         patch.setattr(partials, "CELLS_AT_ONCE", machine["cells"])
         patch.setattr(writing, "BLOCK_CELLS", 40)
         patch.setattr(splits, "PIECE", 4)

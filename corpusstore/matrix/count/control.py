@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from corpusstore.errors import SelectionError
-from corpusstore.matrix.count.chunks import Map, TextSource
+from corpusstore.matrix.count.running_text import Map, TextSource
 from corpusstore.matrix.count.sources import CountSource, select
-from corpusstore.matrix.count.splits import Dealer, Positions, Steps
+from corpusstore.matrix.count.splits import Positions, Splitter, Steps
 from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import StoredCorpus
 
@@ -29,18 +29,18 @@ class ControlSide:
 
 def dealt_again(sides: Sequence[ControlSide], seed: int, each: Map) -> list[CountSource]:
     """Sources of two splits as large as the sides, each with its share of either side."""
-    dealers = []
+    splitters = []
     for side in sides:
         (source,), labels = select([side.corpus], side.settings, each)
         if not isinstance(source, TextSource):
             raise SelectionError(f"{side.name} holds n-grams, which have no documents to shuffle.")
-        dealers.append((source.dealer, labels.index(side.split)))
-    sizes = [_document_sizes(*dealer) for dealer in dealers]
+        splitters.append((source.splitter, labels.index(side.split)))
+    sizes = [_document_sizes(*splitter) for splitter in splitters]
     wanted = np.array([each.sum() for each in sizes])
     random = np.random.default_rng(seed)
     sources: list[CountSource] = []
     dealt = np.zeros(2)
-    for side, (dealer, split), own in zip(sides, dealers, sizes, strict=True):
+    for side, (splitter, split), own in zip(sides, splitters, sizes, strict=True):
         if np.count_nonzero(own) < 2:
             raise SelectionError(f"{side.name} is a single document, so none can be shuffled.")
         # The second side makes up for what the first could not deal evenly.
@@ -48,19 +48,19 @@ def dealt_again(sides: Sequence[ControlSide], seed: int, each: Map) -> list[Coun
         groups = _deal(own, share, random)
         dealt += np.bincount(groups, own, 2)
         regrouped = split, Steps.of(side.corpus.document_starts, groups)
-        sources.append(TextSource(replace(dealer, regrouped=regrouped)))
+        sources.append(TextSource(replace(splitter, regrouped=regrouped)))
     if np.abs(np.log(dealt / wanted)).max() > np.log(_MOST_UNEVEN):
         raise SelectionError("The documents are too few to shuffle into parts of the same sizes.")
     return sources
 
 
-def _document_sizes(dealer: Dealer, split: int) -> Positions:
+def _document_sizes(splitter: Splitter, split: int) -> Positions:
     """The tokens that each document has in a split."""
-    starts = dealer.corpus.document_starts
-    numbered = replace(dealer, regrouped=(split, Steps.of(starts, np.arange(len(starts)))))
+    starts = splitter.corpus.document_starts
+    numbered = replace(splitter, regrouped=(split, Steps.of(starts, np.arange(len(starts)))))
     sizes = np.zeros(len(starts), np.int64)
-    for stretches in numbered.by_block():
-        np.add.at(sizes, stretches.splits, stretches.sizes)
+    for ranges in numbered.by_block():
+        np.add.at(sizes, ranges.splits, ranges.sizes)
     return sizes
 
 

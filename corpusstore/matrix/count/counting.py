@@ -13,11 +13,13 @@ from corpusstore.compute.run import Run
 from corpusstore.errors import StoreError
 from corpusstore.matrix import writing
 from corpusstore.matrix.count import merging
-from corpusstore.matrix.count.chunks import Map, TextSource
+from corpusstore.matrix.count.chunks import count_chunk
 from corpusstore.matrix.count.control import ControlSide, dealt_again
+from corpusstore.matrix.count.pairs import PIECE_CELLS
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Tally
+from corpusstore.matrix.count.running_text import Map, TextSource
 from corpusstore.matrix.count.sources import CountSource, Scope, select
-from corpusstore.matrix.count.windows import PIECE_CELLS
+from corpusstore.matrix.count.tallies import kept_tokens
 from corpusstore.matrix.count.words import target_forms
 from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.labels import form_arrays
@@ -118,7 +120,7 @@ def _found(
         _count(scope, counted, merger)
         splits = merger.store(counted, draft)
         if settings.subsample != NONE:
-            kept = scope.kept_tokens(run.map)
+            kept = kept_tokens(scope, run.map)
             splits = [split | {"kept": size} for split, size in zip(splits, kept, strict=True)]
         labels: dict[str, Any] = {"target": words.targets, "context": words.contexts}
         if len(words.included):
@@ -228,9 +230,9 @@ def _plan(scope: Scope, reached: Sequence[int], run: Run) -> list[BlockRange]:
 def _count(scope: Scope, counted: merging.Counted, merger: merging.Merger) -> None:
     run, window, sources = merger.run, merger.window, scope.sources
 
-    def count_chunk(chunk: BlockRange) -> dict[int, Partial]:
+    def count_range(chunk: BlockRange) -> dict[int, Partial]:
         source = sources[chunk[0]]
-        by_split = source.count(window, run, source.blocks[chunk[1] : chunk[2]])
+        by_split = count_chunk(source, window, run, source.blocks[chunk[1] : chunk[2]])
         return {split: merger.compact(counts) for split, counts in by_split.items()}
 
     def note(chunk: BlockRange, by_split: dict[int, Partial]) -> None:
@@ -257,7 +259,7 @@ def _count(scope: Scope, counted: merging.Counted, merger: merging.Merger) -> No
         rounds = min(max(_room(counted, coming), 0) // added + 1, _ROUNDS) if added else 2
         wave = left[: rounds * run.workers]
         run.scratch.require("Counting", 4 * added * len(wave) // run.workers)
-        run.map(count_chunk, wave, note)
+        run.map(count_range, wave, note)
         added = (counted.size - before) // rounds
     tokens = sum(each.tokens for each in counted.partials)
     if tokens != scope.size or not all(map(_tile, sources, counted.reached)):

@@ -13,7 +13,7 @@ from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Held
 from corpusstore.matrix.count.partials import Partial, Piece, Tally, add_pieces
-from corpusstore.matrix.count.windows import Window
+from corpusstore.matrix.count.window import Window
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import (
     BLOCK_CELLS,

@@ -1,24 +1,20 @@
-"""A corpus of n-grams as a count reads it: from rows with counts to partial counts."""
+"""A corpus of n-grams as a count reads it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, pairwise
+from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.run import Run
 from corpusstore.errors import SettingError
-from corpusstore.matrix.count.chunks import Map
 from corpusstore.matrix.count.metadata import LEFT_OUT
-from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Tally
+from corpusstore.matrix.count.running_text import Map
 from corpusstore.matrix.count.splits import Positions, Steps
-from corpusstore.matrix.count.windows import Ids, Values, Window
+from corpusstore.matrix.count.window import Ids, Values, Window
 from corpusstore.matrix.count.words import Translation
-from corpusstore.matrix.rows import Rows
 from corpusstore.storage.blocks import Block
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 
@@ -35,7 +31,7 @@ class NgramSource:
     """The n-grams of some documents, each occurrence kept with the chance `share`.
 
     A word's frequency is its largest sum in any one column of any one order: its unigram count
-    if that is there, and else the best lower bound. `witness` numbers that column, so that the
+    if that is there, and else the best lower bound. `column_index` numbers that column, so that the
     splits' frequencies add up. The last entry of both stands for positions without a word.
     """
 
@@ -45,21 +41,21 @@ class NgramSource:
     share: float = 1.0
     translation: Translation = Translation()
     counted: Positions = field(default_factory=lambda: np.zeros(1, np.int64))
-    witness: NDArray[np.int16] = field(default_factory=lambda: np.zeros(1, np.int16))
+    column_index: NDArray[np.int16] = field(default_factory=lambda: np.zeros(1, np.int16))
 
     def tallied(self) -> Self:
         counted = np.zeros(self.corpus.vocabulary_size + 1, np.int64)
-        witness = np.full(len(counted), -1, np.int16)
+        column_index = np.full(len(counted), -1, np.int16)
         for order in self.orders:
             sums = np.zeros((order, len(counted)), np.int64)
-            for words, counts, _ in (self._read(b) for b in self.blocks if _order(b) == order):
+            for words, counts, _ in (self.read(b) for b in self.blocks if _order(b) == order):
                 for column in range(order):
                     np.add.at(sums[column], np.minimum(words[:, column], len(counted) - 1), counts)
             sums[1:, -1] = 0  # Short rows are padded.
             for column in range(order):
-                witness[sums[column] > counted] = order * order + column
+                column_index[sums[column] > counted] = order * order + column
                 np.maximum(counted, sums[column], out=counted)
-        return replace(self, counted=counted, witness=witness)
+        return replace(self, counted=counted, column_index=column_index)
 
     @property
     def blocks(self) -> list[Block]:
@@ -82,44 +78,16 @@ class NgramSource:
     def sampled(self, size: int) -> Self:
         if size >= self.size:
             return self
-        # The witnesses stay: the largest of several thinned columns would be too high on average.
+        # Each word keeps its column: the largest of several thinned ones would be too high.
         thinned = replace(self, share=size / self.size)
         counted = np.zeros_like(self.counted)
         for block in self.blocks:
-            _, words, times = self._witnessed(*thinned._read(block))
+            _, words, times = self.frequency_terms(*thinned.read(block))
             np.add.at(counted, np.minimum(words, len(counted) - 1), times)
         return replace(thinned, counted=counted)
 
     def frequencies(self, _: Map) -> Positions:
         return self.counted[:-1]
-
-    def pair_weight(self, window: Window, block: Block) -> float:
-        return sum(float(weights.sum()) for *_, weights in self._pairs(window, *self._read(block)))
-
-    def count(self, window: Window, run: Run, chunk: Sequence[Block]) -> dict[int, Partial]:
-        partials: dict[int, Partial] = defaultdict(Partial)
-        waiting: list[Pairs] = []
-
-        def flush() -> None:
-            for split, own in _by_split(*map(np.concatenate, zip(*waiting, strict=True))):
-                partials[split].absorb(_summed(window, run, *own))
-            waiting.clear()
-
-        for block in chunk:
-            rows = self._read(block)
-            for pairs in self._pairs(window, *rows):
-                waiting.append(pairs)
-                if sum(len(each[0]) for each in waiting) > CELLS_AT_ONCE // 4:
-                    flush()
-            for split, (own, times) in _by_split(*self._witnessed(*rows)):
-                words = self.translation(own)
-                known = words < window.words
-                frequencies = Tally.of(words[known], times[known], run.scratch)
-                partials[split].absorb(Partial(int(times.sum()), frequencies))
-            run.advance(self.size * (block["stop"] - block["start"]) / self.blocks[-1]["stop"])
-        if waiting:
-            flush()
-        return dict(partials)
 
     def check(self, window: int) -> None:
         if window >= self.orders[-1]:
@@ -129,16 +97,16 @@ class NgramSource:
                 f"{self.orders[-1]}-grams; {cure or 'ingest files of a higher order'}."
             )
 
-    def _witnessed(
+    def frequency_terms(
         self, words: Ids, counts: Positions, splits: Positions
     ) -> tuple[Positions, Ids, Positions]:
         """The splits, words and counts that make up the words' frequencies."""
         order = words.shape[1]
-        is_witness = self.witness.take(words, mode="clip") == order * order + np.arange(order)
-        rows, columns = np.nonzero(is_witness)
+        is_chosen = self.column_index.take(words, mode="clip") == order * order + np.arange(order)
+        rows, columns = np.nonzero(is_chosen)
         return splits[rows], words[rows, columns], counts[rows]
 
-    def _read(self, block: Block) -> tuple[Ids, Positions, Positions]:
+    def read(self, block: Block) -> tuple[Ids, Positions, Positions]:
         """The words, counts and splits of the rows that are counted."""
         words, counts, documents = (
             self.corpus.result.read(block, name) for name in ("token", "count", "document")
@@ -159,7 +127,7 @@ class NgramSource:
         shorter = max((each for each in self.orders if each < order), default=1)
         return [(0, d, weights[d]) for d in range(shorter, min(order - 1, size) + 1)]
 
-    def _pairs(
+    def pairs(
         self, window: Window, words: Ids, counts: Positions, splits: Positions
     ) -> Iterator[Pairs]:
         words = self.translation(words)
@@ -170,24 +138,3 @@ class NgramSource:
                     columns = words[known, context].astype(np.int64) * window.stride
                     columns += is_right * (window.stride - 1)
                     yield splits[known], words[known, target], columns, counts[known] * weight
-
-
-def _by_split(splits: Positions, *arrays: NDArray[Any]) -> Iterator[tuple[int, list[NDArray[Any]]]]:
-    order = np.argsort(splits.astype(np.int16), kind="stable")
-    starts = np.flatnonzero(np.diff(splits[order], prepend=LEFT_OUT)).tolist()
-    for start, stop in pairwise([*starts, len(order)]):
-        yield int(splits[order[start]]), [array[order[start:stop]] for array in arrays]
-
-
-def _summed(window: Window, run: Run, targets: Ids, columns: Positions, weights: Values) -> Partial:
-    from scipy.sparse import coo_array
-
-    margins = Tally.of(columns, weights, run.scratch)
-    rows = window.row_numbers.take(targets, mode="clip")
-    if not len(kept := np.flatnonzero(rows >= 0)):
-        return Partial(context_margins=margins)
-    rows, start = rows[kept], int(rows[kept].min())
-    cells = weights[kept], (rows - start, np.minimum(columns[kept], window.columns))
-    matrix = coo_array(cells, (int(rows.max()) + 1 - start, window.width)).tocsr()
-    summed = Rows(start, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
-    return Partial(context_margins=margins, pieces=Piece.hold(summed, window.width, run.scratch))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError, UnknownWordError
-from corpusstore.matrix.count.chunks import TextSource
+from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.splits import Positions, Steps
 from corpusstore.matrix.count.words import numbers_among
@@ -74,10 +74,10 @@ class Finder:
         for source in self._scope.sources if self.knows(word) else ():
             assert isinstance(source, TextSource)
             for block in source.blocks:
-                stretches = source.dealer.stretches(block["start"], block["stop"])
-                if np.isin(stretches.splits, splits).any():
+                ranges = source.splitter.assign_splits(block["start"], block["stop"])
+                if np.isin(ranges.splits, splits).any():
                     at, others, weights = self._scan(source, block, *numbers, offsets)
-                    own = Steps(stretches.edges[:-1], stretches.splits).at(at)
+                    own = Steps(ranges.edges[:-1], ranges.splits).at(at)
                     yield Hits(source.corpus, at, own, others, weights)._some(np.isin(own, splits))
 
     def _scan(

@@ -13,7 +13,7 @@ from corpusstore.matrix import writing
 from corpusstore.matrix.count.counting import stored_key
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, add_pieces
 from corpusstore.matrix.count.splits import split_labels
-from corpusstore.matrix.count.windows import reach_of
+from corpusstore.matrix.count.window import reach_of
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.outdated import mended, why_outdated

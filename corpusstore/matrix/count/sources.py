@@ -8,13 +8,12 @@ import numpy as np
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count import words
-from corpusstore.matrix.count.chunks import Map, TextSource
-from corpusstore.matrix.count.metadata import LEFT_OUT, Codes, group_documents
+from corpusstore.matrix.count.metadata import Codes, group_documents
 from corpusstore.matrix.count.ngrams import NgramSource
-from corpusstore.matrix.count.splits import EVERYTHING, Dealer, Positions, Steps, split_labels
+from corpusstore.matrix.count.running_text import Map, TextSource
+from corpusstore.matrix.count.splits import EVERYTHING, Splitter, Steps, split_labels
 from corpusstore.matrix.count.words import CountedWords
 from corpusstore.settings import NONE, CountSettings, option
-from corpusstore.storage.blocks import Block
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms
 
@@ -59,24 +58,6 @@ class Scope:
     def size(self) -> int:
         return sum(source.size for source in self.sources)
 
-    def kept_tokens(self, each: Map) -> list[int]:
-        """How many tokens of each split remain once words are deleted and subsampled."""
-
-        def of_block(source: CountSource, block: Block) -> Positions:
-            assert isinstance(source, TextSource)
-            stretches = source.dealer.stretches(block["start"], block["stop"])
-            counted, sizes = stretches.splits != LEFT_OUT, np.zeros(len(self.splits), np.int64)
-            for *_, positions in (
-                source.read(block["start"], block["stop"]) if counted.any() else ()
-            ):
-                assert positions is not None
-                kept = np.diff(np.searchsorted(positions, stretches.edges))
-                np.add.at(sizes, stretches.splits[counted], kept[counted])
-            return sizes
-
-        by_source = [sum(each(partial(of_block, it), it.blocks)) for it in self.sources]
-        return np.sum(by_source, axis=0).tolist()
-
 
 def select(
     corpora: Sequence[StoredCorpus], settings: CountSettings, each: Map
@@ -120,7 +101,7 @@ def _source(corpus: StoredCorpus, groups: Codes | None, settings: CountSettings)
         starts = np.arange(len(groups)) if corpus.is_ngrams else corpus.document_starts
         documents = Steps.of(starts, groups)
     if not corpus.is_ngrams:
-        return TextSource(Dealer(corpus, documents, settings.seed))
+        return TextSource(Splitter(corpus, documents, settings.seed))
     source = NgramSource(corpus, documents, settings.seed)
     source.check(settings.window)
     return source.tallied()
@@ -131,10 +112,13 @@ def _sample_sizes(sources: Sequence[CountSource], settings: CountSettings, each:
     available = np.array([source.size for source in sources])
     sizes = available.astype(np.float64)
     if len(sources) > 1:
+        # Only hybrids need the counting kernels here, and a query should not wait for Numba.
+        from corpusstore.matrix.count.chunks import pair_weight
+
         whole = Scope.of(sources, [], replace(settings, min_count=1), each)
         weights = np.array(
             [
-                sum(each(partial(source.pair_weight, whole.words.window), source.blocks))
+                sum(each(partial(pair_weight, source, whole.words.window), source.blocks))
                 for source in whole.sources
             ]
         )
@@ -154,5 +138,5 @@ def _divided(source: CountSource, settings: CountSettings) -> CountSource:
     if settings.splits == 1 or isinstance(source, NgramSource):
         return source
     if settings.shuffle:
-        return TextSource(replace(source.dealer, shuffled=settings.splits))
-    return TextSource(source.dealer.cut(settings.splits))
+        return TextSource(replace(source.splitter, shuffled=settings.splits))
+    return TextSource(source.splitter.cut(settings.splits))

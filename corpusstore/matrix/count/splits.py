@@ -45,7 +45,7 @@ EVERYTHING = Steps(np.zeros(1, np.int64), np.zeros(1, np.int64))
 
 
 @dataclass(frozen=True)
-class Stretches:
+class SplitRanges:
     """Positions `edges[i]` to `edges[i + 1]` belong to split `splits[i]`, or are `LEFT_OUT`."""
 
     edges: Positions
@@ -53,12 +53,18 @@ class Stretches:
 
     @property
     def sizes(self) -> Positions:
-        """The tokens of each stretch that count."""
+        """The tokens of each range that count."""
         return np.diff(self.edges) * (self.splits != LEFT_OUT)
+
+    def totals(self, splits: int) -> Positions:
+        """The tokens that each of so many splits has here."""
+        totals = np.zeros(splits, np.int64)
+        np.add.at(totals, self.splits, self.sizes)
+        return totals
 
 
 @dataclass(frozen=True)
-class Dealer:
+class Splitter:
     """Shares out the positions of a text. Adjacent splits of a cut or a shuffle add up to those
     of any divisor of their number.
 
@@ -75,13 +81,15 @@ class Dealer:
     shuffled: int = 0
     regrouped: tuple[int, Steps] | None = None
 
-    def stretches(self, start: int, stop: int) -> Stretches:
-        starts, splits, _ = self._deal(start, stop, bool(self.sample or self.shuffled))
+    def assign_splits(self, start: int, stop: int) -> SplitRanges:
+        starts, splits, _ = self._assign(start, stop, bool(self.sample or self.shuffled))
         merged = Steps.of(starts, splits)
-        return Stretches(np.append(merged.starts, stop), merged.values)
+        return SplitRanges(np.append(merged.starts, stop), merged.values)
 
-    def by_block(self) -> Iterator[Stretches]:
-        return (self.stretches(each["start"], each["stop"]) for each in self.corpus.token_blocks)
+    def by_block(self) -> Iterator[SplitRanges]:
+        return (
+            self.assign_splits(each["start"], each["stop"]) for each in self.corpus.token_blocks
+        )
 
     @cached_property
     def size(self) -> int:
@@ -122,12 +130,12 @@ class Dealer:
 
     def _pieces(self) -> Iterator[tuple[NDArray[np.uint64], Positions, Positions]]:
         for block in self.corpus.token_blocks:
-            starts, splits, pieces = self._deal(block["start"], block["stop"], True)
-            sizes = Stretches(np.append(starts, block["stop"]), splits).sizes
+            starts, splits, pieces = self._assign(block["start"], block["stop"], True)
+            sizes = SplitRanges(np.append(starts, block["stop"]), splits).sizes
             yield position_hash(pieces, self.seed, SAMPLING), starts, sizes
 
-    def _deal(self, start: int, stop: int, by_piece: bool) -> tuple[Positions, ...]:
-        """Where stretches start, their splits, and where the pieces start that they lie in."""
+    def _assign(self, start: int, stop: int, by_piece: bool) -> tuple[Positions, ...]:
+        """Where ranges start, their splits, and where the pieces start that they lie in."""
         pieces = np.array([start])
         if by_piece:
             pieces = _piece_starts(self.corpus.segments(start, stop), start, stop)

@@ -1,14 +1,18 @@
 """How often some words occur in each split of a text, as a count would read it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from corpusstore.matrix.count.chunks import TextSource
 from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.matrix.count.running_text import Map, TextSource
 from corpusstore.matrix.count.sources import Scope, select
-from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.splits import Positions, SplitRanges, Steps
+from corpusstore.matrix.count.window import Ids
 from corpusstore.settings import NONE, CountSettings
+from corpusstore.storage.blocks import Block
 from corpusstore.text.corpus import StoredCorpus
 
 
@@ -27,15 +31,39 @@ def tally(
         source = replace(source, translation=replace(thinning, numbers=None))
     is_wanted = np.append(columns >= 0, False)  # The last stands for positions without a word.
     tokens, frequencies = np.zeros(len(splits), np.int64), np.zeros((len(splits), width), np.int64)
-    for stretches in source.dealer.by_block():
-        kept, edges = stretches.splits != LEFT_OUT, stretches.edges
-        for start, _, words, positions in source.read(edges[0], edges[-1]) if kept.any() else ():
-            places = edges - start if positions is None else np.searchsorted(positions, edges)
+    for block in source.blocks:
+        for words, original, remaining in _read_with_splits(source, block):
             # Deleting some words thins no other, so rates stay those of the whole text.
-            sizes = stretches.sizes if settings.subsample == NONE else np.diff(places)
-            np.add.at(tokens, stretches.splits[kept], sizes[kept])
+            tokens += (original if settings.subsample == NONE else remaining).totals(len(splits))
             hits = np.flatnonzero(is_wanted.take(words, mode="clip"))
-            own = Steps(places[:-1], stretches.splits).at(hits)
+            own = Steps(remaining.edges[:-1], remaining.splits).at(hits)
             hits, own = hits[own != LEFT_OUT], own[own != LEFT_OUT]
             np.add.at(frequencies, (own, columns[words[hits]]), 1)
     return splits, tokens, frequencies
+
+
+def kept_tokens(scope: Scope, each: Map) -> list[int]:
+    """How many tokens of each split remain once words are deleted and subsampled."""
+
+    def of_block(source: TextSource, block: Block) -> Positions | int:
+        found = _read_with_splits(source, block)
+        return sum(remaining.totals(len(scope.splits)) for *_, remaining in found)
+
+    kept = np.zeros(len(scope.splits), np.int64)
+    for source in scope.sources:
+        assert isinstance(source, TextSource)
+        kept += sum(each(partial(of_block, source), source.blocks))
+    return kept.tolist()
+
+
+def _read_with_splits(
+    source: TextSource, block: Block
+) -> Iterator[tuple[Ids, SplitRanges, SplitRanges]]:
+    """The words that remain of a block, and its splits: first by position in the corpus, and
+    then by place among those words. A block that is in no split yields nothing."""
+    original = source.splitter.assign_splits(block["start"], block["stop"])
+    if original.sizes.any():
+        edges = original.edges
+        for start, _, words, positions in source.read(block["start"], block["stop"]):
+            places = edges - start if positions is None else np.searchsorted(positions, edges)
+            yield words, original, SplitRanges(places, original.splits)

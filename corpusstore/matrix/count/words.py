@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
-from corpusstore.matrix.count.windows import Ids, Window
+from corpusstore.matrix.count.window import Ids, Window
 from corpusstore.settings import NONE, CountSettings, Size, option
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 from corpusstore.text.forms import Forms, forms
-from corpusstore.text.lexicon import Lexicon, find_strings, padded
 
-Numbers = NDArray[np.int64]
+Integers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class CountedWords:
     labels: list[str]
     shares: NDArray[np.float64]
     translations: list[Translation]
-    included: Numbers = field(default_factory=lambda: np.empty(0, np.int64))
+    included: Integers = field(default_factory=lambda: np.empty(0, np.int64))
 
     @property
     def targets(self) -> list[str]:
@@ -65,7 +64,7 @@ def as_stored(corpus: StoredCorpus, settings: CountSettings) -> CountedWords:
 
 def ranked_anew(
     corpora: Sequence[StoredCorpus],
-    counted: Sequence[Numbers],
+    counted: Sequence[Integers],
     tokens: int,
     settings: CountSettings,
     form: Forms | None = None,
@@ -127,8 +126,8 @@ def target_forms(corpora: Sequence[StoredCorpus], words: CountedWords) -> Iterat
 
 
 def _ranking(
-    merged: "_Merged", frequencies: Numbers, least: int, common: int, included: Numbers
-) -> tuple[Numbers, list[str]]:
+    merged: "_Merged", frequencies: Integers, least: int, common: int, included: Integers
+) -> tuple[Integers, list[str]]:
     """The `common` commonest words, which occur `least` times or more, and then the rest of those
     `included`: their numbers and spellings, by falling frequency and then by code point."""
     candidates = np.union1d(np.flatnonzero(frequencies >= least), included)
@@ -139,7 +138,7 @@ def _ranking(
 
 
 def _survival(
-    frequencies: Numbers, deleted: Numbers, tokens: int, settings: CountSettings
+    frequencies: Integers, deleted: Integers, tokens: int, settings: CountSettings
 ) -> NDArray[np.float32] | None:
     if settings.delete == NONE and settings.subsample == NONE:
         return None
@@ -162,7 +161,10 @@ class _Merged:
             self.size = self._corpus.vocabulary_size
             self.numbers = [np.arange(self.size, dtype=np.uint32)] * len(corpora)
             return
-        # A compiled table, as a dict of web text's words would take gigabytes.
+        # A dict of web text's words would take gigabytes, so this is a compiled table. It is
+        # imported here because queries that merge no words should not wait for Numba.
+        from corpusstore.text.lexicon import Lexicon, find_strings, padded
+
         self._lexicon = lexicon = Lexicon()
 
         def number(words: list[str]) -> Ids:
@@ -181,7 +183,7 @@ class _Merged:
             text = self._lexicon.arena[offsets[start] : offsets[min(start + (1 << 16), self.size)]]
             yield text.tobytes().decode().split("\n")[:-1]
 
-    def words(self, rising: Numbers) -> list[str]:
+    def words(self, rising: Integers) -> list[str]:
         found: list[str] = []
         start = 0
         for block in self.blocks():
@@ -197,7 +199,7 @@ def _blocks(corpus: StoredCorpus) -> Iterator[list[str]]:
     return (block.tolist() for block in corpus.vocabulary("word"))
 
 
-def numbers_among(blocks: Iterator[list[str]], words: Collection[str]) -> Numbers:
+def numbers_among(blocks: Iterator[list[str]], words: Collection[str]) -> Integers:
     """The numbers of `words` in a vocabulary."""
     found: list[int] = []
     start = 0
@@ -213,7 +215,7 @@ def _limit(limit: Size | None, size: int) -> int:
     return min(size, limit) if isinstance(limit, int) else size
 
 
-def _sizes(descending: Numbers, tokens: int, settings: CountSettings) -> tuple[int, int]:
+def _sizes(descending: Integers, tokens: int, settings: CountSettings) -> tuple[int, int]:
     """How many of the commonest words are targets, and how many are contexts."""
     assert settings.coverage is not None
     # Rounded first, so that 0.07 of 100 tokens is 7 and not 8.

@@ -1,94 +1,23 @@
-"""Counting the windows of one chunk, with no hashing and no sorting of pairs.
+"""Counting the pairs in one chunk of running text, with no hashing and no sorting of pairs.
 
 Positions are grouped by word; each word's row is then summed in one accumulator that fits the
 cache. All functions take a *stream*: token ids with `BOUNDARY` around every segment.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel, prefetch
 from corpusstore.matrix.count.splits import Positions
+from corpusstore.matrix.count.window import Ids, Values, Window
 from corpusstore.matrix.rows import Rows
-from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import NO_WORD
-
-Ids = NDArray[np.uint32]
-Values = NDArray[Any]
 
 BOUNDARY = NO_WORD - 1
 PIECE_CELLS = 1 << 20
 _LOOKAHEAD = 64
-
-
-def reach_of(settings: CountSettings) -> tuple[int, int]:
-    """To the left and to the right."""
-    side, size = settings.side, settings.window
-    return (0 if side == "right" else size), (0 if side == "left" else size)
-
-
-@dataclass(frozen=True)
-class Window:
-    """The shape of a window, and of the matrix that it fills.
-
-    Of `vocabulary` words, those numbered in `rows` are targets, and the first few `contexts`.
-    """
-
-    settings: CountSettings
-    rows: Positions
-    contexts: int
-    vocabulary: int
-
-    @property
-    def reach(self) -> tuple[int, int]:
-        return reach_of(self.settings)
-
-    @property
-    def targets(self) -> int:
-        return len(self.rows)
-
-    @property
-    def words(self) -> int:
-        """How many words are targets or contexts."""
-        return max(int(self.rows[-1]) + 1, self.contexts)
-
-    @cached_property
-    def row_numbers(self) -> Positions:
-        """For each of those words and lastly for any other, its row or -1."""
-        numbers = np.full(self.words + 1, -1)
-        numbers[self.rows] = np.arange(self.targets)
-        return numbers
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        scaled = self.settings.ngram_scaling == "paper"
-        return np.dtype(np.float64) if scaled else self.weights.dtype
-
-    @property
-    def stride(self) -> int:
-        """Columns for each context word: its left one, then its right one, if they are apart."""
-        return 2 if self.settings.side == "separate" else 1
-
-    @property
-    def columns(self) -> int:
-        return self.contexts * self.stride
-
-    @property
-    def width(self) -> int:
-        """Partial rows have columns for one more context, which stands for all rarer words."""
-        return self.columns + self.stride
-
-    @property
-    def weights(self) -> Values:
-        """The weight of a pair, by distance."""
-        distance = np.arange(1, self.settings.window + 1)
-        by_name = {"flat": distance**0, "linear": distance[::-1], "harmonic": 1 / distance}
-        return np.append(0, by_name[self.settings.distance])
 
 
 @kernel

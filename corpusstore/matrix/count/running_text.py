@@ -1,0 +1,97 @@
+"""A corpus of running text as a count reads it."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.matrix.count.splits import SUBSAMPLING, Positions, Splitter, position_hash
+from corpusstore.matrix.count.window import Ids
+from corpusstore.matrix.count.words import Translation
+from corpusstore.storage.blocks import Block
+from corpusstore.text.corpus import StoredCorpus, segments_in
+
+# `Run.map`, or anything else that gives a function's result for each item.
+Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+_SHARES = 4
+
+
+@dataclass(frozen=True)
+class TextSource:
+    """Some of a corpus's tokens, each in a split and under the count's own word numbers."""
+
+    splitter: Splitter
+    translation: Translation = Translation()
+
+    @property
+    def corpus(self) -> StoredCorpus:
+        return self.splitter.corpus
+
+    @property
+    def blocks(self) -> list[Block]:
+        return self.corpus.token_blocks
+
+    @property
+    def size(self) -> int:
+        return self.splitter.size
+
+    @property
+    def block_bytes(self) -> int:
+        """What a chunk holds for each of its blocks."""
+        return max(8 * (b["stop"] - b["start"]) + 64 * segments_in(b) for b in self.blocks)
+
+    def sampled(self, size: int) -> Self:
+        return replace(self, splitter=self.splitter.sampled(size))
+
+    @property
+    def is_whole(self) -> bool:
+        return self.size == self.corpus.size
+
+    def frequencies(self, each: Map) -> NDArray[np.int64]:
+        """Of each of the corpus's words, among the tokens that count."""
+        if self.is_whole:
+            return np.concatenate(list(self.corpus.vocabulary("frequency")))
+        shares = [self.blocks[i::_SHARES] for i in range(min(_SHARES, len(self.blocks)))]
+        return np.sum(list(each(self._frequencies, shares)), axis=0)
+
+    def _frequencies(self, blocks: Sequence[Block]) -> NDArray[np.int64]:
+        total = np.zeros(self.corpus.vocabulary_size + 1, np.int64)
+        for block in blocks:
+            ranges = self.splitter.assign_splits(block["start"], block["stop"])
+            if ranges.sizes.any():
+                kept = np.repeat(ranges.splits != LEFT_OUT, np.diff(ranges.edges))
+                tokens = self.corpus.result.read(block, "token")[kept]
+                np.add.at(total, np.minimum(tokens, len(total) - 1), 1)
+        return total[:-1]
+
+    def read(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:
+        """A block at a time: its range, the words that remain, and their positions if any went."""
+        for low, high, tokens in self.corpus.tokens(start, stop):
+            if self.translation.survival is None:
+                yield low, high, self.translation(tokens), None
+                continue
+            chances = self.translation.survival.take(tokens, mode="clip")
+            kept = chances > 0
+            unsure = np.flatnonzero(kept & (chances < 1))
+            draws = position_hash(low + unsure, self.splitter.seed, SUBSAMPLING) >> np.uint64(11)
+            kept[unsure] = draws * 2.0**-53 < chances[unsure]
+            places = np.flatnonzero(kept)
+            yield low, high, self.translation(tokens[places]), low + places
+
+    def reach(self, start: int, stop: int, window: int) -> tuple[int, int]:
+        """A range that holds the windows of positions `start` to `stop`, which close over
+        deleted tokens."""
+
+        def remaining(low: int, high: int) -> int:
+            return sum(len(words) for _, _, words, _ in self.read(low, high))
+
+        deletes = self.translation.survival is not None
+        low, high = (max(start - window, 0), min(stop + window, self.corpus.size))
+        while deletes and low and remaining(low, start) < window:
+            low = max(start - 64 * (start - low), 0)
+        while deletes and high < self.corpus.size and remaining(stop, high) < window:
+            high = min(stop + 64 * (high - stop), self.corpus.size)
+        return low, high
