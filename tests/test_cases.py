@@ -73,7 +73,7 @@ def test_a_count_beyond_32_bits_is_exact(count):
 def test_partial_counts_add_up_beyond_32_bits():
     rows = Rows(0, np.array([0, 1]), np.zeros(1, np.uint32), np.array([2**32 - 1], np.uint32))
     with Run(Resources(quiet=True)) as run:
-        total = add_pieces(Piece.hold(rows, 1, run.scratch) * 3, 0, 1, 1, np.int64)
+        total = add_pieces(Piece.put(rows, 1, run.scratch) * 3, 0, 1, 1, np.int64)
     assert partials.narrowed(total.values, np.int32).tolist() == [3 * (2**32 - 1)]
 
 

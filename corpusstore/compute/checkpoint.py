@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.budget import MB
-from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.compute.shelves import Files
 from corpusstore.errors import StoreError
 
@@ -20,7 +20,7 @@ _STALE = 500 * MB
 _BYTES_TO_SAVE_ARRAY = 2500
 
 
-class Keeper(Protocol):
+class RunDraft(Protocol):
     """What this package needs of a `Draft`."""
 
     resumed: bool
@@ -35,7 +35,7 @@ class Keeper(Protocol):
 
 
 class Checkpoint:
-    """One state: a tree of dataclasses, containers, plain values and `Held` arrays, kept as JSON.
+    """One state, kept as JSON: a tree of dataclasses, containers, plain values and scratch arrays.
 
     Without a draft, nothing is kept. Nor is an offered state whose saving would take more than
     `room` bytes of memory, as that of thousands of splits may.
@@ -43,11 +43,11 @@ class Checkpoint:
 
     def __init__(
         self,
-        draft: Keeper | None,
+        draft: RunDraft | None,
         name: str,
         seconds: float,
         scratch: Scratch,
-        each: Callable[[Callable[[Held], bool], Iterable[Held]], list[bool]],
+        each: Callable[[Callable[[ScratchArray], bool], Iterable[ScratchArray]], list[bool]],
         room: int,
     ) -> None:
         self._draft, self._name, self._seconds = draft, name, seconds
@@ -67,11 +67,11 @@ class Checkpoint:
     def _fits(self) -> bool:
         return self._scratch.arrays * _BYTES_TO_SAVE_ARRAY <= self._room
 
-    def hold(self, array: NDArray[Any]) -> Held:
+    def put(self, array: NDArray[Any]) -> ScratchArray:
         """A copy that only a checkpoint needs, and which therefore takes no memory."""
-        held = Held(self._scratch, array.shape, array.dtype)
-        held.shelve(self._scratch.shelf, array)
-        return held
+        stored = ScratchArray(self._scratch, array.shape, array.dtype)
+        stored.copy_to(self._scratch.checkpoint_folder, array)
+        return stored
 
     def offer(self, state: Any, is_big_step: bool = False) -> None:
         """Save `state` if that is due, so that short runs never pay for it. In a long run, big
@@ -82,10 +82,10 @@ class Checkpoint:
 
     def save(self, state: Any) -> None:
         if self._draft is not None:
-            arrays: list[Held] = []
+            arrays: list[ScratchArray] = []
             plain = self._plain(state, arrays)
             # An interrupt may leave either state as the saved one.
-            self._scratch.kept |= {held.name: held.nbytes for held in arrays}
+            self._scratch.kept |= {stored.name: stored.nbytes for stored in arrays}
             self._draft.save(self._name, plain)
             self._scratch.keep(arrays)
             self._saved_at = time.monotonic()
@@ -98,14 +98,14 @@ class Checkpoint:
         if self._draft is None:
             return None
         state = None
-        arrays: dict[str, Held] = {}
+        arrays: dict[str, ScratchArray] = {}
         known = {each.__name__: each for each in (*types, tuple, dict)}
         with suppress(KeyError, TypeError):  # Another release saved it.
             state = self._built(self._draft.load(self._name), known, arrays)
-        if state is None or not all(self._each(Held.is_sound, arrays.values())):
+        if state is None or not all(self._each(ScratchArray.is_sound, arrays.values())):
             state, arrays = None, {}
         self._scratch.keep(arrays.values())
-        self._scratch.clear_shelf()
+        self._scratch.delete_unkept()
         self._is_loaded = True
         return state
 
@@ -113,13 +113,16 @@ class Checkpoint:
         """Free the space of all but the last state, unless it is another run's by now."""
         with suppress(StoreError):
             if self._is_loaded and self._draft and self._draft.is_held():
-                self._scratch.clear_shelf()
+                self._scratch.delete_unkept()
 
-    def _plain(self, node: Any, arrays: list[Held]) -> Any:
-        if isinstance(node, Held):
-            node.shelve(self._scratch.shelf)
+    def _plain(self, node: Any, arrays: list[ScratchArray]) -> Any:
+        if isinstance(node, ScratchArray):
+            node.copy_to(self._scratch.checkpoint_folder)
             arrays.append(node)
-            return {_TYPE: "Held", "of": [node.name, node.shape, node.dtype.str, node.checksum]}
+            return {
+                _TYPE: "ScratchArray",
+                "of": [node.name, node.shape, node.dtype.str, node.checksum],
+            }
         if isinstance(node, list):
             return [self._plain(each, arrays) for each in node]
         if type(node) is dict and all(isinstance(key, str) and key != _TYPE for key in node):
@@ -132,20 +135,24 @@ class Checkpoint:
             return node.item() if isinstance(node, np.generic) else node
         return {_TYPE: type(node).__name__, "of": self._plain(parts, arrays)}
 
-    def _built(self, node: Any, types: dict[str, type], arrays: dict[str, Held]) -> Any:
+    def _built(self, node: Any, types: dict[str, type], arrays: dict[str, ScratchArray]) -> Any:
         if isinstance(node, list):
             return [self._built(each, types, arrays) for each in node]
         if not isinstance(node, dict):
             return node
         if _TYPE not in node:
             return {key: self._built(value, types, arrays) for key, value in node.items()}
-        if node[_TYPE] == "Held":
+        if node[_TYPE] == "ScratchArray":
             name, shape, dtype, checksum = node["of"]
-            held = Held(self._scratch, tuple(shape), dtype)
-            if not name.isalnum() or held.dtype.hasobject:
+            stored = ScratchArray(self._scratch, tuple(shape), dtype)
+            if not name.isalnum() or stored.dtype.hasobject:
                 raise TypeError
-            held.name, held.checksum, held.shelves = name, checksum, [self._scratch.shelf]
-            return arrays.setdefault(name, held)
+            stored.name, stored.checksum, stored.folders = (
+                name,
+                checksum,
+                [self._scratch.checkpoint_folder],
+            )
+            return arrays.setdefault(name, stored)
         kind, parts = types[node[_TYPE]], self._built(node["of"], types, arrays)
         if kind is tuple:
             return tuple(parts)

@@ -26,7 +26,7 @@ import distributed
 from distributed.client import ClosedClientError
 
 from corpusstore.compute.budget import Budget, available_memory, return_freed_memory
-from corpusstore.compute.checkpoint import Keeper
+from corpusstore.compute.checkpoint import RunDraft
 from corpusstore.compute.run import Run
 from corpusstore.errors import ClusterError
 from corpusstore.settings import Resources
@@ -40,7 +40,7 @@ _lock = threading.Lock()
 class Cluster:
     """The client's side. `budget` is that of each worker process, of which there are `size`."""
 
-    def __init__(self, resources: Resources, draft: Keeper, waiting: Callable[[], None]) -> None:
+    def __init__(self, resources: Resources, draft: RunDraft, waiting: Callable[[], None]) -> None:
         self._address, self._draft = str(resources.scheduler), draft
         is_file = self._address.endswith(".json")
         if is_file and not Path(self._address).is_file():
@@ -188,7 +188,7 @@ class _Graph:
     """A worker's side of one graph."""
 
     def __init__(
-        self, packed: bytes, release: str, resources: Resources, draft: Keeper, slots: int
+        self, packed: bytes, release: str, resources: Resources, draft: RunDraft, slots: int
     ) -> None:
         worker = distributed.get_worker()
         if release != (own := version("corpusstore")):
@@ -221,7 +221,7 @@ class _Graph:
 
 
 def _named(run: Run) -> list[object]:
-    return [run, run.scratch, run.scratch.shelf]
+    return [run, run.scratch, run.scratch.checkpoint_folder]
 
 
 def _dumps(value: Any, run: Run) -> bytes:

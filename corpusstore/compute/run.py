@@ -17,10 +17,10 @@ from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
 from corpusstore.compute.budget import Budget, return_freed_memory
-from corpusstore.compute.checkpoint import Checkpoint, Keeper
+from corpusstore.compute.checkpoint import Checkpoint, RunDraft
 from corpusstore.compute.progress import Bar
-from corpusstore.compute.scratch import Held, Scratch
-from corpusstore.compute.shelves import Disk, Remote, Shelf, Temporary
+from corpusstore.compute.scratch import Scratch, ScratchArray
+from corpusstore.compute.shelves import BucketFolder, LocalFolder, ScratchFolder, TemporaryFolder
 from corpusstore.errors import ClusterError
 from corpusstore.settings import Resources
 
@@ -46,7 +46,7 @@ class Run:
     def __init__(
         self,
         resources: Resources,
-        where: Keeper | Path | None = None,
+        where: RunDraft | Path | None = None,
         name: str = _STAGE,
         worker: Path | None = None,
     ) -> None:
@@ -77,7 +77,7 @@ class Run:
         if draft and draft.resumed:
             self.begin("Resuming")
 
-    def _connect(self, draft: Keeper) -> "Cluster":
+    def _connect(self, draft: RunDraft) -> "Cluster":
         try:
             from corpusstore.compute.cluster import Cluster
         except ModuleNotFoundError:
@@ -86,17 +86,19 @@ class Run:
             ) from None
         return Cluster(self._resources, draft, partial(self.begin, "Waiting for a worker"))
 
-    def _scratch(self, draft: Keeper | None, name: str, stack: ExitStack) -> Scratch:
-        shelf: Shelf | None = None
+    def _scratch(self, draft: RunDraft | None, name: str, stack: ExitStack) -> Scratch:
+        shelf: ScratchFolder | None = None
         if draft:
             path, folder = f"{draft.scratch}/{name}", draft.location.folder
-            shelf = Disk(folder / path) if folder else Remote(draft.location, path)
+            shelf = LocalFolder(folder / path) if folder else BucketFolder(draft.location, path)
         is_shared = bool(self._cluster) or self._is_guest
-        if shelf and (is_shared or (isinstance(shelf, Disk) and not self._worker)):
+        if shelf and (is_shared or (isinstance(shelf, LocalFolder) and not self._worker)):
             scratch = Scratch(shelf, shelf, is_shared)
         else:
             given = self._where if isinstance(self._where, Path) else self._worker
-            spill = stack.enter_context(closing(Temporary(given or Path(tempfile.gettempdir()))))
+            spill = stack.enter_context(
+                closing(TemporaryFolder(given or Path(tempfile.gettempdir())))
+            )
             scratch = Scratch(spill, shelf)
         stack.callback(scratch.close)
         return scratch
@@ -160,7 +162,7 @@ class Run:
         function: Callable[[Item], Part],
         items: Iterable[Item],
         then: Callable[[Item, Part], None] | None = None,
-        consumes: Callable[[Item], Iterable[Held]] = lambda _: (),
+        consumes: Callable[[Item], Iterable[ScratchArray]] = lambda _: (),
     ) -> list[Part]:
         """One task for each item. `then` gets each result as it comes, in the caller's thread.
 

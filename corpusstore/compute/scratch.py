@@ -12,11 +12,11 @@ import xxhash
 from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.budget import spell_bytes
-from corpusstore.compute.shelves import Disk, Shelf
+from corpusstore.compute.shelves import LocalFolder, ScratchFolder
 from corpusstore.errors import BudgetError, DamagedError
 
 
-class Held:
+class ScratchArray:
     """One intermediate array, read and written by ranges of its first axis."""
 
     # A count holds a dozen of these for each of its splits.
@@ -26,11 +26,11 @@ class Held:
         "_scratch",
         "checksum",
         "dtype",
+        "folders",
         "is_freed",
         "name",
         "nbytes",
         "shape",
-        "shelves",
     )
 
     def __init__(self, scratch: "Scratch", shape: tuple[int, ...], dtype: DTypeLike) -> None:
@@ -38,7 +38,7 @@ class Held:
         self._row_bytes = math.prod(shape[1:]) * self.dtype.itemsize
         self.nbytes = shape[0] * self._row_bytes
         self.name = uuid.uuid4().hex
-        self.shelves: list[Shelf] = []
+        self.folders: list[ScratchFolder] = []
         self.checksum: str | None = None
         self.is_freed = False
         self._scratch = scratch
@@ -48,14 +48,14 @@ class Held:
         return self.shape[0]
 
     def read(self, start: int = 0, stop: int | None = None) -> NDArray[Any]:
-        """Those rows. They may be the held array itself, so do not change them."""
+        """Those rows. They may be a view of the array in memory, so do not change them."""
         if self._array is not None:
             return self._array[start:stop]
         rows = np.empty(
             ((len(self) if stop is None else stop) - start, *self.shape[1:]), self.dtype
         )
         offset = start * self._row_bytes
-        if rows.size and self.shelves[0].read(self.name, offset, rows) != rows.nbytes:
+        if rows.size and self.folders[0].read(self.name, offset, rows) != rows.nbytes:
             raise DamagedError(
                 f"The scratch file {self.name} is missing or cut short; run the command again."
             )
@@ -66,17 +66,17 @@ class Held:
         if self._array is not None:
             self._array[start : start + len(rows)] = rows
         elif rows.size:
-            self.shelves = self.shelves or [self._scratch.spill]
+            self.folders = self.folders or [self._scratch.spill]
             rows = np.ascontiguousarray(rows, self.dtype)
-            self.shelves[0].write(self.name, start * self._row_bytes, rows)
+            self.folders[0].write(self.name, start * self._row_bytes, rows)
 
-    def shelve(self, shelf: Shelf, array: NDArray[Any] | None = None) -> None:
-        """See that `shelf` has a whole copy, given the content if this holds none yet."""
-        if shelf not in self.shelves and self.nbytes:
+    def copy_to(self, folder: ScratchFolder, array: NDArray[Any] | None = None) -> None:
+        """Write a whole copy to `folder`, unless one is there. A new array gives its content."""
+        if folder not in self.folders and self.nbytes:
             array = np.ascontiguousarray(self.read() if array is None else array)
-            shelf.write(self.name, 0, array)
+            folder.write(self.name, 0, array)
             self.checksum = xxhash.xxh3_64_hexdigest(array.data)
-            self.shelves.insert(0 if shelf is self._scratch.spill else 1, shelf)
+            self.folders.insert(0 if folder is self._scratch.spill else 1, folder)
 
     def is_sound(self) -> bool:
         try:
@@ -85,7 +85,7 @@ class Held:
             return False
 
     def spill(self) -> None:
-        self.shelve(self._scratch.spill)
+        self.copy_to(self._scratch.spill)
         self._array = None
         self._scratch.release(self)
 
@@ -93,42 +93,55 @@ class Held:
         if not self.is_freed:
             self._array, self.is_freed = None, True
             self._scratch.release(self)
-            self._scratch.trash += [(shelf, self.name) for shelf in self.shelves]
+            self._scratch.trash += [(folder, self.name) for folder in self.folders]
 
 
 class Scratch:
-    """Hands out `Held` arrays. Those beyond an allowance go to `spill`, and if that is shared with
-    other processes, all do. Files on `shelf` that are `kept` outlast the run."""
+    """Hands out scratch arrays, in memory up to an allowance and in the folder `spill` beyond it.
 
-    def __init__(self, spill: Shelf, shelf: Shelf | None = None, is_shared: bool = False) -> None:
-        self.spill, self.shelf, self._is_shared = spill, shelf or spill, is_shared
-        # Their sizes, by name.
+    If other processes share that folder, all arrays go there. The files that a checkpoint lists
+    are `kept` in `checkpoint_folder`, and outlast the run.
+    """
+
+    def __init__(
+        self,
+        spill: ScratchFolder,
+        checkpoint_folder: ScratchFolder | None = None,
+        is_shared: bool = False,
+    ) -> None:
+        self.spill, self.checkpoint_folder = spill, checkpoint_folder or spill
+        self._is_shared = is_shared
+        # The sizes of the files that the last checkpoint lists, by name.
         self.kept: dict[str, int] = {}
         # A task leaves files here for the driver, since one that runs again needs its inputs again.
-        self.trash: list[tuple[Shelf, str]] = []
+        self.trash: list[tuple[ScratchFolder, str]] = []
         # The bytes of the freed files that only the last checkpoint needs.
         self.stale = 0
         self._stale: list[str] = []
         self._allowance = self._used = 0
         # How many arrays were handed out and are not yet freed.
         self.arrays = 0
-        self._resident: dict[Held, None] = {}
+        self._resident: dict[ScratchArray, None] = {}
         self._lock = threading.Lock()
 
     def allow(self, allowance: int) -> None:
         """Set the allowance, spilling what exceeds it. Call this only while no task runs."""
         self._allowance = 0 if self._is_shared else allowance
-        for held in reversed(list(self._resident)):
+        for stored in reversed(list(self._resident)):
             if self._used > allowance:
-                held.spill()
+                stored.spill()
 
     def require(self, work: str, size: int, saved: int = 0) -> None:
         """Refuse `work` unless `size` more bytes fit in the allowance and on the disk, beside
         those `saved` by checkpoints, some of which a resumed run has there already."""
-        if isinstance(self.spill, Disk):
+        if isinstance(self.spill, LocalFolder):
             folder = next(each for each in self.spill.folder.parents if each.exists())
             spilled = max(size - self._allowance + self._used, 0)
-            to_save = max(saved - sum(self.kept.values()), 0) if self.spill is self.shelf else 0
+            to_save = (
+                max(saved - sum(self.kept.values()), 0)
+                if self.spill is self.checkpoint_folder
+                else 0
+            )
             on_disk = spilled + to_save
             if on_disk > (free := shutil.disk_usage(folder).free):
                 raise BudgetError(
@@ -137,59 +150,59 @@ class Scratch:
                     + (", or raise --memory." if to_save <= free else ".")
                 )
 
-    def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> Held:
+    def allocate(self, shape: tuple[int, ...], dtype: DTypeLike) -> ScratchArray:
         """Room for an array. Only rows that have been written may be read."""
-        held = Held(self, shape, dtype)
+        stored = ScratchArray(self, shape, dtype)
         with self._lock:
             self.arrays += 1
-            if 0 < held.nbytes <= self._allowance - self._used:
-                held._array = np.empty(shape, dtype)
-                self._resident[held] = None
-                self._used += held.nbytes
-        return held
+            if 0 < stored.nbytes <= self._allowance - self._used:
+                stored._array = np.empty(shape, dtype)
+                self._resident[stored] = None
+                self._used += stored.nbytes
+        return stored
 
-    def put(self, array: NDArray[Any]) -> Held:
+    def put(self, array: NDArray[Any]) -> ScratchArray:
         """A copy of `array`."""
-        held = self.allocate(array.shape, array.dtype)
-        if held._array is None:
-            held.shelve(self.spill, array)
+        stored = self.allocate(array.shape, array.dtype)
+        if stored._array is None:
+            stored.copy_to(self.spill, array)
         else:
-            held.write(0, array)
-        return held
+            stored.write(0, array)
+        return stored
 
-    def release(self, held: Held) -> None:
+    def release(self, stored: ScratchArray) -> None:
         with self._lock:
-            self.arrays -= held.is_freed
-            if held in self._resident:
-                del self._resident[held]
-                self._used -= held.nbytes
+            self.arrays -= stored.is_freed
+            if stored in self._resident:
+                del self._resident[stored]
+                self._used -= stored.nbytes
 
     def tidy(self) -> None:
         """Delete the files of freed arrays, apart from those that the last checkpoint needs."""
-        unneeded: dict[Shelf, list[str]] = {}
-        for shelf, name in self.take_trash():
-            if shelf is self.shelf and name in self.kept:
+        unneeded: dict[ScratchFolder, list[str]] = {}
+        for folder, name in self.take_trash():
+            if folder is self.checkpoint_folder and name in self.kept:
                 self._stale.append(name)
                 self.stale += self.kept[name]
             else:
-                unneeded.setdefault(shelf, []).append(name)
-        for shelf, names in unneeded.items():
-            shelf.delete(names)
+                unneeded.setdefault(folder, []).append(name)
+        for folder, names in unneeded.items():
+            folder.delete(names)
 
-    def take_trash(self) -> set[tuple[Shelf, str]]:
+    def take_trash(self) -> set[tuple[ScratchFolder, str]]:
         """Tasks may add to it meanwhile."""
         return {self.trash.pop() for _ in range(len(self.trash))}
 
-    def keep(self, arrays: Iterable[Held]) -> None:
+    def keep(self, arrays: Iterable[ScratchArray]) -> None:
         """Only these need outlast the run from now on."""
-        self.kept = {held.name: held.nbytes for held in arrays}
-        self.trash += [(self.shelf, name) for name in self._stale]
+        self.kept = {stored.name: stored.nbytes for stored in arrays}
+        self.trash += [(self.checkpoint_folder, name) for name in self._stale]
         self.stale, self._stale = 0, []
 
-    def clear_shelf(self) -> None:
+    def delete_unkept(self) -> None:
         """Delete all that is not `kept`, such as what a killed run left."""
-        self.shelf.delete(set(self.shelf.names()) - self.kept.keys())
+        self.checkpoint_folder.delete(set(self.checkpoint_folder.names()) - self.kept.keys())
 
     def close(self) -> None:
-        for held in list(self._resident):
-            held.free()
+        for stored in list(self._resident):
+            stored.free()

@@ -31,7 +31,7 @@ class Files(Protocol):
     def children(self, group: str = "") -> list[str]: ...
 
 
-class Disk:
+class LocalFolder:
     """Files in a folder, which is made when first needed.
 
     They are read with explicit reads. Mapping them would count against resident memory.
@@ -67,7 +67,7 @@ class Disk:
             (self.folder / name).unlink(missing_ok=True)
 
 
-class Temporary(Disk):
+class TemporaryFolder(LocalFolder):
     """A folder of one run's own in `parent`, outside any draft.
 
     A lock beside it tells later runs whether its run still lives, so they remove what a kill left.
@@ -96,7 +96,7 @@ class Temporary(Disk):
 
 
 def abandoned(parent: Path) -> Iterator[Path]:
-    """The `Temporary` folders in `parent` whose runs have ended."""
+    """The temporary folders in `parent` whose runs have ended."""
     for file in parent.glob(f"{_PREFIX}{'[0-9a-f]' * 32}.lock"):
         with suppress(OSError, locket.LockError):
             if not file.is_symlink() and file.with_suffix("").is_dir():
@@ -106,14 +106,14 @@ def abandoned(parent: Path) -> Iterator[Path]:
 
 
 def remove(folder: Path) -> bool:
-    """Delete a `Temporary` folder and its lock, and say whether that worked."""
+    """Delete a temporary folder and its lock, and say whether that worked."""
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         Path(f"{folder}.lock").unlink()
     return not folder.exists()
 
 
-class Remote:
+class BucketFolder:
     """The same for files under `path` in a store, each of which is written once and whole."""
 
     def __init__(self, location: Files, path: str) -> None:
@@ -135,4 +135,4 @@ class Remote:
         self._location.delete([f"{self._path}/{name}" for name in names])
 
 
-Shelf = Disk | Remote
+ScratchFolder = LocalFolder | BucketFolder

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.svd.lanes import Dense, add_dense_product, panel
 
 PAGE_VECTORS = 1 << 9
@@ -22,7 +22,7 @@ class _Slab:
     """Some coordinates of every vector. A page has a row for each, so appending is one write."""
 
     own: slice
-    pages: list[Held] = field(default_factory=list)
+    pages: list[ScratchArray] = field(default_factory=list)
 
     def read(self, *spans: Span) -> Iterator[tuple[slice, Dense]]:
         """The vectors in `spans` and their numbers, a page at a time."""

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import ConvergenceError
 from corpusstore.svd.band import Band, band_rows
 from corpusstore.svd.basis import Basis, Span
@@ -37,9 +37,9 @@ class Saved:
 
     dtype: str
     width: int
-    blocks: list[Held]
-    coming: Held
-    band: Held
+    blocks: list[ScratchArray]
+    coming: ScratchArray
+    band: ScratchArray
     next_check: int
 
 
@@ -62,8 +62,8 @@ def lanczos(
     block, band = _random_block(basis, width), np.empty((0, width + 1))
     next_check, is_clean = 2 * rank + 4 * width, False
     if saved:
-        for held in saved.blocks:
-            basis.append(held.read())
+        for array in saved.blocks:
+            basis.append(array.read())
         block, band, next_check = saved.coming.read(), saved.band.read(), saved.next_check
     run.expect(max(usual - basis.size, 0) + rank)
     while basis.size < PATIENCE * usual:
@@ -116,14 +116,14 @@ def _save(
     basis: Basis, block: Dense, band: Dense, next_check: int, last: Saved | None, run: Run
 ) -> Saved:
     """Vectors never change, so only the new ones are written."""
-    hold, width = run.checkpoint.hold, band.shape[1] - 1
+    put, width = run.checkpoint.put, band.shape[1] - 1
     blocks = last.blocks if last else []
     for at in range(len(blocks) * width, basis.size, width):
-        blocks.append(hold(basis.vectors(at, at + width)))
-    saved = Saved(basis.dtype.name, width, blocks, hold(block), hold(band), next_check)
+        blocks.append(put(basis.vectors(at, at + width)))
+    saved = Saved(basis.dtype.name, width, blocks, put(block), put(band), next_check)
     run.checkpoint.save(saved)
-    for held in (last.coming, last.band) if last else ():
-        held.free()
+    for array in (last.coming, last.band) if last else ():
+        array.free()
     return saved
 
 

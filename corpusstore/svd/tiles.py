@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.rows import Rows
 from corpusstore.svd.lanes import LANES, Dense, add_product, panel
 
@@ -37,13 +37,13 @@ class RowBlock:
 class _Tile:
     rows: NDArray[np.int64]
     norms: NDArray[np.float64]
-    columns: Held
-    indptr: Held
-    members: Held
-    values: Held
+    columns: ScratchArray
+    indptr: ScratchArray
+    members: ScratchArray
+    values: ScratchArray
 
     @property
-    def parts(self) -> tuple[Held, ...]:
+    def parts(self) -> tuple[ScratchArray, ...]:
         return self.columns, self.indptr, self.members, self.values
 
 

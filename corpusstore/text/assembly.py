@@ -11,12 +11,12 @@ import numpy as np
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.storage.blocks import Arrays, Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.text.encoder import Batch, Chunk
 from corpusstore.text.joins import Join
-from corpusstore.text.lexicon import Numbers
+from corpusstore.text.lexicon import StringIds
 from corpusstore.text.vocabulary import Vocabulary
 
 TOKENS_IN_BLOCK = 1 << 21
@@ -33,7 +33,7 @@ class Cut(Protocol):
     @property
     def stop(self) -> int: ...
     def arrays(self) -> Arrays: ...
-    def inputs(self) -> list[Held]: ...
+    def inputs(self) -> list[ScratchArray]: ...
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,10 @@ class TokenCut:
 
     start: int
     stop: int
-    chunks: list[tuple[Chunk, Held, int]]
+    chunks: list[tuple[Chunk, ScratchArray, int]]
 
-    def inputs(self) -> list[Held]:
-        return [held for chunk, ranks, _ in self.chunks for held in (*chunk.arrays, ranks)]
+    def inputs(self) -> list[ScratchArray]:
+        return [array for chunk, ranks, _ in self.chunks for array in (*chunk.arrays, ranks)]
 
     def arrays(self) -> Arrays:
         start, stop = self.start, self.stop
@@ -168,7 +168,7 @@ def documents_in(batches: Sequence[Batch]) -> Iterator[tuple[list[int], list[str
 
 
 @kernel
-def _look_up(table: Numbers, numbers: Numbers, found: Numbers) -> None:
+def _look_up(table: StringIds, numbers: StringIds, found: StringIds) -> None:
     """`np.take` would first widen the numbers."""
     for i in range(len(numbers)):
         found[i] = table[numbers[i]]

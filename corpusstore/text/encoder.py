@@ -10,10 +10,10 @@ from numcodecs import Blosc
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel, prefetch
-from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.text.documents import PIECE, not_in_encoding, not_text, utf8_error
 from corpusstore.text.junk import LONGEST_WORD, with_base64_joined
-from corpusstore.text.lexicon import Bytes, Lexicon, Numbers, find_strings, grown, padded
+from corpusstore.text.lexicon import Bytes, Lexicon, StringIds, find_strings, grown, padded
 from corpusstore.text.passages import Passage
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
@@ -28,14 +28,19 @@ class Chunk:
     of those documents."""
 
     size: int
-    packed_tokens: Held
-    segments: Held
-    documents: Held
-    metadata: Held
+    packed_tokens: ScratchArray
+    segments: ScratchArray
+    documents: ScratchArray
+    metadata: ScratchArray
 
     @classmethod
     def of(
-        cls, tokens: Numbers, segments: Numbers, documents: Numbers, metadata: bytes, to: Scratch
+        cls,
+        tokens: StringIds,
+        segments: StringIds,
+        documents: StringIds,
+        metadata: bytes,
+        to: Scratch,
     ) -> Self:
         packed, lines = (
             np.frombuffer(each, np.uint8) for each in (PACKING.encode(tokens), metadata)
@@ -43,10 +48,10 @@ class Chunk:
         return cls(len(tokens), to.put(packed), to.put(segments), to.put(documents), to.put(lines))
 
     @property
-    def arrays(self) -> list[Held]:
+    def arrays(self) -> list[ScratchArray]:
         return [self.packed_tokens, self.segments, self.documents, self.metadata]
 
-    def tokens(self) -> Numbers:
+    def tokens(self) -> StringIds:
         packed = PACKING.decode(self.packed_tokens.read()) if self.size else b""
         return np.frombuffer(packed, np.uint32)
 
@@ -55,8 +60,8 @@ class Chunk:
 class Batch:
     """Chunks that share one numbering: its words, a line each, and their frequencies."""
 
-    words: Held
-    frequencies: Held
+    words: ScratchArray
+    frequencies: ScratchArray
     chunks: list[Chunk]
 
 
@@ -91,14 +96,14 @@ class _Chunker:
         self.chunks: list[Chunk] = []
         self._scratch = scratch
         self._tokens, self._size = np.empty(0, np.uint32), 0
-        self._starts: list[tuple[Numbers, Numbers]] = []
+        self._starts: list[tuple[StringIds, StringIds]] = []
         self._metadata = bytearray()
 
-    def room(self, size: int) -> Numbers:
+    def room(self, size: int) -> StringIds:
         self._tokens = grown(self._tokens, self._size + size, self._size)
         return self._tokens[self._size :]
 
-    def add(self, size: int, segments: Numbers, documents: Numbers, metadata: bytes) -> None:
+    def add(self, size: int, segments: StringIds, documents: StringIds, metadata: bytes) -> None:
         self._starts.append((segments + self._size, documents + self._size))
         self._size += size
         self._metadata += metadata
@@ -226,7 +231,7 @@ def _newlines(text: Bytes, length: int) -> NDArray[np.intp]:
 
 
 @kernel
-def _strings_before(spans: Numbers, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
+def _strings_before(spans: StringIds, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
     """How many strings start before each of the rising `offsets`."""
     counts = np.empty_like(offsets)
     before = 0
@@ -241,7 +246,11 @@ def _strings_before(spans: Numbers, offsets: NDArray[np.intp]) -> NDArray[np.int
 
 @kernel
 def _spell(
-    strings: Numbers, table: NDArray[np.int64], spelling: Numbers, tokens: Numbers, before: Numbers
+    strings: StringIds,
+    table: NDArray[np.int64],
+    spelling: StringIds,
+    tokens: StringIds,
+    before: StringIds,
 ) -> None:
     """Replace strings by their words, and note how many tokens come before each string."""
     filled = np.uint64(0)

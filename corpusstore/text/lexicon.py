@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from corpusstore.compute.kernels import eight_bytes, kernel, prefetch
 
 Bytes = NDArray[np.uint8]
-Numbers = NDArray[np.uint32]
+StringIds = NDArray[np.uint32]
 Value = TypeVar("Value", bound=np.generic)
 
 # Kernels read whole words, so every text and the arena end in this many spare bytes.
@@ -28,7 +28,7 @@ def padded(text: bytes) -> Bytes:
     return array
 
 
-def find_strings(text: Bytes, cuts: bytes) -> Numbers:
+def find_strings(text: Bytes, cuts: bytes) -> StringIds:
     """The start and stop of each run of bytes that are not in `cuts`, as rows."""
     inside = np.ones(256, np.uint8)
     inside[list(cuts)] = 0
@@ -37,7 +37,7 @@ def find_strings(text: Bytes, cuts: bytes) -> Numbers:
 
 
 @kernel
-def _find_edges(text: Bytes, inside: Bytes, edges: Numbers) -> int:
+def _find_edges(text: Bytes, inside: Bytes, edges: StringIds) -> int:
     # Always store and sometimes advance: a branch here would be mispredicted at every word.
     found, before = np.uint64(0), np.uint8(0)
     for at in range(len(text)):
@@ -74,7 +74,7 @@ class Lexicon:
         """The strings from number `first` on, a line each."""
         return self._arena[self._offsets[first] : self._offsets[self.size]].tobytes()
 
-    def number(self, text: Bytes, spans: Numbers) -> Numbers:
+    def number(self, text: Bytes, spans: StringIds) -> StringIds:
         """The number of each string of `text`, adding those that are new."""
         self._arena = grown(self._arena, len(self.arena) + len(text), len(self.arena))
         numbers = np.empty(len(spans), np.uint32)
@@ -112,7 +112,7 @@ def _slot(low: np.uint64, high: np.uint64, mask: np.uint64) -> np.uint64:
 
 
 @kernel
-def _place(keys: NDArray[np.uint64], slots: Numbers) -> None:
+def _place(keys: NDArray[np.uint64], slots: StringIds) -> None:
     mask = np.uint64(len(slots) - 1)
     for number in range(len(keys)):
         slot = _slot(keys[number, 0], keys[number, 1], mask)
@@ -124,9 +124,9 @@ def _place(keys: NDArray[np.uint64], slots: Numbers) -> None:
 @kernel
 def _number(
     text: Bytes,
-    spans: Numbers,
-    numbers: Numbers,
-    slots: Numbers,
+    spans: StringIds,
+    numbers: StringIds,
+    slots: StringIds,
     keys: NDArray[np.uint64],
     offsets: NDArray[np.int64],
     arena: Bytes,

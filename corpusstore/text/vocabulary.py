@@ -1,6 +1,6 @@
 """Merges the words of all batches into one vocabulary, ranked by frequency.
 
-Web text has tens of millions of words, whose hash table would not fit in memory. So they are dealt
+Web text has tens of millions of words, whose hash table would not fit in memory. So they are sorted
 into buckets, each a range of the alphabet, and each bucket is merged and sorted on its own.
 """
 
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from corpusstore.compute.budget import MB
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.text.corpus import NO_WORD
 from corpusstore.text.encoder import Batch
 from corpusstore.text.junk import LONGEST_WORD
@@ -41,7 +41,7 @@ class Vocabulary:
     starts: NDArray[np.int64]
     stops: NDArray[np.int64]
     frequencies: NDArray[np.int64]
-    ranks: list[Held]
+    ranks: list[ScratchArray]
     rejected: int
 
     def __len__(self) -> int:
@@ -58,12 +58,12 @@ class Vocabulary:
 
 
 @dataclass(frozen=True)
-class _Dealt:
+class _Bucketed:
     """A batch's words in the `order` of their buckets, which start at these `rows` and `bytes`."""
 
-    words: Held
-    frequencies: Held
-    order: Held
+    words: ScratchArray
+    frequencies: ScratchArray
+    order: ScratchArray
     rows: list[int]
     bytes: list[int]
 
@@ -72,20 +72,20 @@ class _Dealt:
 class _Bucket:
     """Distinct words by code point. `numbers` has each batch's words among them, end to end."""
 
-    words: Held
-    lengths: Held
-    frequencies: Held
-    numbers: Held
+    words: ScratchArray
+    lengths: ScratchArray
+    frequencies: ScratchArray
+    numbers: ScratchArray
     rows: list[int]
     rejected: int
 
 
 def merge_vocabularies(batches: Sequence[Batch], run: Run, by_frequency: bool = True) -> Vocabulary:
     """Without `by_frequency`, the order is by code point alone."""
-    dealt, buckets = _in_buckets(batches, run)
+    bucketed, buckets = _in_buckets(batches, run)
     sizes = [len(bucket.lengths) for bucket in buckets]
     size, letters = sum(sizes), sum(len(bucket.words) for bucket in buckets)
-    largest = max((len(batch.order) for batch in dealt), default=0)
+    largest = max((len(batch.order) for batch in bucketed), default=0)
     fixed = max(40 * size, 32 * size + letters) + max(len(bucket.words) for bucket in buckets)
     run.plan(f"A vocabulary of {size:,} words", MB + 24 * largest, fixed)
 
@@ -95,7 +95,7 @@ def merge_vocabularies(batches: Sequence[Batch], run: Run, by_frequency: bool = 
     ranks = np.full(size + 1, NO_WORD, np.uint32)
     ranks[order] = np.arange(size, dtype=np.uint32)
     firsts, numberings = np.cumsum([0, *sizes]), []
-    for i, batch in enumerate(dealt):
+    for i, batch in enumerate(bucketed):
         numbers = [
             np.minimum(bucket.numbers.read(*bucket.rows[i : i + 2]) + first, size)
             for bucket, first in zip(buckets, firsts, strict=False)
@@ -115,32 +115,32 @@ def merge_vocabularies(batches: Sequence[Batch], run: Run, by_frequency: bool = 
     return Vocabulary(arena, stops - lengths, stops, frequencies, numberings, rejected)
 
 
-def _in_buckets(batches: Sequence[Batch], run: Run) -> tuple[list[_Dealt], list[_Bucket]]:
+def _in_buckets(batches: Sequence[Batch], run: Run) -> tuple[list[_Bucketed], list[_Bucket]]:
     needs = [_merging_bytes(len(each.frequencies), len(each.words)) for each in batches]
     run.plan("Merging vocabularies", MB + max(needs, default=0))
     share = min(run.budget.usable // (2 * run.budget.workers), LARGEST_BUCKET)
     bounds = _bounds(batches, sum(needs) // share + 1)
-    dealt = run.map(partial(_deal, bounds, run.scratch), batches)
+    bucketed = run.map(partial(_sort_into_buckets, bounds, run.scratch), batches)
     for batch in batches:
         batch.words.free()
         batch.frequencies.free()
 
     edges = np.zeros((2, len(bounds) + 2), np.int64)
-    for each in dealt:
+    for each in bucketed:
         edges += [each.rows, each.bytes]
     run.plan("Merging vocabularies", MB + max(map(_merging_bytes, *np.diff(edges).tolist())))
-    buckets = run.map(partial(_merge, dealt, run.scratch), range(len(bounds) + 1))
-    for each in dealt:
+    buckets = run.map(partial(_merge, bucketed, run.scratch), range(len(bounds) + 1))
+    for each in bucketed:
         each.words.free()
         each.frequencies.free()
-    return dealt, buckets
+    return bucketed, buckets
 
 
 def _merging_bytes(words: int, letters: int) -> int:
     return 128 * words + 9 * letters
 
 
-def _lines(words: Held) -> tuple[Bytes, Offsets]:
+def _lines(words: ScratchArray) -> tuple[Bytes, Offsets]:
     """The words with room to read past the last, and where each starts and the last one ends."""
     text = np.append(words.read(), np.zeros(_PREFIX, np.uint8))
     return text, np.append(0, np.flatnonzero(text == ord("\n")) + 1)
@@ -165,13 +165,13 @@ def _bounds(batches: Sequence[Batch], count: int) -> list[bytes]:
     return np.unique(sample[len(sample) * np.arange(1, count) // count]).tolist()
 
 
-def _deal(bounds: list[bytes], scratch: Scratch, batch: Batch) -> _Dealt:
+def _sort_into_buckets(bounds: list[bytes], scratch: Scratch, batch: Batch) -> _Bucketed:
     text, offsets = _lines(batch.words)
     starts, stops = offsets[:-1], offsets[1:]
     buckets = np.searchsorted(np.array(bounds, f"S{_PREFIX}"), _prefixes(text, starts, stops))
     order = np.argsort(buckets, kind="stable").astype(np.uint32)
     rows = np.searchsorted(buckets[order], np.arange(len(bounds) + 2))
-    return _Dealt(
+    return _Bucketed(
         scratch.put(_gathered(text, starts[order], stops[order])),
         scratch.put(batch.frequencies.read()[order]),
         scratch.put(order),
@@ -180,15 +180,17 @@ def _deal(bounds: list[bytes], scratch: Scratch, batch: Batch) -> _Dealt:
     )
 
 
-def _merge(dealt: Sequence[_Dealt], scratch: Scratch, bucket: int) -> _Bucket:
+def _merge(bucketed: Sequence[_Bucketed], scratch: Scratch, bucket: int) -> _Bucket:
     here, lexicon = slice(bucket, bucket + 2), Lexicon()
-    text = padded(b"".join([each.words.read(*each.bytes[here]).data for each in dealt]))
+    text = padded(b"".join([each.words.read(*each.bytes[here]).data for each in bucketed]))
     numbers = lexicon.number(text, find_strings(text, b"\n"))
     arena, offsets = lexicon.arena, lexicon.offsets
     del lexicon, text
-    rows = np.cumsum([0, *(each.rows[bucket + 1] - each.rows[bucket] for each in dealt)]).tolist()
+    rows = np.cumsum(
+        [0, *(each.rows[bucket + 1] - each.rows[bucket] for each in bucketed)]
+    ).tolist()
     frequencies = np.zeros(len(offsets) - 1, np.int64)
-    for i, each in enumerate(dealt):
+    for i, each in enumerate(bucketed):
         frequencies[numbers[rows[i] : rows[i + 1]]] += each.frequencies.read(*each.rows[here])
 
     lengths, is_rejected = np.diff(offsets), arena[offsets[:-1]] == ord(REJECTED)
@@ -207,7 +209,7 @@ def _merge(dealt: Sequence[_Dealt], scratch: Scratch, bucket: int) -> _Bucket:
     )
 
 
-def _joined(parts: Sequence[Held]) -> NDArray[Any]:
+def _joined(parts: Sequence[ScratchArray]) -> NDArray[Any]:
     """The parts end to end, freeing each. `np.concatenate` would hold all of them twice."""
     whole, at = np.empty(sum(map(len, parts)), parts[0].dtype), 0
     for part in parts:

@@ -11,7 +11,7 @@ from stages import STAGES, assert_same, make_inputs, small_blocks
 import corpusstore as cs
 from corpusstore.compute import cluster as clustering
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import ClusterError, InputError
 from corpusstore.settings import Resources
 from corpusstore.storage import hierarchy
@@ -71,8 +71,8 @@ def test_a_shared_folder_gives_the_local_result_and_the_client_holds_no_array(
     stage, inputs, remote, monkeypatch
 ):
     expected = STAGES[stage](inputs, "local", quiet=True)
-    monkeypatch.setattr(Held, "read", None)
-    monkeypatch.setattr(Held, "shelve", None)
+    monkeypatch.setattr(ScratchArray, "read", None)
+    monkeypatch.setattr(ScratchArray, "copy_to", None)
     assert_same(STAGES[stage](inputs, "shared", **remote), expected)
 
 
@@ -106,7 +106,7 @@ def test_a_task_that_runs_twice_still_finds_what_it_freed(remote):
             return total
 
         assert run.map(task, range(6)) == [10] * 6
-        assert run.scratch.shelf.names() == []
+        assert run.scratch.checkpoint_folder.names() == []
 
 
 def test_a_workers_error_reaches_the_user_as_it_is(inputs, remote, tmp_path):

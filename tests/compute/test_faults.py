@@ -15,7 +15,7 @@ from stages import STAGES, assert_same, make_inputs, small_blocks
 import corpusstore as cs
 from corpusstore.compute import checkpoint
 from corpusstore.compute.run import Run
-from corpusstore.compute.shelves import Disk
+from corpusstore.compute.shelves import LocalFolder
 from corpusstore.errors import CorpusstoreError, InputError
 from corpusstore.matrix.count import counting
 from corpusstore.storage.folder import Folder
@@ -37,7 +37,7 @@ class Writes:
 
     def __init__(self, monkeypatch):
         self.count, self.before = 0, lambda: None
-        for kind, method in (Folder, "write"), (Folder, "replace"), (Disk, "write"):
+        for kind, method in (Folder, "write"), (Folder, "replace"), (LocalFolder, "write"):
             monkeypatch.setattr(kind, method, self._counting(getattr(kind, method)))
 
     def _counting(self, write):
@@ -141,7 +141,7 @@ def test_a_checkpoint_does_not_keep_every_token_on_the_disk_twice(inputs, monkey
 
 
 def test_a_short_run_saves_no_array(inputs, monkeypatch):
-    monkeypatch.setattr(Disk, "write", None)
+    monkeypatch.setattr(LocalFolder, "write", None)
     for stage in STAGES.values():
         assert stage(inputs, new_store("store"), quiet=True).stored_bytes
 

@@ -17,10 +17,10 @@ MEASURED = """
 import json, sys
 import psutil
 from corpusstore.cli.main import main
-from corpusstore.compute.shelves import Disk
+from corpusstore.compute.shelves import LocalFolder
 
-written, write = [], Disk.write
-Disk.write = lambda *arguments: (written.append(arguments[-1].nbytes), write(*arguments))
+written, write = [], LocalFolder.write
+LocalFolder.write = lambda *arguments: (written.append(arguments[-1].nbytes), write(*arguments))
 try:
     main(sys.argv[1:])
 finally:

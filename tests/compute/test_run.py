@@ -101,7 +101,7 @@ def test_a_resumed_run_needs_no_room_for_what_it_has_saved(monkeypatch):
             # No budget would make a checkpoint smaller.
             with pytest.raises(BudgetError, match=r"make room there\.$"):
                 run.scratch.require("Work", 0, saved=1500)
-            run.checkpoint.save([run.checkpoint.hold(np.zeros(800, np.uint8))])
+            run.checkpoint.save([run.checkpoint.put(np.zeros(800, np.uint8))])
         with Run(Resources(), draft) as run:
             assert run.checkpoint.load()
             run.scratch.require("Work", 0, saved=1500)

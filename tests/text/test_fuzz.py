@@ -14,7 +14,7 @@ import pytest
 from pyarrow.parquet import write_table
 
 from corpusstore.compute.scratch import Scratch
-from corpusstore.compute.shelves import Disk
+from corpusstore.compute.shelves import LocalFolder
 from corpusstore.errors import InputError
 from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import encode
@@ -79,7 +79,7 @@ def test_a_damaged_file_is_read_or_named(name):
         settings = IngestSettings(skip_bad=rng.random() < 0.3)
         files = parts.files(find_sources([name]), settings, ReadReport(), lambda _: None, 10**6)
         normaliser = Normaliser(rng.choice(list(TOKENISERS)), False)
-        with closing(files), closing(Scratch(Disk(Path("scratch")))) as scratch:
+        with closing(files), closing(Scratch(LocalFolder(Path("scratch")))) as scratch:
             scratch.allow(10**6)
             try:
                 outcomes.add(bool(encode(parts.read(files, TEXT), normaliser, scratch, 10**8)))

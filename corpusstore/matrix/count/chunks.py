@@ -12,7 +12,7 @@ from corpusstore.compute.run import Run
 from corpusstore.matrix.count import pairs
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.ngrams import NgramSource, Pairs
-from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Tally
+from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, VectorSum
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids, Values, Window
@@ -47,12 +47,12 @@ def _count_text(
 
     def of_split(own: Positions) -> Partial:
         # The margins are put away first, so that the positions can reuse their memory.
-        margins = Tally.hold(pairs.context_margins(stream, spans[own], window), run.scratch)
+        margins = VectorSum.put(pairs.context_margins(stream, spans[own], window), run.scratch)
         starts, positions = pairs.group_positions(stream, spans[own], window.words)
         sums = pairs.sum_rows(stream, starts, positions, window)
-        pieces = [piece for rows in sums for piece in Piece.hold(rows, window.width, run.scratch)]
+        pieces = [piece for rows in sums for piece in Piece.put(rows, window.width, run.scratch)]
         run.advance(tokens := int(sizes[own].sum()))
-        return Partial(tokens, Tally.hold(np.diff(starts), run.scratch), margins, pieces)
+        return Partial(tokens, VectorSum.put(np.diff(starts), run.scratch), margins, pieces)
 
     present = np.unique(splits[splits != LEFT_OUT]).tolist()
     return {split: of_split(np.flatnonzero(splits == split)) for split in present}
@@ -105,7 +105,7 @@ def _count_ngrams(
         for split, (own, times) in _by_split(*source.frequency_terms(*rows)):
             words = source.translation(own)
             known = words < window.words
-            frequencies = Tally.of(words[known], times[known], run.scratch)
+            frequencies = VectorSum.of(words[known], times[known], run.scratch)
             partials[split].absorb(Partial(int(times.sum()), frequencies))
         run.advance(source.size * (block["stop"] - block["start"]) / source.blocks[-1]["stop"])
     if waiting:
@@ -125,7 +125,7 @@ def _sum_pairs(
 ) -> Partial:
     from scipy.sparse import coo_array
 
-    margins = Tally.of(columns, weights, run.scratch)
+    margins = VectorSum.of(columns, weights, run.scratch)
     rows = window.row_numbers.take(targets, mode="clip")
     if not len(kept := np.flatnonzero(rows >= 0)):
         return Partial(context_margins=margins)
@@ -133,4 +133,4 @@ def _sum_pairs(
     cells = weights[kept], (rows - start, np.minimum(columns[kept], window.columns))
     matrix = coo_array(cells, (int(rows.max()) + 1 - start, window.width)).tocsr()
     summed = Rows(start, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
-    return Partial(context_margins=margins, pieces=Piece.hold(summed, window.width, run.scratch))
+    return Partial(context_margins=margins, pieces=Piece.put(summed, window.width, run.scratch))

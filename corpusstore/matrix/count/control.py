@@ -27,7 +27,7 @@ class ControlSide:
     split: str
 
 
-def dealt_again(sides: Sequence[ControlSide], seed: int, each: Map) -> list[CountSource]:
+def shuffled_sources(sides: Sequence[ControlSide], seed: int, each: Map) -> list[CountSource]:
     """Sources of two splits as large as the sides, each with its share of either side."""
     splitters = []
     for side in sides:

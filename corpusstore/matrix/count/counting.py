@@ -14,9 +14,9 @@ from corpusstore.errors import StoreError
 from corpusstore.matrix import writing
 from corpusstore.matrix.count import merging
 from corpusstore.matrix.count.chunks import count_chunk
-from corpusstore.matrix.count.control import ControlSide, dealt_again
+from corpusstore.matrix.count.control import ControlSide, shuffled_sources
 from corpusstore.matrix.count.pairs import PIECE_CELLS
-from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Tally
+from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, VectorSum
 from corpusstore.matrix.count.running_text import Map, TextSource
 from corpusstore.matrix.count.sources import CountSource, Scope, select
 from corpusstore.matrix.count.tallies import kept_tokens
@@ -92,7 +92,7 @@ def count_control(
     corpora = list({side.corpus.result.key: side.corpus for side in sides}.values())
 
     def choose(each: Map) -> tuple[list[CountSource], list[str]]:
-        return dealt_again(sides, seed, each), ["0", "1"]
+        return shuffled_sources(sides, seed, each), ["0", "1"]
 
     return _found(key, key, corpora, choose, settings, facts, location, resources)
 
@@ -111,7 +111,7 @@ def _found(
         return stored
     hierarchy.prepare(location)
     with Draft(location, "counts", key) as draft, Run(resources, draft) as run:
-        counted = run.checkpoint.load(merging.Counted, merging.Stored, Partial, Piece, Tally)
+        counted = run.checkpoint.load(merging.Counted, merging.Stored, Partial, Piece, VectorSum)
         scope = run.alone(partial(_scope, corpora, choose, settings, run))
         words, window = scope.words, scope.words.window
         merger = merging.Merger(window, run)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
-from corpusstore.matrix.count.partials import Partial, Piece, Tally, add_pieces
+from corpusstore.compute.scratch import ScratchArray
+from corpusstore.matrix.count.partials import Partial, Piece, VectorSum, add_pieces
 from corpusstore.matrix.count.window import Window
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import (
@@ -43,8 +43,8 @@ class _Share:
     spans: Sequence[Span]
     pieces: list[Piece]
 
-    def inputs(self) -> list[Held]:
-        return [held for piece in self.pieces for held in piece.arrays]
+    def inputs(self) -> list[ScratchArray]:
+        return [array for piece in self.pieces for array in piece.arrays]
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Stored:
 
     split: int
     blocks: list[Block]
-    margins: dict[str, Tally]
+    margins: dict[str, VectorSum]
 
 
 @dataclass
@@ -112,12 +112,14 @@ class Merger:
         cells = np.zeros(self.window.targets, np.int64)
         for piece in old.pieces:
             cells[piece.start : piece.stop] += np.diff(piece.indptr.read())
-        frequencies, margins = (Tally.hold(sums, self.run.scratch) for sums in self._vectors(old))
+        frequencies, margins = (
+            VectorSum.put(sums, self.run.scratch) for sums in self._vectors(old)
+        )
         return Partial(old.tokens, frequencies, margins), row_spans(cells)
 
     def _pieces(self, share: _Share) -> list[Piece]:
         added = (self._add(share, span) for span in share.spans)
-        return [p for rows in added for p in Piece.hold(rows, self.window.width, self.run.scratch)]
+        return [p for rows in added for p in Piece.put(rows, self.window.width, self.run.scratch)]
 
     def store(self, counted: Counted, draft: Draft) -> list[dict[str, Any]]:
         """Write each split's row blocks and margins, and return their layouts."""
@@ -198,7 +200,7 @@ class Merger:
             _set_aside_rarer(start, rows.indptr, rows.columns, rows.values, *margins.values())
             blocks.append(write_rows(draft, rows.between(start, stop), self.window.columns))
             self.run.advance(stop - start)
-        held = {name: Tally.hold(sums, self.run.scratch) for name, sums in margins.items()}
+        held = {name: VectorSum.put(sums, self.run.scratch) for name, sums in margins.items()}
         return Stored(share.split, blocks, held)
 
     @property
@@ -216,7 +218,7 @@ class Merger:
         arrays = {"frequency": frequencies, "context": contexts[: window.columns]}
         for name, size in self._margins.items():
             terms = [term for part in parts for term in part.margins[name].terms]
-            arrays[name] = Tally(terms).total(size, window.dtype)
+            arrays[name] = VectorSum(terms).total(size, window.dtype)
         if window.rows[-1] >= window.targets:
             arrays["frequency"] = frequencies[window.rows]
             arrays["context_frequency"] = np.repeat(frequencies[: window.contexts], window.stride)

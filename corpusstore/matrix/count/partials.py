@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.kernels import kernel, lowest_bit
-from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.matrix.rows import Rows, narrowed
 
 # An addition loads pieces until it holds this many cells, then sums them and goes on.
@@ -33,12 +33,12 @@ class Piece:
     """Some rows of a partial matrix."""
 
     start: int
-    indptr: Held
-    columns: Held
-    values: Held
+    indptr: ScratchArray
+    columns: ScratchArray
+    values: ScratchArray
 
     @classmethod
-    def hold(cls, rows: Rows, width: int, scratch: Scratch) -> list[Self]:
+    def put(cls, rows: Rows, width: int, scratch: Scratch) -> list[Self]:
         """Pieces that add up to `rows`. Scratch space is what large counts wait for, so the lowest
         bytes of the values make a piece of their own, if that leaves few cells for another."""
         columns = rows.columns.astype(np.uint16 if width <= 1 << 16 else np.uint32, copy=False)
@@ -68,18 +68,18 @@ class Piece:
         return Rows(start, indptr - cells[0], self.columns.read(*cells), self.values.read(*cells))
 
     @property
-    def arrays(self) -> list[Held]:
+    def arrays(self) -> list[ScratchArray]:
         return [self.indptr, self.columns, self.values]
 
 
 @dataclass
-class Tally:
+class VectorSum:
     """A sum of vectors, each held as its non-zero entries."""
 
-    terms: list[tuple[Held, Held]] = field(default_factory=list)
+    terms: list[tuple[ScratchArray, ScratchArray]] = field(default_factory=list)
 
     @classmethod
-    def hold(cls, vector: NDArray[Any], scratch: Scratch) -> Self:
+    def put(cls, vector: NDArray[Any], scratch: Scratch) -> Self:
         where = np.flatnonzero(vector)
         return cls([(scratch.put(where.astype(np.uint32)), scratch.put(vector[where]))])
 
@@ -108,8 +108,8 @@ class Partial:
     """What some chunks add to one split."""
 
     tokens: int = 0
-    frequencies: Tally = field(default_factory=Tally)
-    context_margins: Tally = field(default_factory=Tally)
+    frequencies: VectorSum = field(default_factory=VectorSum)
+    context_margins: VectorSum = field(default_factory=VectorSum)
     pieces: list[Piece] = field(default_factory=list)
 
     @property
@@ -127,8 +127,8 @@ class Partial:
     def free(self) -> None:
         self.frequencies.free()
         self.context_margins.free()
-        for held in (held for piece in self.pieces for held in piece.arrays):
-            held.free()
+        for array in (array for piece in self.pieces for array in piece.arrays):
+            array.free()
 
 
 def add_pieces(

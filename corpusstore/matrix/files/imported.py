@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers
@@ -27,9 +27,9 @@ _log = logging.getLogger("corpusstore")
 class _Piece:
     """Cells of one split, each array in the fewest bytes that hold it."""
 
-    rows: Held
-    columns: Held
-    values: Held
+    rows: ScratchArray
+    columns: ScratchArray
+    values: ScratchArray
 
     @classmethod
     def of(cls, run: Run, *arrays: NDArray[Any]) -> Self:

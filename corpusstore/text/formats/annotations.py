@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError
 from corpusstore.text.documents import Document, OpenFile
 from corpusstore.text.formats.scanning import NEWLINE, SPACE, TAB, starts_with, step, trimmed
-from corpusstore.text.lexicon import Bytes, Numbers
+from corpusstore.text.lexicon import Bytes, StringIds
 
 _UNDERSCORE, _AMPERSAND, _SEMICOLON = b"_&;"
 _NEEDS = {"word": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}
@@ -58,7 +58,7 @@ def letters() -> Letters:
     return np.strings.isalnum(np.arange(0x110000, dtype=np.uint32).view("U1"))
 
 
-def between_marks(run: bytes, written: Bytes, marks: Numbers) -> Iterator[bytes | str]:
+def between_marks(run: bytes, written: Bytes, marks: StringIds) -> Iterator[bytes | str]:
     """The `written` text, and in their places the lines of `run` that describe documents. Each
     mark is an offset in the one and in the other."""
     text, done = written.tobytes(), 0

@@ -32,7 +32,7 @@ from corpusstore.text.formats.scanning import (
     trimmed,
     valid_lines,
 )
-from corpusstore.text.lexicon import Bytes, Numbers, padded
+from corpusstore.text.lexicon import Bytes, StringIds, padded
 
 _COLUMNS = b"ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC"
 # CoNLL-U Plus lists its own columns on its first line.
@@ -83,7 +83,7 @@ def _scan(
     columns: tuple[int, int, int],
     is_letter: Letters,
     state: State,
-) -> tuple[Bytes, Numbers, Numbers]:
+) -> tuple[Bytes, StringIds, StringIds]:
     """The tokens, the marks of comments about documents, and the broken lines. `state[OWN]` is
     the number of the last word: a sentence ends where the numbers start again."""
     out, edges = np.empty(2 * length + 2, np.uint8), np.empty(width + 2, np.int64)

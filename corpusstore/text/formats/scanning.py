@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import Function
 from corpusstore.text.documents import OpenFile, not_in_encoding, utf8_error
-from corpusstore.text.lexicon import Bytes, Numbers
+from corpusstore.text.lexicon import Bytes, StringIds
 
 TAB, NEWLINE, SPACE, ZERO = b"\t\n 0"
 _MOST_DIGITS = 15
@@ -30,7 +30,7 @@ def valid_lines(file: OpenFile) -> Iterator[tuple[int, bytes]]:
 
 
 def report(
-    file: OpenFile, first: int, run: bytes, broken: Numbers, expected: str, cure: str
+    file: OpenFile, first: int, run: bytes, broken: StringIds, expected: str, cure: str
 ) -> None:
     """Report the `broken` lines of `run`, each given by its index and its offset."""
     for line, start in broken.tolist():

@@ -31,7 +31,7 @@ from corpusstore.text.formats.scanning import (
     trimmed,
     valid_lines,
 )
-from corpusstore.text.lexicon import Bytes, Numbers, padded
+from corpusstore.text.lexicon import Bytes, StringIds, padded
 
 _OPEN, _CLOSE, _SLASH = b"<>/"
 _S, _SENTENCE, _P, _PARAGRAPH, _TEXT, _DOC = (
@@ -96,7 +96,7 @@ def _scan(
     columns: tuple[int, int, int],
     is_letter: Letters,
     state: State,
-) -> tuple[Bytes, Numbers, Numbers]:
+) -> tuple[Bytes, StringIds, StringIds]:
     """The tokens, the marks of documents' tags, and the broken lines. `state[OWN]` is whether
     an <s> is open."""
     out, edges = np.empty(2 * length + 2, np.uint8), np.empty(width + 2, np.int64)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.text.documents import PIECE, OpenFile
 from corpusstore.text.encoder import PACKING, Batch, encode
 from corpusstore.text.formats.ngram_names import is_bookkeeping
@@ -32,7 +32,7 @@ _BYTES_FOR_STRING = 200
 class Packed:
     """Several flat arrays, compressed into one piece of scratch space."""
 
-    held: Held
+    held: ScratchArray
     stops: list[int]
     types: list[str]
 

@@ -17,7 +17,7 @@ from corpusstore.text.formats.scanning import (
     step,
     valid_lines,
 )
-from corpusstore.text.lexicon import Bytes, Numbers, padded
+from corpusstore.text.lexicon import Bytes, StringIds, padded
 
 HIGHEST_ORDER = 10
 YEARS = 10_000
@@ -36,14 +36,16 @@ class Ngrams(NamedTuple):
     """N-gram i has the next `orders[i]` of `strings`, and the next `entries[i]` of `years` and
     `counts`. Where a format has no years, they are 0."""
 
-    strings: Numbers
+    strings: StringIds
     orders: Bytes
-    entries: Numbers
+    entries: StringIds
     years: NDArray[np.uint16]
     counts: NDArray[np.int64]
 
 
-def read_ngrams(file: OpenFile, number: Callable[[Bytes, Numbers], Numbers]) -> Iterator[Ngrams]:
+def read_ngrams(
+    file: OpenFile, number: Callable[[Bytes, StringIds], StringIds]
+) -> Iterator[Ngrams]:
     """The untagged n-grams of each run of lines. `number` numbers the strings of a text."""
     expected = f"an n-gram of up to {HIGHEST_ORDER} tokens, {_LAYOUTS[file.settings.format]}"
     for first, run in valid_lines(file):
@@ -58,7 +60,7 @@ def read_ngrams(file: OpenFile, number: Callable[[Bytes, Numbers], Numbers]) -> 
 @kernel
 def _parse(
     text: Bytes, length: int, has_years: bool
-) -> tuple[Numbers, Bytes, Numbers, NDArray[np.uint16], NDArray[np.int64], Numbers, int]:
+) -> tuple[StringIds, Bytes, StringIds, NDArray[np.uint16], NDArray[np.int64], StringIds, int]:
     """The spans and arrays of the n-grams, the number and offset of each broken line, and how
     many lines had tags. Neighbouring lines with the same n-gram become one."""
     most = length // 2 + 1

@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
-from corpusstore.compute.scratch import Held, Scratch
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.text.corpus import NO_WORD
 from corpusstore.text.encoder import Batch
-from corpusstore.text.lexicon import Bytes, Numbers
+from corpusstore.text.lexicon import Bytes, StringIds
 from corpusstore.text.ngrams.batches import MARKERS, NgramBatch, Packed
 from corpusstore.text.ngrams.files import YEARS, Ngrams
 
@@ -42,13 +42,15 @@ class NgramRows:
     """
 
     stretches: list[Stretch]
-    words: Held
+    words: ScratchArray
     sums: dict[str, Packed]
     years: Packed
     total: float
 
 
-def word_rows(batch: NgramBatch, ranks: Held, orders: list[int], scratch: Scratch) -> NgramRows:
+def word_rows(
+    batch: NgramBatch, ranks: ScratchArray, orders: list[int], scratch: Scratch
+) -> NgramRows:
     """`orders` are those of the whole corpus, and `ranks` number the batch's words within it."""
     starts, words = _spelling(batch.strings)
     words = ranks.read()[words]
@@ -79,7 +81,7 @@ def word_rows(batch: NgramBatch, ranks: Held, orders: list[int], scratch: Scratc
     return NgramRows(stretches, scratch.put(words), places, years, float(total))
 
 
-def _spelling(strings: Batch) -> tuple[Sums, Numbers]:
+def _spelling(strings: Batch) -> tuple[Sums, StringIds]:
     """String s stands for `words[starts[s] : starts[s + 1]]`."""
     offsets = np.cumsum([0] + [chunk.size for chunk in strings.chunks])
     ends = [each.segments.read() + at for each, at in zip(strings.chunks, offsets, strict=False)]
@@ -89,9 +91,9 @@ def _spelling(strings: Batch) -> tuple[Sums, Numbers]:
 
 @kernel
 def _add_places(
-    strings: Numbers,
+    strings: StringIds,
     orders: Bytes,
-    entries: Numbers,
+    entries: StringIds,
     _: NDArray[np.uint16],
     counts: Sums,
     sums: Sums,
@@ -108,7 +110,9 @@ def _add_places(
 
 
 @kernel
-def _spell(strings: Numbers, orders: Bytes, starts: Sums, words: Numbers) -> tuple[Numbers, Sums]:
+def _spell(
+    strings: StringIds, orders: Bytes, starts: Sums, words: StringIds
+) -> tuple[StringIds, Sums]:
     """The n-grams' words end to end, and for each n-gram where among them its first token starts
     and stops, and where its last does. An n-gram ends at a marker, a token without words."""
     size = 0
@@ -133,16 +137,16 @@ def _spell(strings: Numbers, orders: Bytes, starts: Sums, words: Numbers) -> tup
 
 @kernel
 def _rows(
-    spelt: Numbers,
+    spelt: StringIds,
     bounds: Sums,
     orders: Bytes,
-    entries: Numbers,
+    entries: StringIds,
     years: NDArray[np.uint16],
     counts: Sums,
     order: int,
     is_complete: bool,
     by_year: Sums,
-) -> tuple[Numbers, Numbers, NDArray[np.uint16], Sums]:
+) -> tuple[StringIds, StringIds, NDArray[np.uint16], Sums]:
     """The arrays of a `Stretch`, whose counts are also added to `by_year`."""
     tokens, repeats = np.empty(len(spelt) * order, np.uint32), np.empty(len(spelt), np.uint32)
     firsts = np.empty(len(spelt), np.uint32)

@@ -9,7 +9,7 @@ import numpy as np
 
 from corpusstore.compute.budget import MB
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import Held
+from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import InputError
 from corpusstore.storage.blocks import Arrays, Block
 from corpusstore.storage.drafts import Draft
@@ -17,7 +17,7 @@ from corpusstore.text.assembly import COMMONEST, Cut, Outline, write_vocabulary
 from corpusstore.text.corpus import NO_WORD
 from corpusstore.text.documents import ReadReport
 from corpusstore.text.formats.ngram_names import repeated_unigrams
-from corpusstore.text.lexicon import Numbers
+from corpusstore.text.lexicon import StringIds
 from corpusstore.text.ngrams.batches import NgramBatch
 from corpusstore.text.ngrams.rows import NgramRows, Stretch, Sums, word_rows
 from corpusstore.text.vocabulary import Vocabulary, merge_vocabularies
@@ -36,10 +36,10 @@ class NgramCut:
     start: int
     stop: int
     taken: list[tuple[Stretch, int, int]]
-    ranks: Held
-    documents: Held
+    ranks: ScratchArray
+    documents: ScratchArray
 
-    def inputs(self) -> list[Held]:
+    def inputs(self) -> list[ScratchArray]:
         return [stretch.packed.held for stretch, _, _ in self.taken]
 
     def arrays(self) -> Arrays:
@@ -80,7 +80,9 @@ def outline_ngrams(
     return run.alone(partial(_outline, spellings, parts, draft(), run))
 
 
-def _merged(batches: Sequence[NgramBatch], run: Run) -> tuple[list[Held], list[Held]]:
+def _merged(
+    batches: Sequence[NgramBatch], run: Run
+) -> tuple[list[ScratchArray], list[ScratchArray]]:
     """The arena, starts and stops of all words by code point, and each batch's numbers for them."""
     merged = merge_vocabularies([batch.strings for batch in batches], run, by_frequency=False)
     put = run.scratch.put
@@ -88,7 +90,7 @@ def _merged(batches: Sequence[NgramBatch], run: Run) -> tuple[list[Held], list[H
 
 
 def _word_rows(
-    batches: Sequence[NgramBatch], ranks: list[Held], orders: list[int], run: Run
+    batches: Sequence[NgramBatch], ranks: list[ScratchArray], orders: list[int], run: Run
 ) -> list[NgramRows]:
     strings = max(sum(len(chunk.segments) for chunk in each.strings.chunks) for each in batches)
     words = max(sum(chunk.size for chunk in each.strings.chunks) for each in batches)
@@ -97,7 +99,7 @@ def _word_rows(
     )
     run.begin("Finding words", len(batches))
 
-    def convert(item: tuple[NgramBatch, Held]) -> NgramRows:
+    def convert(item: tuple[NgramBatch, ScratchArray]) -> NgramRows:
         rows = word_rows(*item, orders, run.scratch)
         run.advance()
         return rows
@@ -105,7 +107,9 @@ def _word_rows(
     return run.map(convert, zip(batches, ranks, strict=True))
 
 
-def _outline(spellings: list[Held], parts: Sequence[NgramRows], draft: Draft, run: Run) -> Outline:
+def _outline(
+    spellings: list[ScratchArray], parts: Sequence[NgramRows], draft: Draft, run: Run
+) -> Outline:
     words, size = len(spellings[-1]), sum(each.nbytes for each in spellings)
     run.plan(f"A vocabulary of {words:,} words", _CHUNK_BYTES, 3 * size + 24 * words)
     frequencies = _frequencies(parts, words)
@@ -147,7 +151,7 @@ def _frequencies(parts: Sequence[NgramRows], size: int) -> Sums:
     return frequencies
 
 
-def _ranked(spellings: list[Held], frequencies: Sums) -> tuple[Vocabulary, Numbers]:
+def _ranked(spellings: list[ScratchArray], frequencies: Sums) -> tuple[Vocabulary, StringIds]:
     """The words by falling frequency, and the new rank of each, followed by NO_WORD."""
     order = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies)]
     ranks = np.full(len(frequencies) + 1, NO_WORD, np.uint32)
@@ -156,7 +160,9 @@ def _ranked(spellings: list[Held], frequencies: Sums) -> tuple[Vocabulary, Numbe
     return Vocabulary(arena, starts[order], stops[order], frequencies[order], [], 0), ranks
 
 
-def _cuts(stretches: Sequence[Stretch], ranks: Held, documents: Held) -> Iterator[Cut]:
+def _cuts(
+    stretches: Sequence[Stretch], ranks: ScratchArray, documents: ScratchArray
+) -> Iterator[Cut]:
     """Full blocks of each order in turn, and one for what is left of it."""
     start = size = 0
     taken: list[tuple[Stretch, int, int]] = []
