@@ -165,8 +165,8 @@ def test_other_content_needs_replace_and_old_results_are_never_selected(address)
     cs.count(cs.ingest(store, ["a b"], name="text"), min_count=1)
     with pytest.raises(StoreError, match="--replace"):
         cs.ingest(store, ["c d"], name="text")
-    assert len(store.location.children("data")) == 2
     cs.ingest(store, ["c d"], name="text", replace=True)
+    assert len(store.location.children("data")) == 3  # The refused text was kept, and is reused.
     assert list(store.ls().status) == ["superseded", "superseded", "current"]
     with pytest.raises(SelectionError, match="corpusstore count text"):
         store.find_counts()
