@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
+from glob import glob
 
 from corpusstore.compute import shelves
 from corpusstore.errors import DamagedError, StoreError
@@ -154,7 +155,9 @@ def remains(location: Location) -> Iterator[Remains]:
 def _hidden(location: Location) -> Iterator[str]:
     """Folders for scratch files outside a draft, and for files on their way into place."""
     if location.folder:
-        for path in (*location.folder.glob(".*"), *location.folder.glob("*/.*")):
+        # Unlike pathlib's, this glob passes over a folder that a writer has just renamed.
+        found = [*glob(".*", root_dir=location.folder), *glob("*/.*", root_dir=location.folder)]
+        for path in map(location.folder.joinpath, found):
             if _HIDDEN.fullmatch(path.name) and not path.is_symlink():
                 yield path.relative_to(location.folder).as_posix()
 
