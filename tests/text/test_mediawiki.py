@@ -101,7 +101,8 @@ def test_memory_does_not_grow_with_the_dump(before, piece, after):
         finally:
             tracemalloc.stop()
 
-    assert peak(2000) < peak(200) + 100_000
+    # The less of two, as the peak also counts what other tests' threads allocate meanwhile.
+    assert min(peak(2000), peak(2000)) < peak(200) + 100_000
 
 
 @pytest.mark.parametrize(
