@@ -17,7 +17,7 @@ from corpusstore.compute.budget import spell_bytes
 from corpusstore.compute.terminal import inert
 from corpusstore.queries.records import Numeral, Record, Records
 from corpusstore.storage.outputs import write_files
-from corpusstore.text.quoting import csv_field
+from corpusstore.tables.quoting import csv_field
 
 
 class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newest click only.

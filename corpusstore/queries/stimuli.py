@@ -3,7 +3,6 @@
 import logging
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,9 @@ from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.queries.records import Numeral, Records, apart
 from corpusstore.storage.addresses import public
-from corpusstore.tasks.rows import Row, plain_name, read_rows
+from corpusstore.tables.headers import heads_numbers, plain_name, split_header, usual_width
+from corpusstore.tables.rows import Row, read_rows
+from corpusstore.tables.values import looks_numeric
 from corpusstore.text.settings import IngestSettings
 
 ColumnChoice = str | Sequence[str | int] | None
@@ -29,10 +30,6 @@ _NAMES: dict[int, list[tuple[str, ...]]] = {
 }
 # And the kinds of catalog entry that hold such lists.
 _KINDS = {1: ("words", "norms"), 2: ("similarity", "distance")}
-_NUMBER = re.compile(r"[-+−]?[\d.,]*\d[\d.,]*([eE][-+]?\d+)?%?")
-_NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
-# A header is sought among this many rows.
-_TOP = 20
 _NUMERAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
 _log = logging.getLogger("corpusstore")
 
@@ -63,7 +60,7 @@ def read_stimuli(
                 f"{where} is no file or catalog name; give a table with {_some(width)} of words."
             )
         rows = _rows(path, width, IngestSettings.among({"encoding": encoding}).encoding)
-        header, table = _split_header([row.cells for row in rows], width, wanted)
+        header, table = _split_header(path, rows, width, wanted)
         table = [[Numeral(c) if _NUMERAL.fullmatch(c) else c for c in row] for row in table]
     elif hasattr(source, "columns"):
         where, header = "The table", list(map(str, source.columns))
@@ -112,7 +109,7 @@ def _listed(source: Any) -> list[list[Any]]:
 
 
 def _rows(path: Path, width: int, encoding: str) -> list[Row]:
-    rows = read_rows(path, 2, encoding, notes_comments=True)
+    rows = read_rows(path, 2, encoding, warn_of_comments=True)
     wide = [row for row in rows if len(row.cells) > 1]
     # In a plain list, a space or a comma is part of an entry such as "ice cream".
     if width == 1 and 2 * len(wide) <= len(rows) and len(rows and rows[0].cells) < 2:
@@ -121,28 +118,23 @@ def _rows(path: Path, width: int, encoding: str) -> list[Row]:
 
 
 def _split_header(
-    rows: list[list[str]], width: int, wanted: list[str]
+    path: Path, rows: list[Row], width: int, wanted: list[str]
 ) -> tuple[list[str], list[list[str]]]:
-    """The header, if there is one, and the rows of data. Only titles may come before a header."""
-    usual = max([width, *dict(Counter(map(len, rows)).most_common(1))])
-    top = rows[:_TOP]
-    first = next((i for i, row in enumerate(top) if len(row) >= usual), 0)
-    # Below a full row, which may be a title, only names that are no words mark a header.
-    for i, row in enumerate(top if width == 2 or wanted else top[: first + 1]):
-        if _named(row, width, wanted, sure=i > first) or (
-            i == first and len(row) > width and _heads_numbers(row, rows[i + 1 :])
-        ):
-            return row, [later for later in rows[i + 1 :] if later != row]
-    return [], rows
+    """The header's cells, which are none if there is no header, and those of each row of data."""
 
+    def is_header(cells: list[str], _: Sequence[Row]) -> bool:
+        # A single name such as "word" could be a stimulus, unless the user has asked for it.
+        is_unmistakable = width == 2 or (bool(wanted) and not _are_numbers(wanted))
+        return is_unmistakable and bool(_named(cells, width, wanted, sure=True))
 
-def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
-    """A column of numbers whose first cell is none has a heading, whatever that says."""
-    return not any(map(_NUMBER.fullmatch, row)) and any(
-        cell.casefold() not in _NOTHING
-        and _mostly(_NUMBER.fullmatch(each[i]) for each in below if any(each[i : i + 1]))
-        for i, cell in enumerate(row)
-    )
+    def may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
+        if _named(cells, width, wanted):
+            return True
+        is_full = len(cells) > width and len(cells) >= usual_width(len(row.cells) for row in below)
+        return is_full and heads_numbers(cells, below)
+
+    header, data = split_header(path, rows, is_header=is_header, may_be_header=may_be_header)
+    return header.cells if header else [], [row.cells for row in data]
 
 
 def _named(header: list[str], width: int, wanted: list[str], sure: bool = False) -> list[int]:
@@ -150,7 +142,7 @@ def _named(header: list[str], width: int, wanted: list[str], sure: bool = False)
     choices = _NAMES[width]
     if wanted and not _are_numbers(wanted):
         choices = [tuple(re.escape(plain_name(name)) for name in wanted)]
-    elif sure or len(header) == 1 or any(map(_NUMBER.fullmatch, header)):
+    elif sure or len(header) == 1 or any(map(looks_numeric, header)):
         choices = choices[:1]  # Here "target" is more likely a word than a heading.
     names = list(map(plain_name, header))
     for patterns in choices:
@@ -170,7 +162,7 @@ def _numbered(wanted: list[str], size: int) -> list[int]:
 
 
 def _is_word(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(cell) and not _NUMBER.fullmatch(cell)
+    return isinstance(cell, str) and bool(cell) and not looks_numeric(cell)
 
 
 def _mostly(truths: Iterable[Any]) -> bool:

@@ -16,9 +16,9 @@ from corpusstore.study.grids import at_key
 from corpusstore.study.models import Job, Model, Plan
 from corpusstore.study.pipeline import Section
 from corpusstore.study.questions import Question, gathered
+from corpusstore.tables.quoting import csv_field
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.task import Task
-from corpusstore.text.quoting import csv_field
 
 _UNSCORED = "Some models cover too little of a task to have a score, and are in no mean of it."
 

@@ -17,12 +17,13 @@ from corpusstore.compute.run import Run
 from corpusstore.errors import InputError, SettingError
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
-from corpusstore.tasks.rows import line_error, read_rows
+from corpusstore.tables.headers import plain_name, split_header
+from corpusstore.tables.rows import line_error, read_rows
 from corpusstore.vectors.space import Dense
 
 NORMS = "concreteness"
 LEAST_WORDS = 10
-_COLUMNS = "word", "conc.m", "subtlex", "dom_pos"
+_COLUMNS = "word", "concm", "subtlex", "dompos"
 _GROUPING = re.compile(r"[.,'\s](?=\d{3})")
 # Ridge penalties, in units of the mean eigenvalue of the predictors' Gram matrix.
 _PENALTIES = 1e-4, 1e-2, 0.1, 0.3, 1, 3, 10, 1000
@@ -33,15 +34,17 @@ Groups = dict[str, tuple[list[str], int]]
 def read_norms(norms: str | os.PathLike[str]) -> Groups:
     """The groups of a table with Brysbaert's columns: Word, Conc.M, SUBTLEX and Dom_Pos."""
     path = Path(local_file(norms, "norms"))
-    rows = iter(read_rows(path, len(_COLUMNS)))
-    for row in rows:
-        if set(_COLUMNS) <= set(header := [cell.lower() for cell in row.cells]):
-            break
-    else:
+    header, rows = split_header(
+        path,
+        read_rows(path, len(_COLUMNS)),
+        is_header=lambda cells, _: set(_COLUMNS) <= set(map(plain_name, cells)),
+    )
+    if header is None:
         raise InputError(f"{path} needs a header with the columns Word, Conc.M, SUBTLEX, Dom_Pos.")
+    columns = [list(map(plain_name, header.cells)).index(name) for name in _COLUMNS]
     classes: dict[str, list[tuple[str, float, float]]] = {"noun": [], "adjective": [], "verb": []}
     for row in rows:
-        word, concreteness, frequency, kind = (row.cell(header.index(name)) for name in _COLUMNS)
+        word, concreteness, frequency, kind = map(row.cell, columns)
         if (kind := kind.lower().rstrip(".")) in classes:
             try:
                 numbers = float(concreteness.replace(",", ".")), int(_GROUPING.sub("", frequency))

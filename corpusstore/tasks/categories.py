@@ -5,11 +5,11 @@ from itertools import pairwise, zip_longest
 from unicodedata import normalize
 
 from corpusstore.errors import InputError
-from corpusstore.tasks.rows import line_error
-from corpusstore.tasks.table import Items, Table
+from corpusstore.tables.rows import line_error
+from corpusstore.tasks.task_table import Items, TaskTable
 
 
-def categories_in(table: Table, block: int | None) -> tuple[Items, list[str]]:
+def categories_in(table: TaskTable, block: int | None) -> tuple[Items, list[str]]:
     if table.is_list:
         groups = [(str(number), words) for number, words in enumerate(table.blocks(block), 1)]
     elif not table.columns and 2 * sum(len(row.cells) > 2 for row in table.rows) > len(table.rows):
@@ -36,7 +36,7 @@ def _plain_label(label: str) -> str:
     return normalize("NFKC", label).casefold().rstrip(".")
 
 
-def _lines_or_columns(table: Table, size: int | None) -> Items:
+def _lines_or_columns(table: TaskTable, size: int | None) -> Items:
     """Whichever are the categories. `size` is that of the first, and settles a doubt."""
     lines = [row.cells for row in table.rows]
     columns = [list(each) for each in zip_longest(*lines, fillvalue="")]
@@ -56,7 +56,7 @@ def _has_gap(cells: list[str]) -> bool:
     return any(later and not cell for cell, later in pairwise(cells))
 
 
-def _labelled(table: Table) -> Items:
+def _labelled(table: TaskTable) -> Items:
     """The category and the word of each row. Published files have rows without a word."""
     columns = table.of("group") + table.of("word", "target")
     if not table.columns:

@@ -7,11 +7,11 @@ from pathlib import Path
 from unicodedata import normalize
 
 from corpusstore.errors import InputError
-from corpusstore.tasks.rows import line_error, read_rows
-from corpusstore.tasks.table import LETTERED, NUMBERED, OR_COMMENT, Items, Table
+from corpusstore.tables.rows import line_error, read_rows
+from corpusstore.tasks.task_table import LETTERED, NUMBERED, OR_COMMENT, Items, TaskTable
 
 
-def choices_in(table: Table, block: int | None, answers: Path | None, encoding: str) -> Items:
+def choices_in(table: TaskTable, block: int | None, answers: Path | None, encoding: str) -> Items:
     """The target, the answer and the distractors of each question."""
     keys: list[tuple[int, str]] = []
     if table.is_lettered:
@@ -47,7 +47,7 @@ def choices_in(table: Table, block: int | None, answers: Path | None, encoding: 
     return items
 
 
-def _lettered(table: Table) -> Items:
+def _lettered(table: TaskTable) -> Items:
     items: Items = []
     for row in table.rows:
         option = LETTERED.fullmatch(row.cells[0])

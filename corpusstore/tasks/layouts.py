@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpusstore.errors import InputError
+from corpusstore.tables.rows import Row, line_error, read_rows
 from corpusstore.tasks.categories import categories_in
 from corpusstore.tasks.choices import choices_in
 from corpusstore.tasks.pairs import pairs_in
-from corpusstore.tasks.rows import Row, line_error, read_rows, untagged
-from corpusstore.tasks.table import Items, Table, filled, table_in
+from corpusstore.tasks.task_table import (
+    Items,
+    TaskTable,
+    check_has_items,
+    read_task_table,
+    without_tags,
+)
 
 
 @dataclass(frozen=True)
@@ -31,8 +37,8 @@ class TaskFile:
         return read_rows(self.path, 3, self.encoding)
 
     @cached_property
-    def table(self) -> Table:
-        return table_in(self.path, read_rows(self.path, 2, self.encoding))
+    def table(self) -> TaskTable:
+        return read_task_table(self.path, read_rows(self.path, 2, self.encoding))
 
     @property
     def participants(self) -> list[Path]:
@@ -74,12 +80,12 @@ def categories(file: TaskFile) -> TaskItems:
     """One word, and its category."""
     if not file.categories:
         words, truth = categories_in(file.table, file.block)
-        return TaskItems(untagged(words), truth)
+        return TaskItems(without_tags(words), truth)
     labels = {word: label for label, members in file.categories.items() for word in members}
     words = file.table.blocks(1)
     if stray := next((word for (word,) in words if word not in labels), None):
         raise InputError(f"{file.name}: {stray!r} has no category; add it to reader.categories")
-    return TaskItems(untagged(words), [labels[word] for (word,) in words])
+    return TaskItems(without_tags(words), [labels[word] for (word,) in words])
 
 
 def analogies(file: TaskFile) -> TaskItems:
@@ -95,7 +101,7 @@ def analogies(file: TaskFile) -> TaskItems:
             rows.append(row)
             sections.append(row.cell(table.of("group")[0]) if table.of("group") else section)
     columns = table.of("word", "option") + table.of("target", "answer")
-    items = filled(replace(table, rows=rows)).cells(columns, 4, "four words")
+    items = check_has_items(replace(table, rows=rows)).cells(columns, 4, "four words")
     return _headless(table, items, sections)
 
 
@@ -109,7 +115,7 @@ def recordings(file: TaskFile) -> TaskItems:
     return TaskItems(items, recordings=tuple((path.absolute(), checksum(path)) for path in paths))
 
 
-def _headless(table: Table, items: Items, truth: Sequence[str] = ()) -> TaskItems:
+def _headless(table: TaskTable, items: Items, truth: Sequence[str] = ()) -> TaskItems:
     """Refuses unknown column names, or a list's title and header, which would pass for an item."""
     capitalised = [all(word[:1].isupper() for word in item) for item in items]
     stands_out = capitalised[0] and len(items) > 2 and not any(capitalised[1:])
@@ -118,4 +124,4 @@ def _headless(table: Table, items: Items, truth: Sequence[str] = ()) -> TaskItem
         problem = f"{items[0]!s:.100} may be a header"
         cure = "start a header with '# ', or move this item down"
         raise line_error(table.path, table.rows[0].line, problem, cure)
-    return TaskItems(untagged(items), truth)
+    return TaskItems(without_tags(items), truth)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
-from corpusstore.tasks.rows import Row, column_names, line_error, untagged
+from corpusstore.tables.headers import column_names, split_header
+from corpusstore.tables.rows import Row, line_error
+from corpusstore.tasks.task_table import without_tags
 
 # Column names, as they read in lower case without spaces and punctuation.
 _WORD = "(word|w|term|item|concept|lemma)"
@@ -36,16 +39,18 @@ class RatedPairs:
     ratings: NDArray[np.float64]
 
 
-def is_rated(rows: list[Row]) -> bool:
+def is_rated(path: Path, rows: list[Row]) -> bool:
     """Whether these rows are meant as rated pairs, though some may be faulty."""
-    header, data = _split_header(rows)
-    if header and _matching(column_names(header), _RATING):
+    header, data = split_header(path, rows, is_header=_is_header)
+    if header and _matching(column_names(header.cells), _RATING):
         return True
     rated = 0
     for row in data[:1000]:
         are_numbers = [bool(_NUMBER.fullmatch(cell)) for cell in row.cells if cell]
         if header:
-            rated += any(_NUMBER.fullmatch(row.cell(column)) for column in column_names(header))
+            rated += any(
+                _NUMBER.fullmatch(row.cell(column)) for column in column_names(header.cells)
+            )
         else:
             rated += len(are_numbers) > 2 and are_numbers[-1] and are_numbers.count(False) <= 2
     return 2 * rated >= len(data[:1000])
@@ -53,7 +58,7 @@ def is_rated(rows: list[Row]) -> bool:
 
 def pairs_in(path: Path, rows: list[Row]) -> RatedPairs:
     """Two words and a rating from each row, or `InputError` at a row that lacks them."""
-    header, rows = _split_header(rows)
+    header, rows = split_header(path, rows, is_header=_is_header)
     if not rows:
         raise InputError(f"{path} holds no pairs; give two words and a rating on each line")
     if header:
@@ -70,31 +75,21 @@ def pairs_in(path: Path, rows: list[Row]) -> RatedPairs:
             if cell and column not in known:
                 cure = "quote any cell that holds the separator, or name every column in a header"
                 raise line_error(path, row.line, f"{cell!r} is one cell too many", cure)
-    first, second = untagged([[row.cells[column] for row in rows] for column in columns[:2]])
+    first, second = without_tags([[row.cells[column] for row in rows] for column in columns[:2]])
     return RatedPairs(
         first, second, _ratings(path, {row.line: row.cells[columns[2]] for row in rows})
     )
-
-
-def _split_header(rows: list[Row]) -> tuple[Row | None, list[Row]]:
-    """The header, if one comes before the first pair, and the rows of data."""
-    for position, row in enumerate(rows):
-        if _is_header(row):
-            return row, [later for later in rows[position:] if later.cells != row.cells]
-        if any(_NUMBER.fullmatch(cell) for cell in row.cells[2:]):
-            break
-    return None, rows
 
 
 def _matching(names: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
     return [column for column, name in names.items() if pattern.fullmatch(name)]
 
 
-def _is_header(row: Row) -> bool:
+def _is_header(cells: list[str], _: Sequence[Row]) -> bool:
     # Lacking a number is not enough: "cat, dog, n/a" is a faulty pair and must be reported.
-    names = column_names(row)
+    names = column_names(cells)
     named = _matching(names, _FIRST) and _matching(names, _SECOND)
-    if any(_NUMBER.fullmatch(cell) for cell in row.cells):
+    if any(map(_NUMBER.fullmatch, cells)):
         return bool(named and _matching(names, _RATING))  # Raters may be numbered.
     if named or len(names) != 3:
         return bool(named)
@@ -105,7 +100,7 @@ def _is_header(row: Row) -> bool:
 
 
 def _named_columns(path: Path, header: Row) -> list[int]:
-    names = column_names(header)
+    names = column_names(header.cells)
     words = _matching(names, _FIRST) + _matching(names, _SECOND)
     if len(words) < 2:
         return list(names)
@@ -131,7 +126,7 @@ def _plain_columns(path: Path, rows: list[Row], columns: list[int]) -> list[int]
         if all(map(str.isdecimal, index)) and len(set(index)) == len(index):
             return columns[1:]
     if len(columns) != 3:
-        row = next((row for row in rows if sum(map(bool, row.cells)) != 3), rows[0])
+        row = next((row for row in rows if row.filled != 3), rows[0])
         problem = f"{row.cells!s:.100} is not two words and a rating"
         raise line_error(path, row.line, problem, f"give just those, or {_NAME_COLUMNS}")
     return columns

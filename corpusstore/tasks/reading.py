@@ -32,7 +32,7 @@ def read_task(
 
 
 def _recognise(file: layouts.TaskFile) -> str:
-    if is_rated(file.rated_rows):
+    if is_rated(file.path, file.rated_rows):
         return "similarity"
     table = file.table
     if table.is_lettered or (table.of("target", "word") and table.of("option")):

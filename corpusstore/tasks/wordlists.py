@@ -2,63 +2,87 @@
 
 import ast
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from corpusstore.errors import InputError
-from corpusstore.tasks.rows import read_rows
+from corpusstore.tables.headers import heads_numbers, split_header
+from corpusstore.tables.rows import Row, read_rows
+from corpusstore.tables.separators import without_empty_end
+from corpusstore.tables.values import looks_numeric
 
-_HEADER = re.compile(r"(?i)(stop|function|target|test)?[ _-]?(word|term|lemma|token)s?[ _]?\d?")
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?[%.)]?")
-# Snowball's lists are commented with a bar.
+_WORD_COLUMN = re.compile(
+    r"(?i)(stop|function|target|test)?[ _-]?(word|term|lemma|token)s?[ _]?\d?"
+)
+# Snowball's lists start their comments with a bar.
 _COMMENT = re.compile(r"(^|\s)\|.*|\s#\s.*")
 _STARTS_LITERAL = re.compile(r"\[\s*([\"']|$)")
-_MOST_TITLE_ROWS = 5
 
 
 def read_word_list(path: Path) -> list[str]:
-    """Beside words, numbers are frequencies or indexes; alone in a row, they are words too."""
-    lines = [_COMMENT.sub("", "\t".join(row.cells)) for row in read_rows(path, 1)]
-    lines = [line for line in lines if not line.startswith(("```", "// "))]
-    words = _literal(path) if lines and lines[0].startswith("[") else []
-    if not words and lines and _STARTS_LITERAL.match(lines[0]) and lines[-1].endswith("]"):
-        raise InputError(f"{path} is not a plain list of quoted words; give a word on each line.")
-    if not (words := words or _in_lines(lines)):
+    """The words of a list. A number is a word only where it stands alone in its row."""
+    lines = {
+        row.line: text
+        for row in read_rows(path, 1)
+        if not (text := _COMMENT.sub("", "\t".join(row.cells))).startswith("// ")
+    }
+    texts = list(lines.values())
+    if texts and texts[0].startswith("["):
+        if words := _read_literal(path):
+            return words
+        if _STARTS_LITERAL.match(texts[0]) and texts[-1].endswith("]"):
+            raise InputError(
+                f"{path} is not a plain list of quoted words; give a word on each line."
+            )
+    words = [
+        cell
+        for row in _word_cells(path, _split_lines(lines))
+        for cell in row.cells
+        if cell and (row.filled == 1 or not looks_numeric(cell))
+    ]
+    if not words:
         raise InputError(f"{path} holds no words; give a file with a word on each line.")
     return words
 
 
-def _literal(path: Path) -> list[str]:
+def _read_literal(path: Path) -> list[str]:
     """The words of a list as JSON or Python prints it, or none if the file is no such list."""
     with suppress(SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
         return list(map(str.strip, ast.literal_eval(path.read_text("utf-8-sig").strip())))
     return []
 
 
-def _in_lines(lines: list[str]) -> list[str]:
-    # Where few lines have spaces, those are titles or phrases.
-    separator = next((each for each in "\t;, " if _in_most(lines, each)), None)
-    pattern = separator or r"\t|,(?: |$)"
-    rows = [[cell.strip(' "\t') for cell in re.split(pattern, line)] for line in lines]
-    for at, cells in enumerate(rows[:_MOST_TITLE_ROWS] if len(rows) > 1 else ()):
-        columns = [i for i, cell in enumerate(cells) if _HEADER.fullmatch(cell)]
-        follows_titles = separator != " " and all(" " in line.strip() for line in lines[:at])
-        if columns and (follows_titles or _heads_numbers(cells, rows[at + 1 :])):
-            rows = [[later[i] for i in columns if i < len(later)] for later in rows[at + 1 :]]
-            break
-    return [
-        cell
-        for cells in rows
-        for cell in cells
-        if cell and (sum(map(bool, cells)) == 1 or not _NUMBER.fullmatch(cell))
-    ]
+def _split_lines(lines: dict[int, str]) -> list[Row]:
+    """Split at the separator that most lines hold. Quotes are not parsed, as one may be a word."""
+    texts = [text.strip() for text in lines.values() if text]
+    # If only a few lines have spaces, those lines are titles or phrases.
+    common = (each for each in "\t;, " if 2 * sum(each in text for text in texts) > len(texts))
+    separator = next(common, "")
+    rows = []
+    for line, text in lines.items():
+        cells = [cell.strip(' "\t') for cell in re.split(separator or r"\t|,(?: |$)", text)]
+        if any(cells):
+            rows.append(Row(line, without_empty_end(cells), separator))
+    return rows
 
 
-def _heads_numbers(cells: list[str], below: list[list[str]]) -> bool:
-    """A row without a number, above rows that have one, is a header whatever comes before it."""
-    own, *others = (any(map(_NUMBER.fullmatch, row)) for row in [cells, *below[:3]])
-    return len(cells) > 1 and not own and bool(others) and all(others)
+def _word_cells(path: Path, rows: list[Row]) -> list[Row]:
+    """The rows of data, with only the columns of words if a header names them."""
+
+    def is_header(cells: list[str], below: Sequence[Row]) -> bool:
+        return len(cells) > 1 and bool(_word_columns(cells)) and heads_numbers(cells, below)
+
+    def may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
+        # Words with spaces between them are a list, even if one of them is "word".
+        return bool(_word_columns(cells) and below) and below[0].separator != " "
+
+    header, data = split_header(path, rows, is_header=is_header, may_be_header=may_be_header)
+    if header is None:
+        return rows
+    columns = _word_columns(header.cells)
+    return [row._replace(cells=[row.cell(column) for column in columns]) for row in data]
 
 
-def _in_most(lines: list[str], separator: str) -> bool:
-    return 2 * sum(separator in line.strip() for line in lines) > sum(map(bool, lines))
+def _word_columns(cells: list[str]) -> list[int]:
+    return [column for column, cell in enumerate(cells) if _WORD_COLUMN.fullmatch(cell)]

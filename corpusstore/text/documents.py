@@ -93,6 +93,7 @@ class OpenFile:
 
     `opening` is its first 4 KiB as UTF-8, and `longest` the bytes that a record may have.
     A range of a file starts on `line`, and `continues` the file unless it is the first.
+    `is_skippable` is false for a file that --skip-bad does not apply to.
     """
 
     stream: BinaryIO
@@ -105,6 +106,7 @@ class OpenFile:
     line: int = 1
     continues: bool = False
     works_ahead: bool = False
+    is_skippable: bool = True
 
     def pieces(self, size: int = PIECE) -> Iterator[bytes]:
         """The text as UTF-8, cut anywhere. Text that claims to be UTF-8 is checked later."""
@@ -166,7 +168,9 @@ class OpenFile:
         """Raise for a broken record at `place`, such as "line 7"; under --skip-bad, count it."""
         fault = f"{self.label}, {place}: {problem}"
         if not self.settings.skip_bad:
-            raise InputError(f"{fault}; {cure}, or add --skip-bad.")
+            raise InputError(
+                f"{fault}; {cure}{', or add --skip-bad' if self.is_skippable else ''}."
+            )
         self.findings.record_fault("broken records", fault)
 
     def too_long(self, place: str) -> BudgetError | InputError:

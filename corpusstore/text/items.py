@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain, count, islice, repeat
 from typing import Any
 
+from corpusstore.tables.values import is_missing
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import PIECE, DocumentBatch, OpenFile
 from corpusstore.text.formats.parquet import arrow_rows
 from corpusstore.text.formats.records import Numbered, check_names, read_records
 from corpusstore.text.metadata import columns_of
 from corpusstore.text.passages import tabbed
-from corpusstore.text.values import is_missing
 
 # A table is in memory already; a generator's items may each be a book.
 _ROWS, _ITEMS = 4096, 256

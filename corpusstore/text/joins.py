@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.errors import InputError
+from corpusstore.tables.workbooks import is_workbook, sheet_text
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import OpenFile, ReadReport, explaining
 from corpusstore.text.files.opening import open_files
@@ -16,7 +17,6 @@ from corpusstore.text.files.sources import SourceFile
 from corpusstore.text.formats.delimited import named, table
 from corpusstore.text.metadata import flat, folded, rows_of
 from corpusstore.text.settings import IngestSettings
-from corpusstore.text.workbooks import is_workbook, sheet_text
 
 LARGEST_TABLE = 200_000_000
 _EXAMPLES = 5
@@ -40,7 +40,8 @@ def read_table(source: SourceFile, settings: IngestSettings) -> list[MetadataRow
         raise InputError(f"--metadata reads CSV, TSV and XLSX; save {source.path} as one of those.")
     rows: list[MetadataRow] = []
     size = 0
-    for file in _opened(source, replace(settings, format="csv", skip_bad=False)):
+    for opened in _opened(source, replace(settings, format="csv", skip_bad=False)):
+        file = replace(opened, is_skippable=False)
         with explaining(file.label):
             for names, columns in table(file, lambda row: any(map(_FILE_COLUMN.fullmatch, row))):
                 rows += filter(None, map(flat, rows_of(named(names, columns))))

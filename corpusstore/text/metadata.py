@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import orjson
 
+from corpusstore.tables.values import as_text
 from corpusstore.text.columns import Column, json_lines
-from corpusstore.text.values import spelled
 
 _DEEPEST = 8
 # Or an author would be two, depending on which program saved the accent.
@@ -34,7 +34,7 @@ def flat(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> dict[st
         kind = type(value)
         if kind is dict and depth < _DEEPEST:
             fields.update(flat(value, f"{prefix}{name}.", depth + 1))
-        elif text := value if kind is str else str(value) if kind is int else spelled(value):
+        elif text := value if kind is str else str(value) if kind is int else as_text(value):
             fields[_composed(f"{prefix}{name}")] = _composed(text)
     return fields
 
@@ -84,16 +84,16 @@ def lines_of_rows(rows: Iterable[dict[str, str]], path: str) -> bytes:
 def lines_of_columns(columns: Columns, count: int, path: str) -> bytes:
     """The bytes of `lines_of_rows` for `count` rows of flat columns, many times as fast."""
     with suppress(UnicodeEncodeError, orjson.JSONEncodeError):
-        cells = {_composed(name): _spelled_column(column) for name, column in columns.items()}
+        cells = {_composed(name): _text_column(column) for name, column in columns.items()}
         if path and "path" not in cells:
             cells["path"] = Column.of([path.encode()])[np.zeros(count, np.intp)]
         if not path or cells["path"].sizes.all():
             return json_lines(cells, count)
-    rows = rows_of({name: list(map(spelled, _listed(each))) for name, each in columns.items()})
+    rows = rows_of({name: list(map(as_text, _listed(each))) for name, each in columns.items()})
     return lines_of_rows(map(flat, rows or [{}] * count), path)
 
 
-def _spelled_column(values: list[Any] | Column) -> Column:
+def _text_column(values: list[Any] | Column) -> Column:
     if isinstance(values, Column):
         text = values.joined()[0]
         if text.isascii() or unicodedata.is_normalized("NFC", text.decode()):
@@ -103,7 +103,7 @@ def _spelled_column(values: list[Any] | Column) -> Column:
         with suppress(orjson.JSONEncodeError):
             return Column.of_integers(values)
     if kinds != {str}:
-        values = [each if type(each) is str else spelled(each) for each in values]
+        values = [each if type(each) is str else as_text(each) for each in values]
     if not "".join(values).encode().isascii():
         values = list(map(_composed, values))
     return Column.of_text(values)

@@ -1,8 +1,8 @@
 import pytest
 
 from corpusstore.errors import InputError, SettingError
+from corpusstore.tables.rows import MAX_BYTES, read_rows
 from corpusstore.tasks.pairs import pairs_in
-from corpusstore.tasks.rows import MAX_BYTES, read_rows
 
 LAYOUTS = {
     "tabs": "Cat\tdog\t7.5\ncup\tmug\t9",
@@ -86,7 +86,7 @@ def test_ratings_are_read_in_each_spelling(read, cells, expected):
         ("word1,word2,rating\na,b,2,5\n", "line 2: '5' is one cell too many"),
         ("a,b,1,5\nc,d,2,5\n", "line 1: .* is not two words and a rating"),
         ("a,b\nc,d\n", "line 1: .'a', 'b'. is not two words and a rating"),
-        ("a,b,1\nword1,word2,rating\nc,d,2\n", "line 2: the rating 'rating'"),
+        ("a,b,1\nword1,word2,rating\nc,d,2\n", "line 1: .* lies above the header on line 2"),
         ("word1,word2,similarity,relatedness\na,b,1,2\n", "line 1: .* does not single out"),
         ("id,word1,word2\n1,a,b\n", "line 1: .* does not single out"),
         ("a;b;900\nc;d;1,250\n", "line 2: the comma in '1,250'"),

@@ -21,6 +21,7 @@ from corpusstore.tasks.wordlists import read_word_list
         "sep=,\nReport,\nword,frequency\nthe,9\nnull,3\ndon't,2\n",
         "```text\n// mine\nthe\nnull\ndon't\n```\n",
         "the;\nnull;\ndon't;\n",
+        "Report,\n,\nword,kind\nthe,article\nword,kind\nnull,noun\ndon't,verb\n",
         "the\t1,200\nnull\t3\ndon't\t2\n",
         "My stop words\n\nWord\nthe\nnull\ndon't\n",
         'rank;Word;kind\n1;"the";article\n2;null;noun\n3;don\'t;verb\n',

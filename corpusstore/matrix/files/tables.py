@@ -14,10 +14,11 @@ from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
+from corpusstore.tables.headers import locate_header
+from corpusstore.tables.quoting import ESCAPED, csv_field
+from corpusstore.tables.separators import SEPARATORS, split_cells
 from corpusstore.text.documents import OpenFile, not_in_encoding
-from corpusstore.text.layout import SEPARATORS, cells_in, header_in
 from corpusstore.text.prefetch import prefetched
-from corpusstore.text.quoting import ESCAPED, csv_field
 
 COLUMNS = "split", "target", "context", "value"
 _NAMES = {
@@ -172,13 +173,13 @@ def _places(header: Sequence[str]) -> dict[str, int] | None:
 
 def _layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
     """The delimiter, the columns' roles and number, and the lines below the header."""
-    separator, names, lines, _ = header_in(run, _places)
+    separator, names, lines, _ = locate_header(label, run, _places)
     if places := _places(names):
         return separator, places, len(names), run.split(b"\n", lines)[-1]
     # Without a header nothing marks a title, so the first line must be a cell.
     line = run.lstrip()[:10_000].partition(b"\n")[0].decode(errors="replace")
     for separator in SEPARATORS + " ":
-        cell = cells_in(line, separator) or line.split(separator)
+        cell = split_cells(line, separator) or line.split(separator)
         if len(cell) == 3 and all(cell) and re.fullmatch(r"\d[\d.,eE+-]*", cell[2]):
             return separator, {"target": 0, "context": 1, "value": 2}, 3, run
     raise _no_columns(label)

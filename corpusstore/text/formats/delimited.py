@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
+from corpusstore.tables.headers import HeaderLocation, locate_header
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import (
     DocumentBatch,
@@ -17,7 +18,6 @@ from corpusstore.text.documents import (
     utf8_error,
 )
 from corpusstore.text.formats.records import batch_of, check_names, no_text_field, text_field
-from corpusstore.text.layout import Header, header_in
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.metadata import lines_of_columns
 
@@ -59,12 +59,12 @@ def table(
         raise not_text(file.label)
     if not first.strip():
         return
-    header = header_in(first, is_header, file.settings.format == "tsv")
-    *above, rest = first.split(b"\n", header.lines)
+    header = locate_header(file.label, first, is_header, file.settings.format == "tsv")
+    *above, rest = first.split(b"\n", header.last_line)
     if error := utf8_error(above[-1] if above else b""):
         raise not_in_encoding(file.label, "utf-8", error)
     check_names(header.names, file)
-    file.skip("rows above a header", header.rows_above)
+    file.skip("rows above a header", header.title_rows)
     for columns in _rows(chain([rest], (run for _, run in runs)), header, file):
         yield header.names, _without_headers(columns, header.names, file)
 
@@ -81,8 +81,8 @@ def _without_headers(columns: list[Column], names: list[str], file: OpenFile) ->
     return [column[keep] for column in columns]
 
 
-def _rows(runs: Iterator[bytes], header: Header, file: OpenFile) -> Iterator[list[Column]]:
-    width, line, quoting = len(header.names), header.lines + 1, True
+def _rows(runs: Iterator[bytes], header: HeaderLocation, file: OpenFile) -> Iterator[list[Column]]:
+    width, line, quoting = len(header.names), header.last_line + 1, True
     held, awaited = b"", 0
     for run in chain(runs, [None]):
         if run and b"\0" in run:

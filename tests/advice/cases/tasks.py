@@ -4,7 +4,7 @@ from advice.actions import define
 from advice.files import lines
 from advice.following import Case, Cure
 
-from corpusstore.tasks.rows import read_rows
+from corpusstore.tables.rows import read_rows
 from corpusstore.tasks.sweeps import score_arrays
 
 BUILD = "build topics.txt --rank 6"

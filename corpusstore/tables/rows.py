@@ -1,23 +1,23 @@
-"""A user's small table, as numbered rows of strings. No cell is ever given a type."""
+"""Reads a small text file or workbook as numbered rows of strings. No cell is ever given a type."""
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from corpusstore.errors import InputError, SettingError
-from corpusstore.text.layout import SEPARATORS, cells_in, separators_in
-from corpusstore.text.workbooks import is_workbook, sheet_text
+from corpusstore.tables.separators import SEPARATORS, likely_separators, split_cells
+from corpusstore.tables.workbooks import is_workbook, sheet_text
 
 # Published tasks stay near 1 MiB, so anything larger is a corpus given by mistake.
 MAX_BYTES = 16 * 2**20
 _MOST_BREAKS = 20
 
-_INDEX = re.compile(r"|id|index|n|no|nr|row|pair(id)?|unnamed\d+")
-_TAGGED = re.compile(r".+-[nvj]", re.IGNORECASE)
 _COMMENT = re.compile(r'\s*"?#+( |$)')
+# Excel's note of the separator, and the fence around a table that was copied from Markdown.
+_MARKUP = re.compile(r'"?sep=.?"?|```\w*')
 _log = logging.getLogger("corpusstore")
 
 
@@ -28,58 +28,44 @@ class Row(NamedTuple):
     cells: list[str]
     separator: str = ""
 
+    @property
+    def filled(self) -> int:
+        """The number of cells that are not empty."""
+        return sum(map(bool, self.cells))
+
     def cell(self, column: int) -> str:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def line_error(path: Path, line: int, problem: str, cure: str) -> InputError:
+def line_error(path: Path | str, line: int, problem: str, cure: str) -> InputError:
     return InputError(f"{path}, line {line}: {problem}; {cure}")
 
 
-def plain_name(cell: str) -> str:
-    """In lower case, without spaces and punctuation."""
-    return re.sub(r"[\W_]", "", cell.casefold())
-
-
-def column_names(row: Row) -> dict[int, str]:
-    """A header's plain names, without an index."""
-    names = map(plain_name, row.cells)
-    return {column: name for column, name in enumerate(names) if not _INDEX.fullmatch(name)}
-
-
-def untagged(items: Sequence[Sequence[str]]) -> list[list[str]]:
-    """MEN tags every word with its part of speech; a lone "vitamin-n" is just a word."""
-    tagged = all(_TAGGED.fullmatch(word) for item in items for word in item)
-    return [[word[:-2] if tagged else word for word in item] for item in items]
-
-
 def read_rows(
-    path: Path, width: int, encoding: str = "utf-8-sig", notes_comments: bool = False
+    path: Path, width: int, encoding: str = "utf-8-sig", warn_of_comments: bool = False
 ) -> list[Row]:
-    """Every row of a text file or a workbook's first sheet, but comments and empty ones.
+    """Every row of a text file or a workbook's first sheet, except comments and empty rows.
 
     `width` is the fewest cells in a complete row, which tells the separator from punctuation.
-    Shorter rows are returned too, for the caller to judge. Where a row may start with any text,
-    `notes_comments` says which lines were left out.
+    Shorter rows are returned too, for the caller to judge. `warn_of_comments` reports the
+    lines that were left out, for tables whose rows may start with any text.
     """
     is_sheet = is_workbook(path)
-    content = sheet_text(path) if is_sheet else _text(path, encoding)
+    content = sheet_text(path) if is_sheet else _read_text(path, encoding)
     lines: dict[int, str] = {}
     comments: list[int] = []
     for line, text in enumerate(re.split(r"\r\n?|\n", content), 1):
         if _COMMENT.match(text):
             comments.append(line)
-        elif text.strip():
+        elif text.strip() and not _MARKUP.fullmatch(text.strip()):
             lines[line] = text
-    # Spaces come last, since they also pad cells and join words.
-    among = "\t" if is_sheet else SEPARATORS + " "
-    separator = separators_in(list(lines.values()), width, among)[0]
+    separator = "	" if is_sheet else _choose_separator(list(lines.values()), width)
     rows = []
     for line, text in (rest := iter(lines.items())):
-        cells = cells_in(text, separator)
+        cells = split_cells(text, separator)
         # Notes beside a complete row may have line breaks.
-        if cells is None and len(cells_in(text + '"', separator) or ()) > width:
-            cells = _continued(text, rest, separator)
+        if cells is None and len(split_cells(text + '"', separator) or ()) > width:
+            cells = _continued_row(text, rest, separator)
         if cells is None:
             problem = f"a quote is left open in {text[:60]!r}"
             raise line_error(path, line, problem, "close it, and keep each row on one line")
@@ -90,23 +76,37 @@ def read_rows(
             comments.append(line)
         elif cells:
             rows.append(Row(line, cells, separator))
-    if comments and notes_comments:
+    if comments and warn_of_comments:
         message = "Lines of %s that start with # are left out as comments: %d, first line %d."
         _log.warning(message, path, len(comments), min(comments))
     return rows
 
 
-def _continued(text: str, rest: Iterator[tuple[int, str]], separator: str) -> list[str] | None:
-    """The cells of a row with line breaks in quotes. These must enclose whole cells, and soon, so
-    that a stray quote cannot swallow the rows after it. Between tabs, a quote may be a word."""
+def _choose_separator(lines: list[str], width: int) -> str:
+    # Spaces come last, since they also pad cells and join words.
+    separator = likely_separators(lines, width, SEPARATORS + " ")[0]
+    if not any(separator in line for line in lines):
+        # A table of one column may show its separator only at the end of every line.
+        ends = {line.rstrip()[-1] for line in lines}
+        if ends in ({","}, {";"}):
+            return ends.pop()
+    return separator
+
+
+def _continued_row(text: str, rest: Iterator[tuple[int, str]], separator: str) -> list[str] | None:
+    """The cells of a row that has line breaks inside quotes.
+
+    The quotes must enclose whole cells and close within a few lines, so that a stray one cannot
+    swallow the rows after it. Tab-separated rows never continue, since a quote may be a word there.
+    """
     cell = rf'(?: *"(?:[^"]|"")*+" *|[^"{separator}]*+){separator}'
     for _, more in islice(rest, _MOST_BREAKS) if separator in ",;" else ():
         if re.fullmatch(f"(?:{cell})++", (text := f"{text} {more}") + separator):
-            return cells_in(text, separator)
+            return split_cells(text, separator)
     return None
 
 
-def _text(path: Path, encoding: str) -> str:
+def _read_text(path: Path, encoding: str) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

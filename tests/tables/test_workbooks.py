@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from corpusstore.errors import InputError
-from corpusstore.text import workbooks
+from corpusstore.tables import workbooks
 
 
 def saved(folder, values, formatted=()):

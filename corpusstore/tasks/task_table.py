@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusstore.errors import InputError
-from corpusstore.tasks.rows import Row, column_names, line_error
+from corpusstore.tables.headers import column_names, split_header
+from corpusstore.tables.rows import Row, line_error
 
 Items = list[list[str]]
 
@@ -19,11 +20,12 @@ _ROLES = {
     "word": re.compile(r"(word|w|term|item|member|noun)(\d*|[a-d])|partner|associate"),
 }
 NUMBERED, LETTERED = re.compile(r"\d+[.)]?"), re.compile(r"\(?([a-z])[.)]")
+_TAGGED = re.compile(r".+-[nvj]", re.IGNORECASE)
 OR_COMMENT = "correct it, or start the line with '# '"
 
 
 @dataclass(frozen=True)
-class Table:
+class TaskTable:
     """A file's rows of data, and the columns that its header, if any, gives each role."""
 
     path: Path
@@ -67,17 +69,14 @@ class Table:
         return items
 
 
-def table_in(path: Path, rows: list[Row]) -> Table:
-    table = filled(Table(path, rows, {}))
+def read_task_table(path: Path, rows: list[Row]) -> TaskTable:
+    table = check_has_items(TaskTable(path, rows, {}))
     if table.is_lettered:
         return table
-    for position, row in enumerate(rows[:20]):
-        # "question, answer" may be a pair of a task, so only a title may stand above a header.
-        width = len(column_names(row))
-        is_titled = all(sum(map(bool, above.cells)) < width for above in rows[:position])
-        if is_titled and (columns := _columns(row)):
-            data = [later for later in rows[position:] if later.cells != row.cells]
-            return filled(Table(path, data, columns))
+    # A row such as "question, answer" could be a pair of the task, so these names leave a doubt.
+    header, data = split_header(path, rows, may_be_header=lambda cells, _: _columns(cells))
+    if header:
+        return check_has_items(TaskTable(path, data, _columns(header.cells)))
     rows = _without_margin(rows)
     index = [row.cells[0] for row in rows if len(row.cells) > 1]
     if index and all(map(NUMBERED.fullmatch, index)) and len(set(index)) == len(index):
@@ -86,9 +85,9 @@ def table_in(path: Path, rows: list[Row]) -> Table:
     return replace(table, rows=rows)
 
 
-def _columns(row: Row) -> dict[str, list[int]]:
+def _columns(cells: list[str]) -> dict[str, list[int]]:
     """Each role's columns in the order of their numbers or letters, if this row is a header."""
-    names = column_names(row)
+    names = column_names(cells)
     columns: dict[str, list[int]] = {}
     for column in sorted(names, key=lambda column: (len(names[column]), names[column])):
         for role in [role for role, its in _ROLES.items() if its.fullmatch(names[column])][:1]:
@@ -99,10 +98,16 @@ def _columns(row: Row) -> dict[str, list[int]]:
     return columns if is_telling and 2 * len(known) >= len(names) else {}
 
 
-def filled(table: Table) -> Table:
+def check_has_items(table: TaskTable) -> TaskTable:
     if not table.rows:
         raise InputError(f"{table.path} holds no items; give one on each line")
     return table
+
+
+def without_tags(items: Sequence[Sequence[str]]) -> Items:
+    """Remove MEN's part-of-speech tags if every word has one. A lone "vitamin-n" is just a word."""
+    are_tagged = all(_TAGGED.fullmatch(word) for item in items for word in item)
+    return [[word[:-2] if are_tagged else word for word in item] for item in items]
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:

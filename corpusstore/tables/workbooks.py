@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from corpusstore.errors import InputError
-from corpusstore.text.values import spelled
+from corpusstore.tables.values import as_text
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
 MOST_CELLS = 2_000_000
@@ -81,7 +81,7 @@ def _filled(sheet: Iterable[Sequence[object]], path: Path) -> list[list[str]]:
 
 def _shown(value: object) -> str:
     # A spreadsheet takes the words "true" and "false" for truth values.
-    text = str(value).upper() if isinstance(value, bool) else spelled(value)
+    text = str(value).upper() if isinstance(value, bool) else as_text(value)
     return " ".join(text.splitlines())
 
 

@@ -1,13 +1,27 @@
-"""Values of any type, as text."""
+"""The values of cells: how they are written as text, and what such text looks like."""
 
 import json
+import re
 from datetime import date, datetime, time
 from typing import Any
 
+_NUMERIC = re.compile(r"[-+−]?[.,]*+\d[\d.,]*+([eE][-+]?\d+)?[%)]?")
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?", "."}
 
-def spelled(value: Any) -> str:
+
+def looks_numeric(cell: str) -> bool:
+    """Whether a cell is a number as people write them, such as "1,200", "5%" or "3)"."""
+    return _NUMERIC.fullmatch(cell) is not None
+
+
+def looks_missing(cell: str) -> bool:
+    """Whether a cell is one of the usual ways to write that a number is missing."""
+    return cell.casefold() in _MISSING
+
+
+def as_text(value: Any) -> str:
     """A value as a CSV file would hold it. What is missing is empty."""
-    if hasattr(value, "tolist"):  # From NumPy, whose own spelling leaves out items.
+    if hasattr(value, "tolist"):  # NumPy would abbreviate a long array.
         value = value.tolist()
     if is_missing(value):
         return ""

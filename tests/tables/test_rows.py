@@ -6,8 +6,8 @@ from openpyxl import Workbook
 
 import corpusstore as cs
 from corpusstore.errors import InputError
-from corpusstore.tasks.rows import read_rows
-from corpusstore.text import workbooks
+from corpusstore.tables import workbooks
+from corpusstore.tables.rows import read_rows
 
 
 def workbook(path, *rows):
@@ -64,5 +64,18 @@ def test_comments_are_noted_where_they_could_be_rows(tmp_path, caplog):
     (path := tmp_path / "a.csv").write_text("a,b\n# of legs,four\n#note\n")
     assert [row.cells for row in read_rows(path, 2)] == [["a", "b"]]
     assert not caplog.text
-    read_rows(path, 2, notes_comments=True)
+    read_rows(path, 2, warn_of_comments=True)
     assert "left out as comments: 2, first line 2" in caplog.text
+
+
+@pytest.mark.parametrize("text", ["sep=;\na\nb c\n", "```csv\na\nb c\n```\n", "a,\nb c,\n"])
+def test_what_other_programs_add_around_one_column_is_left_out(tmp_path, text):
+    (path := tmp_path / "a.csv").write_text(text, "utf-8")
+    assert [row.cells for row in read_rows(path, 1)] == [["a"], ["b c"]]
+
+
+def test_a_broken_row_of_metadata_is_not_said_to_be_skippable(store):
+    Path("a.txt").write_text("a", "utf-8")
+    Path("books.csv").write_text("file,year\na.txt,1851,x\n", "utf-8")
+    with pytest.raises(InputError, match=r"line 2: .* or a line end\.$"):
+        cs.ingest(store, "a.txt", metadata="books.csv", skip_bad=True)

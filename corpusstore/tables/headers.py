@@ -1,0 +1,171 @@
+"""Finds a table's header, by one rule for every kind of table.
+
+The header is the first row near the top that the caller recognises. Rows above it are titles.
+Names such as "word1, word2" leave no doubt, and are found below any title. Names such as
+"question, answer" could be data, so they count only if every row above looks like a title.
+"""
+
+import csv
+import io
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from corpusstore.tables.rows import Row, line_error
+from corpusstore.tables.separators import SEPARATORS, likely_separators
+from corpusstore.tables.values import looks_missing, looks_numeric
+
+ROWS_SEARCHED = 50
+_BYTES_SEARCHED = 1 << 16
+_INDEX_NAME = re.compile(r"|id|index|n|no|nr|row|pair(id)?|unnamed\d+")
+_log = logging.getLogger("corpusstore")
+
+# It is given a row's cells and the rows below, and returns something true for a header.
+HeaderTest = Callable[[list[str], Sequence[Row]], object]
+
+
+class HeaderLocation(NamedTuple):
+    """The header of a large file. It ends on line `last_line`, below `title_rows` other rows."""
+
+    separator: str
+    names: list[str]
+    last_line: int
+    title_rows: int
+
+
+def split_header(
+    path: Path,
+    rows: list[Row],
+    *,
+    is_header: HeaderTest | None = None,
+    may_be_header: HeaderTest | None = None,
+) -> tuple[Row | None, list[Row]]:
+    """The header, if there is one, and the rows of data."""
+    position = _find_header(path, rows, is_header, may_be_header)
+    if position is None:
+        return None, rows
+    header, data = rows[position], rows[position + 1 :]
+    # Files that were joined repeat their header. In a single column, a repeat may be a word.
+    if len(header.cells) > 1:
+        data = [row for row in data if row.cells != header.cells]
+    return header, data
+
+
+def locate_header(
+    label: str, start: bytes, is_header: Callable[[list[str]], object], is_tsv: bool = False
+) -> HeaderLocation:
+    """The separator and header of a file that is too large to read whole, from its `start`.
+
+    If `is_header` recognises no row, the header is taken to be the first row below the titles.
+    """
+    text = start[:_BYTES_SEARCHED].decode(errors="replace")
+    top_rows = {separator: _top_rows(text, separator) for separator in SEPARATORS}
+    positions = {
+        separator: position
+        for separator, rows in top_rows.items()
+        if (position := _find_header(label, rows, lambda cells, _: is_header(cells))) is not None
+    } or {each: _count_titles(top_rows[each]) for each in likely_separators(text.split("\n"), 2)}
+
+    def preference(separator: str) -> tuple[int, ...]:
+        row = top_rows[separator][positions[separator]]
+        if len(row.cells) != 1:
+            return row.line, -1
+        # A single name fits every separator, so choose the one that is rarest in the text.
+        return row.line, text.count(separator), (separator == "\t") != is_tsv
+
+    separator = min(positions, key=preference)
+    header = top_rows[separator][positions[separator]]
+    return HeaderLocation(separator, header.cells, header.line, positions[separator])
+
+
+def plain_name(cell: str) -> str:
+    """A column's name in lower case, without spaces and punctuation."""
+    return re.sub(r"[\W_]", "", cell.casefold())
+
+
+def column_names(cells: list[str]) -> dict[int, str]:
+    """The plain name of each column, except those that only number the rows."""
+    names = map(plain_name, cells)
+    return {column: name for column, name in enumerate(names) if not _INDEX_NAME.fullmatch(name)}
+
+
+def heads_numbers(cells: list[str], below: Sequence[Row]) -> bool:
+    """Whether a row without numbers has text above a column of them, as only a header would."""
+    if any(map(looks_numeric, cells)):
+        return False
+    for column, cell in enumerate(cells):
+        values = [value for row in below if (value := row.cell(column))]
+        if not looks_missing(cell) and 2 * sum(map(looks_numeric, values)) > len(values):
+            return True
+    return False
+
+
+def usual_width(widths: Iterable[int]) -> int:
+    """The commonest of the rows' widths, or the widest of several that are equally common."""
+    counts = Counter(widths)
+    return max(counts, key=lambda width: (counts[width], width), default=0)
+
+
+def _find_header(
+    label: Path | str,
+    rows: list[Row],
+    is_header: HeaderTest | None,
+    may_be_header: HeaderTest | None = None,
+) -> int | None:
+    for position, row in enumerate(rows[:ROWS_SEARCHED]):
+        above, below = rows[:position], rows[position + 1 :]
+        if is_header and is_header(row.cells, below):
+            if stray := _first_data_row(above, below):
+                problem = f"this looks like data, but lies above the header on line {row.line}"
+                raise line_error(label, stray.line, problem, "move it below, or delete it")
+            return position
+        if not may_be_header:
+            continue
+        # A title fills fewer cells than the table does. Failing that, it is at least a phrase.
+        width = usual_width(each.filled for each in below[:ROWS_SEARCHED])
+        wide = [each for each in above if each.filled >= width]
+        if wide and (_starts_with_phrase(row) or not all(map(_starts_with_phrase, wide))):
+            continue
+        if may_be_header(row.cells, below) and not _first_data_row(wide, below):
+            if wide:
+                message = "Taking line %d of %s for its header, and the lines above for a title."
+                _log.warning(message, row.line, label)
+            return position
+    return None
+
+
+def _starts_with_phrase(row: Row) -> bool:
+    return " " in row.cell(0)
+
+
+def _first_data_row(above: list[Row], below: list[Row]) -> Row | None:
+    """The first row of `above` that has a number where the table has numbers.
+
+    Rows of two cells are exempt, since titles such as "Year, 2024" are common.
+    """
+    numeric = {column for row in below[:ROWS_SEARCHED] for column in _numeric_columns(row)}
+    return next((row for row in above if row.filled > 2 and numeric & _numeric_columns(row)), None)
+
+
+def _numeric_columns(row: Row) -> set[int]:
+    return {column for column, cell in enumerate(row.cells) if looks_numeric(cell)}
+
+
+def _top_rows(text: str, separator: str) -> list[Row]:
+    """The first rows that are not empty, with all their cells and the line on which each ends."""
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    rows = (Row(reader.line_num, [cell.strip() for cell in cells], separator) for cells in reader)
+    return list(islice((row for row in rows if row.filled), ROWS_SEARCHED)) or [Row(0, [])]
+
+
+def _count_titles(rows: list[Row]) -> int:
+    """A title has fewer cells than the table, or a spreadsheet has padded it with empty ones."""
+    width = usual_width(len(row.cells) for row in rows)
+    # The first column is not counted, because the header of an index column is often empty.
+    filled = [sum(map(bool, row.cells[1:])) for row in rows]
+    fullest = max(count for count, row in zip(filled, rows, strict=True) if len(row.cells) == width)
+    return next(position for position, count in enumerate(filled) if count >= min(fullest, 2))

@@ -1,0 +1,65 @@
+from pathlib import Path
+
+import pytest
+
+from corpusstore.errors import InputError
+from corpusstore.tables.headers import locate_header, split_header
+from corpusstore.tables.rows import read_rows
+
+
+@pytest.mark.parametrize(
+    ("text", "separator", "names", "lines"),
+    [
+        ("Notes, 2020\n\nid;text\n1;a, b, c\n", ";", ["id", "text"], 3),
+        ("text\na, b\nc; d\ne\tf\n", "|", ["text"], 1),
+        ('"A\ntitle"\n"text",id\n', ",", ["text", "id"], 3),
+        ("book,genre\na,verse; drama\nb,prose; myth\n", ",", ["book", "genre"], 1),
+        ("book;author\na;Eliot, G.\nb;Poe, E.\n", ";", ["book", "author"], 1),
+        ("My books;;\nbook;year;n\na;1;2\n", ";", ["book", "year", "n"], 2),
+    ],
+)
+def test_the_header_is_the_known_row_or_the_first_below_the_titles(text, separator, names, lines):
+    found = locate_header("a.csv", text.encode(), lambda row: "text" in row)
+    assert found[:3] == (separator, names, lines)
+
+
+def split(text, **tests):
+    Path("a.csv").write_text(text, "utf-8")
+    header, rows = split_header(Path("a.csv"), read_rows(Path("a.csv"), 2), **tests)
+    return header and header.line, [row.line for row in rows]
+
+
+def starts_with_cue(cells, _):
+    return cells[0] == "cue"
+
+
+@pytest.mark.parametrize(
+    ("text", "header", "data"),
+    [
+        ("Study,\n\ncue,target\na,b\ncue,target\nc,d\n", 3, [4, 6]),
+        ("a,b\ncue,target\nc,d\n", None, [1, 2, 3]),
+        ("a,b\nc,d\ncue,target,note\ne,f\n", None, [1, 2, 3, 4]),
+        ("ice cream,b,1\ncue,target,none\nc,d,2\n", None, [1, 2, 3]),
+        ("cue\na\ncue\n", 1, [2, 3]),
+    ],
+)
+def test_names_that_could_be_data_are_a_header_only_below_titles(text, header, data, caplog):
+    assert split(text, may_be_header=starts_with_cue) == (header, data)
+    assert not caplog.text
+
+
+def test_a_title_as_wide_as_the_table_is_left_out_with_a_notice(caplog):
+    assert split("My list,draft\ncue,target\na,b\n", may_be_header=starts_with_cue) == (2, [3])
+    assert "line 2 of a.csv for its header" in caplog.text
+
+
+def test_unmistakable_names_are_a_header_below_any_title():
+    assert split("Year,2024\nx,y,z\ncue,n\na,1\n", is_header=starts_with_cue) == (3, [4])
+
+
+def test_data_above_the_header_is_refused_in_small_and_large_files_alike():
+    text, message = "a,b,1\ncue,target,n\nc,d,2\n", "line 1: .* above the header on line 2"
+    with pytest.raises(InputError, match=message):
+        split(text, is_header=starts_with_cue)
+    with pytest.raises(InputError, match=message):
+        locate_header("a.csv", text.encode(), lambda cells: "cue" in cells)
