@@ -32,7 +32,7 @@ def in_store(
 def _with_text(store: Store, corpus: str | None) -> Subject | None:
     """The corpus that was named, or else the only one with a text, or the only built one."""
     every = subjects(store.location, corpus)
-    texts = [each for each in every if each.text and each.chosen in (None, each.text)]
+    texts = [each for each in every if each.text and not each.chosen]
     if len(texts) <= 1:
         return next(iter(texts), None)
     if len(built := [each for each in texts if each.model]) != 1:

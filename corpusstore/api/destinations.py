@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol, runtime_checkable
 
 from corpusstore.catalog.lookup import store_address
+from corpusstore.errors import StoreError
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location, default_address
 from corpusstore.storage.results import Result
@@ -35,8 +36,14 @@ def destination(name: str, source: Result, store: StoreLike | None) -> Location:
     if store is None:
         return source.location
     location = locate(store)
-    if not _is_control(source):
-        names.check_free(location, name, source.origin)
+    if (
+        not _is_control(source)
+        and names.current(location).get(name, source.origin) != source.origin
+    ):
+        raise StoreError(
+            f"The name {name!r} already stands for other content in {location.address}; "
+            "choose another store."
+        )
     return location
 
 

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import chain
 from typing import Any
 
 from corpusstore.api.handles import Counts, Vectors
@@ -12,12 +11,15 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.queries import frequencies
 from corpusstore.queries.records import Records
 from corpusstore.selection.groups import not_default
-from corpusstore.selection.subjects import Names, Subject, keys_of, subjects
+from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, subjects
 from corpusstore.selection.suggestions import AmbiguityError, several_corpora
-from corpusstore.selection.text_settings import says_how_to_split, with_splits
+from corpusstore.selection.text_settings import OF_TEXT, says_how_to_split, with_splits
+from corpusstore.settings import NONE
 from corpusstore.storage.results import find_all
 from corpusstore.text.corpus import StoredCorpus
 
+# Counts stand in for n-grams only if they have none of these that was not asked for.
+_CHANGING = "split_by", "where", "sample", "stem", "lemmatise"
 _log = logging.getLogger("corpusstore")
 
 
@@ -53,8 +55,13 @@ def in_store(
         raise several_corpora(f"have the split {splits[0]!r}", list(answers))
     for name, refusal in refusals.items() if not is_open else ():
         _log.warning("%s is left out. %s", name, refusal)
-    records, sources = zip(*answers.values(), strict=True)
-    return list(chain(*records)), "; ".join(sources)
+    labelled = by_name({subject.address: subject for subject in answers})
+    records = [
+        record | {"corpus": label}
+        for label, subject in labelled.items()
+        for record in answers[subject][0]
+    ]
+    return records, "; ".join(source for _, source in answers.values())
 
 
 def _has_own_frequencies(store: Store, subject: Subject) -> bool:
@@ -79,11 +86,13 @@ def _in_corpus(
     options: Mapping[str, Any],
     strict: bool,
 ) -> tuple[Records, str]:
-    if subject.text and subject.chosen in (None, subject.text):
+    if subject.text and not subject.chosen:
         wanted = with_splits(subject, options, splits)
+        needs_counts = not_default(wanted).keys() & OF_TEXT - {"stem", "lemmatise"}
         # N-grams have a vocabulary, but no running text from which a part could be read.
-        if not (StoredCorpus(subject.text).is_ngrams and not_default(wanted)):
+        if not (StoredCorpus(subject.text).is_ngrams and needs_counts):
             return frequencies.in_text(subject.name, subject.text, words, splits, wanted, strict)
+        options = dict.fromkeys(_CHANGING, NONE) | wanted
     found = _stored(store, subject, splits, options)
     parts = found.parts(splits or None)
     return frequencies.in_splits(found.name, found.labels, parts, words, strict), found.source

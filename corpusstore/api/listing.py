@@ -55,5 +55,5 @@ def info(location: Location, corpus: Names) -> Records:
         details(subject.name, each)
         for subject in every
         for each in results
-        if each.origin == subject.origin and subject.chosen in (None, each)
+        if each.origin == subject.origin and subject.key in (None, each.key)
     ]

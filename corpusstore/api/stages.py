@@ -72,7 +72,7 @@ def count(
     if len(set(keys)) < len(keys):
         raise SettingError("A hybrid is of different corpora; name each once.")
     location = first.result.location if store is None else locate(store)
-    joined = "+".join(each.name for each in [first, *others])
+    joined = "+".join(map(_part_of_name, [first, *others]))
     binding = names.Binding(name or joined, counting.origin_of(keys))
     names.check_name(binding.name)
     # The joined name follows its corpora when they are replaced, unless a corpus itself has it.
@@ -85,6 +85,12 @@ def count(
     result = counting.count(stored, wanted, location, resources)
     names.bind(location, binding, follows)
     return Counts(binding.name, result)
+
+
+def _part_of_name(corpus: Corpus) -> str:
+    """A replaced text goes by its key, so that its hybrid never takes the current one's name."""
+    is_current = names.current(corpus.result.location).get(corpus.name) == corpus.key
+    return corpus.name if is_current else corpus.key
 
 
 def stored_counts(corpora: Sequence[Corpus], settings: dict[str, Any]) -> Counts | None:

@@ -12,12 +12,6 @@ from corpusstore.queries.records import Record, apart
 Model = TypeVar("Model", bound=Handle)
 
 
-def by_name(models: Mapping[str, Model]) -> dict[str, Model]:
-    """Under their corpora's names, or as they were typed if one corpus stands there twice."""
-    named = {model.name: model for model in models.values()}
-    return named if len(named) == len(models) else dict(models)
-
-
 def answer_each(
     call: Call,
     models: Mapping[str, Model],

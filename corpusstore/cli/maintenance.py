@@ -79,7 +79,7 @@ def clean(call: Call, yes: bool) -> None:
 @click.argument("source", type=PATH)
 @click.argument("destination", type=PATH)
 @_chosen
-@click.option("--replace", is_flag=True, help="Move names that stand for other content there.")
+@click.option("--replace", is_flag=True, help="Move names and built models that differ there.")
 def copy(call: Call, source: str, destination: str, chosen: tuple[str, ...], replace: bool) -> None:
     """Copy a store, or some of its results, to a folder, FILE.h5 or s3://BUCKET/PATH."""
     show(sharing.copied(source, destination, chosen, replace, call.quiet), call.output)

@@ -83,7 +83,7 @@ class Call:
         """Show an answer with its source, which goes to stderr if the format cannot hold it."""
         show(records, self.output, right, source)
         if not holds_source(self.output):
-            self.say(f"Source: {source}")
+            say(f"Source: {source}")
 
 
 class _Option(click.Option):

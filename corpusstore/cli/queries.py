@@ -8,7 +8,7 @@ import click
 from corpusstore.api import frequencies
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.api.handles.results import labels_of, sources_of
-from corpusstore.cli.corpora import answer_each, by_name
+from corpusstore.cli.corpora import answer_each
 from corpusstore.cli.options import PATH, Call, command, corpora_option, splits_option
 from corpusstore.errors import SettingError
 from corpusstore.matrix.weights import WeightSettings
@@ -19,6 +19,7 @@ from corpusstore.queries.stimuli import read_stimuli
 from corpusstore.queries.words import require_vectors
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.selection.matching import select
+from corpusstore.selection.subjects import by_name
 from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, option
 
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Self, cast
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.errors import SettingError
+from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.queries.records import Record, Records, apart, check_count
-from corpusstore.queries.tokens import as_tokens
+from corpusstore.queries.tokens import as_tokens, why_not_zero
 from corpusstore.queries.words import check_words
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import CountSettings
@@ -89,7 +89,9 @@ class Concordance:
             about = {"corpus": called.get(hits.corpus.result.key)} if is_hybrid else {}
             yield from (about | each for each in _passages(shown, self._finder.splits, width))
         if not self.total and not self._finder.knows(self._word):
-            raise not_in_corpus(self._word)
+            # The usual error already has a cure for a phrase.
+            doubt = why_not_zero(self._word, self._corpora[0].result.settings)
+            raise UnknownWordError(doubt) if doubt and " " not in self._word else not_in_corpus(self._word)
 
     def table(self, n: int | None, width: int) -> Records | dict[str, list[Any]]:
         """It has its columns even without hits, so that an empty cell's weights add up to 0."""

@@ -11,7 +11,7 @@ from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.records import Records, at, known
-from corpusstore.queries.tokens import as_tokens
+from corpusstore.queries.tokens import as_tokens, why_not_zero
 from corpusstore.queries.words import check_words, note_absent
 from corpusstore.selection import descriptions
 from corpusstore.selection.splits import places_of_splits
@@ -66,16 +66,14 @@ def in_text(
             for block in corpus.vocabulary("word")
         ]
     )
-    # Some tokens hold spaces, but a phrase that is no token has not been shown to be absent.
-    held = set(columns[columns >= 0].tolist())
+    held, doubtful = set(columns[columns >= 0].tolist()), []
     for i, token in enumerate(sought):
-        if token and " " in token and places[token] not in held:
-            sought[i] = None
+        if token and places[token] not in held and (doubt := why_not_zero(words[i], text.settings)):
             if strict:
-                raise UnknownWordError(
-                    f"{words[i]!r} is no token of this corpus, and phrases cannot be searched; "
-                    "ask about one word at a time."
-                )
+                raise UnknownWordError(doubt)
+            sought[i] = None
+            doubtful.append(words[i])
+    note_absent(doubtful, "frequency")
     labels, sizes, table = _tallies(corpus, settings, columns, len(places))
     records = []
     for row in places_of_splits(labels, splits):

@@ -1,12 +1,14 @@
 """The token that a user's word stands for in a text. A search finds one token at a time."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from corpusstore.errors import UnknownWordError
 from corpusstore.queries.records import first_few
 from corpusstore.text.tokenisers import REJECTED, Normaliser
 
+_WILDCARDS = set("*?|")
 _log = logging.getLogger("corpusstore")
 
 
@@ -36,13 +38,36 @@ def as_tokens(
     return tokens
 
 
+def why_not_zero(word: str, reading: Mapping[str, Any]) -> str | None:
+    """Why a word that is no token may still be in the text, if there is a reason.
+
+    `reading` holds the settings with which the text was ingested.
+    """
+    if set(word) & _WILDCARDS:
+        return _is_pattern(word)
+    if word.split()[1:]:
+        return (
+            f"{word!r} is no token of this corpus, and phrases cannot be searched; "
+            "ask about one word at a time."
+        )
+    if reading.get("form") == "lemma-pos" and "_" not in word:
+        return f"{word!r} has no tag, and this corpus holds lemmas with their tags, as in dog_noun."
+    return None
+
+
+def _is_pattern(word: str) -> str:
+    return f"{word!r} is a pattern, and only words are found; spell each out."
+
+
 def _token(normaliser: Normaliser, word: str) -> str:
     spelled = normaliser.word(word)
+    if normaliser.tokens == "annotated":
+        spelled = "_".join(spelled.split())
     if spelled.isascii() and spelled.isalpha():  # The usual case is spared the tokeniser's imports.
         return spelled
     tokens = [each for each in normaliser.tokenise(spelled.replace("\n", " ")).split("\t") if each]
-    if tokens != [spelled] and set(spelled) & set("*?|"):
-        raise UnknownWordError(f"{word!r} is a pattern, and only words are found; spell each out.")
+    if tokens != [spelled] and set(spelled) & _WILDCARDS:
+        raise UnknownWordError(_is_pattern(word))
     if len(tokens) > 1:
         raise UnknownWordError(
             f"{word!r} is {len(tokens)} tokens in this corpus, and phrases cannot be searched; "

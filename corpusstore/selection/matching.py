@@ -14,7 +14,7 @@ from corpusstore.selection import suggestions
 from corpusstore.selection.groups import complete_settings
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
 from corpusstore.selection.splits import no_such_split
-from corpusstore.selection.subjects import Names, Subject, some_of, split_labels, subjects
+from corpusstore.selection.subjects import Names, Subject, by_name, some_of, split_labels, subjects
 from corpusstore.selection.wordlists import resolved
 from corpusstore.settings import AUTO, NONE, identity
 from corpusstore.storage.location import Location
@@ -27,6 +27,10 @@ class Match(NamedTuple):
     subject: Subject
     result: Result
 
+    @property
+    def name(self) -> str:
+        return self.subject.name
+
 
 def select(
     location: Location, kind: str, corpus: Names, wanted: Mapping[str, Any]
@@ -37,9 +41,7 @@ def select(
 
 
 def by_label(found: Sequence[Match]) -> dict[str, Match]:
-    """Under their corpora's names, or as they were given if one corpus stands there twice."""
-    named = {each.subject.name: each for each in found}
-    return named if len(named) == len(found) else {each.subject.address: each for each in found}
+    return by_name({each.subject.address: each for each in found})
 
 
 def matches(
@@ -95,8 +97,8 @@ def _candidates(
     own, chosen = subject.own(kind), subject.chosen
     if own and fits(own, asked, splits) and (chosen or not why_outdated(own)):
         return [own]
-    # The key of a corpus stands for all of its results, and that of counts for their factors.
-    source = chosen.key if chosen and chosen.kind != "corpus" else None
+    # The key of counts stands for their factors too.
+    source = chosen.key if chosen else None
     found = [
         each
         for each in stored()

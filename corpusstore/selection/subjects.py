@@ -1,8 +1,9 @@
 """What a question is about: a corpus, which is given by its name or by a key from `ls`."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol, TypeVar
 
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.superseded import current_names
@@ -15,13 +16,25 @@ Names = str | Sequence[str] | None
 MOST_LISTED = 12
 
 
+class _HasName(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+Named = TypeVar("Named", bound=_HasName)
+
+
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A corpus's name and key, and the result that was chosen by its key, if one was."""
+    """A corpus, by its name and the key of its text, which results record as their `origin`.
+
+    `key` is the key that was given, if one was, and `chosen` its result unless that is the text.
+    """
 
     location: Location
     name: str
     origin: str
+    key: str | None = None
     chosen: Result | None = None
     # The keys of every text that the name has stood for.
     known_origins: tuple[str, ...] = ()
@@ -29,7 +42,7 @@ class Subject:
     @property
     def address(self) -> str:
         """What was typed to mean this."""
-        return self.chosen.key if self.chosen else self.name
+        return self.key or self.name
 
     @cached_property
     def text(self) -> Result | None:
@@ -40,8 +53,7 @@ class Subject:
     def model(self) -> Result | None:
         """The result whose settings stand for omitted options: the chosen one, or the built one."""
         if self.chosen:
-            is_text = self.chosen.kind == "corpus"
-            return None if is_text else ancestor(self.chosen, "factors") or self.chosen
+            return ancestor(self.chosen, "factors") or self.chosen
         build = builds.latest(self.location, self.name)
         factors = find(self.location, "factors", build.factors) if build else None
         return factors if factors and factors.origin in self.known_origins else None
@@ -96,7 +108,11 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
             found.append(Subject(location, name, stored[name], known_origins=origins))
         elif result := with_key(location, name):
             called = [binding.name for binding in log if binding.key == result.origin]
-            found.append(Subject(location, called[-1] if called else name, result.origin, result))
+            own, chosen = (
+                called[-1] if called else name,
+                None if result.kind == "corpus" else result,
+            )
+            found.append(Subject(location, own, result.origin, name, chosen, (result.origin,)))
         else:
             raise SelectionError(
                 f"{location.address} has no corpus {name!r} (it has: {some_of(stored)}); "
@@ -104,7 +120,7 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
                 + location.option
             )
     # A hybrid has no text of its own, and is superseded once one of its corpora is.
-    textless = [each for each in found if not each.chosen and not each.text]
+    textless = [each for each in found if not each.key and not each.text]
     current = current_names(location) if textless else {}
     superseded = [each for each in textless if each.name not in current]
     if superseded and corpus is not None:
@@ -123,6 +139,12 @@ def with_key(location: Location, key: str) -> Result | None:
 def keys_of(location: Location, corpus: Names) -> dict[str, str]:
     """The keys of the named corpora, or of all."""
     return {subject.address: subject.origin for subject in subjects(location, corpus)}
+
+
+def by_name(given: Mapping[str, Named]) -> dict[str, Named]:
+    """Under their corpora's names, or as they were given if one corpus stands there twice."""
+    named = {each.name: each for each in given.values()}
+    return named if len(named) == len(given) else dict(given)
 
 
 def some_of(labels: Iterable[str]) -> str:

@@ -137,10 +137,10 @@ def _usual(subject: Subject, kind: str) -> dict[str, Any]:
         own = [built] if built else find_all(subject.location, its_kind)
         own = [it for it in own if it.origin == subject.origin]
         if len(own := [it for it in own if it.settings.get("keep", NONE) == NONE]) == 1:
-            changed = not_default(
-                own[0].settings | ({"rank": None} if has_default_rank(own[0]) else {})
-            )
-            # A list's label, a withheld value or the format of an import cannot be typed.
-            is_typable = "imported" not in changed and not list_labels(changed)
-            return changed if is_typable and "withheld" not in own[0].facts else {}
+            if "imported" in own[0].settings or "withheld" in own[0].facts:
+                return {}
+            # Only the label of a list is recorded, and a command cannot take that.
+            left_out = [*list_labels(own[0].settings), *["rank"] * bool(has_default_rank(own[0]))]
+            changed = not_default(own[0].settings)
+            return {name: value for name, value in changed.items() if name not in left_out}
     return {}

@@ -14,7 +14,7 @@ from corpusstore.settings import CountSettings, given, option
 from corpusstore.storage.results import Result, find_all
 
 # The counting settings that decide which tokens there are, and in which split each lies.
-_OF_TEXT = {
+OF_TEXT = {
     *("splits", "shuffle", "seed", "split_by", "where"),
     *("sample", "subsample", "stem", "lemmatise", "delete"),
 }
@@ -24,9 +24,9 @@ _log = logging.getLogger("corpusstore")
 def text_settings(options: Mapping[str, Any]) -> CountSettings:
     """Those of `options` that change the text. A notice names those that only shape a matrix."""
     typed = resolved(given(options, CountSettings))
-    if idle := [option(name) for name in typed if name not in _OF_TEXT]:
+    if idle := [option(name) for name in typed if name not in OF_TEXT]:
         _log.warning("The text is read as it is, so %s changes nothing here.", " or ".join(idle))
-    return CountSettings.among({name: typed[name] for name in typed if name in _OF_TEXT})
+    return CountSettings.among({name: typed[name] for name in typed if name in OF_TEXT})
 
 
 def says_how_to_split(options: Mapping[str, Any], splits: Sequence[str]) -> bool:

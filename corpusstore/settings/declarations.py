@@ -139,7 +139,7 @@ def takes(*groups: type[Settings]) -> Callable[[Function], Function]:
             for each in declared
             if each.name not in (parameter.name for parameter in own)
         ]
-        known = [parameter.name for parameter in own + keywords]
+        known = [parameter.name for parameter in own + keywords if parameter.name != "self"]
 
         def checked(*args: Any, **options: Any) -> Any:
             if name := min(options.keys() - known, default=None):

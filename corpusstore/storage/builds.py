@@ -4,6 +4,7 @@ Each name has a numbered series of records beside the log of names, and its last
 """
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
@@ -31,6 +32,13 @@ def groups(location: Location) -> list[str]:
 def latest(location: Location, name: str) -> Build | None:
     number = _last_number(location, name)
     return None if number < 0 else _read(location, name, number)
+
+
+def history(location: Location, name: str) -> Iterator[Build]:
+    """The sound records of a name, oldest first."""
+    for number in range(_last_number(location, name) + 1):
+        with suppress(DamagedError):
+            yield _read(location, name, number)
 
 
 def record(location: Location, build: Build) -> None:

@@ -45,7 +45,7 @@ def add(
             with write(result, advance):
                 pass
         _bind(location, bindings)
-        _record_builds(location, results, bindings)
+        _record_builds(location, results, bindings, replace)
     return new
 
 
@@ -71,7 +71,7 @@ def publish(
                 location.delete([f"{group}/{GROUP_FILE}" for group in builds.groups(location)])
                 upkeep.empty(location, old)
         _bind(location, bindings)
-        _record_builds(location, results, bindings)
+        _record_builds(location, results, bindings, replace)
         paths = [f"names/{number}/{GROUP_FILE}" for number in names.numbers(location)]
         paths += [f"{group}/{GROUP_FILE}" for group in builds.groups(location)]
         paths += [f"{group_of(each.kind, each.key)}/{GROUP_FILE}" for each in results]
@@ -124,19 +124,17 @@ def _bind(location: Location, bindings: Sequence[names.Binding]) -> None:
 
 
 def _record_builds(
-    location: Location, results: Sequence[Result], bindings: Sequence[names.Binding]
+    location: Location, results: Sequence[Result], bindings: Sequence[names.Binding], replace: bool
 ) -> None:
-    """A build's record travels with its factors, but never takes the place of a later one."""
+    """A build's record travels with its factors. Only `replace` moves the destination's own."""
     keys = {result.key for result in results}
     for name in dict.fromkeys(binding.name for binding in bindings) if results else ():
-        build = builds.latest(results[0].location, name)
-        if build and build.factors in keys:
+        source = results[0].location
+        if (build := builds.latest(source, name)) and build.factors in keys:
             held = builds.latest(location, name)
-            if (
-                not held
-                or held.created < build.created
-                or not find(location, "factors", held.factors)
-            ):
+            is_own = held and find(location, "factors", held.factors)
+            # A backup holds an earlier record of this same source, and follows its later builds.
+            if replace or not is_own or held in list(builds.history(source, name)):
                 builds.record(location, build)
 
 

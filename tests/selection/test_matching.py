@@ -132,6 +132,53 @@ def test_the_built_model_answers_in_a_copy_and_a_publication(store, run, move, d
     assert cs.open_store(destination).find_vectors().key == built.key
 
 
+def test_a_copy_moves_a_backups_model_but_not_another_stores_own(built, store):
+    own = cs.build("own", DOCUMENTS, name="a", rank=3)
+    cs.copy(store, "backup")
+    later = cs.build(store, DOCUMENTS, name="a", rank=5)
+    for destination, expected in ("backup", later), ("own", own):
+        cs.copy(store, destination)
+        assert cs.open_store(destination).find_vectors().key == expected.key
+
+
+def test_a_corpus_key_leads_to_its_built_model_and_keeps_its_hybrids_apart(built, store, run, ask):
+    old = store.corpus("a")
+    run("svd a --rank 5")
+    assert store.find_vectors(old.key).key == built.key
+    texts = [cs.ingest(store, LINES[i::2], name=name, replace=True) for i, name in enumerate("ab")]
+    current = cs.count(texts)
+    run(f"count {old.key} b")
+    assert store.find_counts("a+b").key == current.key
+    both = ask(f"frequency a1 --corpus {old.key} --corpus a")
+    assert [each["corpus"] for each in both] == [old.key, "a"]
+
+
+def test_ngram_frequencies_take_no_stems_that_were_not_asked_for(run, ask):
+    Path("googlebooks-eng-all-1gram-20120701-w").write_text("war\t1990\t90\t1\nwars\t2000\t45\t1\n")
+    Path("googlebooks-eng-all-2gram-20120701-wa").write_text(
+        "war ends\t1990\t90\t1\nwars end\t2000\t45\t1\n"
+    )
+    run("ingest googlebooks-* --name g")
+    run("count g --window 1 --stem porter --split-by year:10")
+    assert ask("frequency war --window 1")[0]["frequency"] == 90
+    assert "No stored counts match" in run("frequency war --split-by year:10", 2).err
+    run("count g --window 1 --split-by year:10")
+    assert [each["frequency"] for each in ask("frequency war --split-by year:10")] == [90, 0]
+
+
+def test_annotated_and_pretokenised_text_has_no_false_zero(store, run, ask):
+    Path("t.vrt").write_text("<s>\nNew York\tNP\tNew York\ndogs\tNOUN\tdog\n</s>\n")
+    for form in "word", "lemma-pos":
+        run(f"ingest t.vrt --columns word,pos,lemma --form {form} --name {form}")
+    cs.ingest(store, ["free freedom what?"], name="split", tokens="whitespace")
+    assert ask("frequency 'New York' --corpus word")[0]["frequency"] == 1
+    assert ask("frequency dog_noun --corpus lemma-pos")[0]["frequency"] == 1
+    assert ask("frequency what? --corpus split")[0]["frequency"] == 1
+    for command in "frequency", "concordance":
+        assert "has no tag" in run(f"{command} dog --corpus lemma-pos", 2).err
+        assert "is a pattern" in run(f"{command} 'free*' --corpus split", 2).err
+
+
 def test_a_damaged_record_of_a_build_is_reported_and_mended_by_building(built, store):
     (record,) = store.location.folder.glob("names/build-*/zarr.json")
     record.write_text("{")

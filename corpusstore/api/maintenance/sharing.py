@@ -41,7 +41,7 @@ def copy(
     """Add a store's results to another: a folder, an HDF5 file or S3. Returns a row for each.
 
     `chosen` are corpus names, keys or handles; without any, this is a full backup, text and all.
-    `replace` moves names that stand for other content in `destination`.
+    `replace` moves names that stand for other content in `destination`, and its built models.
 
     >>> copy("work.zarr", "backup.h5")
     """
@@ -107,13 +107,8 @@ def publish(
     results, log = _selected(location, chosen or list(current_names(location)), log, stored)
     # What was made of replaced text travels only if it is chosen by its own key.
     left_out = superseded - {getattr(choice, "key", choice) for choice in chosen}
-    results = [
-        each
-        for each in results
-        if each.kind in ("counts", "factors")
-        and each.key not in left_out
-        and not why_outdated(each)
-    ]
+    results = [it for it in results if it.kind in ("counts", "factors") and it.key not in left_out]
+    results = _without_outdated(results)
     if "text" in extras:
         origins = {binding.key for binding in log}
         results[:0] = [each for each in stored if each.kind == "corpus" and each.key in origins]
@@ -133,6 +128,18 @@ def publish(
         _log.warning("%s", line)
     records = [described(result, log) for result in public]
     return Publication(target.address, records, allowed, *_checksum(target))
+
+
+def _without_outdated(results: list[Result]) -> list[Result]:
+    """What may be wrong is never published, and the user learns why."""
+    reasons = {each.key: reason for each in results if (reason := why_outdated(each))}
+    if results and len(reasons) == len(results):
+        raise SelectionError(
+            f"These results are outdated, as {reasons[results[0].key]}; make them again first."
+        )
+    for key, reason in reasons.items():
+        _log.warning("The result %s is outdated, as %s, and is left out.", key, reason)
+    return [each for each in results if each.key not in reasons]
 
 
 def _ends(source: StoreLike, destination: StoreLike) -> tuple[Location, Location]:
