@@ -19,7 +19,7 @@ from corpusstore.errors import StoreError
 from corpusstore.settings import shell
 from corpusstore.storage import staging
 from corpusstore.storage.location import Location
-from corpusstore.text.ngrams import names
+from corpusstore.text.formats.ngram_names import is_bookkeeping, ngram_format
 
 WITHOUT_ISAL = """
 import sys
@@ -75,10 +75,10 @@ def test_a_pattern_reaches_the_command_as_it_was_typed(store, monkeypatch):
 
 def test_ngram_files_are_known_by_paths_with_backslashes():
     for path in r"D:\web1t\2gms\2gm-0000.gz", r"D:\web1t\1gms\vocab.gz":
-        assert names.ngram_format([path], "auto") == "web1t"
-    assert names.ngram_format([r"D:\books\2-00000-of-00047.gz"], "auto") == "google-books"
-    assert names.is_bookkeeping(r"D:\web1t\1gms\total")
-    assert not names.is_bookkeeping(r"D:\totalcounts\2gm-0000.gz")
+        assert ngram_format([path], "auto") == "web1t"
+    assert ngram_format([r"D:\books\2-00000-of-00047.gz"], "auto") == "google-books"
+    assert is_bookkeeping(r"D:\web1t\1gms\total")
+    assert not is_bookkeeping(r"D:\totalcounts\2gm-0000.gz")
 
 
 def test_inputs_may_lie_on_two_drives(store):
