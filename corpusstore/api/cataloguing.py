@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Handle, frame
+from corpusstore.api.handles import Handle, data_frame
 from corpusstore.api.maintenance.sharing import publish
 from corpusstore.api.store import open_store
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, PathLike, bare_name
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 _log = logging.getLogger("corpusstore")
 
 
-def listed(names: Iterable[str] = (), kind: str | None = None) -> Records:
+def catalog_records(names: Iterable[str] = (), kind: str | None = None) -> Records:
     """A record for each entry of each catalog in use, or for those of `names` or `kind`."""
     from corpusstore.catalog import entries, local_copies
 
@@ -67,7 +67,7 @@ def list_catalog(*names: str, kind: str | None = None) -> pd.DataFrame:
 
     >>> list_catalog(kind="similarity")
     """
-    return frame(listed(names, kind))
+    return data_frame(catalog_records(names, kind))
 
 
 def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> dict[str, Path]:

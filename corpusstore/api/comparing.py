@@ -12,16 +12,16 @@ import numpy as np
 
 from corpusstore.api import stages
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words, frame
-from corpusstore.api.handles.results import flat, sources_of
+from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words, data_frame
+from corpusstore.api.handles.results import flatten, sources_of
 from corpusstore.api.handles.vectors import Side, one_split, side
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations
-from corpusstore.queries.records import Records, check_count, from_columns, known
+from corpusstore.queries.records import Records, check_count, from_columns, optional_frequencies
 from corpusstore.queries.words import note_kept, require_vectors
-from corpusstore.selection.matching import keeps_some
+from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.settings import Resources, option, takes
 from corpusstore.vectors.alignment import held_by_both, shared_targets
 from corpusstore.vectors.change import Drift
@@ -64,8 +64,10 @@ def compare(
     """
     check_count(1 if n is None else n)
     check_count(neighbours, "--neighbours")
-    records = changes(a, b, flat(words), n, neighbours, control, seed, store, **settings)
-    return frame(records, source_of_sides(a, b))
+    records = comparison_records(
+        a, b, flatten(words), n, neighbours, control, seed, store, **settings
+    )
+    return data_frame(records, source_of_sides(a, b))
 
 
 def source_of_sides(a: Side, b: Side) -> str:
@@ -91,7 +93,7 @@ def side_by_side(
     if len({each.name for each in every}) < len(every):
         raise SettingError("Columns are labelled by corpus; give one matrix of each.")
     sides = {each.name: (each.labels, each.parts(split)) for each in every}
-    return frame(associations.side_by_side(sides, flat(words), n), sources_of(every))
+    return data_frame(associations.side_by_side(sides, flatten(words), n), sources_of(every))
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class _Pair:
         ]
 
 
-def changes(
+def comparison_records(
     a: Side,
     b: Side,
     words: Sequence[str],
@@ -153,7 +155,7 @@ def changes(
         "control_overlap": _overlaps(shuffled.nearest(chosen, OVERLAP)) if shuffled else nothing,
     }
     for name, part, own in zip("ab", pair.parts, pair.shared, strict=True):
-        columns[f"frequency_{name}"] = known(part.frequencies[own[chosen]])
+        columns[f"frequency_{name}"] = optional_frequencies(part.frequencies[own[chosen]])
     for name, found in zip("ab", nearest, strict=True):
         columns[f"neighbours_{name}"] = [each[:neighbours] for each in found]
     return from_columns(columns)
@@ -170,7 +172,7 @@ def _paired(a: Side, b: Side) -> _Pair:
     shared = shared[:, np.argsort(-least, kind="stable")]
     dims = min(one.dims, other.dims, shared.shape[1] // WORDS_PER_COMPONENT)
     if dims < 2:
-        kept = keeps_some(first.result) or keeps_some(second.result)
+        kept = keeps_chosen_words(first.result) or keeps_chosen_words(second.result)
         raise SelectionError(
             f"The two sides share {shared.shape[1]} words in {min(one.dims, other.dims)} "
             "components, too few to align; "

@@ -12,7 +12,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
 from corpusstore.selection.splits import choose_split
-from corpusstore.selection.subjects import Subject, split_labels, subjects, with_key
+from corpusstore.selection.subjects import Subject, result_with_key, split_labels, subjects
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.settings import NONE, CountSettings, Resources, ViewSettings, given
@@ -29,9 +29,9 @@ def find_side(
 ) -> tuple[Vectors, str | None]:
     """The vectors and the split of NAME, NAME:SPLIT or SPLIT. What is computed goes to `into`."""
     subject, split = _locate(store, address, settings)
-    typed = stages.checked(given(settings, *VECTOR_GROUPS, Resources))
+    typed = stages.check_settings(given(settings, *VECTOR_GROUPS, Resources))
     view, wanted = given(typed, ViewSettings), _WHOLE | given(typed, *FACTOR_GROUPS)
-    origin = with_key(store.location, subject.origin)
+    origin = result_with_key(store.location, subject.origin)
     if origin and origin.kind == "factors":  # Imported: the other options are for the other side.
         return store.find_vectors(origin.key, **view), split
     if subject.chosen and (own := subject.own("factors")):
@@ -76,7 +76,7 @@ def _locate(store: Store, address: str, settings: Mapping[str, Any]) -> tuple[Su
     """A corpus and its split. A split needs no corpus, if only one can have it."""
     name, _, split = address.partition(":")
     every = subjects(store.location, None)
-    if name in {each.name for each in every} or with_key(store.location, name):
+    if name in {each.name for each in every} or result_with_key(store.location, name):
         return subjects(store.location, name)[0], split or None
     built = [each for each in every if each.has_splits([address])]
     texts = [each for each in every if each.text]

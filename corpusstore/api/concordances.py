@@ -11,7 +11,7 @@ from corpusstore.selection.text_settings import text_settings, with_splits
 from corpusstore.text.corpus import StoredCorpus
 
 
-def in_store(
+def find_concordance(
     store: Store,
     corpus: str | None,
     word: str,

@@ -23,7 +23,7 @@ _CHANGING = "split_by", "where", "sample", "stem", "lemmatise"
 _log = logging.getLogger("corpusstore")
 
 
-def in_store(
+def find_frequencies(
     store: Store,
     corpus: Names,
     words: Sequence[str],

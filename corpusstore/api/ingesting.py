@@ -11,7 +11,7 @@ from corpusstore.api.inputs import UNNAMED, default_name, paths_or_documents
 from corpusstore.api.store import open_store
 from corpusstore.catalog.lookup import local_file, reader_of
 from corpusstore.errors import InputError, SettingError
-from corpusstore.selection.wordlists import resolved
+from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import NONE, Resources, given, option, takes
 from corpusstore.storage.addresses import public
 from corpusstore.text.settings import IngestSettings
@@ -68,7 +68,7 @@ def _reading(paths: Sequence[str], asked: Mapping[str, Any]) -> IngestSettings:
                 )
     settings |= asked
     if settings.get("require_words", NONE) != NONE:
-        settings = resolved(settings)
+        settings = with_word_lists(settings)
     elif "require_count" in settings:
         raise SettingError("--require-count needs a list; add --require-words.")
     return IngestSettings.among(settings)

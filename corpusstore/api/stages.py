@@ -16,7 +16,7 @@ from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.selection.groups import VECTOR_GROUPS
 from corpusstore.selection.superseded import current_names
-from corpusstore.selection.wordlists import resolved
+from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import (
     DEFAULT_RANK,
     CountSettings,
@@ -58,7 +58,7 @@ def count(
 
     corpora = list(corpus) if isinstance(corpus, list | tuple) and corpus else [corpus]
     stored = [StoredCorpus(_require(each, Corpus, _CORPUS_MAKERS).result) for each in corpora]
-    wanted, resources = CountSettings.among(resolved(settings)), Resources.among(settings)
+    wanted, resources = CountSettings.among(with_word_lists(settings)), Resources.among(settings)
     first, *others = cast(list[Corpus], corpora)
     if not others:
         if name is not None:
@@ -97,7 +97,7 @@ def stored_counts(corpora: Sequence[Corpus], settings: dict[str, Any]) -> Counts
     """What `count` would find in the store of `corpora`, if it is there."""
     from corpusstore.matrix.count.counting import stored_key
 
-    location, wanted = corpora[0].result.location, CountSettings.among(resolved(settings))
+    location, wanted = corpora[0].result.location, CountSettings.among(with_word_lists(settings))
     key = stored_key(location, [each.key for each in corpora], wanted)
     result = find(location, "counts", key)
     return Counts("+".join(each.name for each in corpora), result) if result else None
@@ -141,7 +141,9 @@ def weight(counts: Counts, measure: str | None = None, **settings: Any) -> Weigh
     """
     _require(counts, Counts, "count()")
     return Weights(
-        counts.name, counts.result, WeightSettings.among(resolved(settings) | {"measure": measure})
+        counts.name,
+        counts.result,
+        WeightSettings.among(with_word_lists(settings) | {"measure": measure}),
     )
 
 
@@ -157,7 +159,7 @@ def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) ->
     matrix = StoredMatrix(weights.result, weights.weighting)
     location = destination(weights.name, weights.result, store)
     result = factorise_matrix(
-        matrix, SvdSettings.among(resolved(settings)), location, Resources.among(settings)
+        matrix, SvdSettings.among(with_word_lists(settings)), location, Resources.among(settings)
     )
     carry_name(weights.name, weights.result, result)
     return Factors(weights.name, result)
@@ -185,7 +187,7 @@ def build_stages(
     settings: dict[str, Any],
 ) -> tuple[Corpus, Counts, Factors]:
     """The result of each stage of `build`. The factors are recorded as the corpus's built model."""
-    settings = checked(settings)
+    settings = check_settings(settings)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
     counts = count(corpus, **given(settings, CountSettings, Resources))
@@ -196,9 +198,9 @@ def build_stages(
     return corpus, counts, factors
 
 
-def checked(settings: dict[str, Any]) -> dict[str, Any]:
+def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
     """With word lists read, and a mistake for a late stage refused before an early one starts."""
-    read = resolved(settings)
+    read = with_word_lists(settings)
     for group in _BUILD_GROUPS:
         group.among(read)
     forms(CountSettings.among(read).record(), Normaliser("words", False))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from corpusstore.api import listing
 from corpusstore.api.destinations import StoreLike, locate
-from corpusstore.api.handles import Corpus, Counts, Vectors, Weights, frame
+from corpusstore.api.handles import Corpus, Counts, Vectors, Weights, data_frame
 from corpusstore.api.handles.results import Splits, labels_of, sources_of
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
@@ -17,7 +17,7 @@ from corpusstore.selection.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GRO
 from corpusstore.selection.matching import by_label, matches
 from corpusstore.selection.subjects import Names, subjects
 from corpusstore.selection.superseded import current_names
-from corpusstore.selection.wordlists import resolved
+from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import CountSettings, ViewSettings, given, identity, takes
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage.location import Location
@@ -45,7 +45,7 @@ class Store:
 
     def ls(self) -> pd.DataFrame:
         """A row for each stored result."""
-        return frame(listing.ls(self.location))
+        return data_frame(listing.ls(self.location))
 
     def info(self, corpus: Names = None) -> list[dict[str, Any]]:
         """Sizes, settings and provenance of each current result."""
@@ -157,7 +157,7 @@ class Store:
 
 def _weighting(model: Result | None, settings: Mapping[str, Any]) -> WeightSettings:
     """The weighting of the built or chosen model, changed as `settings` say."""
-    typed = resolved(given(settings, WeightSettings))
+    typed = with_word_lists(given(settings, WeightSettings))
     recorded = with_lists(model) if model else {}
     if typed.get("measure", recorded.get("measure")) != recorded.get("measure"):
         # These two tune the recorded measure, and another may not take them.

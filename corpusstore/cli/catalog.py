@@ -38,7 +38,7 @@ def _show_in_full(records: Records, output: str) -> None:
 @click.option("--kind", metavar="KIND", help="Only entries of this kind, such as corpus.")
 def list_(call: Call, names: tuple[str, ...], kind: str | None) -> None:
     """List the entries of every catalog in use, or show some in full."""
-    records = cataloguing.listed(names, kind)
+    records = cataloguing.catalog_records(names, kind)
     if names or call.output != "table":
         return _show_in_full(records, call.output)
     show([{key: each[key] for key in _BRIEF} for each in records], call.output)

@@ -36,7 +36,7 @@ def compare(
     first, second = (
         comparison_sides.find_side(call.store, each, into, call.settings) for each in (a, b)
     )
-    records = comparing.changes(
+    records = comparing.comparison_records(
         first, second, words, n, neighbours, not no_control, store=into, **call.only(Resources)
     )
     call.answer(records, comparing.source_of_sides(first, second))

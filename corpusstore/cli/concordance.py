@@ -34,7 +34,7 @@ def concordance(
     """
     most: Any = None if n.lower() == "all" else int(n) if n.isdecimal() else n
     found = [
-        concordances.in_store(
+        concordances.find_concordance(
             call.store, each, word, near, labels_of(split), call.only(CountSettings)
         )
         for each in corpora or [None]

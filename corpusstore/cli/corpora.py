@@ -7,7 +7,7 @@ from corpusstore.api.handles import Handle
 from corpusstore.api.handles.results import sources_of
 from corpusstore.cli.options import Call
 from corpusstore.errors import UnknownWordError
-from corpusstore.queries.records import Record, apart
+from corpusstore.queries.records import Record, unique_names
 
 Model = TypeVar("Model", bound=Handle)
 
@@ -28,7 +28,7 @@ def answer_each(
         for name, model in models.items():
             try:
                 for record in answer(model):
-                    (column,) = apart(["corpus"], () if is_labelled else record, "model_{}")
+                    (column,) = unique_names(["corpus"], () if is_labelled else record, "model_{}")
                     yield {column: name} | record | {column: name}
             except UnknownWordError as error:
                 raise UnknownWordError(f"In {name}, {error}") from None

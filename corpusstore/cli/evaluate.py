@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from corpusstore.api import evaluation
-from corpusstore.api.evaluation import judging
+from corpusstore.api.evaluation import summaries
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.cli.corpora import answer_each
 from corpusstore.cli.messages import say
@@ -85,17 +85,19 @@ def evaluate(
     if against:
         (vectors,) = models.values()
         options = call.settings | {"corpus": (*corpora, None)[0], "split": split}
-        second = _entrant(call, _changed(options, against), into)
-        first = judging.Entrant(vectors, split, into, settings)
+        second = _scored_model(call, _changed(options, against), into)
+        first = summaries.ScoredModel(vectors, split, into, settings)
         other = evaluation.source_of_scores([second.vectors], second.settings)
-        call.answer(judging.compared(first, second, loaded, over), f"{source}; against {other}")
+        call.answer(
+            summaries.paired_test_records(first, second, loaded, over), f"{source}; against {other}"
+        )
     elif summarised or items:
 
         def answer(vectors: Vectors) -> Iterable[Record]:
             if items:
                 return evaluation.item_records(vectors, loaded, split, **settings)
-            entrant = judging.Entrant(vectors, split, into, settings)
-            return judging.summarised(entrant, loaded, across_splits, smooth, choose)
+            scored_model = summaries.ScoredModel(vectors, split, into, settings)
+            return summaries.summary_records(scored_model, loaded, across_splits, smooth, choose)
 
         answer_each(call, models, answer, source, is_labelled=True)
     else:
@@ -107,10 +109,10 @@ def _selecting(call: Call, options: dict[str, Any]) -> Call:
     return replace(call, settings=given(options, *FACTOR_GROUPS))
 
 
-def _entrant(call: Call, options: dict[str, Any], into: str | None) -> judging.Entrant:
+def _scored_model(call: Call, options: dict[str, Any], into: str | None) -> summaries.ScoredModel:
     corpus, split, rows = options["corpus"], options["split"], ModelSettings.among(options).rows
     vectors = find_vectors(_selecting(call, options), corpus, split, rows)
-    return judging.Entrant(vectors, split, into, given(options, *evaluation.GROUPS))
+    return summaries.ScoredModel(vectors, split, into, given(options, *evaluation.GROUPS))
 
 
 def _changed(options: dict[str, Any], changes: tuple[str, ...]) -> dict[str, Any]:

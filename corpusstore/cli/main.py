@@ -19,7 +19,7 @@ from corpusstore.compute.address_space import within_address_limit
 from corpusstore.compute.terminal import inert
 from corpusstore.errors import CorpusstoreError
 
-_SUBJECTS = {
+_COMMAND_MODULES = {
     "demo": "demo",
     "stages": "build ingest count svd",
     "queries": "neighbours similarity contexts frequency stability spectrum",
@@ -42,7 +42,9 @@ class _Commands(UserDict[str, Any]):
 
 
 @click.group(
-    commands=_Commands({name: module for module, own in _SUBJECTS.items() for name in own.split()}),
+    commands=_Commands(
+        {name: module for module, own in _COMMAND_MODULES.items() for name in own.split()}
+    ),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,
 )

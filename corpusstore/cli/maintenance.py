@@ -32,7 +32,7 @@ def info(call: Call, name: str | None) -> None:
 @_chosen
 def verify(call: Call, chosen: tuple[str, ...]) -> None:
     """Check that every block is there, and is what was written."""
-    records = verifying.verified(call.store, chosen, call.quiet)
+    records = verifying.verify_results(call.store, chosen, call.quiet)
     show(records, call.output)
     found, location = {record["status"] for record in records}, call.store.location
     if "damaged" in found:
@@ -61,7 +61,7 @@ def rm(
 ) -> None:
     """Delete corpora or results, and what was derived from them. Asks first."""
     confirm, derived = partial(_confirm, yes), not keep_derived
-    records = removing.removed(
+    records = removing.remove_results(
         call.store, chosen, superseded, damaged, derived, confirm, call.quiet
     )
     _report(call, records, yes, bool(records))
@@ -71,7 +71,7 @@ def rm(
 @_yes
 def clean(call: Call, yes: bool) -> None:
     """Delete the partial work of runs that have ended. Asks first."""
-    records = removing.cleaned(call.store, partial(_confirm, yes))
+    records = removing.remove_abandoned_work(call.store, partial(_confirm, yes))
     _report(call, records, yes, any(record["status"] == "abandoned" for record in records))
 
 
@@ -82,7 +82,7 @@ def clean(call: Call, yes: bool) -> None:
 @click.option("--replace", is_flag=True, help="Move names and built models that differ there.")
 def copy(call: Call, source: str, destination: str, chosen: tuple[str, ...], replace: bool) -> None:
     """Copy a store, or some of its results, to a folder, FILE.h5 or s3://BUCKET/PATH."""
-    show(sharing.copied(source, destination, chosen, replace, call.quiet), call.output)
+    show(sharing.copy_results(source, destination, chosen, replace, call.quiet), call.output)
 
 
 def _confirm(yes: bool, records: Records) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from corpusstore import settings
-from corpusstore.api.handles.results import flat
+from corpusstore.api.handles.results import flatten
 from corpusstore.api.store import Store, open_store
 from corpusstore.catalog.names import using
 from corpusstore.cli.completion import complete_corpus, complete_split
@@ -139,7 +139,7 @@ def _option(setting: Field[Any], selects: bool) -> _Option:
         text = text.partition(" Default: ")[0]
     # None stands for "not given", which a query reads as "as it was built".
     if kind is settings.FLAG:
-        negative = "/" + settings.spell(setting.name, False) if selects else ""
+        negative = "/" + settings.format_option(setting.name, False) if selects else ""
         return _Option([name + negative], is_flag=True, default=None, help=text)
     more: dict[str, Any] = {"type": PATH} if kind in (FILE, WORDS) else {}
     if joiner := _JOINERS.get(kind):
@@ -154,7 +154,7 @@ def _protect_inputs(output: str, arguments: list[Any]) -> None:
     """--output replaces its file, which must not be one that the command reads."""
     if output in FORMATS or not os.path.exists(path := os.path.expanduser(output)):
         return
-    texts = [each for each in flat(arguments) if isinstance(each, str)]
+    texts = [each for each in flatten(arguments) if isinstance(each, str)]
     # Several word lists are joined by commas.
     for name in map(os.path.expanduser, [*texts, *",".join(texts).split(",")]):
         if os.path.exists(name) and Path(name).samefile(path):

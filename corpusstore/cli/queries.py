@@ -288,7 +288,9 @@ def frequency(
     asked, wanted = _asked(words, listed, columns, encoding), call.only(CountSettings)
     strict = listed is None
     call.answer(
-        *frequencies.in_store(call.store, corpora or None, asked, labels_of(split), wanted, strict)
+        *frequencies.find_frequencies(
+            call.store, corpora or None, asked, labels_of(split), wanted, strict
+        )
     )
 
 

@@ -81,7 +81,7 @@ def count(call: Call, names: tuple[str, ...], into: str | None) -> None:
 @_into
 def svd(call: Call, names: tuple[str, ...], into: str | None) -> None:
     """Weight and factorise a corpus's counts, counting first if need be."""
-    call.settings.update(stages.checked(call.settings))
+    call.settings.update(stages.check_settings(call.settings))
     try:
         corpora = _corpora(call, names)
     except SelectionError:

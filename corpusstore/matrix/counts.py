@@ -113,7 +113,7 @@ class SplitMatrix:
         kept = np.arange(self.shape[1]) >= sides * self.weighting.drop_contexts
         if (listed := self.weighting.words("stop_contexts")) is not None:
             labels = Labels(self.result)
-            stopped = set(labels.spell_all(listed))
+            stopped = set(labels.as_targets(listed))
             words = (each.rpartition(":")[0] if sides == 2 else each for each in labels.contexts)
             is_stopped = np.fromiter(map(stopped.__contains__, words), bool)
             if not is_stopped.any():

@@ -79,11 +79,11 @@ class Labels:
 
         return as_counted
 
-    def spell(self, word: str) -> str:
+    def as_target(self, word: str) -> str:
         """A query or task word as the targets would hold it."""
-        return self.spell_all([word])[0]
+        return self.as_targets([word])[0]
 
-    def spell_all(self, words: Iterable[str]) -> list[str]:
+    def as_targets(self, words: Iterable[str]) -> list[str]:
         """Normalised as the corpus was, then stemmed or lemmatised as its counts were."""
         if "imported" in self.result.settings:
             # Other tools' labels may hold capitals, so a word is first sought as it stands.
@@ -94,7 +94,7 @@ class Labels:
 
     def find(self, words: Iterable[str]) -> NDArray[np.intp]:
         """The target number of each word once it is normalised, or -1."""
-        return self.numbers_of(self.spell_all(words))
+        return self.numbers_of(self.as_targets(words))
 
     def numbers_of(self, spelled: Iterable[str]) -> NDArray[np.intp]:
         """Like `find`, for words that are already spelled as targets are."""

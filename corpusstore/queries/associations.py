@@ -10,7 +10,13 @@ from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.weights import MEASURES, Cells
-from corpusstore.queries.records import Record, Records, check_count, known, ranked
+from corpusstore.queries.records import (
+    Record,
+    Records,
+    check_count,
+    optional_frequencies,
+    ranked_records,
+)
 from corpusstore.queries.words import look_up, require_known, why_unknown
 from corpusstore.storage.blocks import by_block
 from corpusstore.vectors.space import Numbers
@@ -38,15 +44,15 @@ def contexts(
                 "context": labels.contexts[columns],
                 "value": weights.values[best].tolist(),
                 "count": seen.tolist(),
-                "frequency": known(split.context_frequencies[columns]),
+                "frequency": optional_frequencies(split.context_frequencies[columns]),
             }
             if every_measure:
                 row = Rows(target, np.array([0, len(columns)]), columns, seen)
                 cells = Cells(row, split.margins, split.weighting.shift)
                 found |= {name: each.of(cells).tolist() for name, each in MEASURES.items()} | found
-            (frequency,) = known(split.frequencies[[target]])
+            (frequency,) = optional_frequencies(split.frequencies[[target]])
             about = {"split": split.label, "word": labels.targets[target]}
-            answers[target] = ranked(
+            answers[target] = ranked_records(
                 about | {"word_frequency": frequency}, list(found), *found.values()
             )
         yield from (record for target in targets.tolist() for record in answers[target])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
-from corpusstore.queries.records import Record, Records, apart, check_count
+from corpusstore.queries.records import Record, Records, check_count, unique_names
 from corpusstore.queries.tokens import as_tokens, why_not_zero
 from corpusstore.queries.words import check_words
 from corpusstore.selection.splits import places_of_splits
@@ -91,7 +91,11 @@ class Concordance:
         if not self.total and not self._finder.knows(self._word):
             # The usual error already has a cure for a phrase.
             doubt = why_not_zero(self._word, self._corpora[0].result.settings)
-            raise UnknownWordError(doubt) if doubt and " " not in self._word else not_in_corpus(self._word)
+            raise (
+                UnknownWordError(doubt)
+                if doubt and " " not in self._word
+                else not_in_corpus(self._word)
+            )
 
     def table(self, n: int | None, width: int) -> Records | dict[str, list[Any]]:
         """It has its columns even without hits, so that an empty cell's weights add up to 0."""
@@ -128,7 +132,7 @@ def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str,
         }
         if hits.others is not None:
             record |= {"offset": int(others[i] - at[i]), "weight": hits.weights[i].item()}
-        fields = apart(metadata, [*record, "corpus"], "document_{}")
+        fields = unique_names(metadata, [*record, "corpus"], "document_{}")
         yield record | dict(zip(fields, metadata.values(), strict=True))
 
 

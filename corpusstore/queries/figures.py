@@ -16,8 +16,8 @@ from corpusstore.queries.plotting import (
     PALETTE,
     Plot,
     caption,
-    plain,
-    plain_log,
+    figure_text,
+    label_log_axis,
     save,
     styled,
 )
@@ -69,7 +69,7 @@ def neighbourhoods(records: Records, model: DrawnVectors, path: Plot, replace: b
             targets = model.labels.numbers_of(each["neighbour"] for each in own)
             order = _tour(model.parts(split)[0].cosine_matrix(targets))
             _wheel(axes, [own[j] for j in order], reach)
-            title = plain(word) + ("" if split == "all" else f"  ({plain(split, 24)})")
+            title = figure_text(word) + ("" if split == "all" else f"  ({figure_text(split, 24)})")
             axes.set_title(title, size=12, weight="bold")
         caption(figure, model.source, "Nearer the centre is more similar; like words lie together.")
         save(figure, path, replace)
@@ -92,7 +92,7 @@ def _wheel(axes: Any, records: Records, reach: float) -> None:
     axes.plot(0, 0, "o", color=PALETTE[1], markersize=8)
     for angle, each in zip(angles.tolist(), records, strict=True):
         is_left = math.cos(angle) < -1e-9
-        word, cosine = plain(each["neighbour"], 16), f"{each['similarity']:.2f}"
+        word, cosine = figure_text(each["neighbour"], 16), f"{each['similarity']:.2f}"
         axes.text(
             *(angle, 1.04 * reach, f"{word}  {cosine}" if is_left else f"{cosine}  {word}"),
             rotation=math.degrees(angle) + 180 * is_left,
@@ -125,7 +125,7 @@ def across_splits(records: Records, model: DrawnVectors, path: Plot, replace: bo
     if not len(answered):
         raise SettingError("No split holds both words of a pair, so there is nothing to plot.")
     order = np.arange(len(splits)) if is_series else answered[np.argsort(table[answered, 0])]
-    places, names, note = np.arange(len(order)), [plain(splits[i]) for i in order], "Split"
+    places, names, note = np.arange(len(order)), [figure_text(splits[i]) for i in order], "Split"
     if not is_series and table.shape[1] == 1 and records[answered[0]]["frequency1"] is not None:
         # Rare words give low cosines by noise alone, so the reader must see which these are.
         counts = ["({frequency1:,} and {frequency2:,})".format_map(records[i]) for i in order]
@@ -137,7 +137,7 @@ def across_splits(records: Records, model: DrawnVectors, path: Plot, replace: bo
             centre, error = mean.value[i], mean.standard_error[i]
             has_band = are_replicates(model.labels.result) and mean.n[i] > 1
             about = f"mean {centre:.3f} ± {error:.3f} s.e., " if has_band else ""
-            pair = f"{plain(each['word1'], 24)} – {plain(each['word2'], 24)}"
+            pair = f"{figure_text(each['word1'], 24)} – {figure_text(each['word2'], 24)}"
             points = (places, table[order, i])[:: 1 if is_series else -1]
             axes.plot(
                 *points,
@@ -180,10 +180,10 @@ def spectrum(records: Records, model: Drawn, path: Plot, replace: bool) -> None:
         axes = figure.add_subplot()
         for label, values in splits.items():
             ranks, marker = np.arange(1, len(values) + 1), "." if len(values) <= 50 else ""
-            axes.loglog(ranks, values, marker=marker, label=f" {plain(label)}", **style)
-        plain_log(axes.xaxis)
-        plain_log(axes.yaxis)
-        title = plain(model.name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
+            axes.loglog(ranks, values, marker=marker, label=f" {figure_text(label)}", **style)
+        label_log_axis(axes.xaxis)
+        label_log_axis(axes.yaxis)
+        title = figure_text(model.name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
         axes.set(title=title, xlabel="Rank", ylabel="Singular value")
         axes.grid()
         if len(splits) > 1 and not is_crowd:

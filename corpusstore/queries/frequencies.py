@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
-from corpusstore.queries.records import Records, at, known
+from corpusstore.queries.records import Records, frequencies_at, optional_frequencies
 from corpusstore.queries.tokens import as_tokens, why_not_zero
 from corpusstore.queries.words import check_words, note_absent
 from corpusstore.selection import descriptions
@@ -38,7 +38,7 @@ def in_splits(
     targets = labels.find(token or "" for token in tokens)
     records = []
     for split in splits:
-        found = known(at(split.frequencies, targets))
+        found = optional_frequencies(frequencies_at(split.frequencies, targets))
         size = split.tokens if isinstance(split, SplitMatrix) else None
         records += _records(name, split.label, words, found, size)
     absent = [words[i] for i in np.flatnonzero(targets < 0).tolist() if tokens[i]]

@@ -8,7 +8,14 @@ import numpy as np
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.labels import Labels
-from corpusstore.queries.records import Record, Records, at, check_count, known, ranked
+from corpusstore.queries.records import (
+    Record,
+    Records,
+    check_count,
+    frequencies_at,
+    optional_frequencies,
+    ranked_records,
+)
 from corpusstore.queries.words import look_up, note_absent, note_kept, require_vectors
 from corpusstore.vectors.space import Numbers, Space
 
@@ -36,14 +43,14 @@ def neighbours(
     for split in splits:
         found = split.neighbours(targets, n, *moves)
         answered |= [len(others) > 0 for others, _ in found]
-        own = known(at(split.frequencies, targets))
+        own = optional_frequencies(frequencies_at(split.frequencies, targets))
         for name, frequency, (others, cosines) in zip(names, own, found, strict=True):
-            yield from ranked(
+            yield from ranked_records(
                 {"split": split.label, "word": name + shift, "word_frequency": frequency},
                 ("neighbour", "similarity", "frequency"),
                 labels.targets[others],
                 cosines.tolist(),
-                known(split.frequencies[others]),
+                optional_frequencies(split.frequencies[others]),
             )
     if not strict:
         note_absent([words[i] for i in np.flatnonzero(~answered).tolist()], "neighbours")
@@ -74,7 +81,7 @@ def stability(
         possible = sum(size * i for i, size in enumerate(sorted(own, reverse=True)))
         best = sorted(found.items(), key=lambda each: (-len(each[1]), -sum(each[1])))[:n]
         overlap = common / possible if possible else math.nan
-        records += ranked(
+        records += ranked_records(
             {"word": name, "splits": len(own), "overlap": overlap},
             ("neighbour", "similarity", "found_in"),
             [labels.targets[other] for other, _ in best],

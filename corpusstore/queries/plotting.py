@@ -59,7 +59,7 @@ def styled(width: float = 7, height: float = 4.5) -> Iterator[Figure]:
         yield Figure((width, height), layout="constrained")
 
 
-def plain(text: str, most: int = 40) -> str:
+def figure_text(text: str, most: int = 40) -> str:
     """A user's text as a label: on one line, bounded, and without what XML cannot hold."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
     return text if len(text) <= most else text[: most - 1] + "…"
@@ -68,12 +68,12 @@ def plain(text: str, most: int = 40) -> str:
 def caption(figure: Figure, source: str, *notes: str) -> None:
     """Name the figure's source below it, after any notes."""
     width = int(15 * figure.get_figwidth())
-    lines = [*notes, f"Source: {plain(source, 1000)}"]
+    lines = [*notes, f"Source: {figure_text(source, 1000)}"]
     wrapped = (textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
     figure.supxlabel("\n".join(wrapped), size=8, color="#555555")
 
 
-def plain_log(axis: Any) -> None:
+def label_log_axis(axis: Any) -> None:
     """Number a logarithmic axis as 0.1, 1, 10: its own labels are formulas, which are off."""
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 

@@ -26,17 +26,17 @@ def first_few(texts: Sequence[str], most: int) -> str:
     return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)
 
 
-def known(frequencies: Any) -> list[int | None]:
+def optional_frequencies(frequencies: Any) -> list[int | None]:
     """Frequencies for an answer. Imported results have none, and store -1."""
     return [None if each < 0 else int(each) for each in np.asarray(frequencies).tolist()]
 
 
-def at(frequencies: Any, targets: Any) -> Any:
+def frequencies_at(frequencies: Any, targets: Any) -> Any:
     """The frequencies of `targets`; -1 for an unknown word."""
     return np.where(targets < 0, -1, frequencies[targets])
 
 
-def apart(names: Iterable[str], taken: Iterable[str], other: str) -> list[str]:
+def unique_names(names: Iterable[str], taken: Iterable[str], other: str) -> list[str]:
     """`names`, each put into the pattern `other` until it overwrites no column before it."""
     used, found = set(taken), []
     for name in names:
@@ -51,7 +51,9 @@ def from_columns(columns: dict[str, Any]) -> Records:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def ranked(about: dict[str, Any], columns: Sequence[str], *values: Iterable[Any]) -> Records:
+def ranked_records(
+    about: dict[str, Any], columns: Sequence[str], *values: Iterable[Any]
+) -> Records:
     """A record for each answer about one word. Where there is none, one empty record says so."""
     nothing = (None, math.nan, *[None] * (len(columns) - 2))
     rows = list(zip(*values, strict=True)) or [nothing]

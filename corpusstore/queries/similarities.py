@@ -8,7 +8,15 @@ import numpy as np
 
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.labels import Labels
-from corpusstore.queries.records import Record, Records, apart, at, check_count, known, ranked
+from corpusstore.queries.records import (
+    Record,
+    Records,
+    check_count,
+    frequencies_at,
+    optional_frequencies,
+    ranked_records,
+    unique_names,
+)
 from corpusstore.queries.stimuli import Stimuli
 from corpusstore.queries.words import note_absent, require_vectors, without_vector
 from corpusstore.storage.results import Result
@@ -85,7 +93,7 @@ def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Ite
         np.add(sums, cosines, out=sums, where=is_known)
         counts += is_known
         del cosines, is_known
-    names = apart(stimuli.words[0], stimuli.rows[0], "{}_")
+    names = unique_names(stimuli.words[0], stimuli.rows[0], "{}_")
     for row, total, count in zip(stimuli.rows, sums, counts, strict=True):
         means = total / np.where(count > 0, count, np.nan)
         yield row | dict(zip(names, means.tolist(), strict=True))
@@ -106,7 +114,7 @@ def explanation(
         parts = one.values[i] * other.values[j] / size
         best = np.argsort(-parts, kind="stable")[:n]
         about = dict(zip(("word1", "word2"), labels.targets[targets], strict=True))
-        records += ranked(
+        records += ranked_records(
             {
                 "split": split.label,
                 **about,
@@ -117,7 +125,7 @@ def explanation(
             parts[best].tolist(),
             one.values[i[best]].tolist(),
             other.values[j[best]].tolist(),
-            known(split.matrix.context_frequencies[columns[best]]),
+            optional_frequencies(split.matrix.context_frequencies[columns[best]]),
         )
     return records
 
@@ -187,7 +195,7 @@ def _joined(
     """The user's `row` for each pair, with our columns after its own: once, or for each split."""
 
     def join(columns: dict[str, Dense]) -> Iterator[Record]:
-        names = apart(columns, row(0), "model_{}")
+        names = unique_names(columns, row(0), "model_{}")
         for pair, values in enumerate(_rows(columns)):
             yield row(pair) | dict(zip(names, values, strict=True))
 
@@ -218,6 +226,6 @@ def _within(split: Space, cosines: Dense, first: Numbers, second: Numbers) -> di
 
 def _frequencies(every: Any, first: Numbers, second: Numbers) -> dict[str, Dense]:
     return {
-        name: np.ma.masked_less(at(every, targets), 0)  # A masked value becomes None.
+        name: np.ma.masked_less(frequencies_at(every, targets), 0)  # A masked value becomes None.
         for name, targets in (("frequency1", first), ("frequency2", second))
     }

@@ -10,7 +10,7 @@ from typing import Any
 
 from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
-from corpusstore.queries.records import Numeral, Records, apart
+from corpusstore.queries.records import Numeral, Records, unique_names
 from corpusstore.storage.addresses import public
 from corpusstore.tables.headers import heads_numbers, plain_name, split_header, usual_width
 from corpusstore.tables.rows import Row, read_rows
@@ -85,7 +85,9 @@ def read_stimuli(
     usual = dict(zip(places, ["word"] if width == 1 else ["word1", "word2"], strict=True))
     # Every column needs a name of its own, to come back.
     headings = enumerate(header + [""] * (size - len(header)))
-    names = apart((name or usual.get(i, f"column{i + 1}") for i, name in headings), (), "{}_")
+    names = unique_names(
+        (name or usual.get(i, f"column{i + 1}") for i, name in headings), (), "{}_"
+    )
     if size > width and not wanted and not _named(header, width, []):
         chosen = " and ".join(f"{names[i]!r:.40}" for i in places)
         _log.warning("Taking the words from %s; --columns chooses others.", chosen)

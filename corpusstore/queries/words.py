@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.records import first_few
-from corpusstore.selection.matching import keeps_some
+from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.suggestions import COMMANDS
 from corpusstore.settings import NONE, option
 from corpusstore.storage.results import Result, find
@@ -55,7 +55,7 @@ def without_vector(splits: Sequence[Space], targets: Numbers) -> Numbers:
 
 
 def note_kept(result: Result) -> None:
-    if keeps_some(result):
+    if keeps_chosen_words(result):
         _log.warning("These factors hold only the words of --keep, so neighbours are among those.")
 
 
@@ -77,7 +77,9 @@ def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:
         )
     if result.kind == "counts":
         return f"{lacks} its weighted row is empty; use more --dims or another --measure."
-    if keeps_some(result) and not any(target in each.rows for each in split_factors(result)):
+    if keeps_chosen_words(result) and not any(
+        target in each.rows for each in split_factors(result)
+    ):
         cure = _remake(result, ["--keep none"])
         return f"{lacks} these factors hold only the words of --keep; {cure}."
     if not result.inputs:
@@ -94,7 +96,7 @@ def _remake(result: Result, options: Sequence[str]) -> str:
 
 
 def why_unknown(labels: Labels, asked: str) -> str:
-    result, word = labels.result, labels.spell(asked)
+    result, word = labels.result, labels.as_target(asked)
     settings = result.settings
     parts = re.split(r"[\s-]+", asked.strip())
     corpus = find(result.location, "corpus", result.origin)

@@ -17,7 +17,7 @@ _INTERNAL = "normaliser", "sources", "mended", "default_rank"
 def options(values: dict[str, Any]) -> str:
     """The settings that differ from their defaults, as command-line options."""
     changed = not_default(values)
-    return " ".join(map(settings.spell, changed, changed.values()))
+    return " ".join(map(settings.format_option, changed, changed.values()))
 
 
 def source(name: str, result: Result, values: Mapping[str, Any]) -> str:

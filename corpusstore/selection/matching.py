@@ -14,8 +14,15 @@ from corpusstore.selection import suggestions
 from corpusstore.selection.groups import complete_settings
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
 from corpusstore.selection.splits import no_such_split
-from corpusstore.selection.subjects import Names, Subject, by_name, some_of, split_labels, subjects
-from corpusstore.selection.wordlists import resolved
+from corpusstore.selection.subjects import (
+    Names,
+    Subject,
+    abbreviated_list,
+    by_name,
+    split_labels,
+    subjects,
+)
+from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import AUTO, NONE, identity
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find_all
@@ -62,7 +69,7 @@ def matches(
             f"add one with: corpusstore build FILE...{location.option}"
         )
     stored = cache(partial(find_all, location, kind))
-    asked = resolved(wanted, selecting=True)
+    asked = with_word_lists(wanted, selecting=True)
     found = {subject: _candidates(subject, kind, asked, splits, stored) for subject in every}
     fitting = {
         subject: right
@@ -117,7 +124,7 @@ def fits(result: Result, asked: Mapping[str, Any], splits: Sequence[str]) -> boo
 
 def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -> Result:
     """The oldest, if no other has the recorded values of the omitted options as it does."""
-    usual = [each for each in results if not keeps_some(each)]
+    usual = [each for each in results if not keeps_chosen_words(each)]
     if subject.model:
         recorded = _identity(subject.model, {"rank": AUTO}) | identity(asked)
         usual = [each for each in results if _agrees(each, recorded)]
@@ -145,11 +152,11 @@ def _no_split(results: Sequence[Result], splits: Sequence[str]) -> SelectionErro
     if absent := [label for label in splits if label not in every]:
         return no_such_split(absent[0], every)
     return SelectionError(
-        f"No one result has all of the splits {some_of(splits)}; ask about each of them in turn."
+        f"No one result has all of the splits {abbreviated_list(splits)}; ask about each of them in turn."
     )
 
 
-def keeps_some(result: Result) -> bool:
+def keeps_chosen_words(result: Result) -> bool:
     """Whether these are factors that hold the rows of chosen words only."""
     return result.settings.get("keep", NONE) != NONE
 

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from corpusstore.errors import SelectionError
 from corpusstore.selection.subjects import (
     MOST_LISTED,
-    some_of,
+    abbreviated_list,
 )
 
 
@@ -22,7 +22,7 @@ Split = TypeVar("Split", bound=_Labelled)
 def no_such_split(label: str, every: Sequence[str]) -> SelectionError:
     close = [each for each in every if label.casefold() in each.casefold()]
     close = close or difflib.get_close_matches(label, every)
-    labels = some_of(close if len(every) > MOST_LISTED and close else every)
+    labels = abbreviated_list(close if len(every) > MOST_LISTED and close else every)
     return SelectionError(f"There is no split {label!r}; give --split one of: {labels}.")
 
 
@@ -43,6 +43,6 @@ def choose_splits(splits: Sequence[Split], label: str | int | None) -> list[Spli
 def choose_split(splits: Sequence[Split], label: str | int | None) -> Split:
     first, *others = choose_splits(splits, label)
     if others:
-        labels = some_of(split.label for split in splits)
+        labels = abbreviated_list(split.label for split in splits)
         raise SelectionError(f"This takes one split at a time; give --split one of: {labels}.")
     return first

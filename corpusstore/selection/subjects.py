@@ -106,7 +106,7 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
         if name in stored:
             origins = tuple(binding.key for binding in log if binding.name == name)
             found.append(Subject(location, name, stored[name], known_origins=origins))
-        elif result := with_key(location, name):
+        elif result := result_with_key(location, name):
             called = [binding.name for binding in log if binding.key == result.origin]
             own, chosen = (
                 called[-1] if called else name,
@@ -115,7 +115,7 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
             found.append(Subject(location, own, result.origin, name, chosen, (result.origin,)))
         else:
             raise SelectionError(
-                f"{location.address} has no corpus {name!r} (it has: {some_of(stored)}); "
+                f"{location.address} has no corpus {name!r} (it has: {abbreviated_list(stored)}); "
                 f"add it with: corpusstore ingest FILE... --name {shell_quote(name)}"
                 + location.option
             )
@@ -131,7 +131,7 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
     return [each for each in found if each not in superseded]
 
 
-def with_key(location: Location, key: str) -> Result | None:
+def result_with_key(location: Location, key: str) -> Result | None:
     kinds = [kind for kind, its_key in listed(location) if its_key == key]
     return find(location, kinds[0], key) if kinds else None
 
@@ -147,7 +147,7 @@ def by_name(given: Mapping[str, Named]) -> dict[str, Named]:
     return named if len(named) == len(given) else dict(given)
 
 
-def some_of(labels: Iterable[str]) -> str:
+def abbreviated_list(labels: Iterable[str]) -> str:
     """For a message: all of a few labels, or the first ones and the last."""
     every = list(labels)
     return ", ".join([*every[:10], "…", every[-1]] if len(every) > MOST_LISTED else every) or "none"

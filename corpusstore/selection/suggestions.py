@@ -8,7 +8,7 @@ from corpusstore.matrix.weights import WeightSettings
 from corpusstore.selection.groups import complete_settings, not_default
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
 from corpusstore.selection.subjects import Subject
-from corpusstore.settings import NONE, CountSettings, spell
+from corpusstore.settings import NONE, CountSettings, format_option
 from corpusstore.settings.declarations import list_labels
 from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.results import Result, find_all
@@ -51,7 +51,7 @@ def telling_options(results: Sequence[Result]) -> list[list[str]]:
     every = list(map(complete_settings, results))
     named = dict.fromkeys(name for each in every for name in each)
     telling = [name for name in named if len({each.get(name) for each in every}) > 1]
-    return [[spell(name, each[name]) for name in telling if name in each] for each in every]
+    return [[format_option(name, each[name]) for name in telling if name in each] for each in every]
 
 
 def outdated(subject: Subject, result: Result) -> SelectionError:
@@ -99,7 +99,12 @@ def no_match(kind: str, subjects: Sequence[Subject], wanted: Mapping[str, Any]) 
 
 
 def _command(kind: str, name: str, options: Mapping[str, Any], subject: Subject) -> str:
-    words = "corpusstore", COMMANDS[kind], shell_quote(name), *map(spell, options, options.values())
+    words = (
+        "corpusstore",
+        COMMANDS[kind],
+        shell_quote(name),
+        *map(format_option, options, options.values()),
+    )
     return " ".join(it for it in words if not it.startswith("--no-")) + subject.location.option
 
 

@@ -9,7 +9,7 @@ from corpusstore.selection import descriptions, suggestions
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.splits import no_such_split
 from corpusstore.selection.subjects import Subject, split_labels
-from corpusstore.selection.wordlists import resolved
+from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import CountSettings, given, option
 from corpusstore.storage.results import Result, find_all
 
@@ -23,7 +23,7 @@ _log = logging.getLogger("corpusstore")
 
 def text_settings(options: Mapping[str, Any]) -> CountSettings:
     """Those of `options` that change the text. A notice names those that only shape a matrix."""
-    typed = resolved(given(options, CountSettings))
+    typed = with_word_lists(given(options, CountSettings))
     if idle := [option(name) for name in typed if name not in OF_TEXT]:
         _log.warning("The text is read as it is, so %s changes nothing here.", " or ".join(idle))
     return CountSettings.among({name: typed[name] for name in typed if name in OF_TEXT})

@@ -17,7 +17,7 @@ from corpusstore.settings.lists import parse_label
 _TESTED = "include", "keep"
 
 
-def resolved(settings: Mapping[str, Any], selecting: bool = False) -> dict[str, Any]:
+def with_word_lists(settings: Mapping[str, Any], selecting: bool = False) -> dict[str, Any]:
     """`settings`, with each word list read. A query may also give a stored result's label."""
     found = dict(settings)
     for name in sorted(LIST_SETTINGS & found.keys()):

@@ -9,10 +9,10 @@ from corpusstore.settings.counting import CountSettings
 from corpusstore.settings.declarations import (
     Settings,
     describe,
+    format_option,
     given,
     identity,
     option,
-    spell,
     takes,
 )
 from corpusstore.settings.factorising import AUTO, DEFAULT_RANK, SvdSettings, ViewSettings
@@ -34,9 +34,9 @@ __all__ = [
     "ViewSettings",
     "WordList",
     "describe",
+    "format_option",
     "given",
     "identity",
     "option",
-    "spell",
     "takes",
 ]

@@ -28,7 +28,7 @@ def option(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def spell(name: str, value: Any) -> str:
+def format_option(name: str, value: Any) -> str:
     """A setting with its value, as it is typed on the command line."""
     if isinstance(value, bool):
         return option(name if value else f"no_{name}")
@@ -80,7 +80,7 @@ class Settings:
             return None
         if not isinstance(value, WordList):
             raise SettingError(
-                f"The words of {spell(name, value)} are not at hand; "
+                f"The words of {format_option(name, value)} are not at hand; "
                 f"give {option(name)} the list itself."
             )
         return value.words

@@ -9,7 +9,7 @@ import pandas as pd
 from corpusstore.api.handles import Vectors, Weights
 from corpusstore.compute.budget import Budget
 from corpusstore.errors import SelectionError
-from corpusstore.selection.matching import keeps_some
+from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
 from corpusstore.svd.factors import SplitFactors, split_factors
@@ -26,7 +26,7 @@ def components(vectors: Sequence[Vectors], *, n: int = 8, **settings: Any) -> pd
     """
     records = []
     for model in vectors:
-        if keeps_some(model.result):
+        if keeps_chosen_words(model.result):
             raise SelectionError("Contexts follow from every word's vector; leave out --keep.")
         factors, weights = choose_split(split_factors(model.result), None), model.weights
         first = model.view.drop

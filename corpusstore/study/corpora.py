@@ -39,10 +39,10 @@ def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task]) -> pd.DataFr
         frequencies = np.append(np.sum([part.frequencies for part in each.parts()], axis=0), 0)
         tokens = sum(part.tokens or 0 for part in each.parts())
         listed = getattr(with_lists(each.result).get("include"), "words", ())
-        included = set(each.labels.spell_all(listed))
+        included = set(each.labels.as_targets(listed))
         for task in tasks:
-            words = task.merged(each.labels.spell_all).words
-            targets, spelled = each.labels.find(words), each.labels.spell_all(words)
+            words = task.merged(each.labels.as_targets).words
+            targets, spelled = each.labels.find(words), each.labels.as_targets(words)
             if not included.issuperset(compress(spelled, targets < 0)):
                 raise SettingError(f"These counts lack rare words of {task.name}; include them.")
             rates = frequencies[targets] * 1e6 / tokens

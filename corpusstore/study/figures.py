@@ -13,7 +13,14 @@ import pandas as pd
 from pydantic import BaseModel
 
 from corpusstore.errors import SettingError
-from corpusstore.queries.plotting import MARKERS, PALETTE, plain, plain_log, render, styled
+from corpusstore.queries.plotting import (
+    MARKERS,
+    PALETTE,
+    figure_text,
+    label_log_axis,
+    render,
+    styled,
+)
 from corpusstore.study.grids import at_key, unknown
 from corpusstore.tasks.sweeps import AXES
 
@@ -278,7 +285,7 @@ def _finish(axes: Axes, frame: pd.DataFrame, x: str, y: str, is_map: bool) -> No
     if values[0] > 0 and values[-1] >= 8 * values[0] and gaps.max() > 3 * gaps.min():
         axes.set_xscale("log")
         axes.set_xlim(values[0] / 1.25, values[-1] * 1.25)
-        plain_log(axes.xaxis)
+        label_log_axis(axes.xaxis)
         if len(values) < 8 and x != "tokens":
             axes.set_xticks(values)
         elif 30 < values[-1] / values[0] <= 300:
@@ -296,7 +303,7 @@ def _short(value: float) -> str:
 
 def _name(values: Key) -> str:
     texts = (f"{value:g}" if isinstance(value, float) else str(value) for value in values)
-    return ", ".join(map(plain, texts))
+    return ", ".join(map(figure_text, texts))
 
 
 def _label(column: str) -> str:

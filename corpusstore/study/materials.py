@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusstore.catalog.entries import entry
 from corpusstore.errors import SettingError, UnavailableError
-from corpusstore.selection.wordlists import resolved
+from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import WordList
 from corpusstore.storage.addresses import file_name, is_url
 from corpusstore.study.grids import WORD_LISTS, at_key
@@ -74,7 +74,7 @@ class Materials:
         if value == TASKS:
             return self.task_words
         names = ",".join(self._found(each.strip()) for each in value.split(","))
-        return resolved({name: names})[name]
+        return with_word_lists({name: names})[name]
 
     def _names_a_list(self, word: str) -> bool:
         """Plain words such as `men` and `distance` are also tasks, and stay words."""

@@ -44,7 +44,7 @@ def noise(
     scoring = {"unknown": "penalise"} | given(settings, ScoreSettings, Resources)
     tables = {}
     for model in vectors:
-        merged = [task.merged(model.labels.spell_all) for task in tasks]
+        merged = [task.merged(model.labels.as_targets) for task in tasks]
         tested = list(dict.fromkeys(word for task in merged for word in task.words))
         part, numbers = choose_split(model.parts(), None), model.labels.find(tested)
         own = np.unique(numbers[numbers >= 0])

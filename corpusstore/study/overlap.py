@@ -96,7 +96,7 @@ def overlap(
         present = np.all([np.isfinite(each).all(axis=1) for each in rows], axis=0)
         places = {"all common words": np.flatnonzero(present)}
         for group, (words, most) in groups.items():
-            found = pd.unique(common.get_indexer(vectors[0].labels.spell_all(words)))
+            found = pd.unique(common.get_indexer(vectors[0].labels.as_targets(words)))
             found = found[found >= 0]
             # So that a small vocabulary does not give the same nouns as concrete and abstract.
             found = found[present[found]]

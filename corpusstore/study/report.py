@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from corpusstore.api.handles import Corpus, Handle
-from corpusstore.queries.plotting import plain
+from corpusstore.queries.plotting import figure_text
 from corpusstore.selection import descriptions
 from corpusstore.study.grids import SETTINGS, Cases, Grid, spelled
 from corpusstore.study.materials import Materials
@@ -52,7 +52,7 @@ def _tag(name: str, *contents: str, **attributes: str) -> _Markup:
 
 
 def _text(text: str) -> str:
-    return escape(plain(re.sub(r"\s+", " ", text), 1 << 20))
+    return escape(figure_text(re.sub(r"\s+", " ", text), 1 << 20))
 
 
 def _prose(text: str) -> _Markup:
@@ -123,7 +123,7 @@ def _section(outcome: Outcome, read: Materials, has_one_corpus: bool) -> _Markup
         source = (
             "data:image/svg+xml;base64," + base64.b64encode(outcome.drawing.files["svg"]).decode()
         )
-        image = _tag("img", src=source, alt=plain(section.title, 200))
+        image = _tag("img", src=source, alt=figure_text(section.title, 200))
         caption = _tag("figcaption", outcome.drawing.caption, _coverage(outcome))
         parts.append(_tag("figure", image, caption))
     if outcome.table is not None:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Corpus, frame
+from corpusstore.api.handles import Corpus, data_frame
 from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError, SettingError, StoreError
-from corpusstore.queries.plotting import plain
+from corpusstore.queries.plotting import figure_text
 from corpusstore.queries.records import Records
 from corpusstore.selection.subjects import keys_of
 from corpusstore.settings import Resources, given, takes
@@ -51,7 +51,7 @@ class Study:
     @property
     def steps(self) -> pd.DataFrame:
         """Of a dry run: each count, SVD and analysis, with estimates in bytes for those to do."""
-        return frame(self.planned)
+        return data_frame(self.planned)
 
     def __repr__(self) -> str:
         if self.planned:
@@ -115,7 +115,7 @@ def run(
     console = Console(stderr=True, quiet=resources.get("quiet", False))
 
     def say(message: str) -> None:
-        console.out(plain(message, 200), highlight=False)
+        console.out(figure_text(message, 200), highlight=False)
 
     before = len(location.children("results"))
     done = [

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from corpusstore.api.evaluation.scorer import Scorer
-from corpusstore.api.evaluation.scoring import GROUPS, Models, labelled, source_of_scores
+from corpusstore.api.evaluation.scoring import GROUPS, Models, models_by_label, source_of_scores
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.catalog.names import PathLike
 from corpusstore.queries.records import Record, Records
@@ -46,7 +46,7 @@ def evaluate_items(
     (loaded,) = load_tasks([task], answers, **settings)
     places: Records = []
     columns = []
-    for label, model in (models := labelled(vectors)).items():
+    for label, model in (models := models_by_label(vectors)).items():
         scorer = Scorer(model, [loaded], split, settings)
         for part, _, view, results in scorer.results(_item_results):
             place = {"corpus": label, "split": part, **scorer.sweep.labels(view)}

@@ -10,7 +10,7 @@ import numpy as np
 from corpusstore.api.handles import Splits, Vectors, WeightedVectors
 from corpusstore.errors import SettingError
 from corpusstore.matrix.lists import with_lists
-from corpusstore.selection.matching import keeps_some
+from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.settings import Resources, ViewSettings, given
 from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import sweeps
@@ -39,7 +39,7 @@ class Scorer:
             raise SettingError("Weighted rows have no components; leave out --power and --drop.")
         self.sweep = Sweep.of(SweepSettings.among(settings), model.view)
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
-        self._is_partial = keeps_some(model.result)
+        self._is_partial = keeps_chosen_words(model.result)
         if self._is_partial and any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
             raise SettingError(
                 "Analogies need every word's vector; "
@@ -55,7 +55,7 @@ class Scorer:
         from corpusstore.compute.run import Run
 
         labels = self.model.labels
-        tasks = [task.merged(labels.spell_all) for task in self.tasks]
+        tasks = [task.merged(labels.as_targets) for task in self.tasks]
         targets = {task: labels.find(task.words) for task in tasks}
         among = [task for task in tasks if not TASK_KINDS[task.kind].needs_every_word]
         wanted = np.unique(np.concatenate([[-1], *(targets[task] for task in among)]))

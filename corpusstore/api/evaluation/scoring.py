@@ -27,7 +27,7 @@ GROUPS = SweepSettings, ScoreSettings, TaskSettings, Resources
 Models = Vectors | Iterable[Vectors] | Mapping[str, Vectors]
 
 
-def labelled(vectors: Models) -> dict[str, Vectors]:
+def models_by_label(vectors: Models) -> dict[str, Vectors]:
     values = vectors.values() if isinstance(vectors, Mapping) else vectors
     models = list(values) if isinstance(values, Iterable) else [values]
     if not models or not all(isinstance(each, Vectors) for each in models):
@@ -49,7 +49,7 @@ def scores(
     **settings: Any,
 ) -> Records:
     """A record for each corpus, split, task and view."""
-    models, loaded = labelled(vectors), load_tasks(tasks, **settings)
+    models, loaded = models_by_label(vectors), load_tasks(tasks, **settings)
     scorers = {label: Scorer(model, loaded, split, settings) for label, model in models.items()}
     records = [
         {
@@ -60,7 +60,7 @@ def scores(
             **score._asdict(),
         }
         for label, scorer in scorers.items()
-        for part, task, view, score in stored.found_or_made(scorer, store)
+        for part, task, view, score in stored.find_or_compute(scorer, store)
     ]
     if "unknown" not in given(settings, ScoreSettings):
         stored.notice_unequal_coverage(records)
@@ -86,7 +86,7 @@ def evaluate(
     >>> evaluate(vectors, ["wordsim353", "my-pairs.csv"]).score
     >>> evaluate(vectors, power=[0, 0.25, 1], dims=range(100, 501, 100))
     """
-    models = labelled(vectors)
+    models = models_by_label(vectors)
     records = scores(models, tasks, split, store, answers=answers, **settings)
     dimensions = [name for name in records[0] if name not in scoring.Score._fields]
     found = dataset(records, dimensions, ScoreSettings.among(settings).unknown)
@@ -114,4 +114,4 @@ def is_stored(
 ) -> bool:
     """Whether `evaluate` would find these scores, and compute nothing."""
     scorer = Scorer(vectors, load_tasks(tasks, **settings), settings.get("split"), settings)
-    return stored.found(scorer, store) is not None
+    return stored.find_scores(scorer, store) is not None

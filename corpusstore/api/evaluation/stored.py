@@ -39,16 +39,16 @@ ScoreRow = tuple[str, str, View, Score]
 _log = logging.getLogger("corpusstore")
 
 
-def found(scorer: Scorer, store: StoreLike | None) -> Result | None:
+def find_scores(scorer: Scorer, store: StoreLike | None) -> Result | None:
     location = destination(scorer.model.name, scorer.model.result, store)
     return find(location, "scores", _key(scorer, location))
 
 
-def found_or_made(scorer: Scorer, store: StoreLike | None) -> list[ScoreRow]:
+def find_or_compute(scorer: Scorer, store: StoreLike | None) -> list[ScoreRow]:
     """A model's own store that is read-only leaves the scores unsaved."""
     if reason := why_outdated(scorer.model.result):
         raise SelectionError(f"These vectors are outdated, as {reason}; make them again.")
-    if result := found(scorer, store):
+    if result := find_scores(scorer, store):
         return list(_rows(result))
     rows = list(scorer.results(scoring.score))
     location = destination(scorer.model.name, scorer.model.result, store)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api.handles.results import Handle, Splits, Words, flat, frame, labels_of
+from corpusstore.api.handles.results import Handle, Splits, Words, data_frame, flatten, labels_of
 from corpusstore.queries import frequencies
 from corpusstore.queries.concordance import Concordance
 from corpusstore.queries.records import check_count
@@ -26,12 +26,14 @@ class Corpus(Handle):
         count = stored.vocabulary_size if n is None else n
         check_count(count)
         columns = {name: stored.commonest(count, name) for name in ("word", "frequency")}
-        return frame(columns, self.source)
+        return data_frame(columns, self.source)
 
     def documents(self) -> pd.DataFrame:
         """The metadata of each document, and the position of its first token."""
         documents = StoredCorpus(self.result).documents()
-        return frame([{"start": start, **metadata} for start, metadata in documents], self.source)
+        return data_frame(
+            [{"start": start, **metadata} for start, metadata in documents], self.source
+        )
 
     @takes(CountSettings)
     def concordance(
@@ -49,7 +51,7 @@ class Corpus(Handle):
         """
         wanted = text_settings(settings)
         hits = Concordance([StoredCorpus(self.result)], wanted, word, None, labels_of(split))
-        return frame(
+        return data_frame(
             hits.table(n, width), descriptions.source(self.name, self.result, wanted.record())
         )
 
@@ -63,5 +65,5 @@ class Corpus(Handle):
 
         >>> corpus.frequency("freedom", split_by="year:20")
         """
-        asked = flat(words), labels_of(split), settings, strict
-        return frame(*frequencies.in_text(self.name, self.result, *asked))
+        asked = flatten(words), labels_of(split), settings, strict
+        return data_frame(*frequencies.in_text(self.name, self.result, *asked))

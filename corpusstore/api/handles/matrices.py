@@ -14,9 +14,9 @@ from corpusstore.api.handles.results import (
     SplitLabel,
     Splits,
     Words,
-    chosen,
-    flat,
-    frame,
+    chosen_splits,
+    data_frame,
+    flatten,
     labels_of,
 )
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
@@ -50,7 +50,7 @@ class Matrix(Labelled):
     def parts(self, split: Splits = None) -> Sequence[SplitMatrix]:
         """The block readers of some splits, or of all."""
         every = list(StoredMatrix(self.result, self.weighting).splits)
-        return Parts(chosen(every, split), replace)
+        return Parts(chosen_splits(every, split), replace)
 
     def contexts(
         self, *words: Words, n: int = 10, split: Splits = None, every_measure: bool = False
@@ -59,8 +59,10 @@ class Matrix(Labelled):
 
         `every_measure` adds a column for each association measure.
         """
-        found = associations.contexts(self.labels, self.parts(split), flat(words), n, every_measure)
-        return frame(found, self.source)
+        found = associations.contexts(
+            self.labels, self.parts(split), flatten(words), n, every_measure
+        )
+        return data_frame(found, self.source)
 
     def frequency(self, *words: Words, split: Splits = None, strict: bool = True) -> pd.DataFrame:
         """How often each word occurs in each split, in all and per million tokens.
@@ -68,9 +70,9 @@ class Matrix(Labelled):
         Unless `strict`, what is not one token gets an empty row instead of an error.
         """
         found = frequencies.in_splits(
-            self.name, self.labels, self.parts(split), flat(words), strict
+            self.name, self.labels, self.parts(split), flatten(words), strict
         )
-        return frame(found, self.source)
+        return data_frame(found, self.source)
 
     def concordance(
         self,
@@ -82,13 +84,13 @@ class Matrix(Labelled):
     ) -> pd.DataFrame:
         """The passages behind a word's row, or behind its cell with `near`: `n` of them, or all."""
         hits = Concordance.of_counts(self.labels, word, near, labels_of(split))
-        return frame(hits.table(n, width), self.source)
+        return data_frame(hits.table(n, width), self.source)
 
     def to_pandas(self, split: SplitLabel = None) -> pd.DataFrame:
         """The stored cells in memory, as the columns split, target, context and value."""
         from corpusstore.api import converting
 
-        return frame(converting.cells_frame(self.labels, self.parts(split)), self.source)
+        return data_frame(converting.cells_frame(self.labels, self.parts(split)), self.source)
 
     def to_scipy(self, split: SplitLabel = None) -> scipy.sparse.csr_array:
         """One split, in memory. Its rows are `targets`, and its columns `context_labels`."""

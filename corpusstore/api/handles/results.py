@@ -24,7 +24,7 @@ Splits = SplitLabel | Sequence[str | int]
 Words = str | Iterable[str]
 
 
-def frame(data: Any, source: str | None = None) -> pd.DataFrame:
+def data_frame(data: Any, source: str | None = None) -> pd.DataFrame:
     """A table of records or of columns. An answer names its source in `attrs`."""
     import pandas as pd
 
@@ -90,7 +90,7 @@ def is_several(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
-def chosen(every: Sequence[Split], splits: Splits) -> list[Split]:
+def chosen_splits(every: Sequence[Split], splits: Splits) -> list[Split]:
     """Those that are named, once each and in that order, or all for None."""
     labels = [split.label for split in every]
     return [every[place] for place in places_of_splits(labels, labels_of(splits))]
@@ -100,10 +100,10 @@ def labels_of(splits: Splits) -> list[str]:
     """The labels that are asked for, of which there are none where every split is to answer."""
     if splits is None:
         return []
-    if not (labels := list(map(str, flat([splits])))):
+    if not (labels := list(map(str, flatten([splits])))):
         raise SettingError("The list of splits is empty; name some, or give None for all.")
     return labels
 
 
-def flat(words: Sequence[Any]) -> list[str]:
+def flatten(words: Sequence[Any]) -> list[str]:
     return [word for each in words for word in (each if is_several(each) else [each])]

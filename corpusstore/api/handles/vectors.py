@@ -13,9 +13,9 @@ from corpusstore.api.handles.results import (
     SplitLabel,
     Splits,
     Words,
-    chosen,
-    flat,
-    frame,
+    chosen_splits,
+    data_frame,
+    flatten,
     is_several,
     labels_of,
 )
@@ -30,7 +30,7 @@ from corpusstore.queries.words import require_vectors
 from corpusstore.selection import descriptions
 from corpusstore.selection.matching import matches
 from corpusstore.selection.splits import choose_split
-from corpusstore.selection.subjects import with_key
+from corpusstore.selection.subjects import result_with_key
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.settings import NONE, ViewSettings, WordList, takes
 from corpusstore.storage import names
@@ -71,7 +71,7 @@ class Factors(Labelled):
         """Each component's singular value, and its residual as recomputed from the matrix."""
         records = self.spectrum(split)
         figures.spectrum(records, self, plot, replace)
-        return frame(records, self.source)
+        return data_frame(records, self.source)
 
     def spectrum(self, split: Splits = None) -> Records:
         """The singular values as plain records."""
@@ -79,7 +79,7 @@ class Factors(Labelled):
             raise SelectionError(f"{self.name} was imported as vectors, with no singular values.")
         return [
             {"split": part.label, "component": i, "singular_value": value, "residual": residual}
-            for part in chosen(split_factors(self.result), split)
+            for part in chosen_splits(split_factors(self.result), split)
             for i, (value, residual) in enumerate(
                 zip(part.vector("s").tolist(), part.vector("residual").tolist(), strict=True)
             )
@@ -135,7 +135,7 @@ class Vectors(Labelled):
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         """The block readers of some splits, or of all."""
-        factors = chosen(split_factors(self.result), split)
+        factors = chosen_splits(split_factors(self.result), split)
         return Parts(factors, lambda part: SplitVectors(replace(part), self.view))
 
     def neighbours(
@@ -155,17 +155,17 @@ class Vectors(Labelled):
 
         >>> vectors.neighbours("king", minus="man", plus="woman")
         """
-        parts, moves = self.parts(split), (flat([plus]), flat([minus]))
-        records = list(nearness.neighbours(self.labels, parts, flat(words), n, *moves, strict))
+        parts, moves = self.parts(split), (flatten([plus]), flatten([minus]))
+        records = list(nearness.neighbours(self.labels, parts, flatten(words), n, *moves, strict))
         figures.neighbourhoods(records, self, plot, replace)
-        return frame(records, self.source)
+        return data_frame(records, self.source)
 
     def stability(
         self, *words: Words, n: int = 10, split: Splits = None, strict: bool = True
     ) -> pd.DataFrame:
         """How far the splits agree on each word's `n` neighbours, and which most of them find."""
-        records = nearness.stability(self.labels, self.parts(split), flat(words), n, strict)
-        return frame(records, self.source)
+        records = nearness.stability(self.labels, self.parts(split), flatten(words), n, strict)
+        return data_frame(records, self.source)
 
     def similarity(
         self,
@@ -186,7 +186,7 @@ class Vectors(Labelled):
             require_vectors(self.labels, parts, listed[0])
         records = similarities.similarity(self.labels, parts, listed)
         figures.across_splits(records, self, plot, replace)
-        return frame(records, self.source)
+        return data_frame(records, self.source)
 
     def similarity_of_pairs(
         self,
@@ -205,7 +205,7 @@ class Vectors(Labelled):
         """
         stimuli = read_stimuli(pairs, 2, columns, encoding)
         records = similarities.of_pairs(self.labels, self.parts(split), stimuli, by_split)
-        return _indexed_like(pairs, frame(records, self.source))
+        return _indexed_like(pairs, data_frame(records, self.source))
 
     def similarity_of_words(
         self,
@@ -223,14 +223,14 @@ class Vectors(Labelled):
         """
         stimuli, parts = read_stimuli(words, 1, columns, encoding), self.parts(split)
         records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix)
-        table = frame(records, self.source)
+        table = data_frame(records, self.source)
         return _indexed_like(words, table) if matrix else table
 
     def explain(self, word1: str, word2: str, n: int = 10, split: Splits = None) -> pd.DataFrame:
         """The `n` shared contexts that add most to the cosine of the two words' weighted rows."""
         rows = self.rows
         records = similarities.explanation(rows.labels, rows.parts(split), [word1, word2], n)
-        return frame(records, rows.source)
+        return data_frame(records, rows.source)
 
     @property
     def rows(self) -> WeightedVectors:
@@ -257,7 +257,9 @@ class Vectors(Labelled):
 
         vectors = self if align_to is None else self.aligned(align_to)
         part = choose_split(vectors.parts(split), None)
-        return frame(converting.vectors_frame(self.labels, part, self.view.drop), vectors.source)
+        return data_frame(
+            converting.vectors_frame(self.labels, part, self.view.drop), vectors.source
+        )
 
     def to_gensim(self, split: SplitLabel = None, align_to: Side | str | None = None) -> Any:
         """One split as gensim's `KeyedVectors`."""
@@ -270,7 +272,7 @@ class Vectors(Labelled):
         name, _, split = address.partition(":")
         location = self.result.location
         if address in self.splits or not (
-            name in names.current(location) or with_key(location, name)
+            name in names.current(location) or result_with_key(location, name)
         ):
             return self, address
         if name == self.name:
@@ -298,7 +300,7 @@ class AlignedVectors(Vectors):
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         shared = shared_targets(self.labels, self.reference.labels)
-        factors = chosen(split_factors(self.result), split)
+        factors = chosen_splits(split_factors(self.result), split)
         return Parts(
             factors, lambda part: TurnedVectors(replace(part), self.view, self.axes, shared)
         )

@@ -15,7 +15,7 @@ from corpusstore.storage.upkeep import Advance
 Choice = str | Handle
 
 
-def sort_out(
+def names_and_keys(
     location: Location, chosen: Sequence[Choice], log: Sequence[Binding], stored: Collection[str]
 ) -> tuple[set[str], set[str]]:
     """The names and the keys among `chosen`."""
@@ -34,7 +34,7 @@ def sort_out(
     return names, keys
 
 
-def described(result: Result, log: Sequence[Binding]) -> dict[str, Any]:
+def result_record(result: Result, log: Sequence[Binding]) -> dict[str, Any]:
     """A result as a row of a table."""
     own = dict.fromkeys(binding.name for binding in log if binding.key == result.origin)
     return {

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.maintenance.choosing import Choice, progress, sort_out
+from corpusstore.api.maintenance.choosing import Choice, names_and_keys, progress
 from corpusstore.api.store import open_store
 from corpusstore.errors import StoreError
 from corpusstore.selection.subjects import require_store
@@ -49,7 +49,7 @@ class Contents:
 
     def sort_out(self, chosen: Sequence[Choice]) -> tuple[set[str], set[str]]:
         keys = {*self.unreadable, *(result.key for result in self.results)}
-        return sort_out(self.location, chosen, self.log, keys)
+        return names_and_keys(self.location, chosen, self.log, keys)
 
     def problems(self, results: Sequence[Result], quiet: bool) -> dict[str, list[str]]:
         with progress("Checking", results, quiet) as advance:
@@ -62,6 +62,8 @@ class Contents:
         return [name for name in self.current if name not in used]
 
 
-def bare(kind: str, key: str | None = None, corpus: str | None = None) -> dict[str, Any]:
+def placeholder_record(
+    kind: str, key: str | None = None, corpus: str | None = None
+) -> dict[str, Any]:
     """The row of a table for what is no readable result."""
     return {"corpus": corpus, "kind": kind, "settings": "", "bytes": None, "key": key}

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import frame
-from corpusstore.api.maintenance.choosing import Choice, described
-from corpusstore.api.maintenance.contents import Contents, bare
+from corpusstore.api.handles import data_frame
+from corpusstore.api.maintenance.choosing import Choice, result_record
+from corpusstore.api.maintenance.contents import Contents, placeholder_record
 from corpusstore.errors import DamagedError, SettingError, StoreError
 from corpusstore.queries.records import Records
 from corpusstore.selection.superseded import made_from, superseded_keys
@@ -46,10 +46,12 @@ def remove(
                 "add derived=True to remove them too, or derived=False to keep them."
             )
 
-    return frame(removed(store, chosen, superseded, damaged, derived is not False, confirm, quiet))
+    return data_frame(
+        remove_results(store, chosen, superseded, damaged, derived is not False, confirm, quiet)
+    )
 
 
-def removed(
+def remove_results(
     store: StoreLike | None,
     chosen: Sequence[Choice],
     superseded: bool,
@@ -97,13 +99,13 @@ def removed(
         it for it in held.current if it in unused or (it in named and held.current[it] in spared)
     ]
     lost = held.lost_names if damaged else []
-    records = [described(result, held.log) for result in going]
-    records += [bare(kind, key) for key, kind in unreadable.items()]
+    records = [result_record(result, held.log) for result in going]
+    records += [placeholder_record(kind, key) for key, kind in unreadable.items()]
     records = [record | {"reason": reasons[record["key"]]} for record in records]
-    records += [bare("name", corpus=name) | {"reason": "name"} for name in dropped]
-    records += [bare("name") | {"reason": "damaged"} for _ in lost]
+    records += [placeholder_record("name", corpus=name) | {"reason": "name"} for name in dropped]
+    records += [placeholder_record("name") | {"reason": "damaged"} for _ in lost]
     orphans = upkeep.orphans(location, held.results) if damaged and not held.unreadable else []
-    records += [bare("blocks") | {"reason": "damaged"} for _ in orphans]
+    records += [placeholder_record("blocks") | {"reason": "damaged"} for _ in orphans]
     if records:
         confirm(records)
     # Newest first, so that an interruption leaves nothing derived without its source.
@@ -131,10 +133,10 @@ def clean(store: StoreLike | None = None) -> pd.DataFrame:
 
     Returns a row for each draft, whose `status` is "abandoned" if it went, or "in use".
     """
-    return frame(cleaned(store, lambda _: None))
+    return data_frame(remove_abandoned_work(store, lambda _: None))
 
 
-def cleaned(store: StoreLike | None, confirm: Confirm) -> Records:
+def remove_abandoned_work(store: StoreLike | None, confirm: Confirm) -> Records:
     found = list(upkeep.remains(Contents.of(store, to_change=True).location))
 
     def records(gone: Sequence[object]) -> Records:

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import frame
+from corpusstore.api.handles import data_frame
 from corpusstore.api.maintenance import privacy
-from corpusstore.api.maintenance.choosing import Choice, described, progress, sort_out
+from corpusstore.api.maintenance.choosing import Choice, names_and_keys, progress, result_record
 from corpusstore.api.store import open_store
 from corpusstore.catalog.cache import checksum
 from corpusstore.errors import SelectionError, SettingError, StoreError
@@ -45,10 +45,10 @@ def copy(
 
     >>> copy("work.zarr", "backup.h5")
     """
-    return frame(copied(source, destination, chosen, replace, quiet))
+    return data_frame(copy_results(source, destination, chosen, replace, quiet))
 
 
-def copied(
+def copy_results(
     source: StoreLike, destination: StoreLike, chosen: Sequence[Choice], replace: bool, quiet: bool
 ) -> Records:
     location, target = _ends(source, destination)
@@ -64,7 +64,7 @@ def copied(
             target.address,
         )
     return [
-        described(each, log) | {"status": "copied" if each.key in new else "already there"}
+        result_record(each, log) | {"status": "copied" if each.key in new else "already there"}
         for each in results
     ]
 
@@ -126,7 +126,7 @@ def publish(
     allowed = _allow_list(target, public, log, extras)
     for line in allowed:
         _log.warning("%s", line)
-    records = [described(result, log) for result in public]
+    records = [result_record(result, log) for result in public]
     return Publication(target.address, records, allowed, *_checksum(target))
 
 
@@ -163,7 +163,7 @@ def _selected(
     location: Location, chosen: Sequence[Choice], log: list[names.Binding], stored: list[Result]
 ) -> tuple[list[Result], list[names.Binding]]:
     """The chosen results, and the names that they need."""
-    named, keys = sort_out(location, chosen, log, {result.key for result in stored})
+    named, keys = names_and_keys(location, chosen, log, {result.key for result in stored})
     current = {binding.name: binding for binding in log}
     whole = {current[name].key for name in named}
     results = [each for each in stored if each.origin in whole or each.key in keys]

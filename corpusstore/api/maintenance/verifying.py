@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import frame
-from corpusstore.api.maintenance.choosing import Choice, described
-from corpusstore.api.maintenance.contents import Contents, bare
+from corpusstore.api.handles import data_frame
+from corpusstore.api.maintenance.choosing import Choice, result_record
+from corpusstore.api.maintenance.contents import Contents, placeholder_record
 from corpusstore.queries.records import Records
 from corpusstore.storage import upkeep
 from corpusstore.storage.location import GROUP_FILE, Location
@@ -23,24 +23,29 @@ def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False)
 
     Returns a row for each result, whose `status` is "ok", "damaged" or "unnamed".
     """
-    return frame(verified(store, chosen, quiet))
+    return data_frame(verify_results(store, chosen, quiet))
 
 
-def verified(store: StoreLike | None, chosen: Sequence[Choice], quiet: bool) -> Records:
+def verify_results(store: StoreLike | None, chosen: Sequence[Choice], quiet: bool) -> Records:
     held = Contents.of(store, to_change=False)
     named, keys = held.sort_out(chosen)
     origins = {held.current[name] for name in named}
     results = [it for it in held.results if not chosen or it.key in keys or it.origin in origins]
     problems = held.problems(results, quiet)
-    rows = [(described(result, held.log), problems[result.key]) for result in results]
+    rows = [(result_record(result, held.log), problems[result.key]) for result in results]
     for key, kind in held.unreadable.items():
-        rows.append((bare(kind, key), [f"{group_of(kind, key)}/{GROUP_FILE} is damaged"]))
-    rows += [(bare("name"), [f"names/{at} is missing or damaged"]) for at in held.lost_names]
+        rows.append(
+            (placeholder_record(kind, key), [f"{group_of(kind, key)}/{GROUP_FILE} is damaged"])
+        )
+    rows += [
+        (placeholder_record("name"), [f"names/{at} is missing or damaged"])
+        for at in held.lost_names
+    ]
     for name in [] if held.unreadable else held.empty_names(held.results):
-        rows.append((bare("name", corpus=name), ["its results are missing"]))
+        rows.append((placeholder_record("name", corpus=name), ["its results are missing"]))
     if not chosen and held.location.is_listed and not held.unreadable:
         for draft in upkeep.orphans(held.location, held.results):
-            rows.append((bare("blocks"), [f"the manifest of {draft} is missing"]))
+            rows.append((placeholder_record("blocks"), [f"the manifest of {draft} is missing"]))
     unnamed = set() if held.lost_names else held.unnamed
     return [row | _verdict(found, row["key"] in unnamed, held.location) for row, found in rows]
 

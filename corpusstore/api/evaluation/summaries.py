@@ -22,7 +22,7 @@ _PLACES = "corpus", "split", "task", *AXES
 
 
 @dataclass(frozen=True)
-class Entrant:
+class ScoredModel:
     """A model, and how it is to be scored."""
 
     vectors: Vectors
@@ -45,33 +45,37 @@ class Entrant:
         return evaluate_items(self.vectors, task, split=self.split, **self.settings)
 
 
-def summarised(
-    entrant: Entrant, tasks: Sequence[Task], across_splits: bool, smooth: bool, choose: str | None
+def summary_records(
+    model: ScoredModel,
+    tasks: Sequence[Task],
+    across_splits: bool,
+    smooth: bool,
+    choose: str | None,
 ) -> Records:
     """Means across splits come first, and are then smoothed or chosen among."""
     if choose and smooth:
         raise SettingError("Leave out --smooth; --choose smoothed takes the smoothed curve's peak.")
     if choose or smooth:  # Before any scores are stored.
-        swept = Sweep.of(SweepSettings.among(entrant.settings), entrant.vectors.view).swept
+        swept = Sweep.of(SweepSettings.among(model.settings), model.vectors.view).swept
         sizes = dict.fromkeys(["task", "item", *swept], len(tasks))
         statistics.check_choice(sizes, choose or "smoothed")
     if choose == "items":
         if across_splits:
             raise SettingError("--choose items works within each split; leave out --across-splits.")
-        return [
-            r for task in tasks for r in _records(statistics.choose(entrant.items(task), choose))
-        ]
+        return [r for task in tasks for r in _records(statistics.choose(model.items(task), choose))]
     if across_splits:
-        each = entrant.penalised().scores(tasks)
+        each = model.penalised().scores(tasks)
         scores = statistics.across_splits(each).assign(coverage=each.coverage.mean("split"))
     else:
-        scores = entrant.scores(tasks)
+        scores = model.scores(tasks)
     if choose:
         return _records(statistics.choose(scores, choose))
     return _records(scores.assign(smoothed=statistics.smooth(scores)) if smooth else scores)
 
 
-def compared(first: Entrant, second: Entrant, tasks: Sequence[Task], over: str | None) -> Records:
+def paired_test_records(
+    first: ScoredModel, second: ScoredModel, tasks: Sequence[Task], over: str | None
+) -> Records:
     """Paired tests of `first` − `second`, with Holm's correction over all of them."""
     first, second = first.penalised(), second.penalised()
     splits, others = ({part.label for part in s.vectors.parts(s.split)} for s in (first, second))
