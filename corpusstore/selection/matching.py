@@ -152,7 +152,8 @@ def _no_split(results: Sequence[Result], splits: Sequence[str]) -> SelectionErro
     if absent := [label for label in splits if label not in every]:
         return no_such_split(absent[0], every)
     return SelectionError(
-        f"No one result has all of the splits {abbreviated_list(splits)}; ask about each of them in turn."
+        f"No one result has all of the splits {abbreviated_list(splits)}; "
+        "ask about each of them in turn."
     )
 
 

@@ -32,7 +32,8 @@ _COMMANDS = "|".join(program.commands)
 _ADVICE = re.compile(
     r"--[a-z{]|\s-[a-z]\b|pip install"
     rf"|(corpusstore |[Rr]un |from `|with `)(({_COMMANDS})\b|\{{(COMMANDS|command))"
-    r"|\{(option|format_option)\(|(give|add) \{options?\}|set \{\w+_VARIABLE"  # Options that are filled in.
+    # Options that are filled in.
+    r"|\{(option|format_option)\(|(give|add) \{options?\}|set \{\w+_VARIABLE"
     r"|(add|use|with) [\w.(]+(=|\(\))"  # Python's keywords and functions.
 )
 _HELP_AND_NOTICES = re.compile(r"click\.(option|argument)|_Option|declare|(\w+\.)?say|_log\.\w+")
