@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from corpusstore.text.documents import LONGEST_RECORD, ReadReport
-from corpusstore.text.files.parts import files, read
+from corpusstore.text.files.parts import open_part, read_passages
 from corpusstore.text.files.sources import find_sources
 from corpusstore.text.known_formats import TEXT
 from corpusstore.text.settings import IngestSettings
@@ -21,8 +21,8 @@ from corpusstore.text.tokenisers import Normaliser
 def lines(inputs: list[str]) -> Iterator[list[str]]:
     normaliser, settings = Normaliser("words", keep_case=False), IngestSettings(boundary="line")
     for source in find_sources(inputs):
-        passages = read(
-            files([source], settings, ReadReport(), lambda _: None, LONGEST_RECORD), TEXT
+        passages = read_passages(
+            open_part([source], settings, ReadReport(), lambda _: None, LONGEST_RECORD), TEXT
         )
         for line in b"".join(each.text for each in passages).decode().split("\n"):
             if words := normaliser.tokenise(line).split():

@@ -35,7 +35,7 @@ def catalog_records(names: Iterable[str] = (), kind: str | None = None) -> Recor
     """A record for each entry of each catalog in use, or for those of `names` or `kind`."""
     from corpusstore.catalog import entries, local_copies
 
-    entries.forget()
+    entries.clear_remote_cache()
     catalogs, names = entries.catalogs(strict=True), list(names)
     wanted = {name for name in names if "#" not in name}
     if unknown := wanted.difference(*catalogs.values()):
@@ -79,7 +79,7 @@ def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> d
     """
     from corpusstore.catalog import entries, local_copies
 
-    entries.forget()
+    entries.clear_remote_cache()
     wanted = []
     for name in names:
         if (entry := entries.entry(name)) is None:
@@ -93,7 +93,7 @@ def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> d
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder; give --from the folder that holds the files.")
     every = [item for own in entries.catalogs(strict=True).values() for item in own.items()]
-    found = dict(local_copies.fill(wanted or every, folder))
+    found = dict(local_copies.copy_from_folder(wanted or every, folder))
     if lacking := [name for name, _ in wanted if name not in found]:
         raise UnavailableError(
             f"{folder} does not hold {', '.join(lacking)}, whole and unchanged; "
@@ -228,9 +228,9 @@ def _catalog_file(given: PathLike) -> Path:
 
 def _entry(name: str, fields: Mapping[str, Any]) -> Entry:
     from corpusstore.catalog.records import Catalog
-    from corpusstore.catalog.yamlfiles import validated
+    from corpusstore.catalog.yamlfiles import validate
 
-    return validated({name: dict(fields)}, "The new entry", Catalog)[name]
+    return validate({name: dict(fields)}, "The new entry", Catalog)[name]
 
 
 def _check_name(name: str, path: Path, replace: bool) -> None:
@@ -239,7 +239,7 @@ def _check_name(name: str, path: Path, replace: bool) -> None:
 
     if name in entries.read(SHIPPED):
         raise SettingError(f"The shipped catalog has the name {name}; choose another.")
-    editing.check_free(path, name, replace)
+    editing.check_name_is_free(path, name, replace)
 
 
 def _check_fit_to_serve(folder: Path, source: Location, other: str) -> None:
@@ -267,5 +267,5 @@ def _measure(address: str, entry: Entry, quiet: bool) -> dict[str, Any]:
         raise InputError(f"{address} is no file or folder; check the path.")
     sha256, size = cache.checksum(path), path.stat().st_size
     if is_url(address):
-        local_copies.adopt(path, address, sha256)
+        local_copies.move_into_cache(path, address, sha256)
     return {"sha256": sha256, "size": size}

@@ -23,8 +23,8 @@ def folder() -> Path:
     return platformdirs.user_cache_path("corpusstore")
 
 
-def shelf(address: str, sha256: str | None = None) -> Path:
-    """The folder for one content, or for one address where the content is not known."""
+def content_folder(address: str, sha256: str | None = None) -> Path:
+    """The cache's folder for a checksum or, if none is known, for an address."""
     return folder() / (sha256 or hashlib.sha256(address.encode()).hexdigest())[:20]
 
 
@@ -33,15 +33,15 @@ def checksum(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def holds(path: Path, sha256: str | None) -> bool:
+def has_file(path: Path, sha256: str | None) -> bool:
     """Whether `path` is a file, with this checksum if there is one."""
     return path.is_file() and (sha256 is None or checksum(path) == sha256)
 
 
-def keep(
+def store_file(
     path: Path, content: Iterable[bytes], source: str, sha256: str | None, size: int | None
 ) -> None:
-    """Write `content`, if it has the expected checksum and size."""
+    """Write `content` to `path`, or raise if it lacks the expected checksum or size."""
     for each in folder().glob("*/"):
         remove_abandoned(each)
     try:
@@ -60,19 +60,19 @@ def keep(
             received = hashlib.sha256()
             for piece in content:
                 if size is not None and file.tell() + len(piece) > size:
-                    raise mismatch(source, "size")
+                    raise mismatch_error(source, "size")
                 received.update(piece)
                 file.write(piece)
             if sha256 not in (None, received.hexdigest()):
-                raise mismatch(source, "checksum")
+                raise mismatch_error(source, "checksum")
             if size not in (None, file.tell()):
-                raise mismatch(source, "size")
+                raise mismatch_error(source, "size")
     finally:
         with suppress(OSError):
             path.parent.rmdir()
 
 
-def mismatch(source: str, what: str) -> InputError:
+def mismatch_error(source: str, what: str) -> InputError:
     return InputError(
         f"{public(source)} differs from the catalog's checksum or size (wrong {what}), so it is "
         "not used; get the original file, or correct the entry."

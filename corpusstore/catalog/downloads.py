@@ -1,4 +1,4 @@
-"""Bringing files from servers into the cache."""
+"""Downloads files into the cache."""
 
 import logging
 import re
@@ -33,22 +33,25 @@ _log = logging.getLogger("corpusstore")
 
 def download(url: str, path: Path, sha256: str | None, size: int | None, quiet: bool) -> None:
     """Write the file to `path`, if it has the expected checksum and size."""
-    with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
-        cache.keep(path, _content(url, answer, bar, size=size), url, sha256, size)
+    with _download_errors(url), get(url) as answer, closing(Bar(quiet)) as bar:
+        cache.store_file(path, _read_body(url, answer, bar, size=size), url, sha256, size)
 
 
 def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
-    """The file at a URL that no checksum pins. The last copy serves while the server gives the same
-    hash for it, or cannot be asked. The download stops with an error past `most` bytes."""
-    folder = cache.shelf(url)
+    """Download a URL for which no checksum is known, and return its path in the cache.
+
+    The cached copy is used if the server reports the same hash for it, or cannot be reached. A
+    download of more than `most` bytes is an error.
+    """
+    folder = cache.content_folder(url)
     earlier, note = next(folder.glob("[!.]*"), None), folder / ".version"
     try:
-        with _explaining(url), get(url) as answer, closing(Bar(quiet)) as bar:
-            path, version = folder / _name(url, answer), _version(answer.headers)
+        with _download_errors(url), get(url) as answer, closing(Bar(quiet)) as bar:
+            path, version = folder / _choose_file_name(url, answer), _content_etag(answer.headers)
             if not (version and path == earlier and note.is_file() and note.read_text() == version):
                 if note.is_file():
                     note.unlink()
-                cache.keep(path, _content(url, answer, bar, most), url, None, None)
+                cache.store_file(path, _read_body(url, answer, bar, most), url, None, None)
                 note.write_text(version)
             if earlier and not earlier.samefile(path):
                 earlier.unlink()
@@ -61,7 +64,7 @@ def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
 
 
 @contextmanager
-def _explaining(url: str) -> Iterator[None]:
+def _download_errors(url: str) -> Iterator[None]:
     try:
         yield
     except FetchError as error:
@@ -70,8 +73,8 @@ def _explaining(url: str) -> Iterator[None]:
         raise UnavailableError(f"Cannot download {public(url)}: it arrives damaged.") from None
 
 
-def _name(url: str, answer: Response) -> str:
-    """Readers go by a file's suffix. Where the address has none, the server may tell it."""
+def _choose_file_name(url: str, answer: Response) -> str:
+    """A name with a suffix, which readers go by: from the address, or else from the server."""
     headers = Message()
     headers["Content-Disposition"] = answer.headers.get("Content-Disposition", "")
     own = file_name(url)
@@ -80,14 +83,16 @@ def _name(url: str, answer: Response) -> str:
     return next(filter(_HAS_SUFFIX.search, offered), own + by_type)
 
 
-def _content(
+def _read_body(
     url: str, answer: Response, bar: Bar, most: int | None = None, size: int | None = None
 ) -> Iterator[bytes]:
     length, received = answer.headers.get("content-length", ""), 0
     bar.begin(f"Downloading {public(url)}", int(length) if length.isdecimal() else None)
     # Servers often declare a file's own compression as the encoding of its transfer.
     suffixes = _ENCODINGS.get(answer.headers.get("Content-Encoding", "").lower(), ())
-    is_own = suffixes and (_name(url, answer).lower().endswith(suffixes) or length == str(size))
+    is_own = suffixes and (
+        _choose_file_name(url, answer).lower().endswith(suffixes) or length == str(size)
+    )
     for piece in _compressed_once(pieces(answer, decode=False)) if is_own else pieces(answer):
         if most is not None and (received := received + len(piece)) > most:
             raise InputError(f"{public(url)} is over the limit of {spell_bytes(most)}.")
@@ -96,7 +101,7 @@ def _content(
 
 
 def _compressed_once(sent: Iterator[bytes]) -> Iterator[bytes]:
-    """A compressed file, also from a server that has really put it through gzip again."""
+    """The bytes of a compressed file, without a second layer of gzip that a server added."""
     first = next(sent, b"")
     with suppress(zlib.error):
         if zlib.decompressobj(_GZIP_BITS).decompress(first, 2) == b"\x1f\x8b":
@@ -105,8 +110,11 @@ def _compressed_once(sent: Iterator[bytes]) -> Iterator[bytes]:
     return chain([first], sent)
 
 
-def _version(headers: Mapping[str, str]) -> str:
-    """An ETag that holds a hash of the content. Others, like Last-Modified, are made of the file's
-    time and size, which a new file may share with an old one."""
+def _content_etag(headers: Mapping[str, str]) -> str:
+    """The ETag if it holds a hash of the content, and otherwise an empty string.
+
+    Other ETags, like Last-Modified, come from a file's time and size, which a new file may share
+    with an old one.
+    """
     tag = headers.get("ETag", "")
     return ascii(tag) if re.search("[0-9a-fA-F]{32}", tag) else ""

@@ -1,4 +1,4 @@
-"""Writing an entry into a catalog, and leaving the rest of the file as its author wrote it."""
+"""Writes an entry into a catalog, and leaves the rest of the file as its author wrote it."""
 
 import os
 from pathlib import Path
@@ -15,13 +15,13 @@ from corpusstore.storage.staging import whole_file
 _ORDER = "kind", "description", "address", "sha256", "size", "licence", "citation", "reader"
 
 
-def check_free(path: Path, name: str, replace: bool) -> None:
+def check_name_is_free(path: Path, name: str, replace: bool) -> None:
     if path.exists() and name in entries.read(str(path)) and not replace:
         raise StoreError(f"{path} already has {name}; choose another name, or add --replace.")
 
 
 def relative_address(target: Path, catalog: Path) -> str:
-    """What lies beside a catalog moves with it; anything else is named in full."""
+    """A relative path for a file in the catalog's folder, and an absolute one for any other."""
     target, folder = (Path(os.path.normpath(each.absolute())) for each in (target, catalog.parent))
     if not target.is_relative_to(folder):
         return str(target)
@@ -35,8 +35,8 @@ def write_entry(path: Path, name: str, entry: Entry) -> None:
     held = load_yaml(old, str(path), Catalog)
     try:
         text = old.decode("utf-8-sig")
-        text = _without(text, name, held[name]) if name in held else text
-        text = f"{text.rstrip()}\n\n{_spelt(name, entry)}".lstrip("\n")
+        text = _remove_entry(text, name, held[name]) if name in held else text
+        text = f"{text.rstrip()}\n\n{_as_yaml(name, entry)}".lstrip("\n")
         intact = load_yaml(text, str(path), Catalog) == held | {name: entry}
     except (InputError, UnicodeError):
         intact = False
@@ -52,18 +52,18 @@ def _fields(entry: Entry) -> dict[str, Any]:
     return {key: value for key in _ORDER if (value := getattr(entry, key)) not in (None, "", {})}
 
 
-def _spelt(name: str, entry: Entry) -> str:
+def _as_yaml(name: str, entry: Entry) -> str:
     return yaml.safe_dump({name: _fields(entry)}, sort_keys=False, allow_unicode=True, width=100)
 
 
-def _without(text: str, name: str, entry: Entry) -> str:
-    """Drops the entry's first line and those under it. What a person wrote stays, as a comment."""
+def _remove_entry(text: str, name: str, entry: Entry) -> str:
+    """The text without the entry. An entry that a person has edited is kept as a comment."""
     root, lines = yaml.compose(text, yaml.CBaseLoader), text.splitlines(keepends=True)
     for key, _ in root.value if root else ():
         if key.value == name:
             first = key.start_mark.line
             later = (i for i in range(first + 1, len(lines)) if not lines[i][0].isspace())
             own = slice(first, next(later, len(lines)))
-            is_ours = "".join(lines[own]).strip() == _spelt(name, entry).strip()
+            is_ours = "".join(lines[own]).strip() == _as_yaml(name, entry).strip()
             lines[own] = [] if is_ours else [f"# {it}" if it.strip() else it for it in lines[own]]
     return "".join(lines)

@@ -11,7 +11,7 @@ from urllib.parse import quote, urljoin
 from corpusstore.catalog import cache, local_copies
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, added_catalogs, bare_name, shipped
 from corpusstore.catalog.records import Catalog, Entry, File
-from corpusstore.catalog.yamlfiles import MOST_BYTES, load_yaml
+from corpusstore.catalog.yamlfiles import MAX_BYTES, load_yaml
 from corpusstore.errors import InputError
 from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.addresses import is_url, public
@@ -19,7 +19,7 @@ from corpusstore.storage.addresses import is_url, public
 # A command looks up many names, and should ask a server for its catalog once.
 REMOTE_SECONDS = 30
 _log = logging.getLogger("corpusstore")
-Anchored = TypeVar("Anchored", bound=File)
+AnyFile = TypeVar("AnyFile", bound=File)
 
 
 def catalogs(strict: bool = False) -> dict[str, dict[str, Entry]]:
@@ -33,7 +33,7 @@ def catalogs(strict: bool = False) -> dict[str, dict[str, Entry]]:
             if strict:
                 raise
             # Other programs use this file name too, and theirs must not hide the shipped names.
-            _notice(f"{error} This catalog is left out.", project.absolute())
+            _warn_once(f"{error} This catalog is left out.", project.absolute())
     return found | {public(source): read(source) for source in added_catalogs()}
 
 
@@ -57,6 +57,7 @@ def entry(name: str) -> Entry | None:
 
 
 def clashes(namesakes: list[Entry]) -> bool:
+    """Whether entries that share a name differ in content."""
     return any(each.content != namesakes[0].content for each in namesakes)
 
 
@@ -75,7 +76,7 @@ def locate(name: str, *kinds: str, quiet: bool = False) -> Path | None:
 def read(source: str) -> dict[str, Entry]:
     """One catalog, from a path or URL, with its addresses made absolute."""
     if is_url(source):
-        return _remote(source, cache.folder(), time.monotonic() // REMOTE_SECONDS)
+        return _fetch_catalog(source, cache.folder(), time.monotonic() // REMOTE_SECONDS)
     path = (
         shipped(PROJECT_CATALOG)
         if source == SHIPPED
@@ -83,44 +84,49 @@ def read(source: str) -> dict[str, Entry]:
     )
     try:
         with path.open("rb") as file:
-            content = file.read(MOST_BYTES + 1)
+            content = file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read the catalog {source}: {error.strerror}.") from None
-    return _parsed(content, source, str(path))
+    return _parse_catalog(content, source, str(path))
 
 
-def forget() -> None:
+def clear_remote_cache() -> None:
     """Make the next look-up ask the servers again."""
-    _remote.cache_clear()
+    _fetch_catalog.cache_clear()
 
 
 @lru_cache
-def _notice(message: str, _place: Path) -> None:
+def _warn_once(message: str, _place: Path) -> None:
     _log.warning("%s", message)
 
 
 @lru_cache(16)
-def _remote(url: str, _cache: Path, _period: float) -> dict[str, Entry]:
+def _fetch_catalog(url: str, _cache: Path, _period: float) -> dict[str, Entry]:
     from corpusstore.catalog.downloads import fetch_url
 
-    content = fetch_url(url, True, MOST_BYTES).read_bytes()
+    content = fetch_url(url, True, MAX_BYTES).read_bytes()
     if content.lstrip().lower().startswith((b"<!doctype", b"<html")):
         raise InputError(f"{public(url)} is a web page; give the URL of the raw {PROJECT_CATALOG}.")
-    return _parsed(content, public(url), url)
+    return _parse_catalog(content, public(url), url)
 
 
 @lru_cache(16)
-def _parsed(content: bytes, label: str, place: str) -> dict[str, Entry]:
+def _parse_catalog(content: bytes, label: str, place: str) -> dict[str, Entry]:
     entries = {}
     for name, each in load_yaml(content, label, Catalog).items():
-        fallback = each.fallback and _anchored(each.fallback, place, f"{label}: {name}.fallback")
-        anchored = _anchored(each, place, f"{label}: {name}")
+        fallback = each.fallback and _with_absolute_address(
+            each.fallback, place, f"{label}: {name}.fallback"
+        )
+        anchored = _with_absolute_address(each, place, f"{label}: {name}")
         entries[name] = anchored.model_copy(update={"fallback": fallback})
     return entries
 
 
-def _anchored(file: Anchored, place: str, key: str) -> Anchored:
-    """A catalog on a server can name only what is on servers, never a file of this machine."""
+def _with_absolute_address(file: AnyFile, place: str, key: str) -> AnyFile:
+    """Resolve the file's address against the `place` of its catalog.
+
+    A catalog on a server may name only files on servers, and never a file of this machine.
+    """
     address = file.address
     if address is None or is_url(address):
         return file

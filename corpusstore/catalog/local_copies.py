@@ -1,4 +1,4 @@
-"""Where an entry's files lie on this machine, and how they get there."""
+"""Finds an entry's files on this machine, and fetches those that are missing."""
 
 import hashlib
 import os
@@ -24,24 +24,24 @@ def is_read_in_place(entry: Entry) -> bool:
     )
 
 
-def _top(name: str, entry: Entry) -> Path | None:
+def _entry_path(name: str, entry: Entry) -> Path | None:
     """Where the entry's file or folder is, or would be once fetched."""
     if entry.address is None:
         return cache.folder() / name
     if entry.files and is_url(entry.address):
-        return cache.shelf(repr((entry.address, entry.files)))
-    return _place(_preferred(entry))
+        return cache.content_folder(repr((entry.address, entry.files)))
+    return _local_path(_file_or_fallback(entry))
 
 
 def status(name: str, entry: Entry) -> str:
-    """Whether its files are at hand. Their checksums are checked when they are used."""
+    """Whether the entry's files are on this machine. Checksums are checked only on use."""
     if entry.address and is_url(entry.address) and is_read_in_place(entry):
         return "remote"
-    if _is_whole(name, entry):
+    if _has_all_files(name, entry):
         return "here"
     if entry.address is None:
         return "by hand"
-    return "remote" if is_url(_preferred(entry).address or "") else "missing"
+    return "remote" if is_url(_file_or_fallback(entry).address or "") else "missing"
 
 
 def fetch(name: str, entry: Entry, quiet: bool) -> Path:
@@ -51,19 +51,19 @@ def fetch(name: str, entry: Entry, quiet: bool) -> Path:
             f"{name} is a store that is read where it lies; use --store {name}, or for a copy "
             f"run: corpusstore copy {name} {name}.zarr"
         )
-    return _fetched(name, entry, quiet)
+    return _fetch_files(name, entry, quiet)
 
 
-def _fetched(name: str, entry: Entry, quiet: bool) -> Path:
-    path = _top(name, entry)
+def _fetch_files(name: str, entry: Entry, quiet: bool) -> Path:
+    path = _entry_path(name, entry)
     if path is None:
         package = (entry.address or "").removeprefix("package:").partition("/")[0]
         raise UnavailableError(
             f"{name} comes with the {package} package; run: pip install {package}"
         )
-    for target, file in _parts(name, entry):
+    for target, file in _entry_files(name, entry):
         if file.address and is_url(file.address):
-            if not cache.holds(target, file.sha256):
+            if not cache.has_file(target, file.sha256):
                 _download(name, file, target, quiet)
         elif not target.exists():
             if entry.address is None:
@@ -73,14 +73,14 @@ def _fetched(name: str, entry: Entry, quiet: bool) -> Path:
                 )
             raise UnavailableError(f"{name} is {target}, which is missing; correct its entry.")
         elif file.sha256 and not _is_unchanged(target, file):
-            raise cache.mismatch(str(target), "checksum")
+            raise cache.mismatch_error(str(target), "checksum")
     names = entry.file_names
     return path / names[0] if len(names) == 1 else path
 
 
 def _is_unchanged(path: Path, file: File) -> bool:
-    """A package that is built for Windows may have its text files with that system's line ends."""
-    if cache.holds(path, file.sha256):
+    """Whether the checksum matches. A package's text files may have Windows line ends."""
+    if cache.has_file(path, file.sha256):
         return True
     if not ((file.address or "").startswith("package:") and path.is_file()):
         return False
@@ -88,28 +88,33 @@ def _is_unchanged(path: Path, file: File) -> bool:
 
 
 def checked_store(name: str, entry: Entry) -> str:
-    """The address of a store. A folder's checksum is that of its index, which vouches for all."""
+    """The address of a store, after checking its checksum.
+
+    For a folder, that is the checksum of its index, which lists the checksums of its other files.
+    """
     if not is_read_in_place(entry):
         return str(fetch(bare_name(name), entry, quiet=True))
     assert entry.address is not None
     location = Location(entry.address)
     if location.is_hdf5 and entry.sha256:  # Its address did not show that it is a file.
-        return str(_fetched(bare_name(name), entry, quiet=True))
+        return str(_fetch_files(bare_name(name), entry, quiet=True))
     if (index := location.read(GROUP_FILE)) is None:
         raise UnavailableError(f"{public(entry.address)} holds no store; correct its entry.")
     if entry.sha256 not in (None, hashlib.sha256(index).hexdigest()):
-        raise cache.mismatch(entry.address, "checksum")
+        raise cache.mismatch_error(entry.address, "checksum")
     return entry.address
 
 
-def adopt(path: Path, url: str, sha256: str) -> None:
-    """Move a file that was fetched by its URL to where an entry with its checksum seeks it."""
-    target = cache.shelf(url, sha256) / file_name(url)
+def move_into_cache(path: Path, url: str, sha256: str) -> None:
+    """Move a downloaded file to where an entry with its checksum will look for it."""
+    target = cache.content_folder(url, sha256) / file_name(url)
     target.parent.mkdir(exist_ok=True)
     path.replace(target)
 
 
-def fill(entries: Iterable[tuple[str, Entry]], folder: Path) -> Iterator[tuple[str, Path]]:
+def copy_from_folder(
+    entries: Iterable[tuple[str, Entry]], folder: Path
+) -> Iterator[tuple[str, Path]]:
     """Copy into the cache whatever `folder` holds of `entries`; yield those that it completes.
 
     A file is known by its checksum, or by its name and size where the entry has none.
@@ -123,8 +128,8 @@ def fill(entries: Iterable[tuple[str, Entry]], folder: Path) -> Iterator[tuple[s
                     by_name[path.name].append(path)
     every = [path for paths in by_size.values() for path in paths]
     for name, entry in entries:
-        parts = [] if is_read_in_place(entry) else _parts(name, entry)
-        if (other := entry.fallback) and (target := _place(other)):
+        parts = [] if is_read_in_place(entry) else _entry_files(name, entry)
+        if (other := entry.fallback) and (target := _local_path(other)):
             parts.append((target, other))
         found = False
         for target, file in parts:
@@ -133,19 +138,19 @@ def fill(entries: Iterable[tuple[str, Entry]], folder: Path) -> Iterator[tuple[s
             near = every if file.size is None else by_size[file.size]
             if file.sha256 is None:
                 near = [path for path in by_name[target.name] if file.size is None or path in near]
-            if source := next((path for path in near if cache.holds(path, file.sha256)), None):
-                cache.keep(target, _pieces(source), str(source), file.sha256, file.size)
+            if source := next((path for path in near if cache.has_file(path, file.sha256)), None):
+                cache.store_file(target, _read_pieces(source), str(source), file.sha256, file.size)
                 found = True
-        if found and _is_whole(name, entry) and (whole := _top(name, entry)):
+        if found and _has_all_files(name, entry) and (whole := _entry_path(name, entry)):
             yield name, whole
 
 
-def _is_whole(name: str, entry: Entry) -> bool:
-    parts = _parts(name, entry)
+def _has_all_files(name: str, entry: Entry) -> bool:
+    parts = _entry_files(name, entry)
     return bool(parts) and all(target.exists() for target, _ in parts)
 
 
-def _pieces(source: Path) -> Iterator[bytes]:
+def _read_pieces(source: Path) -> Iterator[bytes]:
     with source.open("rb") as file:
         yield from iter(partial(file.read, 1 << 20), b"")
 
@@ -163,12 +168,13 @@ def _download(name: str, file: File, target: Path, quiet: bool) -> None:
         ) from None
 
 
-def _parts(name: str, entry: Entry) -> list[tuple[Path, File]]:
-    path = _top(name, entry)
+def _entry_files(name: str, entry: Entry) -> list[tuple[Path, File]]:
+    """Each file of the entry, with the path where it is or would be once fetched."""
+    path = _entry_path(name, entry)
     if path is None:
         return []
     if not entry.files:
-        return [(path, _preferred(entry))]
+        return [(path, _file_or_fallback(entry))]
     folder = entry.address and entry.address.rstrip("/")
     return [
         (path / each, File.model_construct(address=folder and f"{folder}/{each}"))
@@ -176,18 +182,18 @@ def _parts(name: str, entry: Entry) -> list[tuple[Path, File]]:
     ]
 
 
-def _preferred(entry: Entry) -> File:
-    """The fallback stands in for a package or a local file that is absent."""
+def _file_or_fallback(entry: Entry) -> File:
+    """The entry itself, or its fallback if its package or local file is absent."""
     if entry.fallback is None or is_url(entry.address or ""):
         return entry
-    path = _place(entry)
+    path = _local_path(entry)
     return entry if path and path.exists() else entry.fallback
 
 
-def _place(file: File) -> Path | None:
+def _local_path(file: File) -> Path | None:
     assert file.address is not None
     if is_url(file.address):
-        return cache.shelf(f"entry {file.address}", file.sha256) / file_name(file.address)
+        return cache.content_folder(f"entry {file.address}", file.sha256) / file_name(file.address)
     if not file.address.startswith("package:"):
         return Path(file.address)
     # Finding a top-level package runs none of its code.

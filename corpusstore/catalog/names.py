@@ -39,13 +39,13 @@ def using(catalogs: Iterable[PathLike]) -> Iterator[None]:
 
 
 def added_catalogs() -> list[str]:
-    """Those of the environment, then those of the call."""
+    """The catalogs of the environment variable, and then those given to `use_catalogs`."""
     listed = map(str.strip, os.environ.get(CATALOG_VARIABLE, "").split(","))
     return [*filter(None, listed), *_added]
 
 
 def could_be_name(given: PathLike) -> bool:
-    """Whether `given` is NAME or CATALOG#NAME. A file of that name comes first."""
+    """Whether `given` has the form NAME or CATALOG#NAME, and no file has that name."""
     text = os.path.expanduser(given)
     pattern = rf"((.+\.ya?ml(\?.*)?|{SHIPPED})#)?\w[\w-]*"
     return bool(re.fullmatch(pattern, text)) and not os.path.exists(text)

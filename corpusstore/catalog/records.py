@@ -1,4 +1,4 @@
-"""What a catalog may say of a name."""
+"""The fields of a catalog entry, and their validation."""
 
 import re
 from typing import Annotated, Any, Self
@@ -95,7 +95,7 @@ class Entry(File, extra="forbid", frozen=True):
 
     @property
     def content(self) -> tuple[Any, ...]:
-        """What two entries of one name must share, so as not to clash."""
+        """The fields in which two entries of one name must agree."""
         return self.kind, self.sha256 or self.address, self.files, self.reader
 
 

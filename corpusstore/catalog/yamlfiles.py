@@ -8,9 +8,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from corpusstore.errors import InputError
 
-MOST_BYTES = 1 << 20
-MOST_LEVELS = 20
-MOST_VALUES = 200_000
+MAX_BYTES = 1 << 20
+MAX_DEPTH = 20
+MAX_VALUES = 200_000
 Shape = TypeVar("Shape")
 
 
@@ -20,7 +20,7 @@ def load_yaml(content: bytes | str, label: str, shape: type[Shape]) -> Shape:
     Every scalar reaches `shape` as text, so null, no and 007 stay words unless a field is typed
     otherwise. A key without a value has None, and an empty file is an empty mapping.
     """
-    if len(content) > MOST_BYTES:
+    if len(content) > MAX_BYTES:
         raise InputError(f"{label} is over the limit of 1 MiB for a YAML file; divide it.")
     try:
         data = _Builder(yaml.parse(content, yaml.CBaseLoader)).document()
@@ -30,10 +30,10 @@ def load_yaml(content: bytes | str, label: str, shape: type[Shape]) -> Shape:
         raise InputError(f"{label}{line}: {problem}; correct the YAML.") from None
     except (yaml.YAMLError, UnicodeError):
         raise InputError(f"{label} is not YAML text; save it as UTF-8.") from None
-    return validated({} if data is None else data, label, shape)
+    return validate({} if data is None else data, label, shape)
 
 
-def validated(data: Any, label: str, shape: type[Shape]) -> Shape:
+def validate(data: Any, label: str, shape: type[Shape]) -> Shape:
     """`data` as `shape`, or an error that names the key of its first mistake."""
     try:
         return TypeAdapter(shape).validate_python(data)
@@ -55,7 +55,7 @@ _PROBLEMS = {
 
 
 class _Builder:
-    """Builds from the parser's events, so that a limit stops it before the work is done."""
+    """Builds values from the parser's events, so that it can stop as soon as a limit is passed."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events
@@ -68,18 +68,22 @@ class _Builder:
             if isinstance(event, yaml.NodeEvent):
                 found.append(self._node(event, 1))
                 if len(found) > 1:
-                    raise _mistake(event, "a second document starts")
+                    raise _yaml_error(event, "a second document starts")
         return found[0] if found else None
 
     def _node(self, event: Any, level: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise _mistake(event, f"*{event.anchor:.50} refers to no earlier, complete value")
+                raise _yaml_error(
+                    event, f"*{event.anchor:.50} refers to no earlier, complete value"
+                )
             value, values, characters, levels = self._anchors[event.anchor]
             self._spend(event, values, characters, level + levels)
             return value
         if event.tag is not None:
-            raise _mistake(event, f"the tag {event.tag:.50} is refused, as this file is data only")
+            raise _yaml_error(
+                event, f"the tag {event.tag:.50} is refused, as this file is data only"
+            )
         values, characters, deepest = self._values, self._characters, self._deepest
         self._deepest = 0
         self._spend(event, 1, len(getattr(event, "value", "")), level)
@@ -105,15 +109,15 @@ class _Builder:
         for event in self._items():
             key, value = self._node(event, level), self._node(next(self._events), level)
             if not isinstance(key, str):
-                raise _mistake(event, "a key must be text")
+                raise _yaml_error(event, "a key must be text")
             if key in own:
-                raise _mistake(event, f"the key {key:.50} is given twice")
+                raise _yaml_error(event, f"the key {key:.50} is given twice")
             if key != "<<":
                 own[key] = value
                 continue
             for other in value if isinstance(value, list) else [value]:
                 if not isinstance(other, dict):
-                    raise _mistake(event, "<< takes mappings")
+                    raise _yaml_error(event, "<< takes mappings")
                 merged = other | merged
         return merged | own
 
@@ -121,12 +125,12 @@ class _Builder:
         self._values += values
         self._characters += characters
         self._deepest = max(self._deepest, level)
-        if level > MOST_LEVELS:
-            raise _mistake(event, f"nesting passes the limit of {MOST_LEVELS} levels")
-        if self._values > MOST_VALUES or self._characters > 10 * MOST_BYTES:
-            limit = f"{MOST_VALUES:,} values or 10 MiB"
-            raise _mistake(event, f"with aliases expanded, it passes the limit of {limit}")
+        if level > MAX_DEPTH:
+            raise _yaml_error(event, f"nesting passes the limit of {MAX_DEPTH} levels")
+        if self._values > MAX_VALUES or self._characters > 10 * MAX_BYTES:
+            limit = f"{MAX_VALUES:,} values or 10 MiB"
+            raise _yaml_error(event, f"with aliases expanded, it passes the limit of {limit}")
 
 
-def _mistake(event: Any, problem: str) -> yaml.MarkedYAMLError:
+def _yaml_error(event: Any, problem: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)

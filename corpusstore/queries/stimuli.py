@@ -52,26 +52,31 @@ def read_stimuli(
     """
     wanted = columns.split(",") if isinstance(columns, str) else list(map(str, columns or ()))
     if wanted and len(wanted) != width:
-        raise SettingError(f"--columns takes {_some(width)} here, not {columns!r}.")
+        raise SettingError(f"--columns takes {_one_or_two(width)} here, not {columns!r}.")
     if isinstance(source, str | os.PathLike):
         where, path = public(os.fspath(source)), Path(local_file(source, *_KINDS[width]))
         if not path.exists():
             raise InputError(
-                f"{where} is no file or catalog name; give a table with {_some(width)} of words."
+                f"{where} is no file or catalog name; "
+                f"give a table with {_one_or_two(width)} of words."
             )
-        rows = _rows(path, width, IngestSettings.among({"encoding": encoding}).encoding)
+        rows = _read_rows(path, width, IngestSettings.among({"encoding": encoding}).encoding)
         header, table = _split_header(path, rows, width, wanted)
         table = [[Numeral(c) if _NUMERAL.fullmatch(c) else c for c in row] for row in table]
     elif hasattr(source, "columns"):
         where, header = "The table", list(map(str, source.columns))
         table = source.astype(object).to_numpy().tolist()
     else:
-        where, header, table = "The list", [], _listed(source)
+        where, header, table = "The list", [], _rows_of_list(source)
     if not any(table):
-        raise InputError(f"{where} holds no words; give {_some(width, 'word')} on each line.")
+        raise InputError(f"{where} holds no words; give {_one_or_two(width, 'word')} on each line.")
     size = max(len(header), *map(len, table))
     table = [row + [""] * (size - len(row)) for row in table]
-    places = _numbered(wanted, size) if _are_numbers(wanted) else _named(header, width, wanted)
+    places = (
+        _numbered_columns(wanted, size)
+        if _are_numbers(wanted)
+        else _named_columns(header, width, wanted)
+    )
     if not places and not wanted:
         places = [i for i in range(size) if _mostly(_is_word(row[i]) for row in table)]
         if size == width and all(any(row[i] for row in table) for i in range(size)):
@@ -79,7 +84,7 @@ def read_stimuli(
     if len(set(places)) != width:
         first = header or table[0]
         raise InputError(
-            f"{where} does not single out {_some(width)} of words among {first!s:.200}; "
+            f"{where} does not single out {_one_or_two(width)} of words among {first!s:.200}; "
             f"give their names or numbers, as in --columns {'2' if width == 1 else '2,3'}."
         )
     usual = dict(zip(places, ["word"] if width == 1 else ["word1", "word2"], strict=True))
@@ -88,7 +93,7 @@ def read_stimuli(
     names = unique_names(
         (name or usual.get(i, f"column{i + 1}") for i, name in headings), (), "{}_"
     )
-    if size > width and not wanted and not _named(header, width, []):
+    if size > width and not wanted and not _named_columns(header, width, []):
         chosen = " and ".join(f"{names[i]!r:.40}" for i in places)
         _log.warning("Taking the words from %s; --columns chooses others.", chosen)
     return Stimuli(
@@ -97,11 +102,11 @@ def read_stimuli(
     )
 
 
-def _some(width: int, noun: str = "column") -> str:
+def _one_or_two(width: int, noun: str = "column") -> str:
     return f"one {noun}" if width == 1 else f"two {noun}s"
 
 
-def _listed(source: Any) -> list[list[Any]]:
+def _rows_of_list(source: Any) -> list[list[Any]]:
     if not isinstance(source, Iterable):
         raise SettingError(f"Give a file, a DataFrame or a list, not a {type(source).__name__}.")
     return [
@@ -110,7 +115,7 @@ def _listed(source: Any) -> list[list[Any]]:
     ]
 
 
-def _rows(path: Path, width: int, encoding: str) -> list[Row]:
+def _read_rows(path: Path, width: int, encoding: str) -> list[Row]:
     rows = read_rows(path, 2, encoding, warn_of_comments=True)
     wide = [row for row in rows if len(row.cells) > 1]
     # In a plain list, a space or a comma is part of an entry such as "ice cream".
@@ -127,10 +132,10 @@ def _split_header(
     def is_header(cells: list[str], _: Sequence[Row]) -> bool:
         # A single name such as "word" could be a stimulus, unless the user has asked for it.
         is_unmistakable = width == 2 or (bool(wanted) and not _are_numbers(wanted))
-        return is_unmistakable and bool(_named(cells, width, wanted, sure=True))
+        return is_unmistakable and bool(_named_columns(cells, width, wanted, sure=True))
 
     def may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
-        if _named(cells, width, wanted):
+        if _named_columns(cells, width, wanted):
             return True
         is_full = len(cells) > width and len(cells) >= usual_width(len(row.cells) for row in below)
         return is_full and heads_numbers(cells, below)
@@ -139,8 +144,13 @@ def _split_header(
     return header.cells if header else [], [row.cells for row in data]
 
 
-def _named(header: list[str], width: int, wanted: list[str], sure: bool = False) -> list[int]:
-    """The places of the words' columns in `header`, or none."""
+def _named_columns(
+    header: list[str], width: int, wanted: list[str], sure: bool = False
+) -> list[int]:
+    """The columns of words that `header` names, or an empty list.
+
+    With `sure`, only names that could not be stimuli themselves count.
+    """
     choices = _NAMES[width]
     if wanted and not _are_numbers(wanted):
         choices = [tuple(re.escape(plain_name(name)) for name in wanted)]
@@ -158,7 +168,7 @@ def _are_numbers(wanted: list[str]) -> bool:
     return bool(wanted) and all(each.strip().isdecimal() for each in wanted)
 
 
-def _numbered(wanted: list[str], size: int) -> list[int]:
+def _numbered_columns(wanted: list[str], size: int) -> list[int]:
     places = {str(i + 1): i for i in range(size)}
     return [places[each.strip()] for each in wanted if each.strip() in places]
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from corpusstore.catalog import names
-from corpusstore.catalog.yamlfiles import MOST_BYTES, load_yaml, validated
+from corpusstore.catalog.yamlfiles import MAX_BYTES, load_yaml, validate
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings
@@ -138,13 +138,13 @@ def read_pipeline(source: str | os.PathLike[str], changes: Mapping[str, Any]) ->
         path = shipped()[label]
     try:
         with path.open("rb") as file:
-            data = load_yaml(file.read(MOST_BYTES + 1), label, dict[str, Any])
+            data = load_yaml(file.read(MAX_BYTES + 1), label, dict[str, Any])
     except OSError as error:
         raise InputError(f"Cannot read {label}: {error.strerror}.") from None
     for key, value in changes.items():
         with at_key(f"--set {key}"):
             _change(data, key, value)
-    written = validated(data, label, _Written)
+    written = validate(data, label, _Written)
     with at_key(label):
         shared = grids.read_grid(written.settings, "settings")
         sections: dict[str, Section] = {}

@@ -13,7 +13,7 @@ from corpusstore.tables.workbooks import is_workbook, sheet_text
 
 # Published tasks stay near 1 MiB, so anything larger is a corpus given by mistake.
 MAX_BYTES = 16 * 2**20
-_MOST_BREAKS = 20
+_MAX_LINE_BREAKS = 20
 
 _COMMENT = re.compile(r'\s*"?#+( |$)')
 # Excel's note of the separator, and the fence around a table that was copied from Markdown.
@@ -100,7 +100,7 @@ def _continued_row(text: str, rest: Iterator[tuple[int, str]], separator: str) -
     swallow the rows after it. Tab-separated rows never continue, since a quote may be a word there.
     """
     cell = rf'(?: *"(?:[^"]|"")*+" *|[^"{separator}]*+){separator}'
-    for _, more in islice(rest, _MOST_BREAKS) if separator in ",;" else ():
+    for _, more in islice(rest, _MAX_LINE_BREAKS) if separator in ",;" else ():
         if re.fullmatch(f"(?:{cell})++", (text := f"{text} {more}") + separator):
             return split_cells(text, separator)
     return None

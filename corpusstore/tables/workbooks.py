@@ -13,7 +13,7 @@ from corpusstore.errors import InputError
 from corpusstore.tables.values import as_text
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
-MOST_CELLS = 2_000_000
+MAX_CELLS = 2_000_000
 _LARGEST_UNPACKED = 200_000_000
 # Of cells with or without a value; and the cells that take as long as passing over a row.
 _MOST_SCANNED, _EMPTY_ROW = 50_000_000, 25
@@ -37,7 +37,7 @@ def sheet_text(path: Path) -> str:
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > _LARGEST_UNPACKED:
-                raise _too_large(path)
+                raise _too_large_error(path)
         # It warns of the styles and extensions that it passes over.
         with (
             warnings.catch_warnings(action="ignore"),
@@ -48,7 +48,7 @@ def sheet_text(path: Path) -> str:
             if others:
                 _log.warning("Reading only the first sheet of %s, %r.", path, sheet.title)
             sheet.reset_dimensions()  # Writers state them wrongly.
-            rows = _filled(sheet.iter_rows(values_only=True), path)
+            rows = _read_used_range(sheet.iter_rows(values_only=True), path)
     except InputError:
         raise
     except Exception as error:  # Each of its parsers has errors of its own.
@@ -60,7 +60,7 @@ def sheet_text(path: Path) -> str:
     return text.getvalue()
 
 
-def _filled(sheet: Iterable[Sequence[object]], path: Path) -> list[list[str]]:
+def _read_used_range(sheet: Iterable[Sequence[object]], path: Path) -> list[list[str]]:
     """The rows and cells up to the last with a value. People format far beyond those."""
     rows: list[list[str]] = []
     width = size = scanned = 0
@@ -70,23 +70,23 @@ def _filled(sheet: Iterable[Sequence[object]], path: Path) -> list[list[str]]:
             width = max(width, places[-1] + 1)
             # One shared string may fill any number of cells.
             size += sum(len(each) for each in values if isinstance(each, str))
-            if number * width > MOST_CELLS or size > _LARGEST_UNPACKED:
-                raise _too_large(path)
+            if number * width > MAX_CELLS or size > _LARGEST_UNPACKED:
+                raise _too_large_error(path)
             rows += [[]] * (number - 1 - len(rows))
-            rows.append(list(map(_shown, values[: places[-1] + 1])))
+            rows.append(list(map(_cell_text, values[: places[-1] + 1])))
         if scanned > _MOST_SCANNED:
-            raise _too_large(path)
+            raise _too_large_error(path)
     return rows
 
 
-def _shown(value: object) -> str:
+def _cell_text(value: object) -> str:
     # A spreadsheet takes the words "true" and "false" for truth values.
     text = str(value).upper() if isinstance(value, bool) else as_text(value)
     return " ".join(text.splitlines())
 
 
-def _too_large(path: Path) -> InputError:
+def _too_large_error(path: Path) -> InputError:
     return InputError(
-        f"{path} is over the limit of {MOST_CELLS:,} cells or {_LARGEST_UNPACKED // 10**6} MB "
+        f"{path} is over the limit of {MAX_CELLS:,} cells or {_LARGEST_UNPACKED // 10**6} MB "
         "for a workbook; save the rows that you need in another."
     )

@@ -14,13 +14,13 @@ from scipy.linalg import helmert
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.tasks.item_scores import ItemScorer, ItemScores
-from corpusstore.tasks.recordings import FEWEST_WORDS, read_images
+from corpusstore.tasks.recordings import MIN_WORDS, read_images
 from corpusstore.tasks.task import Task, Values
 from corpusstore.vectors.space import batches
 
 VOXELS = 500
 PENALTIES = np.geomspace(1e-4, 5000, 20)
-# Pairs that are decoded together, within the core's cache.
+# This many pairs are decoded together, so that their arrays fit the processor's cache.
 _BATCH = 4
 # The smallest penalty magnifies rounding, so this is wider than for plain cosines.
 _TIE = 1e-9
@@ -37,21 +37,21 @@ def decoder(task: Task) -> ItemScorer:
     def score_items(gram: Values, lengths: Values) -> ItemScores:
         known = np.flatnonzero(np.isfinite(lengths[task.items[:, 0]]))
         count, every = len(known), len(task.items) * (len(task.items) - 1) // 2
-        if count < FEWEST_WORDS:
+        if count < MIN_WORDS:
             return ItemScores(np.full(len(task.recordings), np.nan), pairs=(0, every))
         words, pairs = task.items[known, 0], np.column_stack(np.triu_indices(count, 1))
-        people = [_participant(*each, tuple(known.tolist())) for each in task.recordings]
+        people = [_load_participant(*each, tuple(known.tolist())) for each in task.recordings]
         own, right = gram[words][:, words], np.zeros(len(people))
         for some in batches(len(pairs), _BATCH):
-            fits = _fits(own, pairs[some])
+            fits = _ridge_matrices(own, pairs[some])
             for i, (images, stable) in enumerate(people):
-                right[i] += _match(images[stable[some]], pairs[some], *fits).sum()
+                right[i] += _match_predictions(images[stable[some]], pairs[some], *fits).sum()
         return ItemScores(right / len(pairs), pairs=(len(pairs), every))
 
     return score_items
 
 
-def _fits(gram: Values, pairs: NDArray[np.intp]) -> tuple[Values, Values, Values]:
+def _ridge_matrices(gram: Values, pairs: NDArray[np.intp]) -> tuple[Values, Values, Values]:
     """For each pair, three matrices that need no images.
 
     `axes` takes a voxel's values to the training words' eigenvectors and, last, to their mean. From
@@ -72,7 +72,7 @@ def _fits(gram: Values, pairs: NDArray[np.intp]) -> tuple[Values, Values, Values
     return np.concatenate([axes, mean[..., None]], axis=2), errors, predictors
 
 
-def _match(
+def _match_predictions(
     images: Values, pairs: NDArray[np.intp], axes: Values, errors: Values, predictors: Values
 ) -> Values:
     """1 for each pair whose predictions are nearer their own images than each other's."""
@@ -86,14 +86,14 @@ def _match(
 
 
 def _difference(images: Values) -> Values:
-    """Between each pair's two images, once both have length 1."""
+    """The difference between each pair's two images, after scaling both to length 1."""
     lengths = np.sqrt(np.einsum("pvi,pvi->pi", images, images)).clip(np.finfo(float).tiny)
     return images[..., 0] / lengths[:, :1] - images[..., 1] / lengths[:, 1:]
 
 
 # The choice of voxels does not depend on the vectors, so all views and models share it.
 @lru_cache(32)
-def _participant(path: Path, _checksum: str, known: tuple[int, ...]) -> _Participant:
+def _load_participant(path: Path, _checksum: str, known: tuple[int, ...]) -> _Participant:
     trials = read_images(path)
     images = trials.mean(axis=1)
     images = (images - images.mean(axis=0))[list(known)]

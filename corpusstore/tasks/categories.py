@@ -9,7 +9,7 @@ from corpusstore.tables.rows import line_error
 from corpusstore.tasks.task_table import Items, TaskTable
 
 
-def categories_in(table: TaskTable, block: int | None) -> tuple[Items, list[str]]:
+def parse_categories(table: TaskTable, block: int | None) -> tuple[Items, list[str]]:
     if table.is_list:
         groups = [(str(number), words) for number, words in enumerate(table.blocks(block), 1)]
     elif not table.columns and 2 * sum(len(row.cells) > 2 for row in table.rows) > len(table.rows):
@@ -20,7 +20,7 @@ def categories_in(table: TaskTable, block: int | None) -> tuple[Items, list[str]
                 "words; start any title with '# ', or head two columns category and word"
             )
     else:
-        groups = [(label, [word]) for label, word in _labelled(table)]
+        groups = [(label, [word]) for label, word in _parse_labelled_rows(table)]
     # A category keeps its first spelling, so that "Animal" and "animal." are not two.
     spellings = {_plain_label(label): label.casefold() for label, _ in reversed(groups)}
     members = [
@@ -37,7 +37,10 @@ def _plain_label(label: str) -> str:
 
 
 def _lines_or_columns(table: TaskTable, size: int | None) -> Items:
-    """Whichever are the categories. `size` is that of the first, and settles a doubt."""
+    """The lines or the columns, whichever are the categories.
+
+    If both could be, `size` decides: it is the number of words in the first category.
+    """
     lines = [row.cells for row in table.rows]
     columns = [list(each) for each in zip_longest(*lines, fillvalue="")]
     # Only a spreadsheet sets words in columns, and it leaves no gap above a word.
@@ -56,9 +59,9 @@ def _has_gap(cells: list[str]) -> bool:
     return any(later and not cell for cell, later in pairwise(cells))
 
 
-def _labelled(table: TaskTable) -> Items:
+def _parse_labelled_rows(table: TaskTable) -> Items:
     """The category and the word of each row. Published files have rows without a word."""
-    columns = table.of("group") + table.of("word", "target")
+    columns = table.columns_for("group") + table.columns_for("word", "target")
     if not table.columns:
         first, second = ({row.cell(column) for row in table.rows} for column in (0, 1))
         columns = [0, 1] if len(first) <= len(second) else [1, 0]

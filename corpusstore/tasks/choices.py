@@ -8,24 +8,30 @@ from unicodedata import normalize
 
 from corpusstore.errors import InputError
 from corpusstore.tables.rows import line_error, read_rows
-from corpusstore.tasks.task_table import LETTERED, NUMBERED, OR_COMMENT, Items, TaskTable
+from corpusstore.tasks.task_table import CORRECT_OR_COMMENT, LETTERED, NUMBERED, Items, TaskTable
 
 
-def choices_in(table: TaskTable, block: int | None, answers: Path | None, encoding: str) -> Items:
+def parse_choices(
+    table: TaskTable, block: int | None, answers: Path | None, encoding: str
+) -> Items:
     """The target, the answer and the distractors of each question."""
     keys: list[tuple[int, str]] = []
     if table.is_lettered:
-        items = _lettered(table)
+        items = _parse_lettered(table)
     elif table.is_list:
         items = table.blocks(block or 5)
     elif table.columns:
-        if not table.of("target", "word"):
+        if not table.columns_for("target", "word"):
             raise InputError(f"{table.path} does not say which words are asked; head them target")
-        columns = table.of("target", "word")[:1] + table.of("option")
+        columns = table.columns_for("target", "word")[:1] + table.columns_for("option")
         items = [[row.cell(column) for column in columns] for row in table.rows]
         if blank := next((row for row in table.rows if not row.cell(columns[0])), None):
-            raise line_error(table.path, blank.line, "this question has no target", OR_COMMENT)
-        keys = [(row.line, row.cell(i)) for i in table.of("answer")[:1] for row in table.rows]
+            raise line_error(
+                table.path, blank.line, "this question has no target", CORRECT_OR_COMMENT
+            )
+        keys = [
+            (row.line, row.cell(i)) for i in table.columns_for("answer")[:1] for row in table.rows
+        ]
         if not keys and not answers:
             cure = "add a column named answer, or a file of them with --answers"
             raise InputError(f"{table.path} does not say which choices are right; {cure}")
@@ -47,7 +53,7 @@ def choices_in(table: TaskTable, block: int | None, answers: Path | None, encodi
     return items
 
 
-def _lettered(table: TaskTable) -> Items:
+def _parse_lettered(table: TaskTable) -> Items:
     items: Items = []
     for row in table.rows:
         option = LETTERED.fullmatch(row.cells[0])
@@ -55,13 +61,17 @@ def _lettered(table: TaskTable) -> Items:
             items.append([])
         elif not (items and row.cells[1:] and option and ord(option[1]) == 96 + len(items[-1])):
             problem = f"{row.cells!s:.100} is neither a numbered target nor its next option"
-            raise line_error(table.path, row.line, problem, OR_COMMENT)
+            raise line_error(table.path, row.line, problem, CORRECT_OR_COMMENT)
         items[-1].append(" ".join(row.cells[1:]).strip())
     return items
 
 
 def _answer_first(options: list[str], key: str, may_be_apart: bool) -> list[str]:
-    """Empty unless `key` is an option, its letter, or a word that stands beside distractors."""
+    """The options with the answer first, or an empty list if `key` names no answer.
+
+    `key` is an option or its letter. If `may_be_apart`, it may also be a word that is not among the
+    options, which are then all distractors.
+    """
     wanted, *folded = (normalize("NFC", word).casefold() for word in [key, *options])
     letter = wanted.strip("().")
     if wanted in folded:

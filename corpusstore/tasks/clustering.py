@@ -42,13 +42,15 @@ def bisection(cosines: Values, count: int, random: np.random.Generator) -> Numbe
 def _best_trial(cosines: Values, count: int, random: np.random.Generator) -> tuple[Numbers, float]:
     orders = random.random((TRIALS, len(cosines))).argsort()
     clusters, criteria = np.empty_like(orders), np.empty(TRIALS)
-    _climb(np.ascontiguousarray(cosines), count, orders, clusters, criteria)
+    _optimise_clusters(np.ascontiguousarray(cosines), count, orders, clusters, criteria)
     return clusters[criteria.argmax()], criteria.max()
 
 
 @kernel
-def _climb(cosines: Values, count: int, orders: Numbers, found: Numbers, criteria: Values) -> None:
-    """For each order, deal the words out in it, and move one at a time while I2 rises."""
+def _optimise_clusters(
+    cosines: Values, count: int, orders: Numbers, found: Numbers, criteria: Values
+) -> None:
+    """For each trial, assign the words to clusters in turn, then move words while I2 rises."""
     size = len(cosines)
     for trial in range(len(orders)):
         clusters = found[trial]

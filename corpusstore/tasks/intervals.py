@@ -24,10 +24,13 @@ def proportion(values: Values, groups: Numbers | None = None) -> Estimate:
         error, freedom = grouped_error(values, groups)
         if not freedom:
             return share, math.nan, math.nan
-        size, quantile = min(size, variance / error**2) if error else size, _student(freedom)
+        size, quantile = (
+            min(size, variance / error**2) if error else size,
+            _student_quantile(freedom),
+        )
     ratio = quantile**2 / size
     centre, margin = share + ratio / 2, math.sqrt(ratio * variance + ratio**2 / 4)
-    return _bounded(share, (centre - margin) / (1 + ratio), (centre + margin) / (1 + ratio))
+    return _clipped(share, (centre - margin) / (1 + ratio), (centre + margin) / (1 + ratio))
 
 
 def mean(values: Values) -> Estimate:
@@ -35,8 +38,8 @@ def mean(values: Values) -> Estimate:
     centre, count = float(values.mean()), len(values)
     if values.min() == values.max():
         return centre, math.nan, math.nan
-    margin = _student(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
-    return _bounded(centre, centre - margin, centre + margin)
+    margin = _student_quantile(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
+    return _clipped(centre, centre - margin, centre + margin)
 
 
 def skewed_mean(values: Values) -> Estimate:
@@ -69,11 +72,11 @@ def grouped_error(values: Values, groups: Numbers) -> tuple[float, int]:
     return math.sqrt(sums @ sums * count / (count - 1)) / len(values), count - 1
 
 
-def _student(freedom: int) -> float:
+def _student_quantile(freedom: int) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(freedom, 0.975))
 
 
-def _bounded(centre: float, low: float, high: float) -> Estimate:
+def _clipped(centre: float, low: float, high: float) -> Estimate:
     return centre, max(low, 0.0), min(high, 1.0)

@@ -1,4 +1,4 @@
-"""What a scorer is given, and what it returns for the items of a task."""
+"""The type of a scorer, and what it returns for the items of a task."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

@@ -9,21 +9,25 @@ from typing import Any, NamedTuple
 
 from corpusstore.errors import InputError
 from corpusstore.tables.rows import Row, line_error, read_rows
-from corpusstore.tasks.categories import categories_in
-from corpusstore.tasks.choices import choices_in
-from corpusstore.tasks.pairs import pairs_in
+from corpusstore.tasks.categories import parse_categories
+from corpusstore.tasks.choices import parse_choices
+from corpusstore.tasks.pairs import parse_rated_pairs
 from corpusstore.tasks.task_table import (
     Items,
     TaskTable,
     check_has_items,
-    read_task_table,
+    parse_task_table,
     without_tags,
 )
 
 
 @dataclass(frozen=True)
 class TaskFile:
-    """`answers` holds a multiple-choice test's key, and `categories` label a plain word list."""
+    """A task file, and what is needed to read it.
+
+    `answers` is the file with a multiple-choice test's key. `categories` lists the members of each
+    category, for a file that holds only words.
+    """
 
     name: str
     path: Path
@@ -38,11 +42,11 @@ class TaskFile:
 
     @cached_property
     def table(self) -> TaskTable:
-        return read_task_table(self.path, read_rows(self.path, 2, self.encoding))
+        return parse_task_table(self.path, read_rows(self.path, 2, self.encoding))
 
     @property
     def participants(self) -> list[Path]:
-        """The MATLAB files that it is or holds."""
+        """The MATLAB files in this folder, or the path itself if it is such a file."""
         held = [self.path / each for each in sorted(glob("*.mat", root_dir=self.path))]
         return held or [self.path] * (self.path.suffix.lower() == ".mat")
 
@@ -57,29 +61,29 @@ class TaskItems(NamedTuple):
 
 def ratings(file: TaskFile) -> TaskItems:
     """Two words and a rating."""
-    rated = pairs_in(file.path, file.rated_rows)
+    rated = parse_rated_pairs(file.path, file.rated_rows)
     return TaskItems(list(zip(rated.first, rated.second, strict=True)), rated.ratings)
 
 
 def choices(file: TaskFile) -> TaskItems:
     """A target, its answer and the distractors."""
     answers = file.answers or (file.path.with_suffix(".ans") if file.table.is_lettered else None)
-    return _headless(file.table, choices_in(file.table, file.block, answers, file.encoding))
+    return _checked_items(file.table, parse_choices(file.table, file.block, answers, file.encoding))
 
 
 def pairs(file: TaskFile) -> TaskItems:
     """A target and its partner."""
     table = file.table
     if table.is_list:
-        return _headless(table, table.blocks(2))
-    columns = table.of("target", "word", "answer")
-    return _headless(table, table.cells(columns, 2, "a target and its partner"))
+        return _checked_items(table, table.blocks(2))
+    columns = table.columns_for("target", "word", "answer")
+    return _checked_items(table, table.cells(columns, 2, "a target and its partner"))
 
 
 def categories(file: TaskFile) -> TaskItems:
     """One word, and its category."""
     if not file.categories:
-        words, truth = categories_in(file.table, file.block)
+        words, truth = parse_categories(file.table, file.block)
         return TaskItems(without_tags(words), truth)
     labels = {word: label for label, members in file.categories.items() for word in members}
     words = file.table.blocks(1)
@@ -92,17 +96,19 @@ def analogies(file: TaskFile) -> TaskItems:
     """Four words, and their section."""
     table = file.table
     if table.is_list:
-        return _headless(table, table.blocks(4))
+        return _checked_items(table, table.blocks(4))
     rows, sections, section = [], [], ""
     for row in table.rows:
         if row.cells[0] == ":" or row.cells[0].startswith(": "):
             section = " ".join(row.cells)[1:].strip()
         else:
             rows.append(row)
-            sections.append(row.cell(table.of("group")[0]) if table.of("group") else section)
-    columns = table.of("word", "option") + table.of("target", "answer")
+            sections.append(
+                row.cell(table.columns_for("group")[0]) if table.columns_for("group") else section
+            )
+    columns = table.columns_for("word", "option") + table.columns_for("target", "answer")
     items = check_has_items(replace(table, rows=rows)).cells(columns, 4, "four words")
-    return _headless(table, items, sections)
+    return _checked_items(table, items, sections)
 
 
 def recordings(file: TaskFile) -> TaskItems:
@@ -115,8 +121,8 @@ def recordings(file: TaskFile) -> TaskItems:
     return TaskItems(items, recordings=tuple((path.absolute(), checksum(path)) for path in paths))
 
 
-def _headless(table: TaskTable, items: Items, truth: Sequence[str] = ()) -> TaskItems:
-    """Refuses unknown column names, or a list's title and header, which would pass for an item."""
+def _checked_items(table: TaskTable, items: Items, truth: Sequence[str] = ()) -> TaskItems:
+    """The items, unless the first looks like a header whose names were not recognised."""
     capitalised = [all(word[:1].isupper() for word in item) for item in items]
     stands_out = capitalised[0] and len(items) > 2 and not any(capitalised[1:])
     has_title = table.is_list and table.rows[1].cells in (["Word"], ["Words"])

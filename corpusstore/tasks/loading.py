@@ -64,7 +64,7 @@ def _is_word_table(value: Any) -> bool:
     )
 
 
-def _expanded(task: TaskLike) -> Sequence[str | Task]:
+def _expand_glob(task: TaskLike) -> Sequence[str | Task]:
     """The files of a glob, which no shell expands on Windows."""
     if isinstance(task, Task):
         return [task]
@@ -79,9 +79,9 @@ def load_tasks(tasks: Tasks, answers: PathLike | None = None, **settings: Any) -
     listed = list(tasks) if isinstance(tasks, Iterable) and not isinstance(tasks, str) else [tasks]
     if not listed or not all(isinstance(task, str | os.PathLike | Task) for task in listed):
         raise SettingError("Name at least one task: a file, or a catalog name such as wordsim353.")
-    sources = list(dict.fromkeys(each for task in listed for each in _expanded(task)))
-    reading = given(settings, TaskSettings)
-    loaded = [load_task(source, answers=answers, **reading) for source in sources]
+    sources = list(dict.fromkeys(each for task in listed for each in _expand_glob(task)))
+    file_settings = given(settings, TaskSettings)
+    loaded = [load_task(source, answers=answers, **file_settings) for source in sources]
     names = [task.name for task in loaded]
     named = [
         replace(task, name=public(source))

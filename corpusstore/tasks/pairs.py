@@ -42,7 +42,7 @@ class RatedPairs:
 def is_rated(path: Path, rows: list[Row]) -> bool:
     """Whether these rows are meant as rated pairs, though some may be faulty."""
     header, data = split_header(path, rows, is_header=_is_header)
-    if header and _matching(column_names(header.cells), _RATING):
+    if header and _matching_columns(column_names(header.cells), _RATING):
         return True
     rated = 0
     for row in data[:1000]:
@@ -56,7 +56,7 @@ def is_rated(path: Path, rows: list[Row]) -> bool:
     return 2 * rated >= len(data[:1000])
 
 
-def pairs_in(path: Path, rows: list[Row]) -> RatedPairs:
+def parse_rated_pairs(path: Path, rows: list[Row]) -> RatedPairs:
     """Two words and a rating from each row, or `InputError` at a row that lacks them."""
     header, rows = split_header(path, rows, is_header=_is_header)
     if not rows:
@@ -66,7 +66,7 @@ def pairs_in(path: Path, rows: list[Row]) -> RatedPairs:
         known = set(range(len(header.cells)))
     else:
         known = _filled_columns(rows)
-        columns = _plain_columns(path, rows, sorted(known))
+        columns = _unnamed_columns(path, rows, sorted(known))
     for row in rows:
         if not all(row.cell(column) for column in columns):
             problem = f"{row.cells!s:.100} lacks a word or the rating"
@@ -77,20 +77,20 @@ def pairs_in(path: Path, rows: list[Row]) -> RatedPairs:
                 raise line_error(path, row.line, f"{cell!r} is one cell too many", cure)
     first, second = without_tags([[row.cells[column] for row in rows] for column in columns[:2]])
     return RatedPairs(
-        first, second, _ratings(path, {row.line: row.cells[columns[2]] for row in rows})
+        first, second, _parse_ratings(path, {row.line: row.cells[columns[2]] for row in rows})
     )
 
 
-def _matching(names: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
+def _matching_columns(names: dict[int, str], pattern: re.Pattern[str]) -> list[int]:
     return [column for column, name in names.items() if pattern.fullmatch(name)]
 
 
 def _is_header(cells: list[str], _: Sequence[Row]) -> bool:
     # Lacking a number is not enough: "cat, dog, n/a" is a faulty pair and must be reported.
     names = column_names(cells)
-    named = _matching(names, _FIRST) and _matching(names, _SECOND)
+    named = _matching_columns(names, _FIRST) and _matching_columns(names, _SECOND)
     if any(map(_NUMBER.fullmatch, cells)):
-        return bool(named and _matching(names, _RATING))  # Raters may be numbered.
+        return bool(named and _matching_columns(names, _RATING))  # Raters may be numbered.
     if named or len(names) != 3:
         return bool(named)
     # Three columns in the usual order need only one familiar sign, as in "Wort 1, Wort 2, Wert".
@@ -101,11 +101,15 @@ def _is_header(cells: list[str], _: Sequence[Row]) -> bool:
 
 def _named_columns(path: Path, header: Row) -> list[int]:
     names = column_names(header.cells)
-    words = _matching(names, _FIRST) + _matching(names, _SECOND)
+    words = _matching_columns(names, _FIRST) + _matching_columns(names, _SECOND)
     if len(words) < 2:
         return list(names)
     others = {column: name for column, name in names.items() if column not in words}
-    ratings = _matching(others, re.compile("rating")) or _matching(others, _RATING) or list(others)
+    ratings = (
+        _matching_columns(others, re.compile("rating"))
+        or _matching_columns(others, _RATING)
+        or list(others)
+    )
     # A distance would turn the score upside down.
     if len(words) != 2 or len(ratings) != 1 or re.search("dist|dissim", names[ratings[0]]):
         problem = f"{header.cells} does not single out two words and a rating"
@@ -120,7 +124,7 @@ def _filled_columns(rows: list[Row]) -> set[int]:
     return common | {column for column, _ in filled.most_common(3)}
 
 
-def _plain_columns(path: Path, rows: list[Row], columns: list[int]) -> list[int]:
+def _unnamed_columns(path: Path, rows: list[Row], columns: list[int]) -> list[int]:
     if len(columns) == 4:
         index = [row.cell(columns[0]) for row in rows]
         if all(map(str.isdecimal, index)) and len(set(index)) == len(index):
@@ -132,7 +136,7 @@ def _plain_columns(path: Path, rows: list[Row], columns: list[int]) -> list[int]
     return columns
 
 
-def _ratings(path: Path, cells: dict[int, str]) -> NDArray[np.float64]:
+def _parse_ratings(path: Path, cells: dict[int, str]) -> NDArray[np.float64]:
     """The numbers in `cells`, which are keyed by line."""
     values = []
     for line, cell in cells.items():

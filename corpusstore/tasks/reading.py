@@ -1,4 +1,4 @@
-"""From a file to a task, of the kind that was asked for or that its layout shows."""
+"""Reads a task from a file, as the kind that was asked for or that its layout shows."""
 
 from collections.abc import Mapping, Sequence
 from glob import glob
@@ -25,27 +25,29 @@ def read_task(
     if file.participants:
         kind = "brain"
     else:
-        kind = "choice" if answers else settings.kind or _recognise(file)
+        kind = "choice" if answers else settings.kind or _detect_kind(file)
     items, truth, recordings = TASK_KINDS[kind].layout(file)
     clustering = settings.clustering if kind == "clustering" else None
     return Task.of(name, kind, items, truth, clustering=clustering, recordings=recordings)
 
 
-def _recognise(file: layouts.TaskFile) -> str:
+def _detect_kind(file: layouts.TaskFile) -> str:
     if is_rated(file.path, file.rated_rows):
         return "similarity"
     table = file.table
-    if table.is_lettered or (table.of("target", "word") and table.of("option")):
+    if table.is_lettered or (table.columns_for("target", "word") and table.columns_for("option")):
         return "choice"
-    terms = table.of("word", "target", "answer", "option")
+    terms = table.columns_for("word", "target", "answer", "option")
     # Under a, b, c and answer, an analogy's answer is a fourth word.
-    if table.of("answer") and all(len({*map(row.cell, terms)}) < len(terms) for row in table.rows):
+    if table.columns_for("answer") and all(
+        len({*map(row.cell, terms)}) < len(terms) for row in table.rows
+    ):
         return "choice"
     if len(terms) == 4 or table.rows[0].cells[0] == ":":
         return "analogy"
     if not table.columns and table.rows[0].separator == "|":
         return "choice"
-    if table.of("group") and len(terms) == 1:
+    if table.columns_for("group") and len(terms) == 1:
         cure = " or ".join(
             f"--kind {name}"
             for name, kind in TASK_KINDS.items()

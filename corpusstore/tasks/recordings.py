@@ -15,30 +15,33 @@ from scipy.io.matlab import MatReadError
 from corpusstore.errors import InputError
 
 # With two held out, the regression needs a few to learn from.
-FEWEST_WORDS = 5
+MIN_WORDS = 5
 # Each pair of words is a regression of its own.
-MOST_WORDS = 200
+MAX_WORDS = 200
 
 
 def shown_words(paths: Sequence[Path]) -> list[str]:
     """The words that every participant saw, in alphabetical order."""
-    words = [sorted({word for word, _ in _trials(path)}) for path in paths]
+    words = [sorted({word for word, _ in _read_trials(path)}) for path in paths]
     for path, own in zip(paths, words, strict=True):
         if own != words[0]:
             raise InputError(f"{path} has other words than {paths[0]}; score them one at a time.")
-    if not FEWEST_WORDS <= len(words[0]) <= MOST_WORDS:
+    if not MIN_WORDS <= len(words[0]) <= MAX_WORDS:
         raise InputError(
-            f"{paths[0]} has {len(words[0]):,} words; give from {FEWEST_WORDS} to {MOST_WORDS}."
+            f"{paths[0]} has {len(words[0]):,} words; give from {MIN_WORDS} to {MAX_WORDS}."
         )
     return words[0]
 
 
 def read_images(path: Path) -> NDArray[np.float64]:
-    """By word in alphabetical order, presentation and voxel, without voxels that lack a value."""
-    trials = _trials(path)
+    """The images, indexed by word (alphabetically), presentation and voxel.
+
+    Voxels that lack a value in any image are left out.
+    """
+    trials = _read_trials(path)
     order = sorted(range(len(trials)), key=trials.__getitem__)
-    with _explaining(path):
-        data = _variable(path, "data")
+    with _matlab_errors(path):
+        data = _read_variable(path, "data")
         if len(data) != len(trials):
             raise ValueError("data and info differ in length")
         images = np.array([data[trial] for trial in order], np.float64)
@@ -46,23 +49,23 @@ def read_images(path: Path) -> NDArray[np.float64]:
         return images.reshape(len({word for word, _ in trials}), -1, images.shape[1])
 
 
-def _trials(path: Path) -> list[tuple[str, int]]:
+def _read_trials(path: Path) -> list[tuple[str, int]]:
     """The word and the presentation of each image."""
-    with _explaining(path):
-        trials = [(str(each["word"]), int(each["epoch"])) for each in _variable(path, "info")]
+    with _matlab_errors(path):
+        trials = [(str(each["word"]), int(each["epoch"])) for each in _read_variable(path, "info")]
     shown = set(Counter(word for word, _ in trials).values())
     if len(shown) != 1 or min(shown) < 2:
         raise InputError(f"{path} must show every word equally often, and at least twice.")
     return trials
 
 
-def _variable(path: Path, name: str) -> Any:
+def _read_variable(path: Path, name: str) -> Any:
     with path.open("rb") as file:
         return loadmat(file, variable_names=[name], simplify_cells=True)[name]
 
 
 @contextmanager
-def _explaining(path: Path) -> Iterator[None]:
+def _matlab_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except (

@@ -14,28 +14,33 @@ from corpusstore.tasks.item_scores import TIE, ItemScorer, ItemScores
 from corpusstore.tasks.task import Task, Values
 
 
-def _first_with_others(task: Task, dots: Values, lengths: Values) -> Values:
+def _cosines_with_first_word(task: Task, dots: Values, lengths: Values) -> Values:
     return dots / (lengths[task.items[:, :1]] * lengths[task.items[:, 1:]])
 
 
-def _share_of_best(cosines: Values, right: Any) -> tuple[Values, NDArray[np.intp]]:
-    """1/m for each row whose `right` column is among its m highest, and a column that is."""
+def _credit_with_ties(cosines: Values, right: Any) -> tuple[Values, NDArray[np.intp]]:
+    """Each row's credit, and the column of one of its highest cosines.
+
+    The credit is 1/m if the `right` column is among m columns that tie for highest, and else 0.
+    """
     best = cosines >= cosines.max(axis=1, keepdims=True) - TIE
     return best[np.arange(len(best)), right] / best.sum(axis=1).clip(1), best.argmax(axis=1)
 
 
 def similarity(task: Task, _: ScoreSettings) -> ItemScorer:
+    """Give each rated pair its cosine."""
     return lambda dots, lengths: ItemScores(
-        _first_with_others(task, dots, lengths)[:, 0].clip(-1, 1)
+        _cosines_with_first_word(task, dots, lengths)[:, 0].clip(-1, 1)
     )
 
 
 def choice(task: Task, _: ScoreSettings) -> ItemScorer:
+    """Credit a question if its answer is the option nearest to the target."""
     options = np.array(task.words, object)[task.items[:, 1:]]
 
     def score_items(dots: Values, lengths: Values) -> ItemScores:
-        cosines = np.where(task.items[:, 1:] < 0, -2, _first_with_others(task, dots, lengths))
-        credit, chosen = _share_of_best(cosines, 0)
+        cosines = np.where(task.items[:, 1:] < 0, -2, _cosines_with_first_word(task, dots, lengths))
+        credit, chosen = _credit_with_ties(cosines, 0)
         credit[np.isnan(cosines).any(axis=1)] = np.nan
         return ItemScores(credit, options[np.arange(len(options)), chosen])
 
@@ -43,6 +48,7 @@ def choice(task: Task, _: ScoreSettings) -> ItemScorer:
 
 
 def distance(task: Task, settings: ScoreSettings) -> ItemScorer:
+    """Credit a pair with the share of control words further from its target than its partner."""
     targets, partners = task.items.T
     pairs = np.arange(len(targets))
     controls = np.ones((len(targets), len(task.words)), bool)
@@ -66,6 +72,7 @@ def distance(task: Task, settings: ScoreSettings) -> ItemScorer:
 
 
 def categorisation(task: Task, _: ScoreSettings) -> ItemScorer:
+    """Credit a word if the nearest centre is that of the other members of its category."""
     words, each = task.items[:, 0], np.arange(len(task.items))
     labels, categories = task.categories
     listed = np.zeros((len(task.words), len(labels)))
@@ -81,7 +88,7 @@ def categorisation(task: Task, _: ScoreSettings) -> ItemScorer:
         squares[each, categories] += own_squares - 2 * dots[each, categories]
         dots[each, categories] -= own_squares
         cosines = dots / np.sqrt(np.where(squares > 0, squares, np.nan)) / lengths[words, None]
-        credit, chosen = _share_of_best(np.fmax(cosines, -2), categories)
+        credit, chosen = _credit_with_ties(np.fmax(cosines, -2), categories)
         sizes = members.sum(axis=0)
         # One category alone would be nearest whatever its vectors.
         has_centre = (sizes[categories] > 1) & (np.count_nonzero(sizes) > 1)
@@ -92,6 +99,7 @@ def categorisation(task: Task, _: ScoreSettings) -> ItemScorer:
 
 
 def clustering(task: Task, settings: ScoreSettings) -> ItemScorer:
+    """Credit a word if its category is the largest in its cluster."""
     from corpusstore.tasks.clustering import METHODS
 
     labels, categories = task.categories
@@ -110,13 +118,14 @@ def clustering(task: Task, settings: ScoreSettings) -> ItemScorer:
             clusters = METHODS[str(task.clustering)](cosines, count, random)
             sizes = np.zeros((count, len(labels)))
             np.add.at(sizes, (clusters, categories[known]), 1)
-            credit[known], chosen[known] = _share_of_best(sizes[clusters], categories[known])
+            credit[known], chosen[known] = _credit_with_ties(sizes[clusters], categories[known])
         return ItemScores(credit, labels[chosen])
 
     return score_items
 
 
 def brain(task: Task, _: ScoreSettings) -> ItemScorer:
+    """Credit a participant with the share of held-out pairs that are decoded rightly."""
     from corpusstore.tasks.brain import decoder
 
     return decoder(task)

@@ -1,4 +1,4 @@
-"""From the scores of a task's items to its score, coverage and 95% interval."""
+"""Combines the scores of a task's items into its score, coverage and 95% interval."""
 
 import math
 from typing import NamedTuple
@@ -23,7 +23,7 @@ class Score(NamedTuple):
 
 
 def score(task: Task, item_scores: ItemScores, unknown: str) -> Score:
-    kind, values = TASK_KINDS[task.kind], _counted(task, item_scores, unknown)
+    kind, values = TASK_KINDS[task.kind], _apply_unknown_policy(task, item_scores, unknown)
     counted = ~np.isnan(values)
     covered, items = item_scores.pairs or (
         int(np.count_nonzero(~np.isnan(item_scores.values))),
@@ -39,15 +39,15 @@ def score(task: Task, item_scores: ItemScores, unknown: str) -> Score:
 
 
 def credits(task: Task, item_scores: ItemScores, unknown: str) -> Values:
-    """What each item adds to the score, which is their mean. NaN for those left out."""
-    values = _counted(task, item_scores, unknown).copy()
+    """Each item's credit, or NaN if it is left out. The mean credit is the task's score."""
+    values = _apply_unknown_policy(task, item_scores, unknown).copy()
     if TASK_KINDS[task.kind].is_rated:
         counted = ~np.isnan(values)
         values[counted] = similarity.pseudo_values(task.truth[counted], values[counted])
     return values
 
 
-def _counted(task: Task, item_scores: ItemScores, unknown: str) -> Values:
+def _apply_unknown_policy(task: Task, item_scores: ItemScores, unknown: str) -> Values:
     """The items' values under a policy for unknown words."""
     values, known = item_scores.values, ~np.isnan(item_scores.values)
     if unknown == "skip" or not known.any():

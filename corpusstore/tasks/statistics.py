@@ -160,7 +160,7 @@ def choose(scores: Scores, on: str = "tasks", among: Sequence[str] = AXES) -> xr
 
 
 def check_choice(sizes: Mapping[Any, int], on: str, among: Sequence[str] = AXES) -> None:
-    """Refuse to choose from scores with these dimensions."""
+    """Raise if `choose` could not work on scores with these dimensions."""
     if on not in _JUDGED_OVER:
         raise SettingError(f"Settings are chosen on one of {', '.join(_JUDGED_OVER)}, not {on!r}.")
     _require(sizes, _JUDGED_OVER[on])
@@ -185,7 +185,7 @@ def _values(scores: Scores, dimension: str) -> xr.DataArray:
 
 
 def _comparable(scores: Scores, dimension: str) -> xr.DataArray:
-    """Refuses scores from which a model with fewer words would gain."""
+    """The scores' values, unless skipping unknown words could favour a smaller vocabulary."""
     values = _values(scores, dimension)
     coverage = _coverage(scores)
     is_whole = coverage is not None and (coverage.fillna(1) == 1).all()
@@ -198,7 +198,7 @@ def _comparable(scores: Scores, dimension: str) -> xr.DataArray:
 
 
 def _check_same_items(scores: Scores, swept: Sequence[str]) -> None:
-    """Refuses scores from which a view with fewer words would gain."""
+    """Refuse scores whose views skipped different numbers of items."""
     if scores.attrs.get("unknown") != "skip" or (covered := _variable(scores, "covered")) is None:
         return
     covered = (covered.sum("item") if "item" in scores.dims else covered).fillna(0)
@@ -214,7 +214,7 @@ def _coverage(scores: Scores) -> xr.DataArray | None:
 
 
 def _variable(scores: Scores, *names: str) -> xr.DataArray | None:
-    """The first of these that a Dataset holds. A variable on its own has lost the others."""
+    """The first of these variables that a Dataset holds. A DataArray holds none."""
     return next((scores[n] for n in names if n in getattr(scores, "data_vars", ())), None)
 
 

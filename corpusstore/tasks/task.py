@@ -16,10 +16,11 @@ Values = NDArray[np.float64]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Task:
-    """`items` has a row of places in `words` for each item, filled up with -1.
+    """A test of word meaning, made of items.
 
-    A row is a target, its answer and the distractors; a pair; one word; or a, b, c and the d of
-    "a is to b as c is to d". `truth` holds each item's rating, category or section.
+    `items` has a row of indices into `words` for each item, padded with -1. A row is a target, its
+    answer and the distractors; a pair; one word; or a, b, c and the d of "a is to b as c is to d".
+    `truth` holds each item's rating, category or section.
     """
 
     name: str
@@ -59,7 +60,7 @@ class Task:
         return np.unique(self.truth, return_inverse=True)
 
     def merged(self, spell: Callable[[Sequence[str]], Iterable[str]]) -> Self:
-        """With one word for all that a corpus spells alike, such as those of one stem."""
+        """The task with words merged that the corpus spells alike, such as those of one stem."""
         spellings = list(spell(self.words))
         written = dict(zip(spellings[::-1], self.words[::-1], strict=True))
         # Sorted, so that random trials do not depend on the order of the file.

@@ -21,7 +21,7 @@ _ROLES = {
 }
 NUMBERED, LETTERED = re.compile(r"\d+[.)]?"), re.compile(r"\(?([a-z])[.)]")
 _TAGGED = re.compile(r".+-[nvj]", re.IGNORECASE)
-OR_COMMENT = "correct it, or start the line with '# '"
+CORRECT_OR_COMMENT = "correct it, or start the line with '# '"
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,26 @@ class TaskTable:
     path: Path
     rows: list[Row]
     columns: dict[str, list[int]]
-    # Its rows began with their numbers, which have been taken off.
+    # Whether the rows began with their numbers, which have been removed.
     is_numbered: bool = False
 
     @property
     def is_list(self) -> bool:
-        """One word a line, of which a few may hold a space."""
+        """Whether the file has one entry a line. A few entries may hold a space."""
         single = sum(len(row.cells) == 1 for row in self.rows)
         return not self.columns and single > 0.8 * len(self.rows)
 
     @property
     def is_lettered(self) -> bool:
-        """TOEFL's layout: a numbered target, then a line for each lettered option."""
+        """Whether it has TOEFL's layout: a numbered target, then a line for each option."""
         return 2 * sum(bool(LETTERED.fullmatch(row.cells[0])) for row in self.rows) > len(self.rows)
 
-    def of(self, *roles: str) -> list[int]:
+    def columns_for(self, *roles: str) -> list[int]:
+        """The columns that have these roles, in the order of the roles."""
         return [column for role in roles for column in self.columns.get(role, ())]
 
     def blocks(self, size: int | None) -> Items:
+        """The entries of a list, in groups of `size`."""
         if size is None:
             raise InputError(f"{self.path} has one word a line; give its blocks' size as --block N")
         if len(self.rows) % size:
@@ -60,23 +62,24 @@ class TaskTable:
         return [words[start : start + size] for start in range(0, len(words), size)]
 
     def cells(self, columns: Sequence[int], width: int, what: str) -> Items:
-        """Those columns of each row, or without a header the whole row, as `width` words."""
+        """The `width` words of each row: those in `columns`, or all if none are given."""
         items = [[row.cell(column) for column in columns] or row.cells for row in self.rows]
         for row, item in zip(self.rows, items, strict=True):
             if len(item) != width or not all(item):
                 problem = f"{row.cells!s:.100} is not {what}"
-                raise line_error(self.path, row.line, problem, OR_COMMENT)
+                raise line_error(self.path, row.line, problem, CORRECT_OR_COMMENT)
         return items
 
 
-def read_task_table(path: Path, rows: list[Row]) -> TaskTable:
+def parse_task_table(path: Path, rows: list[Row]) -> TaskTable:
+    """Find the header or, if there is none, remove empty margins and row numbers."""
     table = check_has_items(TaskTable(path, rows, {}))
     if table.is_lettered:
         return table
     # A row such as "question, answer" could be a pair of the task, so these names leave a doubt.
-    header, data = split_header(path, rows, may_be_header=lambda cells, _: _columns(cells))
+    header, data = split_header(path, rows, may_be_header=lambda cells, _: _columns_by_role(cells))
     if header:
-        return check_has_items(TaskTable(path, data, _columns(header.cells)))
+        return check_has_items(TaskTable(path, data, _columns_by_role(header.cells)))
     rows = _without_margin(rows)
     index = [row.cells[0] for row in rows if len(row.cells) > 1]
     if index and all(map(NUMBERED.fullmatch, index)) and len(set(index)) == len(index):
@@ -85,7 +88,7 @@ def read_task_table(path: Path, rows: list[Row]) -> TaskTable:
     return replace(table, rows=rows)
 
 
-def _columns(cells: list[str]) -> dict[str, list[int]]:
+def _columns_by_role(cells: list[str]) -> dict[str, list[int]]:
     """Each role's columns in the order of their numbers or letters, if this row is a header."""
     names = column_names(cells)
     columns: dict[str, list[int]] = {}
@@ -111,6 +114,6 @@ def without_tags(items: Sequence[Sequence[str]]) -> Items:
 
 
 def _without_margin(rows: list[Row]) -> list[Row]:
-    """Spreadsheets keep the empty columns to the left of a table."""
+    """The rows without the empty columns that spreadsheets keep to the left of a table."""
     margin = min(next(i for i, cell in enumerate(row.cells) if cell) for row in rows)
     return [row._replace(cells=row.cells[margin:]) for row in rows]

@@ -1,5 +1,7 @@
-"""Many strings in one buffer. As Python objects, short records would cost more than their words,
-and hold up every other thread."""
+"""Holds many strings in one buffer.
+
+As Python objects, short records would take longer than their words do, and hold the GIL.
+"""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -38,7 +40,7 @@ class Column:
 
     @classmethod
     def of_text(cls, strings: Sequence[str]) -> Self:
-        """Half of a surrogate pair, which remains of an emoji that was cut short, becomes `?`."""
+        """A column of these strings. A lone surrogate, as of a truncated emoji, becomes `?`."""
         parted = "\0".join(strings).encode(errors="replace")
         if len(column := cls.between(parted + b"\0", 0)) == len(strings):
             return column
@@ -46,7 +48,7 @@ class Column:
 
     @classmethod
     def of_integers(cls, numbers: Any) -> Self:
-        """From a list or an array, which is not empty."""
+        """A column of the digits of each number, from a list or an array that is not empty."""
         return cls.between(
             orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] + b",", _COMMA
         )
@@ -68,7 +70,7 @@ class Column:
         return self.stops - self.starts
 
     def joined(self) -> tuple[bytes, Offsets]:
-        """The strings, each after a newline; and where those lie, and where the last one ends."""
+        """The strings with a newline before each, and the offsets of those and of the end."""
         edges = np.append(0, np.cumsum(self.sizes + 1))
         return _joined(self.buffer, self.starts, edges).tobytes(), edges
 

@@ -1,4 +1,4 @@
-"""Decompression that ends in an error wherever text would be lost."""
+"""Decompresses files, and raises an error wherever text would otherwise be lost."""
 
 import bz2
 import io
@@ -32,7 +32,7 @@ _LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _WI
 
 
 def window_bytes(path: str) -> int:
-    """The text that a Zstandard file's first frame has its reader keep; 0 for other files."""
+    """The memory needed for the window of a Zstandard file's first frame; 0 for other files."""
     try:
         with Path(path).open("rb") as file:
             header = file.read(18)
@@ -47,11 +47,14 @@ def window_bytes(path: str) -> int:
     return min((8 + eighths) << (7 + exponent), size or sys.maxsize, 1 << _WIDEST_LOG)
 
 
-class _Streams(io.BufferedIOBase):
-    """Compressed streams, end to end. `bz2.open` and `lzma.open` would take a damaged later
-    stream, or the padding that xz allows between them, for the end of the file. `zstd.open` reads
-    in steps so small that threads spend their time handing the interpreter to each other.
-    `igzip.open` would lose the text just before a fault."""
+class _ConcatenatedStreams(io.BufferedIOBase):
+    """Decompresses a file that holds one or more compressed streams.
+
+    `bz2.open` and `lzma.open` would take a damaged later stream, or the padding that xz allows
+    between streams, for the end of the file. `zstd.open` reads in steps so small that threads spend
+    their time handing the interpreter to each other. `igzip.open` would lose the text just before a
+    fault.
+    """
 
     def __init__(self, file: BinaryIO, new: Callable[[], Any], may_be_empty: bool = False) -> None:
         self._file, self._new, self._current, self._may_end = file, new, new(), may_be_empty
@@ -83,8 +86,8 @@ class _Streams(io.BufferedIOBase):
 class Decompressed(io.BufferedIOBase):
     """Gives all the text before a fault, and only then the fault."""
 
-    def __init__(self, file: io.BufferedIOBase, works_ahead: bool) -> None:
-        self._blocks = prefetched(_blocks(file, 1 << 22)) if works_ahead else _blocks(file, 1 << 20)
+    def __init__(self, file: io.BufferedIOBase, prefetch: bool) -> None:
+        self._blocks = prefetched(_blocks(file, 1 << 22)) if prefetch else _blocks(file, 1 << 20)
         self._block = io.BytesIO()
 
     def read(self, size: int | None = -1) -> bytes:
@@ -114,10 +117,12 @@ def _blocks(file: io.BufferedIOBase, size: int) -> Generator[bytes, None, None]:
 
 DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     # Python's gzip allows an empty file too.
-    ".gz": lambda file: _Streams(file, gzip_decompressor, may_be_empty=True),
-    ".bz2": lambda file: _Streams(file, bz2.BZ2Decompressor),
-    ".xz": lambda file: _Streams(file, lzma.LZMADecompressor),
-    ".zst": lambda file: _Streams(file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)),
+    ".gz": lambda file: _ConcatenatedStreams(file, gzip_decompressor, may_be_empty=True),
+    ".bz2": lambda file: _ConcatenatedStreams(file, bz2.BZ2Decompressor),
+    ".xz": lambda file: _ConcatenatedStreams(file, lzma.LZMADecompressor),
+    ".zst": lambda file: _ConcatenatedStreams(
+        file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)
+    ),
 }
 # A pattern for the end of a file's name.
 ANY_COMPRESSION = "(?:{})?$".format("|".join(map(re.escape, DECOMPRESSORS)))

@@ -31,7 +31,7 @@ class StoredCorpus:
 
     @property
     def size(self) -> int:
-        """Positions, with or without a word."""
+        """The number of positions, whether or not they hold a word."""
         return self.result.facts["tokens"]
 
     @property
@@ -105,7 +105,7 @@ class StoredCorpus:
         return np.diff(self.document_starts, append=self.size) > 0
 
     def metadata(self, documents: NDArray[np.intp]) -> list[dict[str, str]]:
-        """Of the documents with these numbers."""
+        """The metadata of the documents with these numbers."""
         found = np.empty(len(documents), object)
         for block, own in by_block(self.result.layout["documents"], documents):
             found[own] = self.result.read(block, "metadata")[documents[own] - block["start"]]

@@ -27,14 +27,19 @@ HEAD = 1 << 17
 LONGEST_RECORD = 64_000_000
 _EXAMPLES = 5
 # A byte-order mark outranks --encoding, which may be meant for other files of the corpus.
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
+_BYTE_ORDER_MARKS = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
 
 
 @dataclass(frozen=True)
 class Document:
-    """UTF-8 text in pieces. Without metadata, it continues the document before it.
+    """One document's UTF-8 text, in pieces.
 
-    `head` is the start of the text, from which `auto` chooses a boundary; None means lines.
+    If `metadata` is None, it continues the previous document. `--boundary auto` looks at `head`,
+    the start of the text, to choose between lines and paragraphs; without one it takes lines.
     """
 
     label: str
@@ -57,7 +62,7 @@ class DocumentBatch:
 
 @dataclass
 class ReadReport:
-    """What one task counted for the summary, what it left out and why, and its first faults."""
+    """What a reading task counted for the summary, what it left out, and its first faults."""
 
     counted: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
@@ -72,10 +77,10 @@ class ReadReport:
         self.add(ReadReport(skipped=Counter({reason: count}), faults=[fault]))
 
     @contextmanager
-    def guarding(self, label: str, settings: IngestSettings) -> Iterator[None]:
-        """Explains a fault that ends a file. Under --skip-bad, it ends only that file."""
+    def catching_file_errors(self, label: str, settings: IngestSettings) -> Iterator[None]:
+        """Turn a failure to read a file into an InputError or, with --skip-bad, record it."""
         try:
-            with explaining(label):
+            with file_errors(label):
                 yield
         except InputError as error:
             if not settings.skip_bad:
@@ -89,11 +94,14 @@ class ReadReport:
 
 @dataclass(frozen=True)
 class OpenFile:
-    """One decompressed file. `label` names it in messages, and `name` in metadata.
+    """One decompressed file, as a reader is given it.
 
-    `opening` is its first 4 KiB as UTF-8, and `longest` the bytes that a record may have.
-    A range of a file starts on `line`, and `continues` the file unless it is the first.
-    `is_skippable` is false for a file that --skip-bad does not apply to.
+    `label` names it in messages, and `name` in metadata. `opening` is its first 4 KiB as UTF-8.
+    `longest` is the most bytes that a record may have.
+
+    If only a range of the file is read, `line` is the number of its first line, and `continues` is
+    true for all ranges but the first. `prefetch` lets a second thread read ahead. `is_skippable` is
+    false for a file that --skip-bad does not apply to.
     """
 
     stream: BinaryIO
@@ -105,7 +113,7 @@ class OpenFile:
     longest: int = LONGEST_RECORD
     line: int = 1
     continues: bool = False
-    works_ahead: bool = False
+    prefetch: bool = False
     is_skippable: bool = True
 
     def pieces(self, size: int = PIECE) -> Iterator[bytes]:
@@ -120,7 +128,7 @@ class OpenFile:
             for text in codecs.iterdecode(chain([first], pieces), encoding):
                 yield text.encode()
         except UnicodeError as error:
-            raise not_in_encoding(self.label, encoding, error) from None
+            raise encoding_error(self.label, encoding, error) from None
 
     def lines(self, piece_size: int = PIECE) -> Iterator[tuple[int, bytes]]:
         """Runs of whole lines, each with the number of its first. Every line ends in one LF."""
@@ -149,8 +157,8 @@ class OpenFile:
             yield number, with_newlines(b"".join([*held, b"\n"]))
 
     def _report_long_line(self, line: int, is_over: bool = True) -> None:
-        """Refuse a long line at once; under --skip-bad, count it when it is over."""
-        error = self.too_long(f"line {line}")
+        """Raise for a line that is too long or, with --skip-bad, count it once it has ended."""
+        error = self.too_long_error(f"line {line}")
         if not self.settings.skip_bad or isinstance(error, BudgetError):
             raise error
         if is_over:
@@ -161,7 +169,7 @@ class OpenFile:
         self.findings.counted[fact] += count
 
     def skip(self, reason: str, count: int = 1) -> None:
-        """Count what is rightly left out. `reason` is a plural, such as "empty records"."""
+        """Count what is left out by design. `reason` is a plural, such as "empty records"."""
         self.findings.skipped[reason] += count
 
     def report_broken(self, place: str, problem: str, cure: str = "mend it") -> None:
@@ -173,8 +181,12 @@ class OpenFile:
             )
         self.findings.record_fault("broken records", fault)
 
-    def too_long(self, place: str) -> BudgetError | InputError:
-        """What more memory would read is not broken: a corpus must not depend on the budget."""
+    def too_long_error(self, place: str) -> BudgetError | InputError:
+        """The error for a record that is too long.
+
+        If more memory would read it, this is a BudgetError, which --skip-bad does not skip: what a
+        corpus holds must not depend on the budget.
+        """
         is_lowered = self.longest < LONGEST_RECORD
         cure = "raise --memory" if is_lowered else "check --format"
         return (BudgetError if is_lowered else InputError)(
@@ -199,14 +211,15 @@ def encoding_of(start: bytes, settings: IngestSettings) -> str:
     if settings.encoding.startswith("utf-32"):  # Its mark starts like that of UTF-16.
         return settings.encoding
     return next(
-        (name for mark, name in _MARKS.items() if start.startswith(mark)), settings.encoding
+        (name for mark, name in _BYTE_ORDER_MARKS.items() if start.startswith(mark)),
+        settings.encoding,
     )
 
 
 def _raw_pieces(stream: BinaryIO, label: str, size: int) -> Iterator[bytes]:
     done = 0
     while True:
-        with explaining(label, f", after {done:,} bytes of text" * (done > 0)):
+        with file_errors(label, f", after {done:,} bytes of text" * (done > 0)):
             piece = stream.read(size)
         if not piece:
             return
@@ -214,7 +227,7 @@ def _raw_pieces(stream: BinaryIO, label: str, size: int) -> Iterator[bytes]:
         yield piece
 
 
-def utf8_error(text: bytes) -> UnicodeDecodeError | None:
+def find_utf8_error(text: bytes) -> UnicodeDecodeError | None:
     try:
         if not text.isascii():
             text.decode()
@@ -223,14 +236,14 @@ def utf8_error(text: bytes) -> UnicodeDecodeError | None:
     return None
 
 
-def not_text(label: str) -> InputError:
+def binary_file_error(label: str) -> InputError:
     return InputError(
         f"{label} holds NUL bytes, so it is not plain text; leave it out, unpack it if "
         "it is compressed, or add --encoding utf-16-le if it is UTF-16."
     )
 
 
-def not_in_encoding(label: str, encoding: str, error: UnicodeError) -> InputError:
+def encoding_error(label: str, encoding: str, error: UnicodeError) -> InputError:
     place = ""
     if isinstance(error, UnicodeDecodeError):
         place = f" near {bytes(error.object[max(error.start - 20, 0) : error.end + 20])!r}"
@@ -241,7 +254,7 @@ def not_in_encoding(label: str, encoding: str, error: UnicodeError) -> InputErro
 
 
 @contextmanager
-def explaining(label: str, place: str = "") -> Iterator[None]:
+def file_errors(label: str, place: str = "") -> Iterator[None]:
     """Turns the errors of files, archives and decompressors into one that names `label`."""
     try:
         yield

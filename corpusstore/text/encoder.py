@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel, prefetch
 from corpusstore.compute.scratch import Scratch, ScratchArray
-from corpusstore.text.documents import PIECE, not_in_encoding, not_text, utf8_error
+from corpusstore.text.documents import PIECE, binary_file_error, encoding_error, find_utf8_error
 from corpusstore.text.junk import LONGEST_WORD, with_base64_joined
 from corpusstore.text.lexicon import Bytes, Lexicon, StringIds, find_strings, grown, padded
 from corpusstore.text.passages import Passage
@@ -84,9 +84,9 @@ class _Pending:
         """Raise an error that names the first passage that is not text."""
         for passage in self.passages:
             if b"\0" in passage.text:
-                raise not_text(passage.label)
-            if error := utf8_error(passage.text):
-                raise not_in_encoding(passage.label, "utf-8", error) from None
+                raise binary_file_error(passage.label)
+            if error := find_utf8_error(passage.text):
+                raise encoding_error(passage.label, "utf-8", error) from None
 
 
 class _Chunker:

@@ -136,7 +136,7 @@ class Ingest:
                     partial(_encode_files, group, settings, holds, normaliser),
                     sum(source.size or 0 for source in group),
                 )
-                for group in parts.plan(sources, settings, workers)
+                for group in parts.plan_parts(sources, settings, workers)
             ]
 
         sizes = [source.size for source in sources if source.size is not None]
@@ -195,7 +195,7 @@ class Ingest:
         """`plan` gives the tasks for a number of workers, each with the bytes that it reads."""
         Budget.of(self._resources).share("Reading text", given.reader + 2 * _LEAST_ROOM, 0)
         source, fingerprint = self._table, given.fingerprint
-        table = (joins.read_table(source, self._settings), source.path) if source else None
+        table = (joins.read_metadata_table(source, self._settings), source.path) if source else None
         # A user's tokeniser has done its work by then, and may not be fit to travel.
         later = replace(self._settings, tokens="words", format=given.format)
         with ExitStack() as stack:
@@ -244,10 +244,10 @@ class Ingest:
         stored = draft.commit(key, [], self._settings.record() | asdict(normaliser), facts, layout)
         if faults := facts.get("faults"):
             _log.warning("Passed over broken input, first: %s", faults[0])
-        spare = naming.spare_name(self._name, key)
+        spare = naming.fallback_name(self._name, key)
         if self._is_taken(key):
             names.bind(self._location, names.Binding(spare, key))
-            raise naming.stored_aside(self._location, self._name, key)
+            raise naming.name_taken_error(self._location, self._name, key)
         # Other files may have given this corpus before, and their summary is not that of these.
         is_own = stored.facts | {"commonest": []} == facts | {"commonest": []}
         self._bind(stored, fingerprint if is_own else None)
@@ -291,11 +291,11 @@ def _encode_files(
 ) -> Encoded:
     findings = ReadReport()
     # Closed here, since a traceback would otherwise keep the files open.
-    with closing(parts.files(part, settings, findings, run.advance, longest)) as files:
+    with closing(parts.open_part(part, settings, findings, run.advance, longest)) as files:
         if holds == NGRAMS:
             batches: list[Any] = encode_ngrams(files, normaliser, run.scratch, room)
         else:
-            batches = encode(parts.read(files, holds), normaliser, run.scratch, room)
+            batches = encode(parts.read_passages(files, holds), normaliser, run.scratch, room)
     for source in filter(_has_changed, part):
         raise InputError(
             f"{source.path} changed while it was read, or a worker sees no such file or another; "

@@ -8,9 +8,9 @@ from corpusstore.tables.values import is_missing
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import PIECE, DocumentBatch, OpenFile
 from corpusstore.text.formats.parquet import arrow_rows
-from corpusstore.text.formats.records import Numbered, check_names, read_records
+from corpusstore.text.formats.records import NumberedRecords, check_unique_names, read_records
 from corpusstore.text.metadata import columns_of
-from corpusstore.text.passages import tabbed
+from corpusstore.text.passages import join_with_tabs
 
 # A table is in memory already; a generator's items may each be a book.
 _ROWS, _ITEMS = 4096, 256
@@ -25,19 +25,19 @@ def is_table(given: Any) -> bool:
 def read_items(given: Any, file: OpenFile) -> tuple[Iterator[DocumentBatch], bool]:
     """The documents, and whether they come as tokens."""
     if is_table(given):
-        return read_records(_rows(given, file), file, "row"), False
+        return read_records(_table_batches(given, file), file, "row"), False
     items = iter(given)
     nulls, first = next(
         ((at, each) for at, each in enumerate(items) if not is_missing(each)), (0, "")
     )
     items = chain(repeat(None, nulls), [first], items)
     if isinstance(first, Mapping):
-        return read_records(_mappings(items), file, "item"), False
+        return read_records(_mapping_batches(items), file, "item"), False
     as_tokens = isinstance(first, Iterable) and not isinstance(first, str | bytes)
-    return _texts(items, as_tokens, file), as_tokens
+    return _text_batches(items, as_tokens, file), as_tokens
 
 
-def _rows(table: Any, file: OpenFile) -> Iterator[Numbered]:
+def _table_batches(table: Any, file: OpenFile) -> Iterator[NumberedRecords]:
     if not hasattr(table, "iloc"):
         from pyarrow import RecordBatchReader
 
@@ -45,7 +45,7 @@ def _rows(table: Any, file: OpenFile) -> Iterator[Numbered]:
         cut = (each.slice(at, _ROWS) for each in whole for at in range(0, len(each), _ROWS))
         yield from arrow_rows(cut, file)
         return
-    check_names(map(str, table.columns), file)
+    check_unique_names(map(str, table.columns), file)
     named = [name for name in table.index.names if name is not None and name not in table.columns]
     for at in range(0, len(table), _ROWS):
         rows = table.iloc[at : at + _ROWS].reset_index(named).astype(object)
@@ -53,7 +53,7 @@ def _rows(table: Any, file: OpenFile) -> Iterator[Numbered]:
         yield count(at), dict(zip(map(str, rows.columns), values, strict=True))
 
 
-def _mappings(items: Iterator[Any]) -> Iterator[Numbered]:
+def _mapping_batches(items: Iterator[Any]) -> Iterator[NumberedRecords]:
     items = ({} if is_missing(item) else item for item in items)
     copies = (
         {str(name): value for name, value in item.items()} if isinstance(item, Mapping) else item
@@ -65,12 +65,12 @@ def _mappings(items: Iterator[Any]) -> Iterator[Numbered]:
         yield count(first), columns_of(batch) or batch
 
 
-def _texts(items: Iterator[Any], as_tokens: bool, file: OpenFile) -> Iterator[DocumentBatch]:
+def _text_batches(items: Iterator[Any], as_tokens: bool, file: OpenFile) -> Iterator[DocumentBatch]:
     texts: list[bytes] = []
     size = 0
     for number, item in enumerate(items):
         try:
-            texts.append(tabbed(item) if as_tokens else str.encode(item))
+            texts.append(join_with_tabs(item) if as_tokens else str.encode(item))
         except (TypeError, UnicodeError):
             if is_missing(item):
                 file.skip("records without text")

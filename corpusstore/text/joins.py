@@ -11,11 +11,11 @@ from typing import Any
 from corpusstore.errors import InputError
 from corpusstore.tables.workbooks import is_workbook, sheet_text
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import OpenFile, ReadReport, explaining
+from corpusstore.text.documents import OpenFile, ReadReport, file_errors
 from corpusstore.text.files.opening import open_files
 from corpusstore.text.files.sources import SourceFile
-from corpusstore.text.formats.delimited import named, table
-from corpusstore.text.metadata import flat, folded, rows_of
+from corpusstore.text.formats.delimited import named_columns, read_columns
+from corpusstore.text.metadata import flatten_record, fold_name, rows_of
 from corpusstore.text.settings import IngestSettings
 
 LARGEST_TABLE = 200_000_000
@@ -34,18 +34,20 @@ class Join:
     facts: dict[str, Any]
 
 
-def read_table(source: SourceFile, settings: IngestSettings) -> list[MetadataRow]:
+def read_metadata_table(source: SourceFile, settings: IngestSettings) -> list[MetadataRow]:
     """The rows of a CSV or TSV file, or of a workbook's first sheet."""
     if _OTHER_TABLE.search(source.path):
         raise InputError(f"--metadata reads CSV, TSV and XLSX; save {source.path} as one of those.")
     rows: list[MetadataRow] = []
     size = 0
-    for opened in _opened(source, replace(settings, format="csv", skip_bad=False)):
+    for opened in _open_table(source, replace(settings, format="csv", skip_bad=False)):
         file = replace(opened, is_skippable=False)
-        with explaining(file.label):
-            for names, columns in table(file, lambda row: any(map(_FILE_COLUMN.fullmatch, row))):
-                rows += filter(None, map(flat, rows_of(named(names, columns))))
-                if (size := size + _bytes_of(columns)) > LARGEST_TABLE:
+        with file_errors(file.label):
+            for names, columns in read_columns(
+                file, lambda row: any(map(_FILE_COLUMN.fullmatch, row))
+            ):
+                rows += filter(None, map(flatten_record, rows_of(named_columns(names, columns))))
+                if (size := size + _estimate_bytes(columns)) > LARGEST_TABLE:
                     raise InputError(
                         f"{source.path} is too large a table for --metadata; "
                         "leave out columns, or put the text and its fields into JSON Lines."
@@ -55,7 +57,7 @@ def read_table(source: SourceFile, settings: IngestSettings) -> list[MetadataRow
     return rows
 
 
-def _opened(source: SourceFile, settings: IngestSettings) -> Iterator[OpenFile]:
+def _open_table(source: SourceFile, settings: IngestSettings) -> Iterator[OpenFile]:
     if is_workbook(Path(source.path)):
         text = io.BytesIO(sheet_text(Path(source.path)).encode(errors="replace"))
         yield OpenFile(text, source.path, source.name, replace(settings, encoding="utf-8"))
@@ -63,7 +65,7 @@ def _opened(source: SourceFile, settings: IngestSettings) -> Iterator[OpenFile]:
         yield from (each for _, each in open_files(source, settings, ReadReport(), lambda _: None))
 
 
-def _bytes_of(columns: list[Column]) -> int:
+def _estimate_bytes(columns: list[Column]) -> int:
     """About what Python needs to hold these cells."""
     return sum(int(column.sizes.sum()) + 80 * len(column) for column in columns)
 
@@ -76,17 +78,22 @@ def paths(documents: Iterable[tuple[list[int], list[str]]]) -> list[str]:
 
 def join(rows: list[MetadataRow], paths: Collection[str], label: str) -> Join:
     """Match by the column that names most files, preferring one called `file` or the like."""
-    spellings = {spelling for path in paths for spelling in _spellings(path)}
+    known_names = {each for path in paths for each in _possible_names(path)}
 
-    def merit(name: str) -> tuple[bool, int]:
-        found = {_key(row.get(name, ""), spellings) for row in rows} - {None}
+    def match_quality(name: str) -> tuple[bool, int]:
+        found = {_matching_name(row.get(name, ""), known_names) for row in rows} - {None}
         return bool(found and _FILE_COLUMN.fullmatch(name)), len(found)
 
-    merits = {name: merit(name) for name in dict.fromkeys(name for row in rows for name in row)}
-    column, *rivals = (name for name in merits if merits[name] == max(merits.values()))
+    qualities = {
+        name: match_quality(name) for name in dict.fromkeys(name for row in rows for name in row)
+    }
+    column, *rivals = (name for name in qualities if qualities[name] == max(qualities.values()))
     for rival in rivals:
         # Files named by numbers may match a rank as well as an identifier.
-        pairs = ({_key(row.get(name, ""), spellings) for name in (column, rival)} for row in rows)
+        pairs = (
+            {_matching_name(row.get(name, ""), known_names) for name in (column, rival)}
+            for row in rows
+        )
         if any(len({_stem(key).rpartition("/")[2] for key in pair if key}) > 1 for pair in pairs):
             raise InputError(
                 f"In {label}, {column!r} and {rival!r} could both name the files; "
@@ -94,10 +101,12 @@ def join(rows: list[MetadataRow], paths: Collection[str], label: str) -> Join:
             )
     by_key: dict[str | None, MetadataRow] = {}
     for row in rows:
-        key = _key(row.get(column, ""), spellings)
+        key = _matching_name(row.get(column, ""), known_names)
         if by_key.setdefault(key, row) != row and key is not None:
             raise InputError(f"{label} has two different rows for {row[column]!r}; remove one.")
-    keys = {path: next((key for key in _spellings(path) if key in by_key), None) for path in paths}
+    keys = {
+        path: next((key for key in _possible_names(path) if key in by_key), None) for path in paths
+    }
     used: dict[str | None, str] = {}
     for path, key in keys.items():
         if key is not None and _stem(other := used.setdefault(key, path)) != _stem(path):
@@ -111,7 +120,9 @@ def join(rows: list[MetadataRow], paths: Collection[str], label: str) -> Join:
         )
     files = [path for path, key in keys.items() if key is None]
     unused = [
-        row.get(column, "") for row in rows if _key(row.get(column, ""), spellings) not in used
+        row.get(column, "")
+        for row in rows
+        if _matching_name(row.get(column, ""), known_names) not in used
     ]
     facts: dict[str, Any] = {"files_without_row": len(files), "rows_without_file": len(unused)}
     if files or unused:
@@ -119,30 +130,32 @@ def join(rows: list[MetadataRow], paths: Collection[str], label: str) -> Join:
     return Join({path: by_key[key] for path, key in keys.items() if key is not None}, facts)
 
 
-def _plain(path: str) -> str:
-    return folded(path.replace("\\", "/"))
+def _normalise_path(path: str) -> str:
+    return fold_name(path.replace("\\", "/"))
 
 
 def _stem(path: str) -> str:
     return re.sub(r"\.[^/]*$", "", path)
 
 
-def _tails(path: str) -> list[str]:
+def _path_suffixes(path: str) -> list[str]:
     parts = path.split("/")
     return ["/".join(parts[first:]) for first in range(len(parts))]
 
 
-def _spellings(path: str) -> Iterator[str]:
-    """How a table may name a file, the fullest first: with fewer folders, and fewer suffixes."""
-    for tail in _tails(_plain(path)):
+def _possible_names(path: str) -> Iterator[str]:
+    """The names that a table may give a file: its path, then with fewer folders or suffixes."""
+    for tail in _path_suffixes(_normalise_path(path)):
         yield tail
         while (shorter := re.sub(r"(?<=[^/])\.\w+$", "", tail)) != tail:
             yield (tail := shorter)
     # A row with folders above the input's names this file only if all of its path agrees.
-    yield "/" + _plain(path)
+    yield "/" + _normalise_path(path)
 
 
-def _key(cell: str, spellings: Collection[str]) -> str | None:
-    """The spelling of a file that `cell` is, or ends in."""
-    whole, *tails = _tails(_plain(cell))
-    return next((key for key in [whole, *("/" + each for each in tails)] if key in spellings), None)
+def _matching_name(cell: str, known_names: Collection[str]) -> str | None:
+    """The known name of a file that `cell` equals or ends in, or None."""
+    whole, *tails = _path_suffixes(_normalise_path(cell))
+    return next(
+        (key for key in [whole, *("/" + each for each in tails)] if key in known_names), None
+    )

@@ -56,8 +56,11 @@ def with_blocks_joined(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 @kernel
 def _may_hold_run(text: NDArray[np.uint8], line_ends: int) -> bool:
-    """Any run or block fills a stretch of half its least length, with so many bytes of line ends
-    at most. Prose ends each stretch at once."""
+    """A quick test that is true for any text with a long run of base64.
+
+    Every such run covers an aligned window of 120 bytes, which holds at most `line_ends` bytes of
+    line ends. Prose fails in each window within a few bytes.
+    """
     side = 120
     for start in range(0, len(text) - side + 1, side):
         at, ends = start, 0

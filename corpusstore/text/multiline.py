@@ -1,4 +1,4 @@
-"""Finds the few records whose lines may not be their segments, so that the rest pass unread."""
+"""Finds the few records that need segmenting, so that the others can be passed on as they are."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,11 @@ from corpusstore.text.segments import NARROWEST, WIDEST
 _NEWLINE, _RETURN, _SPACE, _STOP, _EXCLAMATION, _QUESTION = b"\n\r .!?"
 
 
-def to_segment(joined: bytes, edges: NDArray[np.int64], boundary: str) -> list[int]:
-    """The numbers of those records. Each lies between two `edges`, after a newline."""
+def records_to_segment(joined: bytes, edges: NDArray[np.int64], boundary: str) -> list[int]:
+    """The indices of the records whose lines may not be their segments.
+
+    Each record lies between two `edges` of `joined`, after a newline.
+    """
     has_returns = b"\r" in joined
     if not has_returns and (boundary == "line" or count_lines(joined) < len(edges)):
         return []

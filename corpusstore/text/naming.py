@@ -36,14 +36,14 @@ def check_before_reading(
         is_other = any(key == own for _, own in listed(location))  # An import.
     else:
         corpus = StoredCorpus(held)
-        is_other = corpus.normaliser != normaliser or _starts_elsewhere(
+        is_other = corpus.normaliser != normaliser or _first_document_differs(
             corpus, sources, settings, holds
         )
     if is_other:
         names.check_free(location, name, "")
 
 
-def _starts_elsewhere(
+def _first_document_differs(
     corpus: StoredCorpus, sources: Sequence[SourceFile], settings: IngestSettings, holds: str
 ) -> bool:
     """Whether the first document of `sources` has metadata that the corpus's first one lacks."""
@@ -54,20 +54,23 @@ def _starts_elsewhere(
     if holds == NGRAMS:
         return True
     with closing(
-        parts.files(sources, settings, ReadReport(), lambda _: None, LONGEST_RECORD)
+        parts.open_part(sources, settings, ReadReport(), lambda _: None, LONGEST_RECORD)
     ) as files:
-        first = next((each.metadata for each in parts.read(files, holds) if each.metadata), b"{}")
+        first = next(
+            (each.metadata for each in parts.read_passages(files, holds) if each.metadata), b"{}"
+        )
     _, stored = next(corpus.documents())
     return not json.loads(first.partition(b"\n")[0]).items() <= stored.items()
 
 
-def spare_name(name: str, key: str) -> str:
-    """For text that cannot be read again, and whose own name turned out to be taken."""
+def fallback_name(name: str, key: str) -> str:
+    """The name for a text that cannot be read again, when its own name is taken."""
     return f"{name}-{key[:6]}"
 
 
-def stored_aside(location: Location, name: str, key: str) -> StoreError:
+def name_taken_error(location: Location, name: str, key: str) -> StoreError:
     return StoreError(
         f"The name {name!r} already stands for other content in {location.address}, so this text "
-        f"is stored as {spare_name(name, key)!r}; use that name, or add --replace to move {name!r}."
+        f"is stored as {fallback_name(name, key)!r}; use that name, "
+        f"or add --replace to move {name!r}."
     )

@@ -1,4 +1,4 @@
-"""From what readers yield to passages: text that is ready to encode, a segment a line."""
+"""Turns documents into passages: text that is ready to encode, with one segment on each line."""
 
 import json
 import re
@@ -14,13 +14,13 @@ from corpusstore.text.documents import (
     Document,
     DocumentBatch,
     OpenFile,
-    not_in_encoding,
-    not_text,
-    utf8_error,
+    binary_file_error,
+    encoding_error,
+    find_utf8_error,
 )
 from corpusstore.text.formats import gutenberg
 from corpusstore.text.junk import may_hold_block
-from corpusstore.text.multiline import to_segment
+from corpusstore.text.multiline import records_to_segment
 from corpusstore.text.segments import between_words, is_hard_wrapped, segmented
 
 _SPACES = re.compile(r"\s+")
@@ -28,7 +28,10 @@ _SPACES = re.compile(r"\s+")
 
 @dataclass(frozen=True)
 class Passage:
-    """Ends between words. `starts` are where documents start, and `metadata` their JSON lines."""
+    """A piece of text that ends between words.
+
+    `starts` holds the offsets at which documents start, and `metadata` a JSON line for each.
+    """
 
     label: str
     text: bytes
@@ -40,46 +43,52 @@ def passages(read: Iterable[Document | DocumentBatch], file: OpenFile) -> Iterat
     for each in read:
         if isinstance(each, Document):
             metadata = None if each.metadata is None else json.dumps(each.metadata).encode() + b"\n"
-            yield from _of_document(each, metadata, file)
+            yield from _document_passages(each, metadata, file)
         elif each.texts:
-            yield from _of_records(each, file)
+            yield from _batch_passages(each, file)
 
 
-def _of_document(document: Document, metadata: bytes | None, file: OpenFile) -> Iterator[Passage]:
+def _document_passages(
+    document: Document, metadata: bytes | None, file: OpenFile
+) -> Iterator[Passage]:
     if metadata is not None:
         yield Passage(document.label, b"\n", [0], metadata)
     for piece in _segments(document, file):
         yield Passage(document.label, piece)
 
 
-def _of_records(records: DocumentBatch, file: OpenFile) -> Iterator[Passage]:
-    """Short records make one passage, and most need no look of their own."""
+def _batch_passages(records: DocumentBatch, file: OpenFile) -> Iterator[Passage]:
+    """Join short records into one passage, and segment only those that need it."""
     label, texts, settings = records.label, records.texts, file.settings
     if texts.sizes.sum() + len(texts) > 2 * PIECE:
         lines, half = records.metadata.splitlines(keepends=True), len(texts) // 2
         if not half:
-            yield from _of_document(_whole(texts.encoded()[0], label), records.metadata, file)
+            yield from _document_passages(
+                _record_as_document(texts.encoded()[0], label), records.metadata, file
+            )
         for part in (slice(half), slice(half, None)) if half else ():
-            yield from _of_records(DocumentBatch(label, texts[part], b"".join(lines[part])), file)
+            yield from _batch_passages(
+                DocumentBatch(label, texts[part], b"".join(lines[part])), file
+            )
         return
     joined, edges = texts.joined()
-    is_faulty = b"\0" in joined or (settings.skip_bad and utf8_error(joined))
+    is_faulty = b"\0" in joined or (settings.skip_bad and find_utf8_error(joined))
     if is_faulty or callable(settings.tokens) or gutenberg.is_book(joined):
         special = list(range(len(texts)))
     else:
         # Base64 is joined across lines, whatever they would otherwise mean.
         boundary = "document" if may_hold_block(joined) else settings.boundary
-        special = to_segment(joined, edges, boundary)
+        special = records_to_segment(joined, edges, boundary)
     if special:
         each = texts.encoded()
         for i in special:
-            each[i] = b"".join(_segments(_whole(each[i], label), file))
+            each[i] = b"".join(_segments(_record_as_document(each[i], label), file))
         joined, edges = Column.of(each).joined()
     yield Passage(label, joined, edges[:-1].tolist(), records.metadata)
 
 
-def _whole(text: bytes, label: str) -> Document:
-    # In a record, a NUL is no sign of a binary file.
+def _record_as_document(text: bytes, label: str) -> Document:
+    # A NUL inside a record does not mean that the file is binary.
     pieces = (text[at : at + PIECE].replace(b"\0", b" ") for at in range(0, len(text), PIECE))
     return Document(label, {}, pieces, text)
 
@@ -96,24 +105,26 @@ def _segments(document: Document, file: OpenFile) -> Iterator[bytes]:
             file.count("hard_wrapped_documents")
     segments = segmented(pieces, boundary, document.label)
     if settings.skip_bad:
-        segments = (_screened(piece, file) for piece in segments)
-    return _tokenised(segments, settings.tokens, file) if callable(settings.tokens) else segments
+        segments = (_drop_undecodable_words(piece, file) for piece in segments)
+    return (
+        _apply_tokeniser(segments, settings.tokens, file) if callable(settings.tokens) else segments
+    )
 
 
-def _screened(piece: bytes, file: OpenFile) -> bytes:
-    """The encoder would find these faults too, but too late to pass over them."""
+def _drop_undecodable_words(piece: bytes, file: OpenFile) -> bytes:
+    """Remove words that are not UTF-8. The encoder would find them too late to skip them."""
     if b"\0" in piece:
-        raise not_text(file.label)
-    if error := utf8_error(piece):
+        raise binary_file_error(file.label)
+    if error := find_utf8_error(piece):
         text = piece.decode(errors="surrogateescape")
         text, count = re.subn(r"(?<!\S)[^\s\udc80-\udcff]*+[\udc80-\udcff]\S*", "", text)
-        fault = str(not_in_encoding(file.label, "utf-8", error))
+        fault = str(encoding_error(file.label, "utf-8", error))
         file.findings.record_fault("words in another encoding", fault, count)
         return text.encode()
     return piece
 
 
-def _tokenised(
+def _apply_tokeniser(
     pieces: Iterable[bytes], tokeniser: Callable[[str], Iterable[str]], file: OpenFile
 ) -> Iterator[bytes]:
     """Give a user's tokeniser each segment whole."""
@@ -122,11 +133,11 @@ def _tokenised(
         try:
             text = segment.decode()
         except UnicodeDecodeError as error:
-            raise not_in_encoding(file.label, "utf-8", error) from None
+            raise encoding_error(file.label, "utf-8", error) from None
         found = tokeniser(text) if text.strip() else []
         found = list(found) if isinstance(found, Iterator) else found
         try:
-            return tabbed(found)
+            return join_with_tabs(found)
         except (TypeError, UnicodeError):
             raise InputError(
                 f"The tokeniser gave {found!r:.60} for {text!r:.40}; it must give strings, "
@@ -141,12 +152,12 @@ def _tokenised(
             held.clear()
         held += rest
         if len(held) > file.longest:
-            raise file.too_long("in a segment for the tokeniser")
+            raise file.too_long_error("in a segment for the tokeniser")
     last = tokens(bytes(held))
     yield from between_words((last[at : at + PIECE] for at in range(0, len(last), PIECE)), "")
 
 
-def tabbed(tokens: Any) -> bytes:
+def join_with_tabs(tokens: Any) -> bytes:
     """Tokens as the `given` tokeniser takes them. A token may hold spaces, but no tab."""
     if isinstance(tokens, str):
         raise TypeError

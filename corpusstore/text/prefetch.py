@@ -1,4 +1,4 @@
-"""Lets an idle core work one step ahead of a task that cannot be cut into parts."""
+"""Lets an idle core work one step ahead of a task that cannot be divided."""
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -11,18 +11,18 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import PIECE, OpenFile, not_in_encoding
+from corpusstore.text.documents import PIECE, OpenFile, encoding_error
 
 VectorBatch = tuple[list[str], NDArray[np.float32]]
-MOST_DIMS = 1_000_000
+MAX_DIMS = 1_000_000
 LONGEST_WORD = 10_000
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]*(?:\r?\n|\r)")
 _NUMBER = re.compile(rb"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?:nan|inf)", re.I)
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 
 
-def recognise(file: OpenFile) -> str:
-    """The format of a file. Suffixes mislead: word2vec's own tool writes text to .bin too."""
+def detect_format(file: OpenFile) -> str:
+    """The format of a file, by its content: word2vec's own tool also writes text to .bin files."""
     header = _HEADER.match(file.opening)
     rest = file.opening[header.end() if header else 0 :]
     is_binary = re.search(rb"[\0-\x08\x0e-\x1f]", rest) or (
@@ -44,32 +44,34 @@ def _read_text(file: OpenFile, has_header: bool) -> Iterator[VectorBatch]:
     stated, dims, seen, last = None, 0, 0, b""
     for number, run in file.lines():
         if has_header and stated is None:
-            stated, dims, end = _header(run, file)
+            stated, dims, end = _parse_header(run, file)
             number, run = number + run.count(b"\n", 0, end), run[end:]
         lines = run.split(b"\n")[:-1]
-        if not (dims := dims or _dims(lines, number, file)):
+        if not (dims := dims or _count_dimensions(lines, number, file)):
             continue
-        words, vectors = _regular(lines, dims) or _irregular(lines, dims, number, file)
+        words, vectors = _parse_regular_lines(lines, dims) or _parse_irregular_lines(
+            lines, dims, number, file
+        )
         seen, last = seen + len(vectors), words[-1] if words else last
-        yield _decoded(words, vectors, "utf-8", file)
+        yield _decode_words(words, vectors, "utf-8", file)
     seen += file.findings.skipped["broken records"]
     # GloVe's header does not count the row for unknown words that ends its files.
     if (stated, last) != (seen - 1, b"<unk>"):
         _check_rows(stated, seen, file)
 
 
-def _header(start: bytes, file: OpenFile) -> tuple[int, int, int]:
+def _parse_header(start: bytes, file: OpenFile) -> tuple[int, int, int]:
     """Rows, dimensions, and where the header ends."""
     match = _HEADER.match(start)
-    if not match or not 0 < int(match[2]) <= MOST_DIMS:
+    if not match or not 0 < int(match[2]) <= MAX_DIMS:
         raise InputError(
             f"{file.label} does not start with its numbers of words and dimensions (at most "
-            f"{MOST_DIMS:,}); if it has no such line, use --format glove."
+            f"{MAX_DIMS:,}); if it has no such line, use --format glove."
         )
     return int(match[1]), int(match[2]), match.end()
 
 
-def _dims(lines: list[bytes], number: int, file: OpenFile) -> int:
+def _count_dimensions(lines: list[bytes], number: int, file: OpenFile) -> int:
     """How many numbers end the first line that is not blank."""
     for place, fields in enumerate(map(bytes.split, lines), number):
         if fields:
@@ -85,21 +87,23 @@ def _dims(lines: list[bytes], number: int, file: OpenFile) -> int:
     return 0
 
 
-def _regular(lines: list[bytes], dims: int) -> tuple[list[bytes], NDArray[np.float32]] | None:
+def _parse_regular_lines(
+    lines: list[bytes], dims: int
+) -> tuple[list[bytes], NDArray[np.float32]] | None:
     """The words and vectors, if every line is a word and `dims` numbers, a space apart."""
     parts = [line.rstrip().partition(b" ") for line in lines]
     if not all(word and numbers.count(b" ") == dims - 1 for word, _, numbers in parts):
         return None
-    values = _numbers(b" ".join([numbers for _, _, numbers in parts]))
+    values = _parse_numbers(b" ".join([numbers for _, _, numbers in parts]))
     if values is None or len(values) != len(lines) * dims:
         return None
     return [word for word, _, _ in parts], values.reshape(-1, dims)
 
 
-def _irregular(
+def _parse_irregular_lines(
     lines: list[bytes], dims: int, number: int, file: OpenFile
 ) -> tuple[list[bytes], NDArray[np.float32]]:
-    """Allows blank lines, any white space, and spaces in words, as GloVe's largest file has."""
+    """Parse lines with any white space, and with spaces in words as in GloVe's largest file."""
     rows = []
     for place, fields in enumerate(map(bytes.split, lines), number):
         if len(fields) > dims + 1 and _NUMBER.fullmatch(fields[-dims - 1]):
@@ -108,23 +112,23 @@ def _irregular(
             rows.append((place, b" ".join(fields[:-dims]), b" ".join(fields[-dims:])))
         elif fields:
             file.report_broken(f"line {place}", f"it is not a word and {dims} numbers")
-    if (values := _numbers(b" ".join(numbers for _, _, numbers in rows))) is None:
+    if (values := _parse_numbers(b" ".join(numbers for _, _, numbers in rows))) is None:
         good = []
         for row in rows:
-            if _numbers(row[2]) is None:
-                odd = next(each for each in row[2].split() if _numbers(each) is None)
+            if _parse_numbers(row[2]) is None:
+                odd = next(each for each in row[2].split() if _parse_numbers(each) is None)
                 shown = odd[:40].decode(errors="replace")
                 file.report_broken(
                     f"line {row[0]}", f"{shown!r} is not a finite number such as -0.25"
                 )
             else:
                 good.append(row)
-        rows, values = good, _numbers(b" ".join(numbers for _, _, numbers in good))
+        rows, values = good, _parse_numbers(b" ".join(numbers for _, _, numbers in good))
     assert values is not None
     return [word for _, word, _ in rows], values.reshape(-1, dims)
 
 
-def _numbers(text: bytes) -> NDArray[np.float32] | None:
+def _parse_numbers(text: bytes) -> NDArray[np.float32] | None:
     """The finite numbers between single spaces, or None if there is anything else."""
     import pyarrow as pa
 
@@ -146,7 +150,7 @@ def _numbers(text: bytes) -> NDArray[np.float32] | None:
 def _read_binary(file: OpenFile) -> Iterator[VectorBatch]:
     pieces = iter(partial(file.stream.read, PIECE), b"")
     first = next(pieces, b"")
-    stated, dims, end = _header(first, file)
+    stated, dims, end = _parse_header(first, file)
     held, width, seen = b"", 4 * dims, 0
     # A word with its space, and perhaps the line end before it; or else all of an unfinished row.
     row = re.compile(rb"([^ ]*+ ).{%d}|.+" % width, re.DOTALL)
@@ -159,7 +163,7 @@ def _read_binary(file: OpenFile) -> Iterator[VectorBatch]:
             vectors, at = windows[ends - width].view("<f4"), ends[-1]
             words = b"".join([b" ", *found]).replace(b" \n", b" ").split(b" ")[1:-1]
             seen += len(words)
-            yield _decoded(words, vectors, file.settings.encoding, file)
+            yield _decode_words(words, vectors, file.settings.encoding, file)
         if len(held := held[at:]) > width + LONGEST_WORD:
             break
     if held.strip():
@@ -169,14 +173,14 @@ def _read_binary(file: OpenFile) -> Iterator[VectorBatch]:
     _check_rows(stated, seen, file)
 
 
-def _decoded(
+def _decode_words(
     words: list[bytes], vectors: NDArray[np.float32], encoding: str, file: OpenFile
 ) -> VectorBatch:
     try:
         return [word.decode(encoding) for word in words], vectors
     except UnicodeError as error:
         if not file.settings.skip_bad:
-            raise not_in_encoding(file.label, encoding, error) from None
+            raise encoding_error(file.label, encoding, error) from None
     texts = [word.decode(encoding, errors="replace") for word in words]
     whole = ["\ufffd" not in text for text in texts]
     file.skip("words in another encoding", whole.count(False))

@@ -58,7 +58,7 @@ def write_vectors(
     shape: tuple[int, int],
 ) -> None:
     """Each word that has a vector, commonest first. The rows of `shape` may be an estimate."""
-    write = partial(_write_rows, file, layout, _names(words))
+    write = partial(_write_rows, file, layout, _encode_words(words))
     if not layout.has_header:
         write(blocks())
         return
@@ -77,14 +77,14 @@ def _write_rows(
     file: BinaryIO, layout: VectorFormat, names: NDArray[np.object_], blocks: Blocks
 ) -> int:
     written = 0
-    with closing(prefetched(_encoded(layout, names, blocks))) as pieces:
+    with closing(prefetched(_encode_rows(layout, names, blocks))) as pieces:
         for rows, content in pieces:
             file.write(content)
             written += rows
     return written
 
 
-def _encoded(
+def _encode_rows(
     layout: VectorFormat, names: NDArray[np.object_], blocks: Blocks
 ) -> Iterator[tuple[int, bytes]]:
     """Pieces of the file, each with its number of rows."""
@@ -99,8 +99,12 @@ def _encoded(
             yield len(vectors), b"".join(fields)
 
 
-def _names(words: Sequence[str]) -> NDArray[np.object_]:
-    """Each word and a space. Its own spaces become underscores; more of them avoid a clash."""
+def _encode_words(words: Sequence[str]) -> NDArray[np.object_]:
+    """Each word as bytes, followed by a space.
+
+    Spaces inside a word become underscores, and more are appended if another word has that
+    spelling.
+    """
     if len("".join([".", *words, "."]).split()) > 1:
         taken, words = set(words), list(words)
         for i, word in enumerate(words):

@@ -55,7 +55,7 @@ def test_a_workbook_that_cannot_be_read_says_why(tmp_path, name, cause):
 
 
 def test_a_sheet_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(workbooks, "MOST_CELLS", 5)
+    monkeypatch.setattr(workbooks, "MAX_CELLS", 5)
     with pytest.raises(InputError, match="limit of 5 cells"):
         read_rows(workbook(tmp_path / "a.xlsx", ["a"], [1, 2, 3], [4]), 1)
 

@@ -24,4 +24,4 @@ def test_cells_that_are_only_formatted_do_not_count(tmp_path):
 
 def test_a_shared_string_counts_each_time_that_it_is_used():
     with pytest.raises(InputError, match="over the limit"):
-        workbooks._filled([["x" * 32_000] * 7000], Path("book.xlsx"))
+        workbooks._read_used_range([["x" * 32_000] * 7000], Path("book.xlsx"))

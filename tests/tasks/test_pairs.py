@@ -2,7 +2,7 @@ import pytest
 
 from corpusstore.errors import InputError, SettingError
 from corpusstore.tables.rows import MAX_BYTES, read_rows
-from corpusstore.tasks.pairs import pairs_in
+from corpusstore.tasks.pairs import parse_rated_pairs
 
 LAYOUTS = {
     "tabs": "Cat\tdog\t7.5\ncup\tmug\t9",
@@ -33,7 +33,7 @@ def read(tmp_path):
     def read(text, saved_as="utf-8", **options):
         path = tmp_path / "pairs.csv"
         path.write_bytes(text.encode(saved_as))
-        pairs = pairs_in(path, read_rows(path, 3, **options))
+        pairs = parse_rated_pairs(path, read_rows(path, 3, **options))
         return list(zip(pairs.first, pairs.second, pairs.ratings, strict=True))
 
     return read

@@ -218,7 +218,7 @@ def test_a_file_is_shared_among_workers_by_whole_documents(store, name, monkeypa
     whole = read(store, "".join(texts), name, workers=1)
     monkeypatch.setattr(parts, "SMALLEST_PART", 1)
     monkeypatch.setattr(parts, "LARGEST_PART", 1000)
-    assert len(parts.plan(sources.find_sources([name]), IngestSettings(), 2)) > 5
+    assert len(parts.plan_parts(sources.find_sources([name]), IngestSettings(), 2)) > 5
     shared = read(cs.open_store("other.zarr"), "".join(texts), name, workers=2)
     assert (shared.key, shared.result.facts) == (whole.key, whole.result.facts)
     line = "".join(texts).count("\n") + 1

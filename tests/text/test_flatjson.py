@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from corpusstore.text.formats.flatjson import flat_columns_in
+from corpusstore.text.formats.flatjson import parse_flat_json
 
 TEXTS = st.text('a"\\/\n\t\0\x7f\x80é\u07ff\u0800\uffff😀{},: ', max_size=4)
 VALUES = TEXTS | st.integers() | st.booleans() | st.none()
@@ -16,7 +16,7 @@ def spelled(value):
 
 
 def columns_in(run):
-    found = flat_columns_in(run)
+    found = parse_flat_json(run)
     return found and {name: column.decoded() for name, column in found.items()}
 
 

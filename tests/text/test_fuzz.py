@@ -77,12 +77,14 @@ def test_a_damaged_file_is_read_or_named(name):
     for _ in range(ROUNDS):
         Path(name).write_bytes(mutated(content, rng))
         settings = IngestSettings(skip_bad=rng.random() < 0.3)
-        files = parts.files(find_sources([name]), settings, ReadReport(), lambda _: None, 10**6)
+        files = parts.open_part(find_sources([name]), settings, ReadReport(), lambda _: None, 10**6)
         normaliser = Normaliser(rng.choice(list(TOKENISERS)), False)
         with closing(files), closing(Scratch(LocalFolder(Path("scratch")))) as scratch:
             scratch.allow(10**6)
             try:
-                outcomes.add(bool(encode(parts.read(files, TEXT), normaliser, scratch, 10**8)))
+                outcomes.add(
+                    bool(encode(parts.read_passages(files, TEXT), normaliser, scratch, 10**8))
+                )
             except InputError as error:
                 outcomes.add(str(error).count(name) > 0 and not settings.skip_bad and "named")
     assert outcomes == {True, "named"}

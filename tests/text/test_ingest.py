@@ -231,7 +231,7 @@ def test_junk_keeps_its_position_and_is_reported(store):
 
 def test_unchanged_files_are_not_read_again(store, monkeypatch):
     first = read(store, TEXT)
-    monkeypatch.setattr(parts, "read", None)
+    monkeypatch.setattr(parts, "read_passages", None)
     assert (
         cs.ingest(store, "text.txt").key
         == cs.ingest(store, "text.txt", name="alias").key

@@ -25,9 +25,9 @@ ROWS = st.dictionaries(TEXTS, st.sampled_from(KINDS), max_size=4).flatmap(
 @settings(derandomize=True, deadline=None, max_examples=300)
 @given(ROWS, TEXTS)
 def test_columns_are_stored_as_their_rows_would_be(rows, path):
-    columns = metadata.flat_columns(metadata.columns_of(rows))
-    lines = metadata.lines_of_columns(columns, len(rows), path)
-    assert lines == metadata.lines_of_rows(map(metadata.flat, rows), path)
+    columns = metadata.flatten_columns(metadata.columns_of(rows))
+    lines = metadata.columns_as_json_lines(columns, len(rows), path)
+    assert lines == metadata.rows_as_json_lines(map(metadata.flatten_record, rows), path)
     assert len(list(map(json.loads, lines.splitlines()))) == len(rows)
 
 

@@ -7,7 +7,7 @@ from reference import segments_of
 
 import corpusstore as cs
 from corpusstore.text import passages
-from corpusstore.text.multiline import to_segment
+from corpusstore.text.multiline import records_to_segment
 from corpusstore.text.segments import is_hard_wrapped
 
 
@@ -23,7 +23,7 @@ def test_no_hard_wrapped_record_passes_unread():
     texts = [prose(rng).encode() for _ in range(400)]
     texts += [b"", b"one line", b"A sentence that is as wide as a wrapped line.\n" * 9]
     edges = np.cumsum([0, *(len(text) + 1 for text in texts)])
-    found = set(to_segment(b"\n".join([b"", *texts]), edges, "auto"))
+    found = set(records_to_segment(b"\n".join([b"", *texts]), edges, "auto"))
     wrapped = {i for i, text in enumerate(texts) if is_hard_wrapped(text)}
     assert len(wrapped) > 100
     assert wrapped <= found <= set(range(400))

@@ -14,7 +14,7 @@ from corpusstore.catalog.lookup import local_file
 from corpusstore.catalog.names import PathLike
 from corpusstore.errors import InputError, SettingError
 from corpusstore.storage.addresses import public
-from corpusstore.text.documents import OpenFile, ReadReport, explaining, not_in_encoding
+from corpusstore.text.documents import OpenFile, ReadReport, encoding_error, file_errors
 from corpusstore.text.files.opening import open_files
 from corpusstore.text.files.sources import SourceFile, find_sources
 from corpusstore.text.settings import IngestSettings
@@ -41,7 +41,7 @@ class InputFile:
     def opened(self, advance: Callable[[int], None] = lambda _: None) -> Iterator[OpenFile]:
         findings, label = ReadReport(), self.source.path
         members: Any = open_files(self.source, self.settings, findings, advance)
-        with closing(members), explaining(label):
+        with closing(members), file_errors(label):
             if (first := next(members, None)) is None:
                 raise InputError(f"{label} holds no file that can be read; check it.")
             yield first[1]
@@ -63,4 +63,4 @@ class InputFile:
                 each.strip(" \t") for each in normalize("NFC", text.decode()).strip().split("\n")
             ]
         except UnicodeError as error:
-            raise not_in_encoding(reading.label, "utf-8", error) from None
+            raise encoding_error(reading.label, "utf-8", error) from None

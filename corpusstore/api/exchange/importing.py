@@ -28,7 +28,7 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, digest
 from corpusstore.text.settings import IngestSettings
 from corpusstore.vectors.imported import store_vectors
-from corpusstore.vectors.reading import READERS, read_matlab, recognise
+from corpusstore.vectors.reading import READERS, detect_format, read_matlab
 from corpusstore.vectors.writing import LAYOUTS
 
 FORMATS = *LAYOUTS, "matlab", *MATRIX_WRITERS
@@ -110,7 +110,7 @@ def _import_vectors(
 
     def make(draft: Draft) -> tuple[Recorded, FactsAndLayout]:
         with closing(Bar(file.quiet)) as bar, file.opened(bar.advance) as reading:
-            found = chosen or recognise(reading)
+            found = chosen or detect_format(reading)
             bar.begin("Importing vectors", file.source.size)
             return {"imported": found}, store_vectors(READERS[found](reading), draft, label)
 

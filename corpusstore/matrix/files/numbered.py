@@ -19,7 +19,7 @@ from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
-from corpusstore.text.documents import OpenFile, explaining
+from corpusstore.text.documents import OpenFile, file_errors
 
 _BANNER = re.compile(
     rb"%%MatrixMarket\s+matrix\s+coordinate\s+(real|double|(?:unsigned-)?integer|pattern)"
@@ -87,25 +87,30 @@ def write_market(file: BinaryIO, _labels: Labels, splits: Sequence[SplitMatrix])
 
 def npz_labels(path: str, name: str) -> list[str] | None:
     """The labels in the array `name`, if the file has it."""
-    with _archive(path) as archive:
+    with _open_npz(path) as archive:
         if f"{name}.npy" not in archive.namelist():
             return None
-        return list(map(str, _whole(archive, name).astype(str).tolist()))
+        return list(map(str, _read_array(archive, name).astype(str).tolist()))
 
 
 def read_npz(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
-    with _archive(path) as archive:
-        layout = _whole(archive, "format").astype(str).item()
-        _check_shape(tuple(_whole(archive, "shape").tolist()), axes, path)
-        data = _batches(archive, "data")
+    with _open_npz(path) as archive:
+        layout = _read_array(archive, "format").astype(str).item()
+        _check_shape(tuple(_read_array(archive, "shape").tolist()), axes, path)
+        data = _read_array_in_batches(archive, "data")
         if layout == "coo":
-            for cells in zip(_batches(archive, "row"), _batches(archive, "col"), data, strict=True):
+            for cells in zip(
+                _read_array_in_batches(archive, "row"),
+                _read_array_in_batches(archive, "col"),
+                data,
+                strict=True,
+            ):
                 yield _cells(*cells, axes, path)
             return
         if layout not in ("csr", "csc"):
             raise InputError(f"{path} holds a {layout:.10} matrix; save it after .tocsr().")
-        indptr, reached = _whole(archive, "indptr"), 0
-        for minor, values in zip(_batches(archive, "indices"), data, strict=True):
+        indptr, reached = _read_array(archive, "indptr"), 0
+        for minor, values in zip(_read_array_in_batches(archive, "indices"), data, strict=True):
             major = np.searchsorted(indptr, reached + np.arange(len(minor)), "right") - 1
             reached += len(minor)
             rows, columns = (major, minor) if layout == "csr" else (minor, major)
@@ -115,9 +120,9 @@ def read_npz(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
 
 
 @contextmanager
-def _archive(path: str) -> Iterator[zipfile.ZipFile]:
+def _open_npz(path: str) -> Iterator[zipfile.ZipFile]:
     try:
-        with explaining(path), zipfile.ZipFile(path) as archive:
+        with file_errors(path), zipfile.ZipFile(path) as archive:
             yield archive
     except InputError:
         raise
@@ -134,14 +139,14 @@ def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
     return shape, dtype
 
 
-def _whole(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
+def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
     """Never unpickles, and takes no more memory than the member has bytes."""
     with archive.open(f"{name}.npy") as stream:
         shape, dtype = _header(stream)
         return np.frombuffer(stream.read(), dtype).reshape(shape)
 
 
-def _batches(archive: zipfile.ZipFile, name: str) -> Iterator[NDArray[Any]]:
+def _read_array_in_batches(archive: zipfile.ZipFile, name: str) -> Iterator[NDArray[Any]]:
     with archive.open(f"{name}.npy") as stream:
         _, dtype = _header(stream)
         if dtype.kind not in ("biuf" if name == "data" else "iu"):

@@ -17,7 +17,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.tables.headers import locate_header
 from corpusstore.tables.quoting import ESCAPED, csv_field
 from corpusstore.tables.separators import SEPARATORS, split_cells
-from corpusstore.text.documents import OpenFile, not_in_encoding
+from corpusstore.text.documents import OpenFile, encoding_error
 from corpusstore.text.prefetch import prefetched
 
 COLUMNS = "split", "target", "context", "value"
@@ -32,7 +32,7 @@ _Columns = tuple[dict[str, Any], NDArray[Any]]
 
 
 def write_csv(file: BinaryIO, labels: Labels, splits: Sequence[SplitMatrix]) -> None:
-    """Each label is quoted once, and not once for each cell as the csv module would."""
+    """Write a row for each cell. Each label is quoted once, and not once for each cell."""
     contexts = np.array([csv_field(context) + "," for context in labels.contexts], object)
     file.write(",".join(COLUMNS).encode() + b"\n")
     for split in splits:
@@ -79,7 +79,7 @@ def read_parquet(path: str, axes: LabelNumbers) -> Iterator[CellBatch]:
 
     try:
         with closing(prefetched(_parquet_columns(path))) as batches:
-            yield from _numbered(batches, axes, path, False)
+            yield from _number_labels(batches, axes, path, False)
     except (ArrowException, OSError):
         raise InputError(f"{path} is cut short, damaged or not Parquet; get it again.") from None
 
@@ -88,19 +88,19 @@ def _parquet_columns(path: str) -> Iterator[_Columns]:
     from pyarrow.parquet import ParquetFile, read_schema
 
     names = read_schema(path).names
-    if (places := _places(names)) is None:
-        raise _no_columns(path)
+    if (places := _column_roles(names)) is None:
+        raise _no_columns_error(path)
     chosen = {role: names[place] for role, place in places.items()}
     words = [name for role, name in chosen.items() if role != "value"]
     with ParquetFile(path, read_dictionary=words, pre_buffer=False) as file:
         for batch in file.iter_batches(CELLS_IN_BATCH, None, [*chosen.values()], False):
             columns = {role: batch[name] for role, name in chosen.items()}
-            yield columns, _values(columns["value"], path, ",")
+            yield columns, _parse_values(columns["value"], path, ",")
 
 
 def read_csv(file: OpenFile, axes: LabelNumbers) -> Iterator[CellBatch]:
     with closing(prefetched(_csv_columns(file))) as batches:
-        yield from _numbered(batches, axes, file.label, True)
+        yield from _number_labels(batches, axes, file.label, True)
 
 
 def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
@@ -113,8 +113,8 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
             odd.append(row.text)
         return "skip"
 
-    runs = _joined(run for _, run in file.lines())
-    delimiter, places, width, first = _layout(next(runs, b""), file.label)
+    runs = _join_runs(run for _, run in file.lines())
+    delimiter, places, width, first = _detect_layout(next(runs, b""), file.label)
     names = list(map(str, range(width)))
     odd: list[str] = []
     for run in filter(bytes.strip, chain([first], runs)):
@@ -134,7 +134,7 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except UnicodeError as error:
-            raise not_in_encoding(file.label, "utf-8", error) from None
+            raise encoding_error(file.label, "utf-8", error) from None
         if odd:
             raise InputError(
                 f"{file.label}: the row {odd[0]!r:.100} does not have {width} fields; mend it."
@@ -143,12 +143,14 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
         target, context, value = (pc.utf8_trim_whitespace(columns[each]) for each in COLUMNS[1:])
         filled = pc.not_equal(pc.binary_join_element_wise(target, context, value, ""), "")
         columns = {role: column.filter(filled) for role, column in columns.items()}
-        yield columns, _values(value.filter(filled), file.label, delimiter)
+        yield columns, _parse_values(value.filter(filled), file.label, delimiter)
 
 
-def _joined(runs: Iterable[bytes]) -> Iterator[bytes]:
-    """Labels are looked up once a run, so longer runs are quicker. A quoted field may span lines,
-    so an open quote is waited for, but not for ever."""
+def _join_runs(runs: Iterable[bytes]) -> Iterator[bytes]:
+    """Join runs of lines into longer ones, since labels are looked up once for each run.
+
+    A quoted field may span lines, so a run with an open quote may grow to twice the usual size.
+    """
     held: list[bytes] = []
     quotes = 0
     for run in runs:
@@ -160,7 +162,7 @@ def _joined(runs: Iterable[bytes]) -> Iterator[bytes]:
     yield b"".join(held)
 
 
-def _places(header: Sequence[str]) -> dict[str, int] | None:
+def _column_roles(header: Sequence[str]) -> dict[str, int] | None:
     """Which column plays each role, if all that are needed are there."""
     names = [name.strip().lower() for name in header]
     places = {
@@ -171,10 +173,10 @@ def _places(header: Sequence[str]) -> dict[str, int] | None:
     return places if places.keys() >= set(COLUMNS[1:]) else None
 
 
-def _layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
+def _detect_layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
     """The delimiter, the columns' roles and number, and the lines below the header."""
-    separator, names, lines, _ = locate_header(label, run, _places)
-    if places := _places(names):
+    separator, names, lines, _ = locate_header(label, run, _column_roles)
+    if places := _column_roles(names):
         return separator, places, len(names), run.split(b"\n", lines)[-1]
     # Without a header nothing marks a title, so the first line must be a cell.
     line = run.lstrip()[:10_000].partition(b"\n")[0].decode(errors="replace")
@@ -182,32 +184,32 @@ def _layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
         cell = split_cells(line, separator) or line.split(separator)
         if len(cell) == 3 and all(cell) and re.fullmatch(r"\d[\d.,eE+-]*", cell[2]):
             return separator, {"target": 0, "context": 1, "value": 2}, 3, run
-    raise _no_columns(label)
+    raise _no_columns_error(label)
 
 
-def _no_columns(label: str) -> InputError:
+def _no_columns_error(label: str) -> InputError:
     return InputError(
         f"{label} needs a row for each cell, under the columns target, context and value "
         "(and split, if any); name them so."
     )
 
 
-def _numbers(array: Any) -> NDArray[Any]:
-    """`to_numpy` would load pandas."""
+def _as_numpy(array: Any) -> NDArray[Any]:
+    """An Arrow array as a NumPy array. `to_numpy` would import pandas."""
     return np.from_dlpack(array)
 
 
-def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
+def _parse_values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
     if column.null_count:
         raise InputError(f"{label} has a row without a value; fill it in, or remove the row.")
     if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return _numbers(column)
+        return _as_numpy(column)
     column = column.cast(pa.string())
     if pc.all(pc.match_substring_regex(column, r"^\d{1,18}$")).as_py():
-        return _numbers(column.cast(pa.int64()))
+        return _as_numpy(column.cast(pa.int64()))
     # Between commas, a number has a decimal point; elsewhere either mark may group thousands.
     for mark in ".," if delimiter == ";" else ",":
         marked = column.filter(pc.match_substring(column, mark))
@@ -220,12 +222,15 @@ def _values(column: Any, label: str, delimiter: str) -> NDArray[Any]:
     is_number = pc.match_substring_regex(column, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
     if odd := column.filter(pc.invert(is_number))[:1].to_pylist():
         raise InputError(f"{label}: the value {odd[0]!r:.50} is not a plain number; mend it.")
-    return _numbers(column.cast(pa.float64()))
+    return _as_numpy(column.cast(pa.float64()))
 
 
-class _Numbering:
-    """The numbers of one column's labels. Every batch brings a dictionary of its own, of labels
-    that are nearly all known by then, so these are looked up in bulk."""
+class _LabelNumberer:
+    """Gives the labels of one column their numbers.
+
+    Each batch has a dictionary of its own. Nearly all its labels are known from earlier batches, so
+    they are looked up in bulk.
+    """
 
     def __init__(self, known: dict[str, int], fault: str, is_csv: bool) -> None:
         import pyarrow as pa
@@ -242,7 +247,7 @@ class _Numbering:
             raise self._missing
         if not (words := encoded.dictionary.cast("string")).equals(self._last):
             self._last, self._last_numbers = words, self._looked_up(words)
-        return self._last_numbers.take(_numbers(encoded.indices))
+        return self._last_numbers.take(_as_numpy(encoded.indices))
 
     def _looked_up(self, words: Any) -> NDArray[np.int32]:
         import pyarrow as pa
@@ -259,14 +264,14 @@ class _Numbering:
             numbers = [known.setdefault(normalize("NFC", each), len(known)) for each in listed]
             self._numbers = np.append(self._numbers, np.array(numbers, np.int32))
             places = pc.index_in(words, self._seen)
-        return self._numbers[_numbers(places)]
+        return self._numbers[_as_numpy(places)]
 
 
-def _numbered(
+def _number_labels(
     batches: Iterable[_Columns], axes: LabelNumbers, label: str, is_csv: bool
 ) -> Iterator[CellBatch]:
     splits, targets, contexts = (
-        _Numbering(known, f"{label} has a row without a {role}", is_csv)
+        _LabelNumberer(known, f"{label} has a row without a {role}", is_csv)
         for role, known in zip(COLUMNS, (axes.splits, axes.targets, axes.contexts), strict=False)
     )
     for columns, values in batches:

@@ -42,7 +42,7 @@ def open_files(
 ) -> OpenFiles:
     """Each file in a source, with its format. Use each one up before asking for the next."""
     label = "standard input" if source.path == STDIN else source.path
-    with findings.guarding(label, settings), ExitStack() as stack:
+    with findings.catching_file_errors(label, settings), ExitStack() as stack:
         if source.path == STDIN:
             if sys.stdin is None:
                 raise InputError("Standard input is closed; name a file instead of -.")
@@ -52,34 +52,34 @@ def open_files(
             path = source.path if source.size is None else source.real_path
             raw = stack.enter_context(Path(path).open("rb"))
         if source.stop is None:
-            stream: Any = _Metered(raw, advance)
+            stream: Any = _ProgressStream(raw, advance)
             file = OpenFile(
-                stream, label, source.name, settings, findings, works_ahead=source.works_ahead
+                stream, label, source.name, settings, findings, prefetch=source.prefetch
             )
-            yield from _unpacked(file, source.size is not None, 0)
+            yield from _unpack(file, source.size is not None, 0)
             return
         head = _as_utf8(raw.read(HEAD), settings)
-        stream = _Metered(raw, advance, source.stop - raw.seek(source.start))
+        stream = _ProgressStream(raw, advance, source.stop - raw.seek(source.start))
         file = OpenFile(stream, label, source.name, settings, findings, head)
         chosen = choose_format(label, head[:_OPENING], settings)
         yield chosen, replace(file, line=source.line, continues=source.start > 0)
 
 
-def _unpacked(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
+def _unpack(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
     lower = PurePosixPath(file.name.lower())
     stem, suffix = lower.stem, lower.suffix
     with ExitStack() as stack:
         start = file.stream.read(_OPENING)
-        stream: Any = _Rejoined(start, file.stream, can_seek)
+        stream: Any = _PeekedStream(start, file.stream, can_seek)
         named = DECOMPRESSORS.get(_SHORT_SUFFIXES.get(suffix, suffix))
         signed = (DECOMPRESSORS[each] for each, mark in _SIGNATURES.items() if mark.match(start))
         if decompressor := named or next(signed, None):
             raw = stack.enter_context(decompressor(stream))
-            stream = stack.enter_context(Decompressed(raw, file.works_ahead))
+            stream = stack.enter_context(Decompressed(raw, file.prefetch))
             if named:
                 suffix = ".tar" if suffix in _SHORT_SUFFIXES else PurePosixPath(stem).suffix
             start = stream.read(_OPENING)
-            stream = _Rejoined(start, stream, False)
+            stream = _PeekedStream(start, stream, False)
         is_tar = suffix == ".tar" or (start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start)
         # Workbooks and other documents are zip files too, under suffixes of their own.
         is_zip = suffix == ".zip" or (start.startswith(b"PK\3\4") and not suffix[1:2].isalpha())
@@ -95,9 +95,9 @@ def _unpacked(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
             if not any(is_hidden(part) for part in parts if part != ".."):
                 inner = "/" + "/".join(parts).lstrip("/")
                 label, name = file.label + inner, file.name + inner
-                with file.findings.guarding(label, file.settings):
-                    member = replace(file, stream=raw, label=label, name=name, works_ahead=False)
-                    yield from _unpacked(member, False, depth + 1)
+                with file.findings.catching_file_errors(label, file.settings):
+                    member = replace(file, stream=raw, label=label, name=name, prefetch=False)
+                    yield from _unpack(member, False, depth + 1)
 
 
 def _as_utf8(start: bytes, settings: IngestSettings) -> bytes:
@@ -122,7 +122,7 @@ def _zip_members(stream: BinaryIO, file: OpenFile) -> Iterator[tuple[str, Any]]:
 
 
 def _zip_name(member: zipfile.ZipInfo) -> str:
-    """macOS writes UTF-8 without saying so, which `zipfile` then takes for code page 437."""
+    """A member's name. macOS writes UTF-8 without the flag, which `zipfile` then misreads."""
     name = member.filename
     if not member.flag_bits & _UTF8_FLAG:
         with suppress(UnicodeError):
@@ -131,7 +131,7 @@ def _zip_name(member: zipfile.ZipInfo) -> str:
 
 
 class _StrictMember(tarfile.TarInfo):
-    """`tarfile` would take a missing or damaged header for the end of the archive."""
+    """Raises for a missing or damaged header, which `tarfile` would take for the archive's end."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
@@ -144,7 +144,7 @@ class _StrictMember(tarfile.TarInfo):
 
 
 def _tar_members(stream: BinaryIO, file: OpenFile) -> Iterator[tuple[str, Any]]:
-    """In the archive's own order, since it is read only once."""
+    """Each member's name and stream, in the archive's own order, since it is read only once."""
     with tarfile.open(fileobj=stream, mode="r|", tarinfo=_StrictMember) as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]
@@ -158,7 +158,7 @@ def _tar_members(stream: BinaryIO, file: OpenFile) -> Iterator[tuple[str, Any]]:
                 raise tarfile.ReadError("more follows the end of the archive")
 
 
-class _Metered(io.BufferedIOBase):
+class _ProgressStream(io.BufferedIOBase):
     """Reports the bytes read from a file, before decompression. Closing it leaves the file open."""
 
     def __init__(
@@ -185,8 +185,8 @@ class _Metered(io.BufferedIOBase):
         return True
 
 
-class _Rejoined(io.BufferedIOBase):
-    """A stream, with the `start` that was read from it put back."""
+class _PeekedStream(io.BufferedIOBase):
+    """A stream whose first bytes, `start`, have been read already and are served again."""
 
     def __init__(self, start: bytes, rest: BinaryIO, can_seek: bool) -> None:
         self._start, self._rest, self._can_seek = start, rest, can_seek

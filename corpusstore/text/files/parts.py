@@ -1,4 +1,4 @@
-"""Deals sources into parts, one for each task, and reads a part."""
+"""Divides the input files into parts, one for each task, and reads a part."""
 
 import logging
 import re
@@ -19,10 +19,15 @@ from corpusstore.text.documents import (
     encoding_of,
 )
 from corpusstore.text.files.opening import open_files
-from corpusstore.text.files.sources import SourceFile, cut, cut_at_lines, pack
+from corpusstore.text.files.sources import (
+    SourceFile,
+    cut_at_lines,
+    cut_at_whitespace,
+    group_into_parts,
+)
 from corpusstore.text.formats import gutenberg
 from corpusstore.text.formats.choosing import choose_format, resembled_format
-from corpusstore.text.formats.jsonfiles import SPREAD
+from corpusstore.text.formats.jsonfiles import MULTILINE_JSON
 from corpusstore.text.formats.ngram_names import ngram_format
 from corpusstore.text.known_formats import FORMATS, Format
 from corpusstore.text.passages import Passage, passages
@@ -55,7 +60,7 @@ def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str
     return "text" if settings.skip_bad else choose_format(sources[0].path, b"", settings)
 
 
-def plan(
+def plan_parts(
     sources: Sequence[SourceFile], settings: IngestSettings, workers: int
 ) -> list[list[SourceFile]]:
     # A stream may block, and a user's tokeniser may not be fit for threads.
@@ -65,19 +70,19 @@ def plan(
     # Equal parts, as few as keep every worker busy: each part learns the vocabulary anew.
     count = workers * -(-total // (workers * LARGEST_PART))
     size = max(SMALLEST_PART, -(-total // max(count, 1)))
-    ranges = (_ranges(source, size, settings) for source in sources)
-    parts = pack(list(chain.from_iterable(ranges)), size)
+    ranges = (_split_into_ranges(source, size, settings) for source in sources)
+    parts = group_into_parts(list(chain.from_iterable(ranges)), size)
     if 2 * len(parts) > workers or settings.skip_bad:
         return parts
     return [
-        [replace(each, works_ahead=(each.size or 0) > SMALLEST_PART // 8) for each in part]
+        [replace(each, prefetch=(each.size or 0) > SMALLEST_PART // 8) for each in part]
         for part in parts
     ]
 
 
-def _ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[SourceFile]:
-    """A large file as ranges, if they can be read apart from each other."""
-    # What a fault takes with it must not depend on the number of workers.
+def _split_into_ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[SourceFile]:
+    """A large file as several ranges, if its format lets them be read independently."""
+    # With --skip-bad, the text that is lost to a fault must not depend on the number of workers.
     if (source.size or 0) <= size or settings.skip_bad or settings.encoding != "utf-8":
         return [source]
     for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
@@ -86,8 +91,8 @@ def _ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[Sou
             if encoding_of(head, settings) != "utf-8":
                 break
             if chosen == "text" and not gutenberg.is_book(head):
-                return cut(source, size)
-            if FORMATS[chosen].by_line and not SPREAD.match(file.opening):
+                return cut_at_whitespace(source, size)
+            if FORMATS[chosen].by_line and not MULTILINE_JSON.match(file.opening):
                 return cut_at_lines(source, size)
             # The first heading is the outermost, whose metadata all that it encloses shares.
             if (heading := FORMATS[chosen].heading) and (first := re.search(heading, file.opening)):
@@ -96,39 +101,39 @@ def _ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[Sou
     return [source]
 
 
-def files(
+def open_part(
     part: Sequence[SourceFile],
     settings: IngestSettings,
     findings: ReadReport,
     advance: Callable[[int], None],
     longest: int,
 ) -> Generator[OpenFile, None, None]:
-    """Each file of a part, with its own format in its settings."""
+    """Open each file of a part, with its detected format in its settings."""
     by_format = cache(lambda chosen: replace(settings, format=chosen))
     for source in part:
         for chosen, file in open_files(source, settings, findings, advance):
             yield replace(file, settings=by_format(chosen), longest=longest)
 
 
-def read(opened: Iterable[OpenFile], holds: str) -> Iterator[Passage]:
-    """The text of files, which must all hold the same kind of it."""
+def read_passages(opened: Iterable[OpenFile], holds: str) -> Iterator[Passage]:
+    """The text of the files. Each must hold the kind of text that `holds` names."""
     for file in opened:
         chosen = FORMATS[file.settings.format]
-        with file.findings.guarding(file.label, file.settings):
+        with file.findings.catching_file_errors(file.label, file.settings):
             if chosen.holds != holds and file.opening.strip():
                 raise InputError(
                     f"{file.label} holds {chosen.holds}, but the input was taken for {holds}; "
                     f"leave out the other files, or add --format {file.settings.format}."
                 )
-            documents = _documents(chosen, file)
-            if file.works_ahead and file.settings.format in _TABLES:
+            documents = _read_documents(chosen, file)
+            if file.prefetch and file.settings.format in _TABLES:
                 with closing(prefetched(documents)) as batches:
                     yield from passages(batches, file)
             else:
                 yield from passages(documents, file)
 
 
-def _documents(chosen: Format, file: OpenFile) -> Iterator[Document | DocumentBatch]:
+def _read_documents(chosen: Format, file: OpenFile) -> Iterator[Document | DocumentBatch]:
     """Import the format's reader, and call it on the file."""
     if chosen.reader is None:
         return iter(())

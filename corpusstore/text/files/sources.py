@@ -1,4 +1,4 @@
-"""From what the user typed to a list of files, and from that list to parts for tasks."""
+"""Finds the files that the user named, and divides them into parts for tasks."""
 
 import glob
 import os
@@ -23,10 +23,11 @@ _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata",
 
 @dataclass(frozen=True)
 class SourceFile:
-    """A file, or bytes `start` to `stop` of one, from `line` on. `size` is None for a stream.
+    """An input file, or its bytes from `start` to `stop`, which begin on line `line`.
 
-    `name` is its path below the folder that holds all inputs, so that a corpus's identity
-    does not depend on where its files are kept. `works_ahead` lends its reader an idle core.
+    `size` is None for a stream. `name` is the path below the folder that holds all inputs, so that
+    a corpus's identity does not depend on where its files are kept. `prefetch` lets a second thread
+    read ahead.
     """
 
     path: str
@@ -37,7 +38,7 @@ class SourceFile:
     start: int = 0
     stop: int | None = None
     line: int = 1
-    works_ahead: bool = False
+    prefetch: bool = False
 
 
 def is_hidden(name: str) -> bool:
@@ -51,7 +52,7 @@ def stored_name(path: str) -> str:
 
 
 def checksum(source: SourceFile) -> str | None:
-    """Of a whole file's bytes. None if it cannot be read, which its reader will then explain."""
+    """The hash of a whole file, or None if it cannot be read; its reader will then say why."""
     hashed = xxhash.xxh3_128()
     try:
         with Path(source.real_path).open("rb", 0) as file:
@@ -92,7 +93,7 @@ def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[S
         folder, name = os.path.split(path)
         above = Path(given).absolute().parent if given in fetched else None
         real_folder, prefix = located(folder, above)
-        # Links of their own are files of their own: data tools link all equal files to one copy.
+        # Two links to one file count as two files, since data tools link equal files to one copy.
         place = real_folder + os.sep + name
         real_path = os.path.realpath(path) if is_link else place
         source = SourceFile(path, real_path, stored_name(prefix + name), size, status.st_mtime_ns)
@@ -142,7 +143,7 @@ def _walk(path: str, above: tuple[str, ...]) -> Iterator[str]:
                 yield from _walk(child.path.removeprefix(_HERE), (*above, real))
 
 
-def cut(source: SourceFile, size: int) -> list[SourceFile]:
+def cut_at_whitespace(source: SourceFile, size: int) -> list[SourceFile]:
     """Ranges of about `size` bytes of a plain file, each starting where whitespace starts."""
     assert source.size is not None
     count = -(-source.size // size)
@@ -150,7 +151,7 @@ def cut(source: SourceFile, size: int) -> list[SourceFile]:
     with Path(source.path).open("rb") as file:
         for i in range(1, count):
             at = file.seek(source.size * i // count)
-            # Not after what could be a line of base64, whose block must stay whole.
+            # Never cut after what could be a line of base64, since its block must stay whole.
             if match := re.search(rb"(\s\S{1,59}|[^\s\w+/])(?=\s)", file.read(1 << 16)):
                 edges.add(at + match.end())
     return [
@@ -160,8 +161,10 @@ def cut(source: SourceFile, size: int) -> list[SourceFile]:
 
 
 def cut_at_lines(source: SourceFile, size: int, opening: bytes = b"") -> list[SourceFile]:
-    """Ranges of whole lines, of which the first begins with `opening`. Reads the file, so that a
-    fault can be named by its line."""
+    """Ranges of whole lines, each of which starts at a line that begins with `opening`.
+
+    This reads the whole file to count its lines, so that errors can name the right one.
+    """
     assert source.size is not None
     step = source.size // -(-source.size // size) + 1
     lines, edges = 1, {0: 1}
@@ -176,7 +179,7 @@ def cut_at_lines(source: SourceFile, size: int, opening: bytes = b"") -> list[So
     ]
 
 
-def pack(sources: Sequence[SourceFile], size: int) -> list[list[SourceFile]]:
+def group_into_parts(sources: Sequence[SourceFile], size: int) -> list[list[SourceFile]]:
     """Consecutive sources in parts of about `size` bytes."""
     parts: list[list[SourceFile]] = []
     room = 0

@@ -14,7 +14,14 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.text.documents import Document, OpenFile
-from corpusstore.text.formats.scanning import NEWLINE, SPACE, TAB, starts_with, step, trimmed
+from corpusstore.text.formats.scanning import (
+    NEWLINE,
+    SPACE,
+    TAB,
+    kernel_helper,
+    starts_with,
+    trimmed,
+)
 from corpusstore.text.lexicon import Bytes, StringIds
 
 _UNDERSCORE, _AMPERSAND, _SEMICOLON = b"_&;"
@@ -28,8 +35,11 @@ Letters = NDArray[np.bool_]
 
 
 class Heading(NamedTuple):
-    """The metadata of the text that follows. If `opens`, it is a document even without text,
-    unless the next heading only `adds` to it."""
+    """The metadata of the text that follows.
+
+    If `opens` is true, it starts a document even if no text follows, unless the next heading has
+    `adds` set and so only extends this one.
+    """
 
     metadata: dict[str, str]
     opens: bool = True
@@ -40,7 +50,7 @@ def new_state() -> State:
     return np.zeros(OWN + 1, np.int64)
 
 
-def wanted(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
+def form_columns(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
     """The columns of word, lemma and tag, with -1 for those that --form does not need."""
     form, places = file.settings.form, [-1, -1, -1]
     for at, name in enumerate(_NEEDS[form]):
@@ -53,14 +63,16 @@ def wanted(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
 
 
 @cache
-def letters() -> Letters:
+def letter_table() -> Letters:
     """Whether each code point is a letter or a digit."""
     return np.strings.isalnum(np.arange(0x110000, dtype=np.uint32).view("U1"))
 
 
-def between_marks(run: bytes, written: Bytes, marks: StringIds) -> Iterator[bytes | str]:
-    """The `written` text, and in their places the lines of `run` that describe documents. Each
-    mark is an offset in the one and in the other."""
+def text_and_headings(run: bytes, written: Bytes, marks: StringIds) -> Iterator[bytes | str]:
+    """The `written` text, interleaved with the lines of `run` that describe documents.
+
+    Each mark holds an offset in `written` and the offset of such a line in `run`.
+    """
     text, done = written.tobytes(), 0
     for filled, start in marks.tolist():
         yield text[done:filled]
@@ -73,7 +85,7 @@ def documents(
     file: OpenFile, events: Iterable[bytes | Heading], state: State
 ) -> Iterator[Document]:
     """The documents of a file's text and headings."""
-    for (_, metadata), group in groupby(_numbered(events), lambda each: each[0]):
+    for (_, metadata), group in groupby(_number_documents(events), lambda each: each[0]):
         pieces = (piece for _, piece in group)
         yield Document(file.label, {"path": file.name, **metadata}, pieces)
     file.count("sentences", int(state[_SENTENCES]))
@@ -82,7 +94,7 @@ def documents(
         file.count("tokens_without_lemma", int(state[_UNLEMMATISED]))
 
 
-def _numbered(
+def _number_documents(
     events: Iterable[bytes | Heading],
 ) -> Iterator[tuple[tuple[int, dict[str, str]], bytes]]:
     """Each piece of text, after the number and metadata of its document."""
@@ -96,19 +108,19 @@ def _numbered(
             yield (number, heading.metadata), event
 
 
-@step
+@kernel_helper
 def start_sentence(state: State) -> None:
     state[_SENTENCES] += 1 - state[_IS_OPEN]
     state[_IS_OPEN] = 1
 
 
-@step
+@kernel_helper
 def end_sentence(out: Bytes, state: State, ends_paragraph: bool) -> None:
     end_segment(out, state, ends_paragraph)
     state[_IS_OPEN] = 0
 
 
-@step
+@kernel_helper
 def end_segment(out: Bytes, state: State, ends_paragraph: bool) -> None:
     # The tab keeps the next token apart from a newline that `--boundary` turns into a space.
     if ends_paragraph or state[_HAS_WORD]:
@@ -118,7 +130,7 @@ def end_segment(out: Bytes, state: State, ends_paragraph: bool) -> None:
     state[_HAS_WORD] = 0
 
 
-@step
+@kernel_helper
 def write_token(
     text: Bytes,
     edges: NDArray[np.int64],
@@ -127,7 +139,10 @@ def write_token(
     out: Bytes,
     state: State,
 ) -> None:
-    """The word decides what is punctuation, so that every form has the same positions."""
+    """Write a token's chosen form, unless its word is punctuation.
+
+    The word decides for every form, so that all forms of a corpus have the same positions.
+    """
     word, lemma, pos = columns
     start_sentence(state)
     start, stop = edges[word], edges[word + 1] - 1
@@ -149,13 +164,13 @@ def write_token(
     state[_HAS_WORD] = 1
 
 
-@step
+@kernel_helper
 def _append(out: Bytes, state: State, byte: int) -> None:
     out[state[FILLED]] = byte
     state[FILLED] += 1
 
 
-@step
+@kernel_helper
 def _copy(text: Bytes, start: int, stop: int, out: Bytes, state: State) -> None:
     start, stop = trimmed(text, start, stop)
     filled = state[FILLED]
@@ -164,7 +179,7 @@ def _copy(text: Bytes, start: int, stop: int, out: Bytes, state: State) -> None:
     state[FILLED] = filled + stop - start
 
 
-@step
+@kernel_helper
 def _has_letter(text: Bytes, at: int, stop: int, is_letter: Letters) -> bool:
     """Whether this valid UTF-8 holds a letter or digit, and is not an entity such as `&amp;`."""
     if stop - at <= 6 and text[at] == _AMPERSAND and text[stop - 1] == _SEMICOLON:

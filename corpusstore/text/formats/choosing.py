@@ -9,7 +9,7 @@ from corpusstore.text.known_formats import FORMATS
 from corpusstore.text.settings import IngestSettings
 
 # Read as plain text, these would silently count their markup as words.
-_UNREAD = re.compile(r"(\.(?:html?|rtf|pdf|docx?|odt|xlsx?|epub))" + ANY_COMPRESSION)
+_UNSUPPORTED_SUFFIX = re.compile(r"(\.(?:html?|rtf|pdf|docx?|odt|xlsx?|epub))" + ANY_COMPRESSION)
 _SUFFIXES = {
     name: re.compile(f"(?:{each.suffix}){ANY_COMPRESSION}")
     for name, each in FORMATS.items()
@@ -17,7 +17,7 @@ _SUFFIXES = {
 }
 _OPENINGS = {name: re.compile(each.opening) for name, each in FORMATS.items() if each.opening}
 # These have no markup of their own: labelled phrases or a page about JSON begin as they do.
-_GUESSES = "google-books", "web1t", "jsonl"
+_FORMATS_WITHOUT_MARKUP = "google-books", "web1t", "jsonl"
 
 
 def choose_format(label: str, opening: bytes, settings: IngestSettings) -> str:
@@ -28,20 +28,20 @@ def choose_format(label: str, opening: bytes, settings: IngestSettings) -> str:
         return named
     lower = label.lower()
     by_suffix = next((name for name, suffix in _SUFFIXES.items() if suffix.search(lower)), None)
-    if not by_suffix and (unread := _UNREAD.search(lower)):
+    if not by_suffix and (unread := _UNSUPPORTED_SUFFIX.search(lower)):
         raise InputError(
             f"{label} is a {unread[1]} file, for which there is no reader; "
             "leave it out with a glob such as '*.txt', or read it as it is with --format text."
         )
     by_opening = resembled_format(opening)
-    # Whoever names the text field has said that there are records, and how to read them.
+    # A user who gives --text-field expects records, whatever the suffix says.
     if field := settings.text_field:
         if by_opening in ("tweets", "jsonl"):
             return "jsonl"
         if by_suffix in ("text", None) and _has_column(opening, field):
             return "csv"
     # Vertical text may begin just as WikiExtractor's output does.
-    if by_suffix == "vertical" or (by_suffix == "text" and by_opening in _GUESSES):
+    if by_suffix == "vertical" or (by_suffix == "text" and by_opening in _FORMATS_WITHOUT_MARKUP):
         return by_suffix
     return by_opening or by_suffix or "text"
 

@@ -14,19 +14,19 @@ from corpusstore.text.formats.annotations import (
     Heading,
     Letters,
     State,
-    between_marks,
     documents,
     end_segment,
     end_sentence,
-    letters,
+    form_columns,
+    letter_table,
     new_state,
-    wanted,
+    text_and_headings,
     write_token,
 )
 from corpusstore.text.formats.scanning import (
     TAB,
     read_number,
-    report,
+    report_broken_lines,
     split_line,
     starts_with,
     trimmed,
@@ -51,7 +51,7 @@ def read_conllu(file: OpenFile) -> Iterator[Document]:
     if listed[:1] != ["id"]:
         raise InputError(f"{file.label}: global.columns does not start with ID; put that first.")
     names = [_ROLES.get(name, name) for name in listed]
-    columns, state = wanted(file, names, "has none; choose another --form"), new_state()
+    columns, state = form_columns(file, names, "has none; choose another --form"), new_state()
     # A paragraph that starts inside a sentence must not cut that sentence.
     by_paragraph = file.settings.boundary == "paragraph" and "misc" in names
     layout = len(names), names.index("misc") if by_paragraph else -1, columns
@@ -60,9 +60,9 @@ def read_conllu(file: OpenFile) -> Iterator[Document]:
     def events() -> Iterator[bytes | Heading]:
         metadata: dict[str, str] = {}
         for first, run in valid_lines(file):
-            written, marks, broken = _scan(padded(run), len(run), *layout, letters(), state)
-            report(file, first, run, broken, expected, "mend the line")
-            for each in between_marks(run, written, marks):
+            written, marks, broken = _scan(padded(run), len(run), *layout, letter_table(), state)
+            report_broken_lines(file, first, run, broken, expected, "mend the line")
+            for each in text_and_headings(run, written, marks):
                 if isinstance(each, bytes):
                     yield each
                 elif match := _COMMENT.match(each):

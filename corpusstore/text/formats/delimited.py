@@ -1,5 +1,8 @@
-"""CSV and TSV. A kernel splits the fields: Python's parser takes longer than all the rest of
-ingest, and Arrow's lets a quote that never closes swallow the file."""
+"""Reads corpora and metadata in CSV and TSV.
+
+A kernel splits the fields. Python's parser takes longer than all the rest of ingest, and Arrow's
+lets a quote that never closes swallow the rows after it.
+"""
 
 from collections.abc import Callable, Iterator
 from itertools import chain
@@ -13,29 +16,34 @@ from corpusstore.text.columns import Column
 from corpusstore.text.documents import (
     DocumentBatch,
     OpenFile,
-    not_in_encoding,
-    not_text,
-    utf8_error,
+    binary_file_error,
+    encoding_error,
+    find_utf8_error,
 )
-from corpusstore.text.formats.records import batch_of, check_names, no_text_field, text_field
+from corpusstore.text.formats.records import (
+    batch_of,
+    check_unique_names,
+    no_text_field_error,
+    text_field,
+)
 from corpusstore.text.lexicon import Bytes
-from corpusstore.text.metadata import lines_of_columns
+from corpusstore.text.metadata import columns_as_json_lines
 
 _NEWLINE, _SPACE, _QUOTE = b'\n "'
-# What the kernel notes of each row.
+# The columns of the array in which the kernel describes each row.
 _LINES, _FIELDS, _FAULTY = range(3)
 
 
 def read_csv(file: OpenFile) -> Iterator[DocumentBatch]:
-    for names, columns in table(file, lambda row: text_field(row, file.settings)):
+    for names, columns in read_columns(file, lambda row: text_field(row, file.settings)):
         if (field := text_field(names, file.settings)) is None:
-            raise no_text_field(file, names)
+            raise no_text_field_error(file, names)
         texts = columns.pop(at := names.index(field))
-        fields = named(names[:at] + names[at + 1 :], columns)
-        yield batch_of(texts, lines_of_columns(fields, len(texts), file.name), file)
+        fields = named_columns(names[:at] + names[at + 1 :], columns)
+        yield batch_of(texts, columns_as_json_lines(fields, len(texts), file.name), file)
 
 
-def named(names: list[str], columns: list[Column]) -> dict[str, Column]:
+def named_columns(names: list[str], columns: list[Column]) -> dict[str, Column]:
     """The columns that have a name, without the spaces around their values."""
     return {name: _stripped(column) for name, column in zip(names, columns, strict=True) if name}
 
@@ -49,28 +57,28 @@ def _stripped(column: Column) -> Column:
     return column
 
 
-def table(
+def read_columns(
     file: OpenFile, is_header: Callable[[list[str]], object]
 ) -> Iterator[tuple[list[str], list[Column]]]:
     """The header's names, with the columns of one run of rows after another."""
     runs = file.lines()
     _, first = next(runs, (1, b""))
     if b"\0" in first:
-        raise not_text(file.label)
+        raise binary_file_error(file.label)
     if not first.strip():
         return
     header = locate_header(file.label, first, is_header, file.settings.format == "tsv")
     *above, rest = first.split(b"\n", header.last_line)
-    if error := utf8_error(above[-1] if above else b""):
-        raise not_in_encoding(file.label, "utf-8", error)
-    check_names(header.names, file)
+    if error := find_utf8_error(above[-1] if above else b""):
+        raise encoding_error(file.label, "utf-8", error)
+    check_unique_names(header.names, file)
     file.skip("rows above a header", header.title_rows)
-    for columns in _rows(chain([rest], (run for _, run in runs)), header, file):
-        yield header.names, _without_headers(columns, header.names, file)
+    for columns in _parse_rows(chain([rest], (run for _, run in runs)), header, file):
+        yield header.names, _drop_repeated_headers(columns, header.names, file)
 
 
-def _without_headers(columns: list[Column], names: list[str], file: OpenFile) -> list[Column]:
-    """Files that were joined repeat their header, each perhaps with a byte-order mark."""
+def _drop_repeated_headers(columns: list[Column], names: list[str], file: OpenFile) -> list[Column]:
+    """Drop the headers that joined files repeat, each perhaps with a byte-order mark."""
     # In a table of one column, such a row could as well be text.
     if len(names) < 2 or not len(places := columns[-1].places_of(names[-1].encode())):
         return columns
@@ -81,12 +89,14 @@ def _without_headers(columns: list[Column], names: list[str], file: OpenFile) ->
     return [column[keep] for column in columns]
 
 
-def _rows(runs: Iterator[bytes], header: HeaderLocation, file: OpenFile) -> Iterator[list[Column]]:
+def _parse_rows(
+    runs: Iterator[bytes], header: HeaderLocation, file: OpenFile
+) -> Iterator[list[Column]]:
     width, line, quoting = len(header.names), header.last_line + 1, True
     held, awaited = b"", 0
     for run in chain(runs, [None]):
         if run and b"\0" in run:
-            raise not_text(file.label)
+            raise binary_file_error(file.label)
         held += run or b""
         # A long row is tried again only once there is twice as much of it.
         if run is not None and len(held) < awaited:
@@ -96,27 +106,29 @@ def _rows(runs: Iterator[bytes], header: HeaderLocation, file: OpenFile) -> Iter
             # Many programs write TSV with no quoting, so that a quote is just a character.
             quoting = False
             cells, rows, used = _split(held, header.separator, quoting, run is None)
-        if (rows[:, _FIELDS] != width).any() or rows[:, _FAULTY].any() or utf8_error(held):
-            firsts = np.fromiter(_regular(cells.encoded(), rows, width, line, file), np.intp)
+        if (rows[:, _FIELDS] != width).any() or rows[:, _FAULTY].any() or find_utf8_error(held):
+            firsts = np.fromiter(
+                _valid_row_starts(cells.encoded(), rows, width, line, file), np.intp
+            )
             cells = cells[np.add.outer(firsts, np.arange(width)).ravel()]
         line, held = line + int(rows[:, _LINES].sum()), held[used:]
         awaited = min(2 * len(held), file.longest + 1)
         if len(held) > file.longest:
-            raise file.too_long(f"line {line}, where a quote opens")
+            raise file.too_long_error(f"line {line}, where a quote opens")
         yield [cells[column::width] for column in range(width)]
 
 
-def _regular(
+def _valid_row_starts(
     cells: list[bytes], rows: NDArray[np.int32], width: int, line: int, file: OpenFile
 ) -> Iterator[int]:
-    """The first cell of each row that has the header's fields, less empty ones at the end."""
+    """The index of the first cell of each sound row. Broken rows are reported."""
     at = 0
     for lines, fields, is_faulty in rows.tolist():
         row = cells[at : at + fields]
         if is_faulty:
             problem = "a quoted field does not end with a quote"
             file.report_broken(f"line {line}", problem, "close it, double the quotes inside it")
-        elif utf8_error(b"\0".join(row)):
+        elif find_utf8_error(b"\0".join(row)):
             file.report_broken(f"line {line}", "this is not valid utf-8", "name its --encoding")
         elif fields >= width and not any(row[width:]):
             yield at

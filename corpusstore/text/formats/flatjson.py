@@ -1,12 +1,15 @@
-"""The commonest JSON Lines, as columns: every line has the same fields in the same order, and
-they are strings, whole numbers, truth values or null. All else is left to a full parser."""
+"""Parses the commonest kind of JSON Lines straight into columns.
+
+Every line must have the same fields in the same order, and each must be a string, a whole number,
+true, false or null. Anything else is left to a full parser.
+"""
 
 import numpy as np
 
 from corpusstore.compute.kernels import eight_bytes, kernel
 from corpusstore.text.columns import Column, Offsets
-from corpusstore.text.documents import utf8_error
-from corpusstore.text.formats.scanning import NEWLINE, SPACE, ZERO, read_number, step
+from corpusstore.text.documents import find_utf8_error
+from corpusstore.text.formats.scanning import NEWLINE, SPACE, ZERO, kernel_helper, read_number
 from corpusstore.text.lexicon import Bytes, padded
 
 _QUOTE, _BACKSLASH, _OPEN, _CLOSE, _COLON, _COMMA = b'"\\{}:,'
@@ -17,10 +20,10 @@ _UNESCAPED[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
 _HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 
-def flat_columns_in(run: bytes) -> dict[str, Column] | None:
-    """The values of each field, as they would be spelled in metadata."""
+def parse_flat_json(run: bytes) -> dict[str, Column] | None:
+    """Each field's values as text, or None if the lines are not of this simple kind."""
     strings, edges, width = _scan(padded(run), len(run))
-    if not width or utf8_error(run):
+    if not width or find_utf8_error(run):
         return None
     cells = Column(strings, edges[:-1], edges[1:])
     names = cells[: 2 * width : 2].decoded()
@@ -56,14 +59,14 @@ def _scan(text: Bytes, length: int) -> tuple[Bytes, Offsets, int]:
     return out, edges[: count + 1], cells // 2
 
 
-@step
+@kernel_helper
 def _after_spaces(text: Bytes, at: int) -> int:
     while text[at] == SPACE:
         at += 1
     return at
 
 
-@step
+@kernel_helper
 def _is_same(out: Bytes, edges: Offsets, one: int, other: int) -> bool:
     size = edges[one + 1] - edges[one]
     if size != edges[other + 1] - edges[other]:
@@ -73,9 +76,9 @@ def _is_same(out: Bytes, edges: Offsets, one: int, other: int) -> bool:
     return size == 0
 
 
-@step
+@kernel_helper
 def _copy_literal(text: Bytes, at: int, out: Bytes, filled: int) -> tuple[int, int]:
-    """Where the value ends in `text`, or -1, and where it ends in `out`."""
+    """Copy a number, true, false or null. Return its end in `text` (or -1) and in `out`."""
     word, stop = np.int64(eight_bytes(text, at)), at
     if word & 0xFFFFFFFF == _NULL:
         return at + 4, filled
@@ -93,9 +96,9 @@ def _copy_literal(text: Bytes, at: int, out: Bytes, filled: int) -> tuple[int, i
     return stop, filled + stop - at
 
 
-@step
+@kernel_helper
 def _copy_string(text: Bytes, start: int, out: Bytes, filled: int) -> tuple[int, int]:
-    """The same for a string, from after its first quote."""
+    """Copy a string from after its first quote. Return its end in `text` (or -1) and in `out`."""
     one = np.uint64(1)  # Unsigned indices spare the test for negative ones.
     at, to = np.uint64(start), np.uint64(filled)
     while text[at] != _QUOTE:
@@ -118,7 +121,7 @@ def _copy_string(text: Bytes, start: int, out: Bytes, filled: int) -> tuple[int,
     return int(np.int64(at)) + 1, int(np.int64(to))
 
 
-@step
+@kernel_helper
 def _code_unit(text: Bytes, at: int) -> int:
     """The value of an escape such as \\u00e9, or a negative number."""
     code = 0 if text[at] == _BACKSLASH and text[at + 1] == _U else -(1 << 16)
@@ -127,7 +130,7 @@ def _code_unit(text: Bytes, at: int) -> int:
     return code
 
 
-@step
+@kernel_helper
 def _write_utf8(code: int, out: Bytes, to: int) -> int:
     more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     out[to] = (0xFF80 >> more if more else 0) & 0xFF | code >> 6 * more

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 REASON = "Project Gutenberg headers and footers"
-# Neither is ever this long, so a stray marker cannot cost more text than this.
+# No header or footer is this long, so a stray marker cannot cost more text than this.
 _REACH = 40_000
 _NAME = rb"(?:(?:THE|THIS) +)?(?:COPYRIGHTED +)?PROJECT GUTENBERG(?s:.{0,300}?)\*\*\*"
 _START = re.compile(rb"\*\*\* ?(?i:START OF %s)|\*END[* ]THE SMALL PRINT![^\r\n]*" % _NAME)

@@ -9,7 +9,7 @@ import numpy as np
 from corpusstore.errors import InputError
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import PIECE, DocumentBatch, OpenFile, seekable
-from corpusstore.text.formats.records import Numbered, check_names, read_records
+from corpusstore.text.formats.records import NumberedRecords, check_unique_names, read_records
 
 _MOST_ROWS = 4096
 
@@ -31,13 +31,13 @@ def _batches(file: OpenFile) -> Iterator[Any]:
             yield from parquet.iter_batches(rows, [number], use_threads=False)
 
 
-def arrow_rows(batches: Iterable[Any], file: OpenFile) -> Iterator[Numbered]:
+def arrow_rows(batches: Iterable[Any], file: OpenFile) -> Iterator[NumberedRecords]:
     from pyarrow import ArrowException
 
     first = 1
     try:
         for batch in batches:
-            check_names(batch.schema.names, file)
+            check_unique_names(batch.schema.names, file)
             batch.validate(full=True)
             yield (
                 count(first),

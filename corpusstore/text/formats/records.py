@@ -11,53 +11,55 @@ from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, OpenFile
 from corpusstore.text.metadata import (
     Columns,
-    flat,
-    flat_columns,
-    folded,
-    lines_of_columns,
-    lines_of_rows,
+    columns_as_json_lines,
+    flatten_columns,
+    flatten_record,
+    fold_name,
+    rows_as_json_lines,
     rows_of,
 )
 from corpusstore.text.settings import IngestSettings
 
 # Writers omit null fields, so a few records may lack the text field before that is a mistake.
-_PATIENCE = 10_000
+_MAX_RECORDS_WITHOUT_TEXT = 10_000
 
 # Records with their numbers: one after another or, which is faster, as columns.
-Numbered = tuple[Iterable[int], list[Any] | Columns]
+NumberedRecords = tuple[Iterable[int], list[Any] | Columns]
 
 
 def text_field(names: Iterable[str], settings: IngestSettings) -> str | None:
     """The name that is the text field: exactly, or else but for letter case and spaces."""
     wanted = settings.text_field or "text"
-    close = [name for name in names if folded(name) == folded(wanted)]
+    close = [name for name in names if fold_name(name) == fold_name(wanted)]
     return wanted if wanted in close else next(iter(close), None)
 
 
-def check_names(names: Iterable[str], file: OpenFile) -> None:
+def check_unique_names(names: Iterable[str], file: OpenFile) -> None:
     if repeated := [name for name, times in Counter(names).items() if name and times > 1]:
         raise InputError(f"{file.label} has two columns named {repeated[0]!r}; rename one.")
 
 
-def no_text_field(file: OpenFile, names: Iterable[str]) -> InputError:
+def no_text_field_error(file: OpenFile, names: Iterable[str]) -> InputError:
     return InputError(
         f"{file.label} has no field {file.settings.text_field or 'text'!r}; name the one "
         f"that holds the text with --text-field. Its fields are: {', '.join(names) or 'none':.300}"
     )
 
 
-def read_records(batches: Iterable[Numbered], file: OpenFile, unit: str) -> Iterator[DocumentBatch]:
+def read_records(
+    batches: Iterable[NumberedRecords], file: OpenFile, unit: str
+) -> Iterator[DocumentBatch]:
     """Split parsed records into text and metadata. `unit` is what their numbers count."""
     field = file.settings.text_field or "text"
     is_known, lacking = False, 0
     names: dict[str, None] = {}
     for numbers, records in batches:
         if isinstance(records, dict):
-            columns = flat_columns(records) or {}
+            columns = flatten_columns(records) or {}
             name = text_field(columns, file.settings)
             if name and (column := _text_column(columns.pop(name))) is not None:
                 is_known, field = True, name
-                yield batch_of(column, lines_of_columns(columns, len(column), file.name), file)
+                yield batch_of(column, columns_as_json_lines(columns, len(column), file.name), file)
                 continue
             records = rows_of(records)
         texts, metadata = [], []
@@ -67,7 +69,7 @@ def read_records(batches: Iterable[Numbered], file: OpenFile, unit: str) -> Iter
                 problem = f"a record must have named fields, but this is {record!r:.40}"
                 file.report_broken(f"{unit} {number}", problem)
                 continue
-            fields = flat(record)
+            fields = flatten_record(record)
             if (name := text_field([*fields, *record], file.settings)) is None:
                 names.update(dict.fromkeys([] if is_known else fields))
                 lacking += 1
@@ -80,11 +82,11 @@ def read_records(batches: Iterable[Numbered], file: OpenFile, unit: str) -> Iter
                 continue
             texts.append(text)
             metadata.append(fields)
-        if lacking > _PATIENCE and not is_known:
+        if lacking > _MAX_RECORDS_WITHOUT_TEXT and not is_known:
             break
-        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, file.name), file)
+        yield batch_of(Column.of_text(texts), rows_as_json_lines(metadata, file.name), file)
     if lacking and not is_known:
-        raise no_text_field(file, names)
+        raise no_text_field_error(file, names)
     file.skip("records without text", lacking)
 
 
@@ -103,5 +105,5 @@ def batch_of(texts: Column, metadata: bytes, file: OpenFile) -> DocumentBatch:
         file.skip("records without text", int((~keep).sum()))
         texts, metadata = texts[keep], b"".join(compress(metadata.splitlines(True), keep.tolist()))
     if texts.sizes.max(initial=0) > file.longest and file.name:
-        raise file.too_long("in its text field")
+        raise file.too_long_error("in its text field")
     return DocumentBatch(file.label, texts, metadata)

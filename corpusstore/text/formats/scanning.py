@@ -1,4 +1,4 @@
-"""What the kernels that walk a file's lines share."""
+"""Helpers for the kernels that scan a file line by line."""
 
 from collections.abc import Iterator
 
@@ -7,29 +7,31 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import Function
-from corpusstore.text.documents import OpenFile, not_in_encoding, utf8_error
+from corpusstore.text.documents import OpenFile, encoding_error, find_utf8_error
 from corpusstore.text.lexicon import Bytes, StringIds
 
 TAB, NEWLINE, SPACE, ZERO = b"\t\n 0"
 _MOST_DIGITS = 15
 
 
-def step(function: Function) -> Function:
-    """Compile a part of a kernel that allocates nothing. It need not count references to its
-    arrays, which would take as long as all the rest of a line."""
+def kernel_helper(function: Function) -> Function:
+    """Compile a function that kernels call, and that allocates nothing.
+
+    Reference counting is turned off, as it would take as long as all the other work on a line.
+    """
     return numba.njit(function, error_model="numpy", _nrt=False)
 
 
 def valid_lines(file: OpenFile) -> Iterator[tuple[int, bytes]]:
-    """`file.lines()`, checked at once, since much of each line never reaches the tokeniser."""
+    """`file.lines()`, checked for valid UTF-8 here since the tokeniser sees only part of it."""
     for first, run in file.lines():
-        if error := utf8_error(run):
+        if error := find_utf8_error(run):
             line = first + run.count(b"\n", 0, error.start)
-            raise not_in_encoding(f"{file.label}, line {line},", "utf-8", error)
+            raise encoding_error(f"{file.label}, line {line},", "utf-8", error)
         yield first, run
 
 
-def report(
+def report_broken_lines(
     file: OpenFile, first: int, run: bytes, broken: StringIds, expected: str, cure: str
 ) -> None:
     """Report the `broken` lines of `run`, each given by its index and its offset."""
@@ -38,7 +40,7 @@ def report(
         file.report_broken(f"line {first + line}", f"{shown!r} is not {expected}", cure)
 
 
-@step
+@kernel_helper
 def split_line(text: Bytes, at: int, edges: NDArray[np.int64]) -> tuple[int, int]:
     """How many columns the line has, and where it ends. Column i starts at `edges[i]`, and
     stops just before `edges[i + 1]`. The last of `edges` is spare."""
@@ -52,7 +54,7 @@ def split_line(text: Bytes, at: int, edges: NDArray[np.int64]) -> tuple[int, int
     return columns, at
 
 
-@step
+@kernel_helper
 def trimmed(text: Bytes, start: int, stop: int) -> tuple[int, int]:
     while start < stop and text[start] <= SPACE:
         start += 1
@@ -61,7 +63,7 @@ def trimmed(text: Bytes, start: int, stop: int) -> tuple[int, int]:
     return start, stop
 
 
-@step
+@kernel_helper
 def starts_with(text: Bytes, at: int, prefix: Bytes) -> bool:
     """Whether `prefix`, which is in lower case, is at `at` in any case."""
     i = 0
@@ -70,7 +72,7 @@ def starts_with(text: Bytes, at: int, prefix: Bytes) -> bool:
     return i == len(prefix)
 
 
-@step
+@kernel_helper
 def read_number(text: Bytes, at: int) -> tuple[int, int]:
     """Where the digits end, and their value or -1."""
     start, value = at, 0

@@ -8,9 +8,9 @@ from xml.sax.saxutils import unescape
 
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, OpenFile
-from corpusstore.text.formats.jsonfiles import parsed
+from corpusstore.text.formats.jsonfiles import parse_json
 from corpusstore.text.formats.records import batch_of
-from corpusstore.text.metadata import flat, lines_of_rows
+from corpusstore.text.metadata import flatten_record, rows_as_json_lines
 
 # Later ones may be cut short.
 _TEXTS = ("extended_tweet", "full_text"), ("note_tweet", "text"), ("full_text",), ("text",)
@@ -20,7 +20,7 @@ _NO_METADATA = "text", "full_text", "truncated", "source"
 
 
 def read_tweets(file: OpenFile) -> Iterator[DocumentBatch]:
-    for numbers, records in parsed(file):
+    for numbers, records in parse_json(file):
         texts, metadata = [], []
         for number, record in zip(numbers, records, strict=False):
             try:
@@ -30,7 +30,7 @@ def read_tweets(file: OpenFile) -> Iterator[DocumentBatch]:
                 continue
             texts += [text for text, _ in tweets]
             metadata += [fields for _, fields in tweets]
-        yield batch_of(Column.of_text(texts), lines_of_rows(metadata, file.name), file)
+        yield batch_of(Column.of_text(texts), rows_as_json_lines(metadata, file.name), file)
 
 
 def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
@@ -48,9 +48,12 @@ def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
                 # Flattened responses hold the original in the reference.
                 own = reference if "text" in reference else tweet
                 original = originals.get(reference["id"], own)
-        texts = (_inside(original or tweet, *path) for path in _TEXTS)
+        texts = (_nested_value(original or tweet, *path) for path in _TEXTS)
         text = next(filter(None, texts), "")
-        names = _inside(tweet, "user", "screen_name"), _inside(tweet, "author", "username")
+        names = (
+            _nested_value(tweet, "user", "screen_name"),
+            _nested_value(tweet, "author", "username"),
+        )
         fields = {
             name: value
             for name, value in tweet.items()
@@ -58,22 +61,22 @@ def _tweets(record: dict[str, Any]) -> Iterator[tuple[str, dict[str, str]]]:
         }
         known = {
             "id": tweet.get("id_str") or tweet.get("id"),
-            "created_at": _in_iso(tweet.get("created_at")),
+            "created_at": _as_iso_date(tweet.get("created_at")),
             "user": names[0] or names[1] or users.get(tweet.get("author_id")),
-            "user_id": _inside(tweet, "user", "id_str") or tweet.get("author_id"),
+            "user_id": _nested_value(tweet, "user", "id_str") or tweet.get("author_id"),
             # An archive marks a retweet only by how its text starts.
             "retweet": original is not None or ("tweet" in record and text.startswith("RT @")),
         }
-        yield text, flat(fields) | flat(known)
+        yield text, flatten_record(fields) | flatten_record(known)
 
 
-def _inside(value: Any, *path: str) -> Any:
+def _nested_value(value: Any, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None
     return value
 
 
-def _in_iso(moment: Any) -> Any:
+def _as_iso_date(moment: Any) -> Any:
     """Version 1.1 writes `Wed Oct 10 20:19:24 +0000 2018`, which neither sorts nor bins."""
     with suppress(ValueError, AttributeError, OverflowError):
         return parsedate_to_datetime(moment)

@@ -13,21 +13,21 @@ from corpusstore.text.formats.annotations import (
     Heading,
     Letters,
     State,
-    between_marks,
     documents,
     end_sentence,
-    letters,
+    form_columns,
+    letter_table,
     new_state,
     start_sentence,
-    wanted,
+    text_and_headings,
     write_token,
 )
 from corpusstore.text.formats.scanning import (
     SPACE,
-    report,
+    kernel_helper,
+    report_broken_lines,
     split_line,
     starts_with,
-    step,
     trimmed,
     valid_lines,
 )
@@ -54,17 +54,19 @@ def vertical_documents(
 ) -> Iterator[Document]:
     """The documents in `runs` of numbered lines, whose columns have these `names`."""
     cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
-    columns, state = wanted(file, names, cure), new_state()
+    columns, state = form_columns(file, names, cure), new_state()
     expected = f"a tag, or a token with tabs between its columns ({', '.join(names)})"
 
     def events() -> Iterator[bytes | Heading]:
         elements: dict[str, dict[str, str]] = {}
         for first, run in runs:
             written, marks, broken = _scan(
-                padded(run), len(run), len(names), columns, letters(), state
+                padded(run), len(run), len(names), columns, letter_table(), state
             )
-            report(file, first, run, broken, expected, "check --columns, mend the line")
-            for each in between_marks(run, written, marks):
+            report_broken_lines(
+                file, first, run, broken, expected, "check --columns, mend the line"
+            )
+            for each in text_and_headings(run, written, marks):
                 yield _heading(each, elements) if isinstance(each, str) else _unescaped(each)
 
     return documents(file, events(), state)
@@ -131,7 +133,7 @@ def _scan(
     return out[: state[FILLED]], marks[:marked], broken[:faults]
 
 
-@step
+@kernel_helper
 def _is_tag(text: Bytes, start: int, stop: int) -> bool:
     """`<` can also be a word whose lemma is `<unknown>`, but then a tab comes before any space."""
     if text[start] != _OPEN or text[stop - 1] != _CLOSE or stop - start < 3:
@@ -140,13 +142,13 @@ def _is_tag(text: Bytes, start: int, stop: int) -> bool:
     return blank == stop or text[blank] == SPACE
 
 
-@step
+@kernel_helper
 def _first_blank(text: Bytes, at: int, stop: int) -> int:
     while at < stop and text[at] > SPACE:
         at += 1
     return at
 
 
-@step
+@kernel_helper
 def _is_named(text: Bytes, at: int, name: Bytes) -> bool:
     return starts_with(text, at, name) and text[at + len(name)] in (SPACE, _CLOSE, _SLASH)

@@ -9,7 +9,7 @@ from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, OpenFile
 from corpusstore.text.formats.jsonfiles import read_json
 from corpusstore.text.formats.records import batch_of
-from corpusstore.text.metadata import lines_of_rows
+from corpusstore.text.metadata import rows_as_json_lines
 
 _EDGE = re.compile(rb"^(?:<doc (.*)>|</doc>)[ \t]*\n", re.M)
 # The title is not escaped, so it may hold quotes.
@@ -60,7 +60,7 @@ def _articles(file: OpenFile) -> Iterator[DocumentBatch]:
             body, at = bytearray(), edge.end()
         body += run[at:]
         if len(body) > file.longest:
-            raise file.too_long(f"line {first}")
-        yield DocumentBatch(file.label, Column.of(texts), lines_of_rows(rows, file.name))
+            raise file.too_long_error(f"line {first}")
+        yield DocumentBatch(file.label, Column.of(texts), rows_as_json_lines(rows, file.name))
     if metadata is not None or body.strip():
         file.report_broken("at its end", "there is no </doc>", "get the file again")

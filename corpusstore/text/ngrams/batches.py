@@ -77,7 +77,7 @@ def encode_ngrams(
         if is_bookkeeping(file.label):
             file.skip("files of indexes, totals and notes")
             continue
-        with file.findings.guarding(file.label, file.settings):
+        with file.findings.catching_file_errors(file.label, file.settings):
             # Each batch has strings of its own, so they are looked up anew for each run.
             for ngrams in read_ngrams(file, lambda *found: encoder.strings.number(*found)):
                 encoder.add(ngrams, file.label, room)

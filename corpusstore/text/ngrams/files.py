@@ -12,9 +12,9 @@ from corpusstore.text.formats.scanning import (
     NEWLINE,
     SPACE,
     TAB,
+    kernel_helper,
     read_number,
-    report,
-    step,
+    report_broken_lines,
     valid_lines,
 )
 from corpusstore.text.lexicon import Bytes, StringIds, padded
@@ -52,7 +52,7 @@ def read_ngrams(
         text = padded(run)
         parsed = _parse(text, len(run), file.settings.format != "web1t")
         spans, orders, entries, years, counts, broken, tagged = parsed
-        report(file, first, run, broken, expected, "check --format, mend the line")
+        report_broken_lines(file, first, run, broken, expected, "check --format, mend the line")
         file.skip("lines of tagged n-grams", tagged)
         yield Ngrams(number(text, spans), orders, entries, years, counts)
 
@@ -118,12 +118,12 @@ def _parse(
     )
 
 
-@step
+@kernel_helper
 def _ends_ngram(byte: int) -> bool:
     return byte in (TAB, NEWLINE, 0)
 
 
-@step
+@kernel_helper
 def _has_tag(text: Bytes, start: int, stop: int) -> bool:
     """Whether a token is like `word_NOUN` or `_NOUN_`."""
     if text[start] == _UNDERSCORE and text[stop - 1] == _UNDERSCORE:
@@ -138,7 +138,7 @@ def _has_tag(text: Bytes, start: int, stop: int) -> bool:
     return False
 
 
-@step
+@kernel_helper
 def _read_counts(
     text: Bytes,
     at: int,

@@ -35,10 +35,10 @@ class Stretch:
 
 @dataclass(frozen=True)
 class NgramRows:
-    """What a batch comes to. `words` are those of its strings, end to end.
+    """The rows and totals of one batch. `words` are the words of its strings, end to end.
 
-    `sums` has, for each order and place such as "3.0", the count of each of `words` there.
-    `years` is each order's total count in each year.
+    `sums` has, for each order and place such as "3.0", the count of each of `words` there. `years`
+    is each order's total count in each year.
     """
 
     stretches: list[Stretch]
@@ -52,7 +52,7 @@ def word_rows(
     batch: NgramBatch, ranks: ScratchArray, orders: list[int], scratch: Scratch
 ) -> NgramRows:
     """`orders` are those of the whole corpus, and `ranks` number the batch's words within it."""
-    starts, words = _spelling(batch.strings)
+    starts, words = _words_of_strings(batch.strings)
     words = ranks.read()[words]
     is_complete = {1, *orders} == set(range(1, orders[-1] + 1))
     sums: dict[int, Sums] = {}
@@ -65,9 +65,9 @@ def word_rows(
             if order not in sums:
                 sums[order] = np.zeros((len(starts) - 1, order), np.int64)
             _add_places(*ngrams, sums[order])
-        spelt, bounds = _spell(ngrams.strings, ngrams.orders, starts, words)
+        expanded, bounds = _expand_to_words(ngrams.strings, ngrams.orders, starts, words)
         for order in orders:
-            arrays = _rows(spelt, bounds, *ngrams[1:], order, is_complete, by_year[order])
+            arrays = _build_rows(expanded, bounds, *ngrams[1:], order, is_complete, by_year[order])
             if size := len(arrays[-1]):
                 stretches.append(Stretch(order, size, Packed.of(arrays, scratch)))
     places = {
@@ -81,7 +81,7 @@ def word_rows(
     return NgramRows(stretches, scratch.put(words), places, years, float(total))
 
 
-def _spelling(strings: Batch) -> tuple[Sums, StringIds]:
+def _words_of_strings(strings: Batch) -> tuple[Sums, StringIds]:
     """String s stands for `words[starts[s] : starts[s + 1]]`."""
     offsets = np.cumsum([0] + [chunk.size for chunk in strings.chunks])
     ends = [each.segments.read() + at for each, at in zip(strings.chunks, offsets, strict=False)]
@@ -110,7 +110,7 @@ def _add_places(
 
 
 @kernel
-def _spell(
+def _expand_to_words(
     strings: StringIds, orders: Bytes, starts: Sums, words: StringIds
 ) -> tuple[StringIds, Sums]:
     """The n-grams' words end to end, and for each n-gram where among them its first token starts
@@ -118,13 +118,13 @@ def _spell(
     size = 0
     for string in strings:
         size += starts[string + 1] - starts[string]
-    spelt, bounds = np.empty(size, np.uint32), np.empty((len(orders), 4), np.int64)
+    expanded, bounds = np.empty(size, np.uint32), np.empty((len(orders), 4), np.int64)
     at = filled = 0
     for i in range(len(orders)):
         for place in range(orders[i]):
             string, before = strings[at + place], filled
             for word in range(starts[string], starts[string + 1]):
-                spelt[filled] = words[word]
+                expanded[filled] = words[word]
                 filled += 1
             if place == 0:
                 bounds[i, 0], bounds[i, 1] = before, filled
@@ -132,12 +132,12 @@ def _spell(
             if string < MARKERS:
                 break
         at += orders[i]
-    return spelt, bounds
+    return expanded, bounds
 
 
 @kernel
-def _rows(
-    spelt: StringIds,
+def _build_rows(
+    expanded: StringIds,
     bounds: Sums,
     orders: Bytes,
     entries: StringIds,
@@ -148,15 +148,17 @@ def _rows(
     by_year: Sums,
 ) -> tuple[StringIds, StringIds, NDArray[np.uint16], Sums]:
     """The arrays of a `Stretch`, whose counts are also added to `by_year`."""
-    tokens, repeats = np.empty(len(spelt) * order, np.uint32), np.empty(len(spelt), np.uint32)
-    firsts = np.empty(len(spelt), np.uint32)
+    tokens, repeats = np.empty(len(expanded) * order, np.uint32), np.empty(len(expanded), np.uint32)
+    firsts = np.empty(len(expanded), np.uint32)
     found = entry = 0
     for i in range(len(orders)):
         for start in range(bounds[i, 0], bounds[i, 1]):
             ends_in_last = bounds[i, 2] < start + order <= bounds[i, 3]
             if ends_in_last if is_complete else orders[i] == order:
                 for at in range(start, start + order):
-                    tokens[found * order + at - start] = spelt[at] if at < bounds[i, 3] else NO_WORD
+                    tokens[found * order + at - start] = (
+                        expanded[at] if at < bounds[i, 3] else NO_WORD
+                    )
                 repeats[found], firsts[found] = entries[i], entry
                 found += 1
         entry += entries[i]
