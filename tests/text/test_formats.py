@@ -222,7 +222,11 @@ def test_records_do_not_depend_on_how_reading_is_cut_up(monkeypatch, name, write
         ("a.jsonl", '{"text": "a"}\n7\n{"text": "b"}', "line 2: a record must have named"),
         ("a.jsonl", '{"text": "a"}\n{"text": ["x"]}\n{"text": "b"}', "line 2: .* is not text"),
         ("a.jsonl", b'{"text": "a"}\n{"text": "\xe9"}\n{"text": "b"}', "line 2: .*--encoding"),
-        ("a.jsonl", f'{{"text": "a"}}\n{"[" * 9999}\n{{"text": "b"}}', "line 2: .* too deeply"),
+        (
+            "a.jsonl",
+            f'{{"text": "a"}}\n{"[" * 9999 + "]" * 9999}\n{{"text": "b"}}',
+            "line 2: .* too deeply",
+        ),
         ("a.csv", 'id,text\n1,"a\n"\n2,x,y\n3,b\n', "line 4: the header has 2 .* has 3"),
         ("a.csv", 'id,text\n1,a\n2,"x\n3,b\n', "line 3: a quoted field does not end"),
         ("a.csv", 'id,text\n1,a\n2,"x "y" z"\n3,b\n', "line 3: a quoted field does not end"),
