@@ -57,6 +57,12 @@ def test_a_count_that_must_spill_stays_within_its_budget(store):  # quanteda 241
     assert margins.sum() == 2 * window * tokens - window * (window + 1)
 
 
+def test_each_further_split_takes_little_memory(store):
+    cs.count(cs.ingest(store, topical_text(), name="text"), splits=3)  # This compiles the kernels.
+    few, many = (measured(f"count text --splits {n} --memory 400MB")[0] for n in (2, 1000))
+    assert many - few < 1000 * 35_000
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits address space.")
 @pytest.mark.parametrize("kilobytes", [300_000, 700_000])
 def test_a_low_limit_on_address_space_is_refused_with_one_that_works(store, kilobytes):

@@ -146,3 +146,19 @@ def test_subsampled_counts_know_how_many_tokens_were_left(old):
     (part,) = counts.parts()
     assert counts.key[:6] == "a0cd16"
     assert part.tokens == part.frequencies.sum() < part.layout["tokens"] / 2
+
+
+def test_a_query_refuses_a_wrong_result_with_the_command_that_mends_it(old, run):
+    (key,) = (each.key for each in find_all(old.location) if each.key.startswith("36ed78"))
+    assert "outdated" in run(f"spectrum --corpus {key}", 2).err
+    error = run("spectrum --corpus a --measure log-dice", 2).err
+    run(error.partition("make them again with: corpusstore ")[2])
+    assert old.find_vectors("a", measure="log-dice").key != key
+    assert old.ls().set_index("key").status[key] == "outdated"
+
+
+def test_an_option_chooses_between_the_two_ranks(old, run):
+    question = "spectrum --corpus a --split-by by --where by!=y"
+    assert "[--rank auto] or [--rank 7]" in run(question, 2).err
+    assert "key 7bd7a5" in run(f"{question} --rank auto").out
+    assert "key d9d27f" in run(f"{question} --rank 7").out
