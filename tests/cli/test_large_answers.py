@@ -32,11 +32,11 @@ def peak(run, monkeypatch):
 
 
 def test_a_whole_concordance_takes_less_memory_than_its_file(store, peak):
-    cs.ingest(store, [f"of {'w' * 200}{i % 7} " * 1000 for i in range(10)])
+    cs.ingest(store, [f"of {'w' * 200}{i % 7} " * 1000 for i in range(20)])
     command = "concordance of --output hits.csv -n"
     most = peak(f"{command} 1", f"{command} all")
     lines = Path("hits.csv").read_text().splitlines()
-    assert len(lines) == 1 + 10_000
+    assert len(lines) == 1 + 20_000
     assert most < sum(map(len, lines)) / 2
 
 
