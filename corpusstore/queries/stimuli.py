@@ -119,7 +119,8 @@ def _read_rows(path: Path, width: int, encoding: str) -> list[Row]:
     rows = read_rows(path, 2, encoding, warn_of_comments=True)
     wide = [row for row in rows if len(row.cells) > 1]
     # In a plain list, a space or a comma is part of an entry such as "ice cream".
-    if width == 1 and 2 * len(wide) <= len(rows) and len(rows and rows[0].cells) < 2:
+    has_wide_header = bool(rows) and len(rows[0].cells) > 1 and rows[0].separator != " "
+    if width == 1 and 2 * len(wide) <= len(rows) and not has_wide_header:
         return read_rows(path, 1, encoding)
     return rows
 

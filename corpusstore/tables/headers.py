@@ -45,10 +45,15 @@ def split_header(
     may_be_header: HeaderTest | None = None,
 ) -> tuple[Row | None, list[Row]]:
     """The header, if there is one, and the rows of data."""
-    position = _find_header(path, rows, is_header, may_be_header)
+    position, is_doubtful = _find_header(rows, is_header, may_be_header)
     if position is None:
         return None, rows
     header, data = rows[position], rows[position + 1 :]
+    if is_doubtful:
+        if stray := _first_data_row(rows[:position], data):
+            problem = f"this looks like data, but lies above the header on line {header.line}"
+            raise line_error(path, stray.line, problem, "move it below, or delete it")
+        _warn_of_title(path, header)
     # Files that were joined repeat their header. In a single column, a repeat may be a word.
     if len(header.cells) > 1:
         data = [row for row in data if row.cells != header.cells]
@@ -64,11 +69,16 @@ def locate_header(
     """
     text = start[:_BYTES_SEARCHED].decode(errors="replace")
     top_rows = {separator: _top_rows(text, separator) for separator in SEPARATORS}
-    positions = {
-        separator: position
-        for separator, rows in top_rows.items()
-        if (position := _find_header(label, rows, lambda cells, _: is_header(cells))) is not None
-    } or {each: _count_titles(top_rows[each]) for each in likely_separators(text.split("\n"), 2)}
+    positions, doubtful = {}, set()
+    for separator, rows in top_rows.items():
+        position, is_doubtful = _find_header(rows, lambda cells, _: is_header(cells))
+        if position is not None:
+            positions[separator] = position
+        if is_doubtful:
+            doubtful.add(separator)
+    if not positions:
+        likely = likely_separators(text.split("\n"), 2)
+        positions = {separator: _count_titles(top_rows[separator]) for separator in likely}
 
     def preference(separator: str) -> tuple[int, ...]:
         row = top_rows[separator][positions[separator]]
@@ -79,6 +89,8 @@ def locate_header(
 
     separator = min(positions, key=preference)
     header = top_rows[separator][positions[separator]]
+    if separator in doubtful:  # A large file is hard to edit, so this is no reason to refuse it.
+        _warn_of_title(label, header)
     return HeaderLocation(separator, header.cells, header.line, positions[separator])
 
 
@@ -111,35 +123,33 @@ def usual_width(widths: Iterable[int]) -> int:
 
 
 def _find_header(
-    label: Path | str,
-    rows: list[Row],
-    is_header: HeaderTest | None,
-    may_be_header: HeaderTest | None = None,
-) -> int | None:
+    rows: list[Row], is_header: HeaderTest | None, may_be_header: HeaderTest | None = None
+) -> tuple[int | None, bool]:
+    """The header's position or None, and whether a row above it could be data after all."""
     for position, row in enumerate(rows[:ROWS_SEARCHED]):
         above, below = rows[:position], rows[position + 1 :]
         if is_header and is_header(row.cells, below):
-            if stray := _first_data_row(above, below):
-                problem = f"this looks like data, but lies above the header on line {row.line}"
-                raise line_error(label, stray.line, problem, "move it below, or delete it")
-            return position
+            return position, _first_data_row(above, below) is not None
         if not may_be_header:
             continue
-        # A title fills fewer cells than the table does. Failing that, it is at least a phrase.
+        # A title fills fewer cells than the table does. Failing that, it must hold a phrase.
         width = usual_width(each.filled for each in below[:ROWS_SEARCHED])
         wide = [each for each in above if each.filled >= width]
-        if wide and (_starts_with_phrase(row) or not all(map(_starts_with_phrase, wide))):
+        if wide and (_has_phrase(row, width) or not all(_has_phrase(each, width) for each in wide)):
             continue
         if may_be_header(row.cells, below) and not _first_data_row(wide, below):
-            if wide:
-                message = "Taking line %d of %s for its header, and the lines above for a title."
-                _log.warning(message, row.line, label)
-            return position
-    return None
+            return position, bool(wide)
+    return None, False
 
 
-def _starts_with_phrase(row: Row) -> bool:
-    return " " in row.cell(0)
+def _has_phrase(row: Row, width: int) -> bool:
+    """In a row that fits the table only the first cell counts, since the others may be notes."""
+    return any(" " in cell for cell in (row.cells if row.filled > width else row.cells[:1]))
+
+
+def _warn_of_title(label: Path | str, header: Row) -> None:
+    message = "Taking line %d of %s for its header, and the lines above for a title."
+    _log.warning(message, header.line, label)
 
 
 def _first_data_row(above: list[Row], below: list[Row]) -> Row | None:

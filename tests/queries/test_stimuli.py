@@ -108,6 +108,10 @@ def test_an_ambiguous_file_is_refused(text, columns, cure):
         read_stimuli(saved(text), 2, columns)
 
 
+def test_a_plain_list_may_start_with_a_phrase():
+    assert read_stimuli(saved("ice cream\ncat\ndog\n"), 1).words == [["ice cream", "cat", "dog"]]
+
+
 def test_a_tables_index_comes_back_so_that_a_column_can_be_assigned(thirds):
     table = pd.DataFrame({"prime": ["a1", "b1"], "target": ["a2", "a2"]}, index=[1, 0])
     table["cosine"] = thirds.similarity_of_pairs(table, split=0).similarity

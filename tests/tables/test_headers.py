@@ -48,8 +48,9 @@ def test_names_that_could_be_data_are_a_header_only_below_titles(text, header, d
     assert not caplog.text
 
 
-def test_a_title_as_wide_as_the_table_is_left_out_with_a_notice(caplog):
-    assert split("My list,draft\ncue,target\na,b\n", may_be_header=starts_with_cue) == (2, [3])
+@pytest.mark.parametrize("title", ["My list,draft", "Source,Smith et al.,2019"])
+def test_a_title_as_wide_as_the_table_is_left_out_with_a_notice(title, caplog):
+    assert split(f"{title}\ncue,target\na,b\n", may_be_header=starts_with_cue) == (2, [3])
     assert "line 2 of a.csv for its header" in caplog.text
 
 
@@ -57,9 +58,9 @@ def test_unmistakable_names_are_a_header_below_any_title():
     assert split("Year,2024\nx,y,z\ncue,n\na,1\n", is_header=starts_with_cue) == (3, [4])
 
 
-def test_data_above_the_header_is_refused_in_small_and_large_files_alike():
-    text, message = "a,b,1\ncue,target,n\nc,d,2\n", "line 1: .* above the header on line 2"
-    with pytest.raises(InputError, match=message):
+def test_data_above_the_header_is_refused_or_in_a_large_file_pointed_out(caplog):
+    text = "a,b,1\ncue,target,n\nc,d,2\n"
+    with pytest.raises(InputError, match=r"line 1: .* above the header on line 2"):
         split(text, is_header=starts_with_cue)
-    with pytest.raises(InputError, match=message):
-        locate_header("a.csv", text.encode(), lambda cells: "cue" in cells)
+    assert locate_header("a.csv", text.encode(), lambda cells: "cue" in cells).last_line == 2
+    assert "line 2 of a.csv for its header" in caplog.text
