@@ -10,12 +10,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import corpusstore as cs
+from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.matrix.counts import cells_in
 from corpusstore.settings import Resources
 from corpusstore.svd.basis import Basis
 from corpusstore.svd.lanes import LANES, panel
-from corpusstore.svd.tiles import RowBlock, TiledMatrix
+from corpusstore.svd.weighting import RowBlock, add_weighting
 
 WORDS = 50_000
 VECTORS = 2048
@@ -46,7 +47,8 @@ def solver(weights: cs.Weights, run: Run) -> dict[str, float]:
         RowBlock(partial(split.weighted, block), block["stop"] - block["start"], cells_in(block))
         for block in split.blocks
     ]
-    matrix = TiledMatrix(blocks, WORDS, np.float32, run)
+    key = add_weighting(graph := Graph(), blocks, WORDS, np.float32, run)
+    matrix = run.compute(graph)[key]
     block = panel(matrix.shape[0], np.float32)
     block[:] = np.random.default_rng(0).standard_normal(block.shape) / 1000
     sparse = best(lambda: matrix.times(matrix.times(block, True)))

@@ -4,7 +4,7 @@ import numpy as np
 
 import corpusstore as cs
 from corpusstore.matrix import writing
-from corpusstore.matrix.count import counting
+from corpusstore.matrix.count import graphs, plan
 from corpusstore.storage.blocks import blocks_in
 from corpusstore.text import assembly
 from corpusstore.text.files import parts
@@ -16,8 +16,8 @@ def small_blocks(patch):
     patch.setattr(parts, "LARGEST_PART", 60_000)
     patch.setattr(assembly, "TOKENS_IN_BLOCK", 10_000)
     patch.setattr(ngrams, "ROWS_IN_BLOCK", 2_000)
-    patch.setattr(counting, "CHUNK_TOKENS", 10_000)
-    patch.setattr(counting, "MERGE_FLOOR", 20_000)
+    patch.setattr(plan, "CHUNK_TOKENS", 10_000)
+    patch.setattr(graphs, "MERGE_FLOOR", 20_000)
     patch.setattr(writing, "BLOCK_CELLS", 30_000)
 
 

@@ -102,11 +102,11 @@ _FEW_FILES = """
 import resource
 import corpusstore as cs
 from corpusstore.compute.scratch import Scratch
-from corpusstore.matrix.count import counting
+from corpusstore.matrix.count import plan
 from corpusstore.text import assembly
 
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
-assembly.TOKENS_IN_BLOCK = counting.CHUNK_TOKENS = 10
+assembly.TOKENS_IN_BLOCK = plan.CHUNK_TOKENS = 10
 Scratch.allow = lambda *_: None
 print(cs.count(cs.ingest("store", ["a b " * 1500]), window=1).to_scipy()[0, 1])
 """

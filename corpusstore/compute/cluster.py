@@ -1,47 +1,53 @@
-"""A run's graphs on dask.distributed.
+"""Running a graph on a dask.distributed cluster: the client's side."""
 
-A graph's calls travel once, as one pickle, and each task is a number in that list. In the pickle,
-the run and its scratch space stand as names, which each side fills with its own.
-"""
-
-import asyncio
-import io
+import heapq
 import logging
-import pickle
-import threading
 import uuid
 import warnings
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
+from graphlib import TopologicalSorter
 from importlib.metadata import version
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
-import cloudpickle  # type: ignore[import-untyped]
 import distributed
 from distributed.client import ClosedClientError
 
-from corpusstore.compute.budget import Budget, available_memory, return_freed_memory
-from corpusstore.compute.checkpoint import RunDraft
-from corpusstore.compute.run import Run
+from corpusstore.compute import worker
+from corpusstore.compute.budget import Budget, available_memory
+from corpusstore.compute.graph import Finish, Graph, Key
+from corpusstore.compute.worker import ClusterRun, Setup, WorkerTask
 from corpusstore.errors import ClusterError
 from corpusstore.settings import Resources
 
 _CONNECT_SECONDS = 10
-# On a worker: the graphs of which it has run a task, by draft and graph.
-_graphs: dict[tuple[str, str], "_Graph"] = {}
-_lock = threading.Lock()
+# Shares of a worker's memory limit. Dask pauses a worker at four fifths of it, and then kills it.
+_DEFAULT_SHARE, _LARGEST_SHARE = 1 / 2, 3 / 4
 
 
 class Cluster:
-    """The client's side. `budget` is that of each worker process, of which there are `size`."""
+    """A connection to a scheduler. `budget` is that of each worker process.
 
-    def __init__(self, resources: Resources, draft: RunDraft, waiting: Callable[[], None]) -> None:
-        self._address, self._draft = str(resources.scheduler), draft
+    `open_run` opens a run on a worker, given its resources and the worker's own folder. `owner`
+    and `store` are as in `Setup`. `waiting` is called if the cluster has no worker yet.
+    """
+
+    def __init__(
+        self,
+        resources: Resources,
+        open_run: Callable[[Resources, Path], ClusterRun],
+        owner: str,
+        store: tuple[Path, Path] | None,
+        waiting: Callable[[], None],
+    ) -> None:
+        self._address, self._owner, self._store = str(resources.scheduler), owner, store
+        self._release = version("corpusstore")
         is_file = self._address.endswith(".json")
         if is_file and not Path(self._address).is_file():
             raise ClusterError(f"There is no scheduler file {self._address}; check --scheduler.")
@@ -56,77 +62,57 @@ class Cluster:
                 if not self._client.nthreads():
                     waiting()
                     self._client.wait_for_workers(1)
-                offered = self._client.run(_offer, resources).values()
+                for release in self._client.run(version, "corpusstore").values():
+                    worker.check_release(release, self._release)
+                self.budget = self._budget_of_workers(resources)
                 # The tasks of a client that was killed may still be at work in this draft.
-                self._client.run(_release, draft.scratch)
+                self._client.run(worker.stop_graphs, owner)
         except BaseException:
             self.close()
             raise
-        self.budget = Budget(*map(min, zip(*offered, strict=True)))
-        self._resources = replace(resources, scheduler=None, quiet=True)
+        memory, workers = self.budget.memory, self.budget.workers
+        on_worker = replace(resources, scheduler=None, quiet=True, memory=memory, workers=workers)
+        self._open_run = partial(open_run, on_worker)
+
+    def _budget_of_workers(self, resources: Resources) -> Budget:
+        """The memory and the threads that even the smallest worker has for a run."""
+        workers = self._client.scheduler_info(n_workers=-1)["workers"]
+        limits = [each["memory_limit"] for each in workers.values() if each["memory_limit"]]
+        if unlimited := [address for address, each in workers.items() if not each["memory_limit"]]:
+            limits += self._client.run(available_memory, workers=unlimited).values()
+        limit, threads = min(limits), min(each["nthreads"] for each in workers.values())
+        memory = min(resources.memory or limit * _DEFAULT_SHARE, limit * _LARGEST_SHARE)
+        return Budget(int(memory), min(resources.workers or threads, threads))
 
     @property
     def size(self) -> int:
+        """How many worker processes there are now."""
         with self._explaining():
             return max(len(self._client.nthreads()), 1)
 
-    def compute(
-        self,
-        run: Run,
-        calls: Sequence[Callable[[], Any]],
-        slots: int,
-        then: Callable[[int, Any], None],
-    ) -> None:
-        """Run `calls`, at most `slots` at once in a process, and hand on each number and result."""
-        resources = replace(self._resources, memory=self.budget.memory, workers=self.budget.workers)
-        setting = version("corpusstore"), resources, self._draft, slots
-        name, trash = (self._draft.scratch, uuid.uuid4().hex), []
-        waiting = deque(range(len(calls)))
-        running: dict[Any, tuple[int, str]] = {}
-        ended: SimpleQueue[Any] = SimpleQueue()
-
-        def submit() -> None:
-            """Dask would send all to the worker that has the pickle, there to wait for a slot."""
-            load = dict.fromkeys(self._client.nthreads(), 0)
-            for _, address in running.values():
-                if address in load:
-                    load[address] += 1
-            while waiting and load and load[address := min(load, key=load.__getitem__)] < slots:
-                number = waiting.popleft()
-                future = self._client.submit(
-                    _Task(name, setting, number),
-                    packed,
-                    key=f"corpusstore-{name[1]}-{number}",
-                    workers=[address],
-                    allow_other_workers=True,
-                )
-                future.add_done_callback(ended.put)
-                running[future] = number, address
-                load[address] += 1
-
+    def compute(self, graph: Graph, finish: Finish, run: ClusterRun, slots: int) -> None:
+        """Run at most `slots` tasks at once on each worker. `finish` gets the results of the
+        graph's outputs and of the tasks with a `then`; others pass only between workers."""
+        name, freed = uuid.uuid4().hex, []
+        setup = Setup(self._owner, name, self._release, self._open_run, slots, self._store)
+        functions = worker.dumps({key: step.function for key, step in graph.steps.items()}, run)
         with self._explaining(), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            # A task rather than scattered data, so that it outlives the worker that holds it.
-            packed = self._client.submit(bytes, _dumps(calls, run), pure=False)
+            submitter = _Submitter(self._client, graph, setup, functions)
             try:
-                while waiting or running:
-                    submit()
-                    try:
-                        future = ended.get(timeout=1)
-                    except Empty:  # A worker may have joined meanwhile.
-                        continue
-                    result, progress, freed = _loads(future.result(), run)
-                    number, _ = running.pop(future)
-                    submit()
-                    trash += freed
-                    run.advance(progress)
-                    then(number, result)
+                for key, (result, pickled_report) in submitter.outcomes():
+                    report = worker.loads(pickled_report, run)
+                    freed += report.freed
+                    run.drawing.update(report.graphs)
+                    run.advance(report.progress)
+                    finish(key, worker.loads(result, run))
             finally:
                 with suppress(OSError, CancelledError):
                     if self._client.status == "running":
-                        self._client.cancel(list(running))
-                        self._client.run(_release, name[0], on_error="ignore")
-        run.scratch.trash += trash
+                        submitter.cancel()
+                        self._client.run(worker.stop_graphs, self._owner, on_error="ignore")
+        # The files that tasks freed can go only now, since a task may run twice.
+        run.scratch.trash += freed
 
     def close(self) -> None:
         # A client that is trying to reconnect logs a traceback when it is closed.
@@ -154,90 +140,79 @@ class Cluster:
             ) from error
 
 
-def _offer(resources: Resources, dask_worker: Any) -> tuple[int, int]:
-    """The memory and the threads that this worker has for a run."""
-    threads = dask_worker.state.nthreads
-    limit = dask_worker.memory_manager.memory_limit or available_memory()
-    # Dask pauses a worker at four fifths of its limit, and then kills it.
-    memory = min(resources.memory or limit // 2, limit * 3 // 4)
-    return memory, min(resources.workers or threads, threads)
+class _Submitter:
+    """Submits each task of a graph when its inputs have ended and a worker has a free slot.
 
+    Dask knows each worker's threads but not our budget. Given all tasks at once, it would send
+    them to the worker that has their functions, where they would wait for a slot.
+    """
 
-async def _release(draft: str) -> None:
-    """Stop this worker's tasks in a draft, and wait until none can write there any more."""
-    for name in [name for name in list(_graphs) if name[0] == draft]:
-        if graph := _graphs.pop(name, None):
-            await asyncio.to_thread(graph.close)
+    def __init__(self, client: Any, graph: Graph, setup: Setup, functions: bytes) -> None:
+        self._client, self._steps, self._setup = client, graph.steps, setup
+        # Unlike scattered data, a task's result is made again if the worker that holds it dies.
+        self._functions = client.submit(bytes, functions, key=f"functions-{setup.graph}")
+        self._fetched = {*graph.outputs(), *(key for key, step in graph.steps.items() if step.then)}
+        self._order = TopologicalSorter({key: step.inputs for key, step in graph.steps.items()})
+        self._order.prepare()
+        self._readers = Counter(key for step in graph.steps.values() for key in step.inputs)
+        # A heap of the tasks that can start, by their numbers.
+        self._ready: list[tuple[int, Key]] = []
+        self._futures: dict[Key, Any] = {}
+        # The address to which each running task was sent.
+        self._running: dict[Key, str] = {}
+        self._ended: SimpleQueue[Key] = SimpleQueue()
 
+    def outcomes(self) -> Iterator[tuple[Key, tuple[bytes, bytes]]]:
+        """Run the graph, and yield the outcomes that the client needs as they come."""
+        while self._order.is_active():
+            self._fill_slots()
+            try:
+                key = self._ended.get(timeout=1)
+            except Empty:  # A worker may have joined meanwhile.
+                continue
+            future = self._futures[key]
+            is_needed = key in self._fetched or future.status != "finished"
+            outcome: Any = future.result() if is_needed else None  # This raises a task's error.
+            self._mark_done(key)
+            self._fill_slots()
+            if key in self._fetched:
+                yield key, outcome
 
-class _Task:
-    """An object, so that Dask takes none of its parts for a key or a nested task."""
+    def cancel(self) -> None:
+        self._client.cancel(list(self._futures.values()))
 
-    def __init__(self, name: tuple[str, str], setting: tuple[Any, ...], number: int) -> None:
-        self._name, self._setting, self._number = name, setting, number
+    def _fill_slots(self) -> None:
+        for key in self._order.get_ready():
+            heapq.heappush(self._ready, (key[1], key))
+        if not self._ready:
+            return
+        busy = Counter(self._running.values())
+        load = {address: busy[address] for address in self._client.nthreads()}
+        while self._ready and load and min(load.values()) < self._setup.slots:
+            address = min(load, key=load.__getitem__)
+            self._submit(heapq.heappop(self._ready)[1], address)
+            load[address] += 1
 
-    def __call__(self, packed: bytes) -> bytes:
-        with _lock:
-            if self._name not in _graphs:
-                _graphs[self._name] = _Graph(packed, *self._setting)
-            graph = _graphs[self._name]
-        return graph.call(self._number)
+    def _submit(self, key: Key, address: str) -> None:
+        (name, number), inputs = key, self._steps[key].inputs
+        self._futures[key] = future = self._client.submit(
+            WorkerTask(self._setup, key, inputs, key in self._fetched),
+            self._functions,
+            *(self._futures[each] for each in inputs),
+            # The dashboard groups tasks by the word with which their keys begin.
+            key=(f"{name}-{self._setup.graph}", number),
+            workers=[address],
+            allow_other_workers=True,
+        )
+        self._running[key] = address
+        future.add_done_callback(lambda _: self._ended.put(key))
 
-
-class _Graph:
-    """A worker's side of one graph."""
-
-    def __init__(
-        self, packed: bytes, release: str, resources: Resources, draft: RunDraft, slots: int
-    ) -> None:
-        worker = distributed.get_worker()
-        if release != (own := version("corpusstore")):
-            raise ClusterError(f"A worker has corpusstore {own}, not {release}; install the same.")
-        if (folder := draft.location.folder) and not (folder / draft.scratch).parent.is_dir():
-            raise ClusterError(
-                f"The worker {worker.address} cannot see the store {folder}; "
-                "use a folder that all machines share under one path, or S3."
-            )
-        self._run = Run(resources, draft, worker=Path(worker.local_directory))
-        self._calls = _loads(packed, self._run)
-        self._slots, self._gate = slots, threading.Semaphore(slots)
-
-    def call(self, number: int) -> bytes:
-        with self._gate:
-            self._run.advance(0)
-            result = self._calls[number]()
-        with _lock:
-            freed = self._run.scratch.take_trash()
-            progress = self._run.progress.take()
-        return _dumps((result, progress, freed), self._run)
-
-    def close(self) -> None:
-        self._run.cancel()
-        for _ in range(self._slots):
-            self._gate.acquire()
-        self._gate.release(self._slots)
-        self._run.close()
-        return_freed_memory()
-
-
-def _named(run: Run) -> list[object]:
-    return [run, run.scratch, run.scratch.checkpoint_folder]
-
-
-def _dumps(value: Any, run: Run) -> bytes:
-    names = {id(each): number for number, each in enumerate(_named(run))}
-
-    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
-        def persistent_id(self, each: Any) -> int | None:
-            return names.get(id(each))
-
-    Pickler(content := io.BytesIO()).dump(value)
-    return content.getvalue()
-
-
-def _loads(content: bytes, run: Run) -> Any:
-    class Unpickler(pickle.Unpickler):
-        def persistent_load(self, number: int) -> object:
-            return _named(run)[number]
-
-    return Unpickler(io.BytesIO(content)).load()
+    def _mark_done(self, key: Key) -> None:
+        """Also drop the futures that no task needs any more, so that workers free their results."""
+        del self._running[key]
+        self._order.done(key)
+        inputs = self._steps[key].inputs
+        self._readers.subtract(inputs)
+        for each in {key, *inputs}:
+            if not self._readers[each]:
+                self._futures.pop(each).release()

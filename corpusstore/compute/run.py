@@ -2,25 +2,33 @@
 
 import tempfile
 import threading
-from collections import Counter
+import time
+import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from dask.local import get_async
 from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
 
 from corpusstore.compute.budget import Budget, return_freed_memory
 from corpusstore.compute.checkpoint import Checkpoint, RunDraft
+from corpusstore.compute.drawing import Drawing
+from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.progress import Bar
-from corpusstore.compute.scratch import Scratch, ScratchArray
-from corpusstore.compute.shelves import BucketFolder, LocalFolder, ScratchFolder, TemporaryFolder
+from corpusstore.compute.scratch import Readers, Scratch, ScratchArray
+from corpusstore.compute.shelves import (
+    BucketFolder,
+    Files,
+    LocalFolder,
+    ScratchFolder,
+    TemporaryFolder,
+)
+from corpusstore.compute.threads import Threads, compute_here
 from corpusstore.errors import ClusterError
 from corpusstore.settings import Resources
 
@@ -29,77 +37,98 @@ if TYPE_CHECKING:
 
 Item = TypeVar("Item")
 Part = TypeVar("Part")
+# The name of a stage's own checkpoint and scratch folder, beside those of its jobs.
 _STAGE = "stage"
-_QUEUED = 8
-# Dask holds some kilobytes for each task of a graph, so a longer map runs as several graphs.
-_TASKS_IN_GRAPH = 1000
+# Saving a checkpoint may take this share of the budget.
+_CHECKPOINT_SHARE = 1 / 8
+# Dense steps on smaller matrices than this gain nothing from BLAS's threads.
+_THREADED_BLAS_SIDE = 1500
+_RETURN_MEMORY_SECONDS = 1
 
 
 class Run:
     """Runs graphs on as many threads as the budget holds. Leaving it stops and cleans them up.
 
-    `where` is a folder for scratch space, or a draft. A run in a draft keeps checkpoints there
-    under `name`, and goes to the cluster if `resources` name one. On one of its workers, `worker`
-    is that worker's own folder.
+    `where` is a folder for scratch space, or a draft, in which the run also keeps checkpoints. If
+    `resources` name a cluster, a run goes there if it has a draft, or if its tasks need no scratch
+    space and only read the store `reads`. `stage` names the file in which its graphs are drawn.
+
+    The other arguments are for runs that this class opens: `job` names one of `each`'s jobs, and
+    `worker` is the folder of the cluster's worker on which the run is.
     """
 
     def __init__(
         self,
         resources: Resources,
         where: RunDraft | Path | None = None,
-        name: str = _STAGE,
+        *,
+        stage: str = "analysis",
+        reads: Files | None = None,
+        job: str | None = None,
         worker: Path | None = None,
     ) -> None:
         self._resources, self._where, self._worker = resources, where, worker
-        draft = None if isinstance(where, Path) else where
-        self.progress = Bar(resources.quiet)
+        draft, name = None if isinstance(where, Path) else where, job or _STAGE
+        self.progress, self.drawing = Bar(resources.quiet), Drawing()
+        # How many tasks run at once: in all, and in each process.
         self.workers = self._slots = 1
-        self._pool = ThreadPoolExecutor(1)
+        self._threads = Threads()
         self._cancelled, self._parent = threading.Event(), self
         self._is_beside_others = False
+        self._returned_at = time.monotonic()
+        # A worker shares the stage's scratch folder with the client, which alone deletes from it.
+        self._uses_clients_folder = worker is not None and job is None
         with ExitStack() as stack:
             stack.callback(self._return_freed_memory)
             stack.callback(self.progress.close)
-            self._cluster = self._connect(draft) if draft and resources.scheduler else None
-            if self._cluster:
-                stack.callback(self._cluster.close)
+            if resources.graphs and not (job or worker):
+                file = Path(resources.graphs).expanduser() / f"{stage}.dot"
+                stack.enter_context(self.drawing.written_to(file))
+            self._cluster: Cluster | None = None
+            if resources.scheduler and (draft or reads):
+                self._cluster = stack.enter_context(closing(self._connect(draft, reads)))
             self.budget = self._cluster.budget if self._cluster else Budget.of(resources)
-            # On a worker, the stage's shelf is the client's to tidy; that of a job is its own.
-            self._is_guest = worker is not None and name == _STAGE
-            self.scratch = self._scratch(draft, name, stack)
+            self.scratch = self._open_scratch(draft, name, stack)
             # Tasks are the parallelism; BLAS threads inside them would only compete.
             self._blas = ThreadpoolController()
             stack.callback(self._blas.limit(limits=1).restore_original_limits)
             self._stack = stack.pop_all()
-        self.checkpoint = Checkpoint(
-            draft, name, resources.checkpoint, self.scratch, self.map, self.budget.memory // 8
-        )
+        room = int(self.budget.memory * _CHECKPOINT_SHARE)
+        verify = partial(self.map, name="verify")
+        self.checkpoint = Checkpoint(draft, name, resources.checkpoint, self.scratch, verify, room)
         if draft and draft.resumed:
             self.begin("Resuming")
 
-    def _connect(self, draft: RunDraft) -> "Cluster":
+    def _connect(self, draft: RunDraft | None, reads: Files | None) -> "Cluster":
         try:
             from corpusstore.compute.cluster import Cluster
         except ModuleNotFoundError:
             raise ClusterError(
                 "--scheduler needs distributed; run: pip install distributed"
             ) from None
-        return Cluster(self._resources, draft, partial(self.begin, "Waiting for a worker"))
+        store = None
+        if draft and (folder := draft.location.folder):
+            store = folder, (folder / draft.scratch).parent
+        elif reads and (path := reads.folder or reads.file):
+            store = path, path
+        owner = draft.scratch if draft else uuid.uuid4().hex
+        waiting = partial(self.begin, "Waiting for a worker")
+        return Cluster(self._resources, partial(_open_on_worker, draft), owner, store, waiting)
 
-    def _scratch(self, draft: RunDraft | None, name: str, stack: ExitStack) -> Scratch:
-        shelf: ScratchFolder | None = None
+    def _open_scratch(self, draft: RunDraft | None, name: str, stack: ExitStack) -> Scratch:
+        """Arrays spill into the draft if that is on a disk or others must read them there.
+        Otherwise they spill into a temporary folder, and the draft has only checkpoints."""
+        in_draft: ScratchFolder | None = None
         if draft:
             path, folder = f"{draft.scratch}/{name}", draft.location.folder
-            shelf = LocalFolder(folder / path) if folder else BucketFolder(draft.location, path)
-        is_shared = bool(self._cluster) or self._is_guest
-        if shelf and (is_shared or (isinstance(shelf, LocalFolder) and not self._worker)):
-            scratch = Scratch(shelf, shelf, is_shared)
+            in_draft = LocalFolder(folder / path) if folder else BucketFolder(draft.location, path)
+        is_shared = bool(self._cluster) or self._uses_clients_folder
+        if in_draft and (is_shared or (isinstance(in_draft, LocalFolder) and not self._worker)):
+            scratch = Scratch(in_draft, in_draft, is_shared)
         else:
-            given = self._where if isinstance(self._where, Path) else self._worker
-            spill = stack.enter_context(
-                closing(TemporaryFolder(given or Path(tempfile.gettempdir())))
-            )
-            scratch = Scratch(spill, shelf)
+            parent = self._where if isinstance(self._where, Path) else self._worker
+            temporary = TemporaryFolder(parent or Path(tempfile.gettempdir()))
+            scratch = Scratch(stack.enter_context(closing(temporary)), in_draft)
         stack.callback(scratch.close)
         return scratch
 
@@ -116,8 +145,12 @@ class Run:
         with self._stack:
             # No task may still be writing when its scratch space and draft are removed.
             self.cancel()
-            self._pool.shutdown(cancel_futures=True)
+            self._threads.close()
             self.checkpoint.close()
+
+    @property
+    def is_on_cluster(self) -> bool:
+        return self._cluster is not None
 
     @property
     def most_workers(self) -> int:
@@ -127,22 +160,22 @@ class Run:
     def plan(self, work: str, task: int, fixed: int = 0) -> None:
         """Share the budget among tasks of `task` bytes, `fixed` bytes, and scratch arrays."""
         slots, spare = self.budget.share(work, task, fixed)
-        if slots != self._slots:
-            self._pool.shutdown()
-            self._slots, self._pool = slots, ThreadPoolExecutor(slots)
+        self._slots = slots
+        self._threads.resize(slots)
         self.workers = slots * (self._cluster.size if self._cluster else 1)
         self.scratch.allow(spare)
         self._return_freed_memory()
 
     @property
-    def _is_one_task(self) -> bool:
-        """Whether this run has only the thread of the task that it is."""
+    def _has_one_thread(self) -> bool:
+        """Whether this is a job beside others, with no thread but the one that it runs in."""
         return self._is_beside_others and self._slots == 1
 
     def _return_freed_memory(self) -> None:
-        # One thread takes again what it has freed, and fresh pages are slow.
-        if not self._is_one_task:
+        # A single thread reuses the memory that it has freed, which is faster than fresh pages.
+        if not self._has_one_thread:
             return_freed_memory()
+        self._returned_at = time.monotonic()
 
     def begin(self, description: str, total: float | None = None) -> None:
         self.progress.begin(description, total)
@@ -157,96 +190,110 @@ class Run:
             raise CancelledError
         self.progress.advance(amount)
 
+    def compute(self, graph: Graph) -> dict[Key, Any]:
+        """Run a graph on this machine's threads or on the cluster, and return its outputs."""
+        outputs: dict[Key, Any] = dict.fromkeys(graph.outputs())
+
+        def finish(key: Key, result: Any) -> None:
+            if key in outputs:
+                outputs[key] = result
+            if then := graph.steps[key].then:
+                then(result)
+                self._delete_freed_files()
+                # Thousands of small records leave holes in the heap that larger arrays cannot use.
+                if time.monotonic() > self._returned_at + _RETURN_MEMORY_SECONDS:
+                    self._return_freed_memory()
+
+        if not graph.steps:
+            return outputs
+        if self._resources.graphs:
+            self.drawing.add(graph)
+        self._delete_freed_files()
+        if self._cluster:
+            self._cluster.compute(graph, finish, self, self._slots)
+        elif self._has_one_thread:  # A solver's steps are too short to hand to another thread.
+            compute_here(graph, finish)
+        else:
+            self._threads.compute(graph, finish)
+        self._delete_freed_files()
+        return outputs
+
+    def _delete_freed_files(self) -> None:
+        if not self._uses_clients_folder:
+            self.scratch.delete_freed()
+
     def map(
         self,
         function: Callable[[Item], Part],
         items: Iterable[Item],
         then: Callable[[Item, Part], None] | None = None,
-        consumes: Callable[[Item], Iterable[ScratchArray]] = lambda _: (),
+        consumes: Callable[[Item], Iterable[ScratchArray]] | None = None,
+        name: str = "task",
     ) -> list[Part]:
-        """One task for each item. `then` gets each result as it comes, in the caller's thread.
+        """A graph of one independent task for each item. The tasks start in the items' order.
 
-        The arrays that items `consume` are freed as the last of their tasks ends, before `then`.
+        `then` gets each result as it comes, one at a time. The arrays that an item `consumes` are
+        freed before that, if no task that is still to end needs them.
         """
-        items = list(items)
-        results: list[Any] = [None] * len(items)
-        inputs = [tuple(set(consumes(item))) for item in items]
-        readers = Counter(held for own in inputs for held in own)
+        items, graph, readers = list(items), Graph(), Readers()
+        inputs = [readers.add(consumes(item)) if consumes else () for item in items]
 
         def finish(number: int, result: Part) -> None:
-            results[number] = result
-            readers.subtract(inputs[number])
-            for held in inputs[number]:
-                if not readers[held]:
-                    held.free()
+            readers.remove(inputs[number])
             if then:
                 then(items[number], result)
-            if inputs[number]:
-                self._tidy()
 
-        calls = [partial(function, item) for item in items]
-        self._tidy()
-        if calls and self._cluster:
-            self._cluster.compute(self, calls, self._slots, finish)
-        elif self._is_one_task:  # Its steps are too short to hand to another thread.
-            for number, call in enumerate(calls):
-                finish(number, call())
-        elif calls:
-            # Dask starts from the highest key as text, so these keys start the tasks in order.
-            tasks = (((f"map-{len(calls) - i:09}", i), (call,)) for i, call in enumerate(calls))
-            hooks = None, None, None, lambda key, result, *_: finish(key[1], result), None
-            # Tasks queue, so that threads go on during `then`; but one worker means one core.
-            queued = 1 if self._slots == 1 else _QUEUED * self._slots
-            while graph := dict(islice(tasks, _TASKS_IN_GRAPH)):
-                keys = list(graph)
-                get_async(self._pool.submit, queued, graph, keys, callbacks=[hooks], chunksize=1)
-        self._tidy()
-        return results
+        for number, item in enumerate(items):
+            own = partial(finish, number) if then or consumes else None
+            graph.add(name, partial(function, item), then=own)
+        return list(self.compute(graph).values())
 
-    def _tidy(self) -> None:
-        if not self._is_guest:
-            self.scratch.tidy()
-
-    def alone(self, function: Callable[[], Part]) -> Part:
+    def alone(self, function: Callable[[], Part], name: str) -> Part:
         """A serial step, which may plan and run graphs of its own. A cluster gives it a worker."""
-        return self.map(lambda _: function(), [0])[0] if self._cluster else function()
+        graph = Graph()
+        key = graph.add(name, function, alone=True)
+        return self.compute(graph)[key]
 
     def each(
-        self, function: Callable[[Item, "Run"], Part], items: Sequence[Item], need: int, work: str
+        self,
+        function: Callable[[Item, "Run"], Part],
+        items: Sequence[Item],
+        need: int,
+        work: str,
+        name: str = "job",
     ) -> list[Part]:
-        """Independent jobs, each with a run and a checkpoint of its own, all on one machine.
+        """Independent jobs, each of which stays on one machine, with a run and a checkpoint of
+        its own. Several run side by side on a machine that has `need` bytes for each."""
 
-        They share a machine where it has `need` bytes for each.
-        """
-
-        def job(lanes: int, number: int) -> Part:
-            with self._part(f"job-{number}", lanes) as own:
+        def job(side_by_side: int, number: int) -> Part:
+            with self._open_job(f"job-{number}", side_by_side) as own:
                 return function(items[number], own)
 
         machines = self.most_workers // self.budget.workers
         results: list[Part] = []
         while left := range(len(results), len(items)):
             most = min(self.budget.workers, len(left) // machines, self.budget.usable // need)
-            if (lanes := max(most, 1)) == 1 and not self._cluster:
-                results.append(job(1, left[0]))
+            if (side_by_side := max(most, 1)) == 1 and not self._cluster:
+                results.append(self.alone(partial(job, 1, left[0]), name))
                 continue
-            # Those left over would leave threads idle, so they share them out anew.
-            left = left[: len(left) // lanes * lanes]
-            self.plan(work, self.budget.usable // lanes)
+            # The last few jobs would leave threads idle, so the next round gives them more each.
+            left = left[: len(left) // side_by_side * side_by_side]
+            self.plan(work, self.budget.usable // side_by_side)
             self.begin(work, len(left))
-            results += self.map(partial(job, lanes), left, lambda *_: self.advance())
+            jobs = partial(job, side_by_side)
+            results += self.map(jobs, left, lambda *_: self.advance(), name=name)
         return results
 
-    def _part(self, name: str, lanes: int) -> "Run":
-        budget = self.budget.part(lanes)
+    def _open_job(self, name: str, side_by_side: int) -> "Run":
+        budget = self.budget.part(side_by_side)
         resources = replace(
             self._resources, memory=budget.memory, workers=budget.workers, quiet=True
         )
-        part = Run(resources, self._where, name, self._worker)
-        part._parent, part._is_beside_others = self, lanes > 1
-        if lanes == 1 and not self._worker:
-            part.progress = self.progress
-        return part
+        job = Run(resources, self._where, job=name, worker=self._worker)
+        job._parent, job._is_beside_others, job.drawing = self, side_by_side > 1, self.drawing
+        if side_by_side == 1 and not self._worker:
+            job.progress = self.progress
+        return job
 
     @contextmanager
     def threaded_blas(self, side: int) -> Iterator[None]:
@@ -254,6 +301,10 @@ class Run:
 
         Its threads spin while they wait, so more of them than there are cores is ruinous.
         """
-        is_worth_it = side > 1500 and not self._is_beside_others
+        is_worth_it = side > _THREADED_BLAS_SIDE and not self._is_beside_others
         with self._blas.limit(limits=min(self._slots, CPU_COUNT) if is_worth_it else 1):
             yield
+
+
+def _open_on_worker(draft: RunDraft | None, resources: Resources, folder: Path) -> Run:
+    return Run(resources, draft, worker=folder)

@@ -4,6 +4,7 @@ import math
 import shutil
 import threading
 import uuid
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -96,6 +97,26 @@ class ScratchArray:
             self._scratch.trash += [(folder, self.name) for folder in self.folders]
 
 
+class Readers:
+    """Counts the tasks that have yet to read each array, and frees an array after its last."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[ScratchArray] = Counter()
+
+    def add(self, arrays: Iterable[ScratchArray]) -> tuple[ScratchArray, ...]:
+        """Note one task's arrays. Pass what this returns to `remove` when the task has ended."""
+        distinct = tuple(set(arrays))
+        self._counts.update(distinct)
+        return distinct
+
+    def remove(self, arrays: Iterable[ScratchArray]) -> None:
+        for array in arrays:
+            self._counts[array] -= 1
+            if not self._counts[array]:
+                del self._counts[array]
+                array.free()
+
+
 class Scratch:
     """Hands out scratch arrays, in memory up to an allowance and in the folder `spill` beyond it.
 
@@ -177,7 +198,7 @@ class Scratch:
                 del self._resident[stored]
                 self._used -= stored.nbytes
 
-    def tidy(self) -> None:
+    def delete_freed(self) -> None:
         """Delete the files of freed arrays, apart from those that the last checkpoint needs."""
         unneeded: dict[ScratchFolder, list[str]] = {}
         for folder, name in self.take_trash():

@@ -24,6 +24,7 @@ class Files(Protocol):
     """What this package needs of a store's `Location`."""
 
     folder: Path | None
+    file: Path | None
 
     def read(self, path: str, start: int = 0, stop: int | None = None) -> bytes | None: ...
     def write(self, files: Mapping[str, bytes | memoryview]) -> None: ...

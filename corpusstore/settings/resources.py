@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from corpusstore.settings.declarations import Settings, declare
-from corpusstore.settings.kinds import BYTES, FLAG, TEXT, real, whole
+from corpusstore.settings.kinds import BYTES, FILE, FLAG, TEXT, real, whole
 
 
 @dataclass(frozen=True)
@@ -26,4 +26,9 @@ class Resources(Settings):
     )
     checkpoint: float = declare(
         60, real(0), "Seconds between saves of the work from which a stopped command resumes."
+    )
+    graphs: str | None = declare(
+        None,
+        replace(FILE, placeholder="FOLDER"),
+        "Write the task graphs of each stage that computes into this folder, for Graphviz.",
     )

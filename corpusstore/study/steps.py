@@ -16,7 +16,7 @@ from corpusstore.study.materials import Materials
 from corpusstore.study.models import Job, Model, Plan, shorter_side
 from corpusstore.study.pipeline import Section
 from corpusstore.study.questions import Question
-from corpusstore.svd.factorise import estimate
+from corpusstore.svd.plan import estimate
 from corpusstore.text.corpus import StoredCorpus
 
 SIZES = "least_memory", "memory", "disk", "scratch"

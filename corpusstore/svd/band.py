@@ -96,5 +96,7 @@ class Band:
                     found[i] = vector * (np.abs(vector) > 1e-3 * np.finfo(dtype).eps)
                     run.advance(0)
 
-        run.map(solve, (clusters[i :: run.workers] for i in range(run.workers)))
+        run.map(
+            solve, (clusters[i :: run.workers] for i in range(run.workers)), name="eigenvectors"
+        )
         return found

@@ -50,14 +50,15 @@ class Basis:
         edges = [length * i // count for i in range(count + 1)]
         self._slabs = [_Slab(slice(start, stop)) for start, stop in pairwise(edges)]
 
-    def _each(self, task: Callable[[_Slab], Any]) -> Any:
+    def _each(self, name: str, task: Callable[[_Slab], Any]) -> Any:
         """Run `task` on every slab, and add up what it returns, if anything."""
 
         def total(share: list[_Slab]) -> Any:
             return sum(part for slab in share if (part := task(slab)) is not None)
 
         workers = self._run.workers
-        return sum(self._run.map(total, (self._slabs[i::workers] for i in range(workers))))
+        shares = (self._slabs[i::workers] for i in range(workers))
+        return sum(self._run.map(total, shares, name=name))
 
     def remove_from(self, block: Dense, spans: Sequence[Span] = ()) -> tuple[Dense, Dense]:
         """Subtract from `block` its parts along the vectors in `spans`, by default all.
@@ -72,26 +73,26 @@ class Basis:
                 add_dense_product(page, block[slab.own], along[numbers], False)
             return along
 
-        along = self._each(project)
+        along = self._each("project", project)
 
         def subtract(slab: _Slab) -> Dense:
             own = block[slab.own]
-            # Summed apart, since thousands of small terms would each be rounded to `own`'s scale.
+            # The change is summed first, since each small term would be rounded to `own`'s scale.
             change = panel(len(own), self.dtype, own.shape[1])
             for numbers, page in slab.read(*spans):
                 add_dense_product(page, change, along[numbers], True)
             own -= change
             return (own.T @ own).astype(np.float64)
 
-        return along.astype(np.float64), self._each(subtract)
+        return along.astype(np.float64), self._each("subtract", subtract)
 
     def transform(self, block: Dense, matrix: Dense) -> None:
         """Replace `block` by `block @ matrix`."""
         matrix = matrix.astype(self.dtype)
-        self._each(lambda slab: np.copyto(block[slab.own], block[slab.own] @ matrix))
+        self._each("transform", lambda slab: np.copyto(block[slab.own], block[slab.own] @ matrix))
 
     def append(self, block: Dense) -> None:
-        self._each(lambda slab: self._write(slab, self.size, block[slab.own].T))
+        self._each("append", lambda slab: self._write(slab, self.size, block[slab.own].T))
         self.size += block.shape[1]
 
     def _write(self, slab: _Slab, start: int, rows: Dense) -> None:
@@ -117,7 +118,7 @@ class Basis:
             self._write(slab, 0, rows)
             self._run.advance(0)
 
-        self._each(mix)
+        self._each("rotate", mix)
         self.size = len(mixtures)
 
     def vectors(self, start: int, stop: int) -> Dense:
@@ -128,7 +129,7 @@ class Basis:
             for numbers, page in slab.read((start, stop)):
                 block[slab.own, numbers.start - start : numbers.stop - start] = page.T
 
-        self._each(fill)
+        self._each("gather", fill)
         return block
 
     def coordinates(self, places: NDArray[np.intp]) -> Dense:

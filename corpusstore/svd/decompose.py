@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import eigh
 
+from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.errors import ConvergenceError
 from corpusstore.svd import lanczos
-from corpusstore.svd.basis import PAGE_VECTORS, SLAB_COORDINATES, Basis
+from corpusstore.svd.basis import Basis
 from corpusstore.svd.lanes import LANES, Dense
-from corpusstore.svd.tiles import RowBlock, TiledMatrix
-
-LAPACK_SIDE = 2000
+from corpusstore.svd.plan import Needs, suits_lapack
+from corpusstore.svd.tiles import TiledMatrix
+from corpusstore.svd.weighting import RowBlock, add_weighting
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def decompose(
 
     float32 is tried first, except on matrices so small that it would save nothing.
     """
-    is_small = _suits_lapack(min(sum(block.rows for block in blocks), width), rank, LANES)
+    is_small = suits_lapack(min(sum(block.rows for block in blocks), width), rank, LANES)
     worst = np.inf
     is_steep = saved is not None and saved.dtype == "float64"
     for dtype in ("float64",) if is_small or is_steep else ("float32", "float64"):
@@ -68,41 +68,6 @@ def decompose(
     )
 
 
-@dataclass(frozen=True)
-class Needs:
-    """The bytes that a solve takes: for each task, beside them, and as scratch arrays."""
-
-    task: int
-    fixed: int
-    scratch: int
-
-    @classmethod
-    def of(cls, shape: tuple[int, int], rank: int, width: int, itemsize: int, tile: int) -> Self:
-        side, rank = min(shape), min(rank, *shape)
-        size = lanczos.usual_size(side, rank, width)
-        # The dense Gram matrix with LAPACK's workspace, or the eigenvectors of the band.
-        projected = 32 * side**2 if _suits_lapack(side, rank, width) else itemsize * rank * size
-        slab = itemsize * min(SLAB_COORDINATES, max(shape)) * (rank + 2 * min(PAGE_VECTORS, side))
-        band = 8 * (3 * width + 1) * size
-        return cls(
-            itemsize * LANES * shape[1] + max(tile, slab, band),
-            projected + 3 * band + 4 * itemsize * width * max(shape) + 48 * sum(shape),
-            itemsize * max(side * (size + PAGE_VECTORS), (shape[0] + side) * rank),
-        )
-
-    @property
-    def least(self) -> int:
-        return self.task + self.fixed
-
-    @property
-    def total(self) -> int:
-        return self.least + self.scratch
-
-
-def _suits_lapack(side: int, rank: int, width: int) -> bool:
-    return side <= min(3 * rank + 15 * width, LAPACK_SIDE)
-
-
 def _attempt(
     blocks: Sequence[RowBlock],
     width: int,
@@ -112,8 +77,18 @@ def _attempt(
     run: Run,
     saved: lanczos.Saved | None,
 ) -> Decomposition | None:
+    """Run the graph from the weighting to the SVD in one precision."""
+    graph = Graph()
+    matrix = add_weighting(graph, blocks, width, dtype, run)
+    svd = graph.add("svd", partial(_svd, rank, tolerance, run, saved), matrix, alone=True)
+    return run.compute(graph)[svd]
+
+
+def _svd(
+    rank: int, tolerance: float, run: Run, saved: lanczos.Saved | None, matrix: TiledMatrix
+) -> Decomposition | None:
+    """The solver is a loop of small graphs, since only its results tell when it has converged."""
     with ExitStack() as stack:
-        matrix = TiledMatrix(blocks, width, dtype, run)
         stack.callback(matrix.free)
         if not matrix.cells:
             return None
@@ -142,7 +117,7 @@ def _solve(
         run.plan(f"An SVD of rank {rank:,}", needs.task, needs.fixed)
         # A checkpoint is a second copy of the basis.
         run.scratch.require("The SVD", needs.scratch, saved=needs.scratch)
-        if _suits_lapack(side, rank, width):
+        if suits_lapack(side, rank, width):
             break
         basis = Basis(side, matrix.dtype, run)
         with ExitStack() as unless_returned:

@@ -1,7 +1,6 @@
 """The SVD stage: one decomposition for each split, stored as s and the non-empty rows of U."""
 
 import logging
-from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -9,28 +8,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.budget import memory_for
 from corpusstore.compute.run import Run
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import write_lists
 from corpusstore.matrix.outdated import mended, usable_key, why_outdated
-from corpusstore.matrix.writing import BLOCK_CELLS
 from corpusstore.settings import AUTO, DEFAULT_RANK, Resources, SvdSettings, identity
 from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, digest, find
-from corpusstore.svd.decompose import Needs, decompose
+from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
-from corpusstore.svd.lanes import LANES
-from corpusstore.svd.tiles import RowBlock
+from corpusstore.svd.plan import Shape, plan_splits
+from corpusstore.svd.weighting import RowBlock
 
 VERSION = 1
 VALUES_IN_BLOCK = 1 << 20
-Shape = tuple[int, int]
 _log = logging.getLogger("corpusstore")
 
 
@@ -45,17 +41,18 @@ def factorise(
     defaults = [min(DEFAULT_RANK, max(min(shape) // 2, 1)) for shape in shapes]
     ranks = [settings.rank or default for default in defaults]
     recorded = matrix.result.settings | matrix.weighting.record() | settings.record()
-    # Equal ranks are one result, whether they were spelt out or not.
+    # Equal ranks are one result, whether they were given or are the defaults.
     recorded["rank"] = ranks[0] if len(set(ranks)) == 1 else AUTO
     key = factors_key(location, matrix.result.key, recorded, ranks)
     result = find(location, "factors", key)
     if result is None:
         kept = _kept_targets(matrix, settings)
         hierarchy.prepare(location)
-        with Draft(location, "factors", key) as draft, Run(resources, draft) as run:
+        with Draft(location, "factors", key) as draft, Run(resources, draft, stage="svd") as run:
+            cells = [sum(map(cells_in, split.blocks)) for split in matrix.splits]
+            need = plan_splits(shapes, cells, ranks, run)
             job = partial(_factorise_split, matrix, settings.tolerance, kept, draft)
-            need = _plan(matrix, shapes, ranks, run)
-            splits = run.each(job, list(enumerate(ranks)), need, "Factorising")
+            splits = run.each(job, list(enumerate(ranks)), need, "Factorising", name="svd")
             facts = {"default_rank": ranks == defaults} | mended(recorded)
             result = _commit(matrix, settings, splits, key, recorded, facts, draft)
     _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)
@@ -66,17 +63,6 @@ def factors_key(location: Location, counts: str, recorded: dict[str, Any], ranks
     """Where `location` keeps the factors of those counts, with a rank for each split."""
     key = digest("factors", VERSION, counts, identity(recorded) | {"rank": max(ranks)}, ranks)
     return usable_key(location, "factors", key, recorded)
-
-
-def _plan(matrix: StoredMatrix, shapes: list[Shape], ranks: list[int], run: Run) -> int:
-    """Refuse what would not fit, should a solve need float64. Returns what a split would like."""
-    least = ample = 0
-    for split, shape, rank in zip(matrix.splits, shapes, ranks, strict=True):
-        cells = sum(map(cells_in, split.blocks))
-        least = max(least, _needs(shape, cells, rank, 8).least)
-        ample = max(ample, _needs(shape, cells, rank, 4).total)
-    run.budget.share(f"An SVD of rank {max(ranks):,}", least, 0)
-    return max(least, ample)
 
 
 def _commit(
@@ -108,35 +94,6 @@ def _commit(
     layout = {"labels": draft.write("labels", 0, facts["targets"], labels), "splits": splits}
     layout |= write_lists(draft, matrix.weighting, settings)
     return draft.commit(key, [matrix.result], recorded, facts, layout)
-
-
-@dataclass(frozen=True)
-class Costs:
-    """In bytes: the least budget, the budget at which nothing spills, the most disk space that
-    the solve takes while it runs, and what it stores."""
-
-    least_memory: int
-    ample_memory: int
-    scratch: int
-    stored: int
-
-
-def estimate(shape: Shape, cells: int, rank: int, kept: int | None = None) -> Costs:
-    """What one split's SVD takes, storing `kept` rows or all. This computes nothing."""
-    least, usual = _needs(shape, cells, rank, 8).least, _needs(shape, cells, rank, 4)
-    rows = shape[0] if kept is None else min(kept, shape[0])
-    # A checkpoint is a second copy of the basis.
-    return Costs(
-        memory_for(least),
-        memory_for(max(least, usual.total)),
-        2 * usual.scratch,
-        4 * rows * min(rank, *shape) + 40 * shape[0],
-    )
-
-
-def _needs(shape: Shape, cells: int, rank: int, itemsize: int) -> Needs:
-    needs = Needs.of(shape, rank, LANES, itemsize, 100 * min(cells, BLOCK_CELLS // 2))
-    return replace(needs, scratch=needs.scratch + (2 + itemsize) * cells)
 
 
 def _kept_targets(matrix: StoredMatrix, settings: SvdSettings) -> NDArray[np.intp] | None:
@@ -212,7 +169,7 @@ def _solve(
         # Dense floats hardly compress, and a query for neighbours reads them all.
         return draft.write("u", start, stop, {"u": found.u(places[start:stop])}, compress=False)
 
-    u = run.map(write, range(0, len(places), step))
+    u = run.map(write, range(0, len(places), step), name="write")
     found.left.free()
     return {
         "label": split.label,

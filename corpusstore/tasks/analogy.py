@@ -4,18 +4,21 @@ Both are made of the question words' cosines with each candidate. Questions shar
 those cosines are found once for each word, and each question then costs three numbers a candidate.
 """
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import groupby
 
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.kernels import kernel
-from corpusstore.compute.run import Run
 from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.vectors.space import Numbers, Space, batches
 
 Singles = NDArray[np.float32]
+# The credit and the chosen target for each question.
+Answers = tuple[NDArray[np.float64], Numbers]
 
 # Questions in one task.
 QUESTIONS = 10_000
@@ -23,19 +26,33 @@ QUESTIONS = 10_000
 _TILE = 256
 # Levy and Goldberg's guard against division by 0, at gensim's value.
 _EPSILON = 1e-6
+# A task holds a block of candidates, and each of its question words' cosines with them.
+_BYTES_TO_SCAN, _BYTES_PER_WORD = 100_000_000, 150_000
 
 
-def solve(run: Run, space: Space, questions: Numbers, method: str) -> ItemScores:
-    """`questions` has the targets a, b, c and d in each row. The answers are target numbers."""
-    parts = [questions[some] for some in batches(len(questions), QUESTIONS)]
-    words = max(len(np.unique(part)) for part in parts)
-    run.plan("Solving analogies", 100_000_000 + 150_000 * words)
-    solved = run.map(partial(_solve, space, method == "3cosmul"), parts)
-    credit, answers = map(np.concatenate, zip(*solved, strict=True))
+def working_bytes(questions: Numbers) -> int:
+    """What one of the tasks for these questions holds."""
+    words = max(len(np.unique(questions[some])) for some in batches(len(questions), QUESTIONS))
+    return _BYTES_TO_SCAN + _BYTES_PER_WORD * words
+
+
+def add_analogies(
+    graph: Graph, open_space: Callable[[], Space], questions: Numbers, method: str
+) -> list[Key]:
+    """Add tasks that each answer some of `questions`, whose rows are the targets a, b, c and d."""
+    solve = partial(_solve, open_space, method == "3cosmul")
+    parts = batches(len(questions), QUESTIONS)
+    return [graph.add("analogy", partial(solve, questions[some])) for some in parts]
+
+
+def item_scores(parts: Iterable[Answers]) -> ItemScores:
+    """Join the results of those tasks. The answers are target numbers."""
+    credit, answers = map(np.concatenate, zip(*parts, strict=True))
     return ItemScores(credit, answers)
 
 
-def _solve(space: Space, multiply: bool, questions: Numbers) -> tuple[NDArray[np.float64], Numbers]:
+def _solve(open_space: Callable[[], Space], multiply: bool, questions: Numbers) -> Answers:
+    space = open_space()
     distinct, places = np.unique(questions, return_inverse=True)
     covered = space.present(distinct)[places.reshape(-1, 4)].all(axis=1)
     asked = questions[covered]

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import groupby, product
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from corpusstore.compute.graph import Graph, Key
 from corpusstore.errors import SettingError
 from corpusstore.settings import Resources, ViewSettings, takes
 from corpusstore.settings.scoring import MOST_VIEWS, ScoreSettings, SweepSettings
@@ -19,7 +20,7 @@ from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.products import SLAB, WordRows
 from corpusstore.tasks.task import Task
-from corpusstore.vectors.space import Numbers
+from corpusstore.vectors.space import Numbers, batches
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -31,6 +32,12 @@ AXES = "power", "drop", "dims"
 ALL = 0
 # What is kept of each view's marks, given the task and the policy for unknown words.
 Digest = Callable[[Task, ItemScores, str], Any]
+# The most steps that score one task, since Dask holds some memory for each.
+_SCORE_STEPS = 64
+_FLOAT64 = 8
+# Tasks that compare all their words hold this much for each pair of them.
+_BYTES_PER_PAIR = 40
+_BYTES_FOR_RECORDINGS = 250_000_000
 
 
 class View(NamedTuple):
@@ -79,62 +86,55 @@ class Sweep:
         return {name: getattr(view, name) for name in self.swept}
 
 
-def digests(
-    run: Run,
-    rows: WordRows,
-    tasks: Sequence[tuple[Task, Numbers]],
-    sweep: Sweep,
+def add_scoring(
+    graph: Graph,
+    rows: Key,
+    task: Task,
+    places: Numbers,
+    views: Sequence[View],
     settings: ScoreSettings,
     digest: Digest,
-) -> list[list[Any]]:
-    """For each task, given with its words' places in `rows`, the digest of each of the views."""
-    rank = rows.rows.shape[1] // rows.sides
-    passes: dict[tuple[float, int], list[int]] = {}
-    for view in sweep.views(rank):
-        stop = min(view.drop + view.dims, rank) if view.dims else rank
-        passes.setdefault(view[:2], []).append(stop)
-    own = [rows.take(places) for _, places in tasks]
-    jobs = [
-        partial(_one_pass, task, its_rows, *start, stops, settings, digest)
-        for (task, _), its_rows in zip(tasks, own, strict=True)
-        for start, stops in passes.items()
-    ]
-    done = iter(run.map(partial(_report, run), jobs))
-    return [[each for _ in passes for each in next(done)] for _ in tasks]
+    run: Run,
+) -> list[Key]:
+    """Add the steps select → score for one task, whose words are at `places` in the `WordRows`
+    that the step `rows` gives. End to end, the score steps' results are the digests of `views`."""
+    selected = graph.add("select", partial(WordRows.take, places=places), rows)
+    passes = [list(own) for _, own in groupby(views, lambda view: (view.power, view.drop))]
+
+    def score(some: Sequence[list[View]], own: WordRows) -> list[Any]:
+        return [each for one in some for each in _one_pass(task, one, settings, digest, run, own)]
+
+    parts = batches(len(passes), len(passes) // _SCORE_STEPS + 1)
+    return [graph.add("score", partial(score, passes[some]), selected) for some in parts]
 
 
 def working_bytes(task: Task) -> int:
     """What one pass holds beside its words' rows."""
-    slabs = 8 * SLAB * (3 * len(task.words) + 2 * len(task.items))
+    slabs = _FLOAT64 * SLAB * (3 * len(task.words) + 2 * len(task.items))
     if TASK_KINDS[task.kind].within_items:
         return slabs
-    return (
-        slabs
-        + 40 * max(len(task.words), len(task.items)) ** 2
-        + 250_000_000 * bool(task.recordings)
-    )
-
-
-def _report(run: Run, job: Callable[[], list[Any]]) -> list[Any]:
-    found = job()
-    run.advance(len(found))
-    return found
+    pairs = max(len(task.words), len(task.items)) ** 2
+    return slabs + _BYTES_PER_PAIR * pairs + (_BYTES_FOR_RECORDINGS if task.recordings else 0)
 
 
 def _one_pass(
     task: Task,
-    rows: WordRows,
-    power: float,
-    drop: int,
-    stops: Sequence[int],
+    views: Sequence[View],
     settings: ScoreSettings,
     digest: Digest,
+    run: Run,
+    rows: WordRows,
 ) -> list[Any]:
-    kind = TASK_KINDS[task.kind]
+    """The digests of views that differ only in their dims, which rise."""
+    kind, (power, drop, _) = TASK_KINDS[task.kind], views[0]
     assert kind.scorer
     score_items = kind.scorer(task, settings)
+    rank = rows.rows.shape[1] // rows.sides
+    stops = [min(drop + view.dims, rank) if view.dims else rank for view in views]
     sums = rows.running(task.items if kind.within_items else None, power, drop, stops)
-    return [digest(task, score_items(*each), settings.unknown) for each in sums]
+    digests = [digest(task, score_items(*each), settings.unknown) for each in sums]
+    run.advance(len(digests))
+    return digests
 
 
 def dataset(
@@ -188,12 +188,19 @@ def score_arrays(
     # The last row, which is empty, stands for unknown words.
     padded = np.vstack([np.nan_to_num(matrix), np.zeros(len(values))])
     rows = WordRows(padded, values, np.zeros(len(padded)))
-    with Run(Resources.among(settings)) as run:
+    views, graph = sweep.views(len(values)), Graph()
+    with Run(Resources.among(settings), stage="score") as run:
         run.plan("Scoring", max(map(working_bytes, tasks)))
-        found = digests(run, rows, list(placed()), sweep, chosen, scoring.score)
+        given = graph.add("rows", lambda: rows)
+        steps = [
+            add_scoring(graph, given, task, own, views, chosen, scoring.score, run)
+            for task, own in placed()
+        ]
+        outputs = run.compute(graph)
+    found = [[score for key in keys for score in outputs[key]] for keys in steps]
     records = [
         {"task": task.name, **sweep.labels(view), **score._asdict()}
         for task, scores in zip(tasks, found, strict=True)
-        for view, score in zip(sweep.views(len(values)), scores, strict=True)
+        for view, score in zip(views, scores, strict=True)
     ]
     return dataset(records, ["task", *sweep.swept], chosen.unknown)

@@ -148,7 +148,7 @@ def write_vocabulary(vocabulary: Vocabulary, draft: Draft, run: Run) -> list[Blo
         words, frequencies = vocabulary.words(start, stop), vocabulary.frequencies[start:stop]
         return draft.write("vocabulary", start, stop, {"word": words, "frequency": frequencies})
 
-    return run.map(write, range(0, len(vocabulary), ROWS_IN_BLOCK))
+    return run.map(write, range(0, len(vocabulary), ROWS_IN_BLOCK), name="write")
 
 
 def documents_in(batches: Sequence[Batch]) -> Iterator[tuple[list[int], list[str]]]:

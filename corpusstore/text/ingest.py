@@ -203,7 +203,7 @@ class Ingest:
             is_early = hierarchy.exists(self._location) or (given.size or 0) > _SMALL_INPUT
             draft = _Opening(self._location, fingerprint, stack)
             where = draft() if is_early or self._resources.scheduler else self._scratch_parent()
-            with Run(self._resources, where) as run:
+            with Run(self._resources, where, stage="ingest") as run:
                 state = run.checkpoint.load(*_SAVED) or _Progress(run.most_workers)
                 offer = partial(run.checkpoint.offer, state) if fingerprint else lambda _: None
                 if state.outline is None:
@@ -350,7 +350,7 @@ def _encode(
     # What is not a file stays in the caller's thread: a generator may need that, as SQLite's do,
     # and Ctrl-C must be able to interrupt a wait for standard input.
     if given.fingerprint or len(tasks) > 1:
-        run.map(read, left, note)
+        run.map(read, left, note, name="read")
     else:
         note(0, read(0))
 
@@ -386,7 +386,7 @@ def _outline(
 
     if FORMATS[settings.format].holds == NGRAMS:
         return summed(outline_ngrams(batches, findings, draft, run))
-    return run.alone(of_text)
+    return run.alone(of_text, "vocabulary")
 
 
 def _filter(
@@ -426,7 +426,7 @@ def _write(
 
     run.plan("Storing the corpus", outline.task)
     run.begin("Storing the corpus", sum(cut.stop - cut.start for cut in left))
-    run.map(write, left, note, lambda cut: cut.inputs())
+    run.map(write, left, note, lambda cut: cut.inputs(), name="write")
     blocks = sorted(state.blocks, key=lambda block: block["start"])
     segments = {"segments": sum(map(segments_in, blocks))} if series == "tokens" else {}
     return {series: blocks} | outline.layout, outline.facts | segments

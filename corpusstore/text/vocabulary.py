@@ -120,7 +120,7 @@ def _in_buckets(batches: Sequence[Batch], run: Run) -> tuple[list[_Bucketed], li
     run.plan("Merging vocabularies", MB + max(needs, default=0))
     share = min(run.budget.usable // (2 * run.budget.workers), LARGEST_BUCKET)
     bounds = _bounds(batches, sum(needs) // share + 1)
-    bucketed = run.map(partial(_sort_into_buckets, bounds, run.scratch), batches)
+    bucketed = run.map(partial(_sort_into_buckets, bounds, run.scratch), batches, name="bucket")
     for batch in batches:
         batch.words.free()
         batch.frequencies.free()
@@ -129,7 +129,7 @@ def _in_buckets(batches: Sequence[Batch], run: Run) -> tuple[list[_Bucketed], li
     for each in bucketed:
         edges += [each.rows, each.bytes]
     run.plan("Merging vocabularies", MB + max(map(_merging_bytes, *np.diff(edges).tolist())))
-    buckets = run.map(partial(_merge, bucketed, run.scratch), range(len(bounds) + 1))
+    buckets = run.map(partial(_merge, bucketed, run.scratch), range(len(bounds) + 1), name="merge")
     for each in bucketed:
         each.words.free()
         each.frequencies.free()

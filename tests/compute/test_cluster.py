@@ -3,13 +3,17 @@
 import os
 import socket
 import uuid
+from pathlib import Path
 
 import numpy as np
 import pytest
+from dask.utils import key_split
 from stages import STAGES, assert_same, make_inputs, small_blocks
 
 import corpusstore as cs
+from corpusstore.api.evaluation import evaluate_items
 from corpusstore.compute import cluster as clustering
+from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import ClusterError, InputError
@@ -17,6 +21,9 @@ from corpusstore.settings import Resources
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
+from corpusstore.tasks.products import WordRows
+from corpusstore.tasks.task import Task
+from corpusstore.vectors.space import Space
 
 distributed = pytest.importorskip("distributed")
 
@@ -86,6 +93,109 @@ def test_s3_gives_the_local_result_although_a_worker_dies(stage, inputs, client,
     assert doomed not in client.nthreads()
     assert_same(found, expected)
     assert set(found.location.files(found.draft)) == set(found.files)
+
+
+class Edges(distributed.SchedulerPlugin):
+    """Notes the name of each task that the scheduler is given, and those of its inputs."""
+
+    name = "edges"
+
+    def start(self, scheduler):
+        self.scheduler, self.seen = scheduler, set()
+
+    def transition(self, key, *_, **__):
+        if task := self.scheduler.tasks.get(key):
+            self.seen |= {(key_split(each.key), key_split(key)) for each in task.dependencies}
+
+
+@pytest.fixture
+def edges(client):
+    client.register_plugin(Edges())
+    yield client.cluster.scheduler.plugins["edges"].seen
+    client.unregister_scheduler_plugin("edges")
+
+
+@pytest.fixture(scope="module")
+def vectors(inputs):
+    counts = cs.open_store(inputs / "store").find_counts()
+    return cs.svd(cs.weight(counts), rank=12, store=inputs / "svd", quiet=True).vectors()
+
+
+@pytest.fixture
+def tasks():
+    words = [f"w{number}" for number in np.random.default_rng(0).permutation(600)[:80]]
+    fours = [words[i : i + 4] for i in range(0, 80, 4)]
+    return [
+        Task.of("pairs", "similarity", [each[:2] for each in fours], range(20)),
+        Task.of("choice", "choice", fours),
+        Task.of("analogy", "analogy", [[f"w{i + d}" for d in (0, 9, 1, 10)] for i in range(200)]),
+    ]
+
+
+def test_the_scheduler_sees_named_tasks_and_their_edges(inputs, vectors, tasks, remote, edges):
+    STAGES["count"](inputs, "store", **remote)
+    STAGES["svd"](inputs, "store", graphs="graphs", **remote)
+    cs.evaluate(vectors, tasks, store="store", **remote)
+    assert edges >= {
+        ("count", "merge"),
+        ("merge", "write"),
+        ("functions", "svd"),
+        ("rows", "select"),
+        ("select", "score"),
+        ("analogy", "score"),
+    }
+    # A split's own graphs run inside its task, and the worker reports them.
+    assert '[label="weight"]' in Path("graphs/svd.dot").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("source", ["folder", "published", "hdf5", "weights"])
+def test_scores_equal_the_local_ones_and_the_client_reads_no_row(
+    source, inputs, vectors, tasks, remote, monkeypatch
+):
+    sweep = {"power": [0, 0.5], "dims": [6, 12]}
+    if source == "weights":
+        counts = cs.open_store(inputs / "store").find_counts()
+        vectors, sweep = cs.weight(counts).vectors(), {"dims": [200, 600]}
+    elif source != "folder":
+        path = "published.zarr" if source == "published" else "published.h5"
+        cs.publish(inputs / "svd", path)
+        vectors = cs.open_store(path).find_vectors()
+        assert not vectors.result.location.writable
+    expected = cs.evaluate(vectors, tasks, store="local", quiet=True, **sweep)
+    items = evaluate_items(vectors, tasks[0], quiet=True)
+    assert expected.score.notnull().all()
+    monkeypatch.setattr(WordRows, "running", None)
+    monkeypatch.setattr(WordRows, "of", None)
+    monkeypatch.setattr(Space, "scan", None)
+    into = {"store": "shared"} if vectors.result.location.writable else {}
+    assert cs.evaluate(vectors, tasks, **into, **sweep, **remote).equals(expected)
+    assert evaluate_items(vectors, tasks[0], **remote).equals(items)
+
+
+def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote):
+    client.wait_for_workers(2)
+    marker = Path("died").absolute()
+
+    def die_once(number):
+        if not marker.exists():
+            marker.touch()
+            os._exit(9)
+        return number + 1
+
+    noted, graph = [], Graph()
+    first = graph.add("first", lambda: 1, then=noted.append)
+    last = graph.add("last", die_once, first, then=noted.append)
+    with Run(Resources(**remote), reads=Location(".")) as run:
+        assert run.compute(graph) == {last: 2}
+    assert noted == [1, 2] and marker.exists()
+
+
+def test_a_store_that_workers_cannot_see_is_one_clear_error(remote):
+    with (
+        pytest.raises(ClusterError, match=r"cannot see the store .*absent"),
+        Run(Resources(**remote), reads=Location("absent")) as run,
+    ):
+        run.map(abs, [1])
 
 
 def test_jobs_that_each_need_a_whole_worker_go_to_different_ones(client, remote):

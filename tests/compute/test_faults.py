@@ -17,7 +17,7 @@ from corpusstore.compute import checkpoint
 from corpusstore.compute.run import Run
 from corpusstore.compute.shelves import LocalFolder
 from corpusstore.errors import CorpusstoreError, InputError
-from corpusstore.matrix.count import counting
+from corpusstore.matrix.count import graphs
 from corpusstore.storage.folder import Folder
 from corpusstore.storage.results import find_all
 from corpusstore.text import ingest
@@ -161,7 +161,7 @@ def test_a_command_resumes_after_kill_9(inputs):
 
 def test_a_count_on_s3_resumes_under_another_budget(inputs, s3_server, monkeypatch):
     store, calls = f"{s3_server}/resumed", []
-    count = counting.count_chunk
+    count = graphs.count_chunk
 
     def interrupted(*args):
         calls.append(args[-1][0]["start"])
@@ -170,7 +170,7 @@ def test_a_count_on_s3_resumes_under_another_budget(inputs, s3_server, monkeypat
         return count(*args)
 
     expected = STAGES["count"](inputs, "whole", quiet=True)
-    monkeypatch.setattr(counting, "count_chunk", interrupted)
+    monkeypatch.setattr(graphs, "count_chunk", interrupted)
     with pytest.raises(KeyboardInterrupt):
         STAGES["count"](inputs, store, **EAGER)
     assert_same(STAGES["count"](inputs, store, memory="1GB", workers=2, quiet=True), expected)

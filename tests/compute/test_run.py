@@ -160,10 +160,3 @@ def test_jobs_share_a_machine_only_where_each_fits():
     whole = budget.Budget(2 * 10**9, 2).usable
     assert budgets(whole // 2) == [(1, whole // 2), (1, whole // 2), (2, whole)]
     assert budgets(whole // 2 + 1) == [(2, whole)] * 3
-
-
-def test_tasks_start_in_the_order_of_their_items():
-    started = []
-    with Run(Resources(workers=1)) as run:
-        run.map(started.append, range(13))
-    assert started == list(range(13))

@@ -7,7 +7,7 @@ import pytest
 from reference import cells, naive_counts, ranked
 
 import corpusstore as cs
-from corpusstore.matrix.count import counting, splits
+from corpusstore.matrix.count import graphs, plan, splits
 from corpusstore.text import assembly
 
 STEMS = {"cats": "cat", "running": "run", "runs": "run", "ponies": "poni"}
@@ -17,8 +17,8 @@ WORDS = ["the", "of", "cat", "cats", "dog", "running", "runs", "ponies", "elk", 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 64)
-    monkeypatch.setattr(counting, "CHUNK_TOKENS", 128)
-    monkeypatch.setattr(counting, "MERGE_FLOOR", 50)
+    monkeypatch.setattr(plan, "CHUNK_TOKENS", 128)
+    monkeypatch.setattr(graphs, "MERGE_FLOOR", 50)
     monkeypatch.setattr(splits, "PIECE", 7)
 
 

@@ -10,7 +10,7 @@ import corpusstore as cs
 from corpusstore.compute.scratch import Scratch
 from corpusstore.errors import BudgetError, SettingError
 from corpusstore.matrix import writing
-from corpusstore.matrix.count import counting, pairs, partials, splits
+from corpusstore.matrix.count import graphs, pairs, partials, plan, splits
 from corpusstore.text import assembly
 
 JUNK = "x" * 300
@@ -43,8 +43,8 @@ def count_on(machine, segments, **options):
     """Count with every size that should not matter set as `machine` says."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(assembly, "TOKENS_IN_BLOCK", machine["token_block"])
-        patch.setattr(counting, "CHUNK_TOKENS", machine["chunk"])
-        patch.setattr(counting, "MERGE_FLOOR", machine["merge_floor"])
+        patch.setattr(plan, "CHUNK_TOKENS", machine["chunk"])
+        patch.setattr(graphs, "MERGE_FLOOR", machine["merge_floor"])
         patch.setattr(pairs, "PIECE_CELLS", machine["cells"])
         patch.setattr(partials, "CELLS_AT_ONCE", machine["cells"])
         patch.setattr(writing, "BLOCK_CELLS", 40)

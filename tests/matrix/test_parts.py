@@ -12,7 +12,7 @@ from reference import cells, naive_counts, segments_of, topical_text
 import corpusstore as cs
 from corpusstore.api.stages import control
 from corpusstore.errors import SelectionError, SettingError
-from corpusstore.matrix.count import counting, splits
+from corpusstore.matrix.count import plan, splits
 from corpusstore.text import assembly
 
 EVERY = {"window": 2, "min_count": 1}
@@ -29,7 +29,7 @@ BOOKS = [
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 500)
-    monkeypatch.setattr(counting, "CHUNK_TOKENS", 1000)
+    monkeypatch.setattr(plan, "CHUNK_TOKENS", 1000)
     monkeypatch.setattr(splits, "PIECE", 7)
 
 

@@ -10,7 +10,7 @@ from reference import cells, naive_counts, ranked, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import SelectionError, SettingError
-from corpusstore.matrix.count import counting
+from corpusstore.matrix.count import counting, plan
 from corpusstore.matrix.count.occurrences import Finder
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.labels import Labels
@@ -28,7 +28,7 @@ S = "a d a c e a d f e b a c e d"
 @pytest.mark.parametrize("seed", range(4))
 def test_windows_close_over_deleted_words_across_chunks(count, monkeypatch, seed):
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 16)
-    monkeypatch.setattr(counting, "CHUNK_TOKENS", 32)
+    monkeypatch.setattr(plan, "CHUNK_TOKENS", 32)
     rng = random.Random(seed)
     lines = [rng.choices("abcXY", [1, 1, 1, 9 * seed, 1], k=rng.randint(1, 90)) for _ in range(5)]
     settings = {"window": 3, "side": "separate", "distance": "linear"}

@@ -9,7 +9,7 @@ from corpusstore.compute.scratch import Scratch
 from corpusstore.errors import BudgetError, ConvergenceError
 from corpusstore.matrix.rows import Rows
 from corpusstore.settings import Resources
-from corpusstore.svd import basis, lanczos, tiles
+from corpusstore.svd import basis, lanczos, weighting
 from corpusstore.svd.decompose import decompose
 
 
@@ -18,7 +18,9 @@ def solve(matrix, rank, tolerance=1e-3, step=170, **resources):
     matrix = sp.csr_array(matrix)
     rows = Rows(0, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     spans = [(at, min(at + step, matrix.shape[0])) for at in range(0, matrix.shape[0], step)]
-    blocks = [tiles.RowBlock(partial(rows.between, a, b), b - a, matrix[a:b].nnz) for a, b in spans]
+    blocks = [
+        weighting.RowBlock(partial(rows.between, a, b), b - a, matrix[a:b].nnz) for a, b in spans
+    ]
     with Run(Resources(quiet=True, **resources)) as run:
         found = decompose(blocks, matrix.shape[1], rank, tolerance, run)
         u = np.zeros((matrix.shape[0], len(found.values)))
@@ -106,7 +108,7 @@ def test_separate_components_keep_their_signs_across_chunkings_and_spilling(monk
     monkeypatch.setattr(Scratch, "allow", lambda *_: None)
     monkeypatch.setattr(basis, "SLAB_COORDINATES", 200)
     monkeypatch.setattr(basis, "PAGE_VECTORS", 50)
-    monkeypatch.setattr(tiles, "TILE_ROWS", 64)
+    monkeypatch.setattr(weighting, "TILE_ROWS", 64)
     second, spilled_values, _ = solve(matrix, 10, step=91, workers=3)
     np.testing.assert_allclose(first, second, atol=1e-4)
     np.testing.assert_allclose(values, spilled_values, rtol=1e-5)

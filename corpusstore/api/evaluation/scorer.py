@@ -1,14 +1,21 @@
 """One model's sweep over some tasks, split by split."""
 
+from __future__ import annotations
+
 import logging
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import product
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from corpusstore.api.handles import Splits, Vectors, WeightedVectors
+from corpusstore.compute.graph import Graph
 from corpusstore.errors import SettingError
+from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import with_lists
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.settings import Resources, ViewSettings, given
@@ -18,14 +25,55 @@ from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.products import WordRows, bytes_per_word, rank_of
 from corpusstore.tasks.sweeps import ALL, Digest, Sweep, View
 from corpusstore.tasks.task import Task
-from corpusstore.vectors.space import Space
+from corpusstore.vectors.space import Numbers, Space
 
 if TYPE_CHECKING:
     from corpusstore.compute.run import Run
 
 # These take no time worth a progress bar.
 _FEW_SCORES = 500
+# More splits in one graph keep no more workers busy, and Dask holds some memory for each step.
+_SPLITS_FOR_WORKER, _STEPS_IN_GRAPH = 4, 1000
 _log = logging.getLogger("corpusstore")
+
+# For a split's label and a task, the digest of each view.
+Digests = dict[tuple[str, Task], list[Any]]
+
+
+@dataclass(frozen=True)
+class _TaskWords:
+    """Where the tasks' words are in a model.
+
+    `analogies` has the targets of each such task's questions. All other tasks need only the rows
+    of `targets`, and `places` has their words' places among those.
+    """
+
+    tasks: list[Task]
+    analogies: dict[Task, Numbers]
+    targets: Numbers
+    places: dict[Task, Numbers]
+
+    @classmethod
+    def of(cls, tasks: Sequence[Task], labels: Labels) -> Self:
+        tasks = [task.merged(labels.as_targets) for task in tasks]
+        found = {task: labels.find(task.words) for task in tasks}
+        analogies = {
+            task: found.pop(task)[task.items]
+            for task in list(found)
+            if TASK_KINDS[task.kind].needs_every_word
+        }
+        targets = np.unique(np.concatenate([[-1], *found.values()]))
+        places = {task: np.searchsorted(targets, own) for task, own in found.items()}
+        return cls(tasks, analogies, targets, places)
+
+    @property
+    def rows_held(self) -> int:
+        """How many rows a split takes: as they are read, as they are kept, and for each task."""
+        return 2 * len(self.targets) + sum(map(len, self.places.values()))
+
+    @property
+    def working_bytes(self) -> int:
+        return max(map(sweeps.working_bytes, self.places), default=0)
 
 
 class Scorer:
@@ -51,65 +99,99 @@ class Scorer:
         }
 
     def results(self, digest: Digest) -> Iterator[tuple[str, str, View, Any]]:
-        """The digest of the marks of each split, task and view."""
+        """The digest of the item scores of each split, task and view."""
         from corpusstore.compute.run import Run
 
-        labels = self.model.labels
-        tasks = [task.merged(labels.as_targets) for task in self.tasks]
-        targets = {task: labels.find(task.words) for task in tasks}
-        among = [task for task in tasks if not TASK_KINDS[task.kind].needs_every_word]
-        wanted = np.unique(np.concatenate([[-1], *(targets[task] for task in among)]))
-        placed = [(task, np.searchsorted(wanted, targets[task])) for task in among]
-        # The rows as they are read, as they are held, and each task's copy.
-        words = 2 * len(wanted) + sum(len(task.words) for task in among)
+        words = _TaskWords.of(self.tasks, self.model.labels)
         views = {label: self.sweep.views(rank) for label, rank in self.ranks.items()}
-        with Run(self._resources) as run:
-            total = len(tasks) * sum(map(len, views.values()))
-            if total > _FEW_SCORES or any(task.recordings or task not in among for task in tasks):
+        with Run(self._resources, stage="score", reads=self.model.result.location) as run:
+            total = len(words.tasks) * sum(map(len, views.values()))
+            if total > _FEW_SCORES or words.analogies or any(t.recordings for t in words.tasks):
                 run.begin("Scoring", total)
-            for label, rank in self.ranks.items():
-                found = {
-                    task: self._analogies(run, task, targets[task], label, digest)
-                    for task in tasks
-                    if task not in among
-                }
-                if among:
-                    space = self._space(View(0, 0, self._widest(rank)), label)
-                    held = words * bytes_per_word(space, wanted)
-                    run.plan("Scoring", max(map(sweeps.working_bytes, among)), held)
-                    rows = WordRows.of(space, wanted)
-                    self._notice_unkept(space, wanted)
-                    digests = sweeps.digests(run, rows, placed, self.sweep, self.settings, digest)
-                    found |= dict(zip(among, digests, strict=True))
-                for task in tasks:
-                    for view, each in zip(views[label], found[task], strict=True):
+            for labels, rows_bytes in self._batches(words, run):
+                found = self._score_analogies(labels, words, digest, run)
+                found |= self._score_rows(labels, rows_bytes, words, digest, run)
+                for label, task in product(labels, words.tasks):
+                    for view, each in zip(views[label], found[label, task], strict=True):
                         yield label, task.name, view, each
 
-    def _widest(self, rank: int) -> int:
-        if self.sweep.dims == (ALL,):
-            return ALL
-        return min(self.sweep.drop[-1] + self.sweep.dims[-1], rank)
+    def _batches(self, words: _TaskWords, run: Run) -> Iterator[tuple[list[str], int]]:
+        """The splits of each graph, and the bytes that their rows take. A graph has only as many
+        as fit beside its tasks, since Dask may read the rows of all before it scores any."""
+        room = run.budget.usable - run.budget.workers * words.working_bytes
+        steps = len(words.tasks) * len(self.sweep.power) * len(self.sweep.drop)
+        most = min(_SPLITS_FOR_WORKER * run.most_workers, _STEPS_IN_GRAPH // steps)
+        # On a cluster, a worker holds rows both as arrays and as the pickle in which they travel.
+        copies = words.rows_held * (2 if run.is_on_cluster else 1)
+        labels: list[str] = []
+        total = 0
+        for label in self.ranks:
+            space = _space(self._widest(label), label)
+            self._notice_unkept(space, words.targets)
+            size = copies * bytes_per_word(space, words.targets)
+            if labels and (len(labels) >= most or total + size > room):
+                yield labels, total
+                labels, total = [], 0
+            labels.append(label)
+            total += size
+        yield labels, total
 
-    def _analogies(
-        self, run: "Run", task: Task, targets: Any, label: str, digest: Digest
-    ) -> list[Any]:
-        from corpusstore.tasks.analogy import solve
+    def _score_rows(
+        self, labels: Sequence[str], rows_bytes: int, words: _TaskWords, digest: Digest, run: Run
+    ) -> Digests:
+        """The graph rows → select → score, which reads each split's rows once for all tasks."""
+        if not words.places:
+            return {}
+        run.plan("Scoring", words.working_bytes, rows_bytes)
+        graph, steps = Graph(), {}
+        for label in labels:
+            rows = graph.add("rows", partial(_read_rows, self._widest(label), label, words.targets))
+            views = self.sweep.views(self.ranks[label])
+            for task, places in words.places.items():
+                steps[label, task] = sweeps.add_scoring(
+                    graph, rows, task, places, views, self.settings, digest, run
+                )
+        outputs = run.compute(graph)
+        return {
+            pair: [each for key in keys for each in outputs[key]] for pair, keys in steps.items()
+        }
 
-        digests = []
-        for view in self.sweep.views(self.ranks[label]):
-            item_scores = solve(
-                run, self._space(view, label), targets[task.items], self.settings.analogy
-            )
-            words = self.model.labels.targets[item_scores.answers]
-            digests.append(digest(task, item_scores._replace(answers=words), self.settings.unknown))
+    def _score_analogies(
+        self, labels: Sequence[str], words: _TaskWords, digest: Digest, run: Run
+    ) -> Digests:
+        """The graph analogy → score, which searches the whole vocabulary for each view."""
+        if not words.analogies:
+            return {}
+        from corpusstore.tasks import analogy
+
+        run.plan("Solving analogies", max(map(analogy.working_bytes, words.analogies.values())))
+        vocabulary, settings = self.model.labels.targets, self.settings
+
+        def score(task: Task, *parts: analogy.Answers) -> Any:
+            found = analogy.item_scores(parts)
             run.advance()
-        return digests
+            return digest(task, found._replace(answers=vocabulary[found.answers]), settings.unknown)
+
+        graph, steps = Graph(), defaultdict(list)
+        for label, (task, questions) in product(labels, words.analogies.items()):
+            for view in self.sweep.views(self.ranks[label]):
+                open_space = partial(_space, self._viewed(view), label)
+                parts = analogy.add_analogies(graph, open_space, questions, settings.analogy)
+                steps[label, task].append(graph.add("score", partial(score, task), *parts))
+        outputs = run.compute(graph)
+        return {
+            pair: [outputs[key] for key in steps[pair]] for pair in product(labels, words.analogies)
+        }
+
+    def _widest(self, label: str) -> Vectors:
+        """The model with all the components of that split that any view needs."""
+        if self.sweep.dims == (ALL,):
+            return self._viewed(View(0, 0, ALL))
+        dims = min(self.sweep.drop[-1] + self.sweep.dims[-1], self.ranks[label])
+        return self._viewed(View(0, 0, dims))
 
     def _viewed(self, view: View) -> Vectors:
         return replace(self.model, view=ViewSettings(view.power, view.drop, view.dims or None))
-
-    def _space(self, view: View, label: str) -> Space:
-        return self._viewed(view).parts(label)[0]
 
     def _notice_unkept(self, space: Any, targets: Any) -> None:
         if self._is_partial:
@@ -122,3 +204,11 @@ class Scorer:
                     f"These factors keep no row for {count:,} of the tasks' words, which count as "
                     "unknown; name every task in svd's --keep."
                 )
+
+
+def _space(model: Vectors, label: str) -> Space:
+    return model.parts(label)[0]
+
+
+def _read_rows(model: Vectors, label: str, targets: Numbers) -> WordRows:
+    return WordRows.of(_space(model, label), targets)

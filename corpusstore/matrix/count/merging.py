@@ -1,8 +1,7 @@
 """Combining partial counts: into fewer partial counts, or into stored row blocks."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -16,7 +15,6 @@ from corpusstore.matrix.count.partials import Partial, Piece, VectorSum, add_pie
 from corpusstore.matrix.count.window import Window
 from corpusstore.matrix.rows import Rows
 from corpusstore.matrix.writing import (
-    BLOCK_CELLS,
     Span,
     block_spans,
     row_spans,
@@ -27,28 +25,32 @@ from corpusstore.matrix.writing import (
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 
-# The most row blocks that one task merges, so that a checkpoint never waits long for it.
-_SPANS_IN_TASK = 32
-_TASKS_FOR_WORKER = 16
-# Beyond so many pieces over each row, or in all, reading slivers costs more than merging first.
+# A task adds up its own pieces if each row lies in this many of them on average.
 _LAYERS = 16
-_MANY_PIECES = 3000
 
 
 @dataclass(frozen=True)
-class _Share:
-    """One task's spans of a split, with the pieces that reach into them."""
+class Share:
+    """Some consecutive spans of a split's rows, with the pieces that reach into them."""
 
     split: int
     spans: Sequence[Span]
     pieces: list[Piece]
 
-    def inputs(self) -> list[ScratchArray]:
+    def arrays(self) -> list[ScratchArray]:
         return [array for piece in self.pieces for array in piece.arrays]
 
 
 @dataclass(frozen=True)
-class Stored:
+class Merged:
+    """The whole counts of some splits, and the shares of them that each write task stores."""
+
+    partials: dict[int, Partial]
+    shares: list[list[Share]]
+
+
+@dataclass(frozen=True)
+class Written:
     """Some row blocks of a split, and what they add to its margins."""
 
     split: int
@@ -56,59 +58,70 @@ class Stored:
     margins: dict[str, VectorSum]
 
 
-@dataclass
-class Counted:
-    """How far a count has come: the blocks done of each source, and their sums for each split.
-
-    `merged` is the size of `partials` after the last merge.
-    """
-
-    reached: list[int]
-    partials: list[Partial]
-    merged: int = 0
-    stored: list[Stored] = field(default_factory=list)
-
-    @property
-    def size(self) -> int:
-        return sum(each.size for each in self.partials)
+def cut_into_shares(
+    split: int, pieces: Sequence[Piece], spans: Sequence[Span], size: int
+) -> Iterator[Share]:
+    """Shares of `size` spans, in the order of the rows."""
+    starts, stops = np.array([(each.start, each.stop) for each in pieces]).reshape(-1, 2).T
+    for own in (spans[i : i + size] for i in range(0, len(spans), size)):
+        reaching = np.flatnonzero((starts < own[-1][1]) & (own[0][0] < stops))
+        yield Share(split, own, [pieces[i] for i in reaching.tolist()])
 
 
 @dataclass(frozen=True)
 class Merger:
-    """Merges the partial counts of one matrix's splits."""
+    """The tasks that combine the partial counts of one matrix's splits."""
 
     window: Window
     run: Run
 
+    def merge(
+        self,
+        earlier: dict[int, Partial],
+        done: Collection[tuple[int, int]],
+        writers: int,
+        *chunks: dict[int, Partial],
+    ) -> Merged:
+        """Join the counts of `chunks` to the `earlier` ones of some splits, and share out their
+        row blocks evenly. `done` has the split and first row of those that are written already.
+
+        The cells are added up only as they are written, so that the sums never wait in memory.
+        """
+        partials = {
+            split: Partial.total([counts, *(chunk[split] for chunk in chunks if split in chunk)])
+            for split, counts in earlier.items()
+        }
+        left = {
+            split: [span for span in self._row_spans(counts) if (split, span[0]) not in done]
+            for split, counts in partials.items()
+        }
+        total, given = sum(map(len, left.values())), 0
+        shares: list[list[Share]] = [[] for _ in range(writers)]
+        size = max(total // writers, 1)
+        for split, spans in left.items():
+            for share in cut_into_shares(split, partials[split].pieces, spans, size):
+                shares[given * writers // total].append(share)
+                given += len(share.spans)
+        return Merged(partials, shares)
+
+    def write(self, draft: Draft, writer: int, merged: Merged) -> list[Written]:
+        """Add up and store the row blocks that `merge` gave to the write task of that number."""
+        return [self._write_share(draft, share) for share in merged.shares[writer]]
+
     def compact(self, old: Partial) -> Partial:
-        """Within a task: its own pieces added up, if they are many and overlap, as n-grams' do.
+        """Add up one task's own pieces if they are many and overlap, as those of n-grams do.
 
         Every row block would otherwise read a sliver of each.
         """
         if sum(len(piece.indptr) for piece in old.pieces) < _LAYERS * self.window.targets:
             return old
-        new, spans = self._begin(old)
-        new.pieces = self._pieces(_Share(0, spans, old.pieces))
+        new, spans = self.without_pieces(old)
+        new.pieces = self.sum_pieces(Share(0, spans, old.pieces))
         old.free()
         return new
 
-    def consolidate(self, counted: Counted) -> None:
-        """Hold each cell once."""
-        old = counted.partials
-        new, spans = zip(*self.run.map(self._begin, old), strict=True)
-        shares = self._shares(old, spans)
-        added = self.run.map(self._pieces, shares, consumes=_Share.inputs)
-        for share, pieces in zip(shares, added, strict=True):
-            new[share.split].pieces += pieces
-        counted.partials = list(new)
-        counted.merged = counted.size
-        for each in old:
-            each.free()
-        if self.run.scratch.kept:  # Or the last checkpoint would keep the old pieces on the disk.
-            self.run.checkpoint.save(counted)
-
-    def _begin(self, old: Partial) -> tuple[Partial, list[Span]]:
-        """Its sums without pieces, and spans of rows that hold about equally many of its cells."""
+    def without_pieces(self, old: Partial) -> tuple[Partial, list[Span]]:
+        """Its vectors added up, and spans of rows that hold about equally many of its cells."""
         cells = np.zeros(self.window.targets, np.int64)
         for piece in old.pieces:
             cells[piece.start : piece.stop] += np.diff(piece.indptr.read())
@@ -117,82 +130,27 @@ class Merger:
         )
         return Partial(old.tokens, frequencies, margins), row_spans(cells)
 
-    def _pieces(self, share: _Share) -> list[Piece]:
+    def sum_pieces(self, share: Share) -> list[Piece]:
         added = (self._add(share, span) for span in share.spans)
         return [p for rows in added for p in Piece.put(rows, self.window.width, self.run.scratch)]
 
-    def store(self, counted: Counted, draft: Draft) -> list[dict[str, Any]]:
-        """Write each split's row blocks and margins, and return their layouts."""
-
-        def note(share: _Share, stored: Stored) -> None:
-            own = counted.partials[share.split]
-            own.pieces = [piece for piece in own.pieces if not piece.indptr.is_freed]
-            counted.stored.append(stored)
-            self.run.checkpoint.offer(counted)
-
-        done = {(each.split, block["start"]) for each in counted.stored for block in each.blocks}
-        every = enumerate(self.run.map(self._row_spans, counted.partials))
-        left = [[span for span in spans if (i, span[0]) not in done] for i, spans in every]
-        # Each block reads a sliver of every layer, so where blocks are small, merge those first.
-        if max(len(each.pieces) for each in counted.partials) > _MANY_PIECES and (
-            counted.size < sum(map(len, left)) * BLOCK_CELLS // 3
-        ):
-            self.consolidate(counted)
-        shares = self._shares(counted.partials, left)
-        rows = sum(stop - start for spans in left for start, stop in spans)
-        self.run.begin("Storing counts", rows)
-        self.run.map(partial(self._store, draft), shares, note, _Share.inputs)
-        del shares
-        return self._finish_all(counted, draft)
-
-    def _finish_all(self, counted: Counted, draft: Draft) -> list[dict[str, Any]]:
-        """Write the margins, and empty `counted` as their splits' layouts take its place."""
-        by_split: list[list[Stored]] = [[] for _ in counted.partials]
-        for part in counted.stored:
-            by_split[part.split].append(part)
-        counted.stored = []
-
-        def finish(split: int) -> dict[str, Any]:
-            return self._finish(draft, counted.partials[split], by_split[split], len(by_split) > 1)
-
-        def release(split: int, _: object) -> None:
-            counted.partials[split].free()
-            for tally in (tally for part in by_split[split] for tally in part.margins.values()):
-                tally.free()
-            counted.partials[split], by_split[split] = Partial(), []
-
-        return self.run.map(finish, range(len(by_split)), release)
-
-    def _shares(self, partials: Sequence[Partial], by_split: Sequence[list[Span]]) -> list[_Share]:
-        """Each split's spans as tasks, in the order of rows, so that pieces are soon used up."""
-        size = sum(map(len, by_split)) // (_TASKS_FOR_WORKER * self.run.workers)
-        size = min(max(size, 1), _SPANS_IN_TASK)
-        shares = []
-        for split, spans in enumerate(by_split):
-            pieces = partials[split].pieces
-            starts, stops = np.array([(each.start, each.stop) for each in pieces]).reshape(-1, 2).T
-            for own in (spans[i : i + size] for i in range(0, len(spans), size)):
-                reaching = np.flatnonzero((starts < own[-1][1]) & (own[0][0] < stops))
-                shares.append(_Share(split, own, [pieces[i] for i in reaching]))
-        return shares
-
-    def _row_spans(self, counted: Partial) -> list[Span]:
-        frequencies = counted.frequencies.total(self.window.words, np.int64)[self.window.rows]
+    def _row_spans(self, counts: Partial) -> list[Span]:
+        frequencies = counts.frequencies.total(self.window.words, np.int64)[self.window.rows]
         return block_spans(frequencies, sum(self.window.reach), self.window.width)
 
-    def _add(self, share: _Share, span: Span) -> Rows:
+    def _add(self, share: Share, span: Span) -> Rows:
         self.run.advance(0)
         return add_pieces(share.pieces, *span, self.window.width, self.window.dtype)
 
-    def _vectors(self, counted: Partial) -> tuple[NDArray[Any], NDArray[Any]]:
+    def _vectors(self, counts: Partial) -> tuple[NDArray[Any], NDArray[Any]]:
         return (
-            counted.frequencies.total(self.window.words, np.int64),
-            counted.context_margins.total(
+            counts.frequencies.total(self.window.words, np.int64),
+            counts.context_margins.total(
                 self.window.vocabulary * self.window.stride, self.window.dtype
             ),
         )
 
-    def _store(self, draft: Draft, share: _Share) -> Stored:
+    def _write_share(self, draft: Draft, share: Share) -> Written:
         margins = {name: np.zeros(size, self.window.dtype) for name, size in self._margins.items()}
         blocks = []
         for start, stop in share.spans:
@@ -200,20 +158,21 @@ class Merger:
             _set_aside_rarer(start, rows.indptr, rows.columns, rows.values, *margins.values())
             blocks.append(write_rows(draft, rows.between(start, stop), self.window.columns))
             self.run.advance(stop - start)
-        held = {name: VectorSum.put(sums, self.run.scratch) for name, sums in margins.items()}
-        return Stored(share.split, blocks, held)
+        kept = {name: VectorSum.put(sums, self.run.scratch) for name, sums in margins.items()}
+        return Written(share.split, blocks, kept)
 
     @property
     def _margins(self) -> dict[str, int]:
         targets, columns = self.window.targets, self.window.columns
         return {"target": targets, "matrix_target": targets, "matrix_context": columns}
 
-    def _finish(
-        self, draft: Draft, counted: Partial, parts: list[Stored], is_one_of_several: bool
+    def write_margins(
+        self, draft: Draft, counts: Partial, parts: list[Written], is_one_of_several: bool
     ) -> dict[str, Any]:
+        """Store a split's margins, and return its layout."""
         window = self.window
-        frequencies, contexts = self._vectors(counted)
-        # In a fixed order, since fractional weights are added.
+        frequencies, contexts = self._vectors(counts)
+        # The order is fixed, since the sum of fractional weights depends on it.
         parts.sort(key=lambda part: part.blocks[0]["start"])
         arrays = {"frequency": frequencies, "context": contexts[: window.columns]}
         for name, size in self._margins.items():
@@ -224,7 +183,7 @@ class Merger:
             arrays["context_frequency"] = np.repeat(frequencies[: window.contexts], window.stride)
         rarer = contexts[window.columns :]
         return {
-            "tokens": counted.tokens,
+            "tokens": counts.tokens,
             "margins": write_margins(draft, arrays, rarer),
             "rows": sorted(chain(*(part.blocks for part in parts)), key=lambda each: each["start"]),
         } | ({"rarer": write_rarer(draft, rarer)} if is_one_of_several else {})

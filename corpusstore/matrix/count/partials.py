@@ -1,6 +1,6 @@
 """Partial counts in scratch space, and their addition."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, Self
 
@@ -117,6 +117,14 @@ class Partial:
         """Entries held."""
         cells = sum(len(piece.columns) + len(piece.indptr) for piece in self.pieces)
         return cells + sum(len(where) for where, _ in self.context_margins.terms)
+
+    @classmethod
+    def total(cls, parts: Iterable["Partial"]) -> Self:
+        """The sum of `parts`, which refers to their arrays and leaves them unchanged."""
+        total = cls()
+        for part in parts:
+            total.absorb(part)
+        return total
 
     def absorb(self, other: "Partial") -> None:
         self.tokens += other.tokens

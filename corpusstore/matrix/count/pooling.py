@@ -12,6 +12,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix import writing
 from corpusstore.matrix.count.counting import stored_key
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, add_pieces
+from corpusstore.matrix.count.plan import PER_CELL_MERGED
 from corpusstore.matrix.count.splits import split_labels
 from corpusstore.matrix.count.window import reach_of
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
@@ -26,6 +27,8 @@ from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find
 
+# Bytes for the margins: of each row and column, and of each word that is no context.
+_PER_LABEL, _PER_LABEL_IN_TASK, _PER_RARER_WORD = 100, 16, 24
 _HISTOGRAM = "rarer_context", "rarer_context_words"
 
 
@@ -72,10 +75,8 @@ def pool(
     parts = list(StoredMatrix(counts, WeightSettings(measure="count")).splits)
     size = len(parts) // settings.splits
     hierarchy.prepare(location)
-    with Draft(location, "counts") as draft, Run(resources, draft) as run:
-        cells = min(CELLS_AT_ONCE + 2 * writing.BLOCK_CELLS, counts.facts["cells"])
-        vectors = 24 * parts[0].layout["rarer"]["stop"] + 100 * sum(parts[0].shape)
-        run.plan("Pooling", 28 * cells + 16 * sum(parts[0].shape), vectors)
+    with Draft(location, "counts") as draft, Run(resources, draft, stage="pool") as run:
+        _plan(parts[0], counts.facts["cells"], run)
         run.begin("Pooling", settings.splits * parts[0].shape[0])
         splits = [
             {"label": label, **_pool(parts[i * size : (i + 1) * size], settings, draft, run)}
@@ -89,6 +90,12 @@ def pool(
         cells = sum(cells_in(block) for split in splits for block in split["rows"])
         facts = counts.facts | {"cells": cells} | mended(settings.record())
         return draft.commit(key, [counts], settings.record(), facts, layout)
+
+
+def _plan(split: SplitMatrix, cells: int, run: Run) -> None:
+    loaded, labels = min(CELLS_AT_ONCE + 2 * writing.BLOCK_CELLS, cells), sum(split.shape)
+    task = PER_CELL_MERGED * loaded + _PER_LABEL_IN_TASK * labels
+    run.plan("Pooling", task, _PER_RARER_WORD * split.layout["rarer"]["stop"] + _PER_LABEL * labels)
 
 
 def _pool(
@@ -107,7 +114,9 @@ def _pool(
     layout = {
         "tokens": sum(part.layout["tokens"] for part in parts),
         "margins": writing.write_margins(draft, margins, rarer),
-        "rows": run.map(write, writing.block_spans(frequencies, reach, width + parts[0].sides)),
+        "rows": run.map(
+            write, writing.block_spans(frequencies, reach, width + parts[0].sides), name="write"
+        ),
     }
     if "kept" in parts[0].layout:
         layout["kept"] = sum(part.layout["kept"] for part in parts)

@@ -76,7 +76,7 @@ def store_cells(
         ordered = [_sorted(piece, target_ranks, context_ranks, run) for piece in pieces[split]]
         return _store_split(ordered, shape, dtype, draft, run)
 
-    splits = run.map(store, axes.splits.values())
+    splits = run.map(store, axes.splits.values(), name="write")
     layouts = [{"label": name, **split} for name, split in zip(axes.splits, splits, strict=True)]
     stored = sum(cells_in(block) for split in layouts for block in split["rows"])
     if stored < given:

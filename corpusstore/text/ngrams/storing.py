@@ -69,7 +69,7 @@ def outline_ngrams(
         for batch in batches
     ]
     orders = sorted({n for batch in batches for chunk in batch.chunks for n in chunk.orders})
-    spellings, ranks = run.alone(partial(_merged, batches, run))
+    spellings, ranks = run.alone(partial(_merged, batches, run), "vocabulary")
     parts = _word_rows(batches, ranks, orders, run) if len(spellings[-1]) else []
     if not any(part.stretches for part in parts):
         raise InputError(
@@ -77,7 +77,7 @@ def outline_ngrams(
         )
     if sum(part.total for part in parts) > _LARGEST_TOTAL:
         raise InputError(f"The counts add up to over {_LARGEST_TOTAL:.0e}; check the files.")
-    return run.alone(partial(_outline, spellings, parts, draft(), run))
+    return run.alone(partial(_outline, spellings, parts, draft(), run), "vocabulary")
 
 
 def _merged(
@@ -104,7 +104,7 @@ def _word_rows(
         run.advance()
         return rows
 
-    return run.map(convert, zip(batches, ranks, strict=True))
+    return run.map(convert, zip(batches, ranks, strict=True), name="renumber")
 
 
 def _outline(

@@ -1,0 +1,127 @@
+"""The plan of a count: how much memory each step takes, and how the corpus is cut into chunks."""
+
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from corpusstore.compute.budget import MB
+from corpusstore.compute.run import Run
+from corpusstore.matrix import writing
+from corpusstore.matrix.count.pairs import PIECE_CELLS
+from corpusstore.matrix.count.partials import CELLS_AT_ONCE
+from corpusstore.matrix.count.running_text import TextSource
+from corpusstore.matrix.count.sources import Scope
+from corpusstore.settings import NONE, CountSettings
+from corpusstore.text.corpus import StoredCorpus
+
+# The most tokens in a chunk. Chunks are longer if their partial counts go to the disk anyway.
+CHUNK_TOKENS = 1 << 25
+_LONGER_ON_DISK = 4
+# The share of the budget for chunks, where the rest can hold a useful part of the partial counts.
+_SHARE_FOR_CHUNKS = 2 / 3
+# That is so while the corpus has at most this many pairs for each byte of the budget.
+_PAIRS_PER_BYTE = 4
+_NGRAM_BLOCKS_IN_CHUNK = 16
+
+# Bytes while the words are chosen. A task reads one block of tokens and tallies its words.
+_BLOCK_TOKENS = 1 << 21
+_PER_TOKEN_READ = 24
+_PER_WORD_TALLIED = 8
+_PER_WORD_RANKED = 70
+_PER_WORD_MERGED = 130
+_PER_DOCUMENT = 60
+
+# Bytes while counting, for each...
+_PER_LABEL = 150  # target and column, of which the driver holds the words;
+_PER_WORD_TRANSLATED = 8  # word of a corpus whose words are numbered anew;
+_PER_CONTEXT_MARGIN = 32  # word of the corpus and side of the window, in a task;
+_PER_ROW_AND_COLUMN = 64  # row and column of the matrix, in a task's vectors;
+_PER_POSITION = 4  # token of a chunk, for its place in the order of words;
+_PER_CELL_COUNTED = 12  # cell in the buffer that the counting kernel fills;
+PER_CELL_MERGED = 28  # cell that a merge has loaded or summed;
+_PER_MARGIN_WRITTEN = 32  # entry of the margins that a task adds up as it writes row blocks.
+# Numbering a block's tokens anew takes this many times the block's own memory.
+_TRANSLATING = 4
+
+
+class Chunk(NamedTuple):
+    """Blocks `first` to `last` of the source with that number, which one task counts."""
+
+    source: int
+    first: int
+    last: int
+
+
+def plan_choice_of_words(
+    corpora: Sequence[StoredCorpus], settings: CountSettings, run: Run
+) -> None:
+    """A whole corpus of running text under its own words needs next to no memory, and no plan."""
+    changed = settings.record().keys() - CountSettings().record().keys()
+    is_ngrams = corpora[0].is_ngrams
+    if changed or len(corpora) > 1 or is_ngrams:
+        words = sum(corpus.vocabulary_size for corpus in corpora)
+        documents = sum(corpus.document_count for corpus in corpora)
+        tokens = min(max(corpus.size for corpus in corpora), _BLOCK_TOKENS)
+        merges = len(corpora) > 1 or settings.stem != NONE or settings.lemmatise != NONE
+        per_word = _PER_WORD_MERGED if merges or is_ngrams else _PER_WORD_RANKED
+        task = _PER_TOKEN_READ * tokens + _PER_WORD_TALLIED * words
+        run.plan("Choosing the words", task, per_word * words + _PER_DOCUMENT * documents)
+        run.begin("Choosing the words")
+
+
+def plan_chunks(scope: Scope, reached: Sequence[int], run: Run) -> list[Chunk]:
+    """Share out the budget, and cut each source, from the block that it has `reached`, into equal
+    chunks that fit it."""
+    most = _plan_memory(scope, run)
+    chunks = []
+    for number, (source, start) in enumerate(zip(scope.sources, reached, strict=True)):
+        if left := len(source.blocks) - start:
+            count = min(-(-left // (most * run.workers)) * run.workers, left)
+            edges = [start + left * i // count for i in range(count + 1)]
+            chunks += [Chunk(number, first, last) for first, last in pairwise(edges)]
+    return chunks
+
+
+def _plan_memory(scope: Scope, run: Run) -> int:
+    """Tell `run` what tasks need, and return the most blocks that a chunk may have."""
+    window, sources = scope.words.window, scope.sources
+    # No buffer holds more cells than there are pairs, and pages that are never touched are free.
+    pairs = scope.size * sum(window.reach)
+    translated = sum(each.numbers is not None for each in scope.words.translations)
+    block_bytes = max(source.block_bytes for source in sources)
+    block_tokens = max(source.blocks[0]["stop"] for source in sources)
+    margins = _PER_CONTEXT_MARGIN * window.stride * window.vocabulary
+    vectors = _PER_ROW_AND_COLUMN * (window.targets + window.width)
+    fixed = (
+        MB
+        + _PER_LABEL * (window.targets + window.columns)
+        + _PER_WORD_TRANSLATED * translated * window.vocabulary
+    )
+    to_write = (
+        margins
+        + vectors
+        + PER_CELL_MERGED * min(CELLS_AT_ONCE + writing.BLOCK_CELLS, pairs)
+        + _PER_MARGIN_WRITTEN * (2 * window.targets + window.columns)
+    )
+
+    def to_count(blocks: int) -> int:
+        return (
+            vectors
+            + block_bytes * (blocks + (_TRANSLATING if translated else 1))
+            + _PER_CELL_COUNTED * min(PIECE_CELLS, pairs)
+            # The margins are put away before the tokens' positions take their memory.
+            + max(margins - _PER_POSITION * block_tokens * blocks, 0)
+        )
+
+    share, tokens = _SHARE_FOR_CHUNKS, CHUNK_TOKENS
+    if pairs > _PAIRS_PER_BYTE * run.budget.usable:
+        # Longer chunks then use the memory better, since their sums have fewer cells in all.
+        share, tokens = 1, _LONGER_ON_DISK * CHUNK_TOKENS
+    room = int((run.budget.usable - fixed) * share) // run.budget.workers
+    # Blocks of n-grams are read one at a time, however long their chunk is.
+    text_blocks = max(len(each.blocks) if isinstance(each, TextSource) else 0 for each in sources)
+    fitting = bisect(range(1, tokens // block_tokens + 1), room, key=to_count)
+    most = max(fitting, 1) if text_blocks else _NGRAM_BLOCKS_IN_CHUNK
+    run.plan("Counting", max(to_count(min(most, text_blocks)), to_write), fixed)
+    return most
