@@ -10,7 +10,6 @@ from corpusstore.api import evaluation
 from corpusstore.api.evaluation import summaries
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.cli.corpora import answer_each
-from corpusstore.cli.messages import say
 from corpusstore.cli.options import PATH, Call, command, corpora_option, splits_option
 from corpusstore.cli.queries import find_models, find_vectors
 from corpusstore.errors import SettingError
@@ -76,8 +75,6 @@ def evaluate(
         )
     if against and len(corpora) > 1:
         raise SettingError("--against tests one corpus's model; give --corpus once.")
-    if call.settings.get("scheduler"):
-        say("Scoring runs on this machine; --scheduler is for the stages before it.")
     settings, rows = call.only(*evaluation.GROUPS), ModelSettings.among(call.settings).rows
     models = find_models(_selecting(call, call.settings), corpora, split, rows)
     loaded = load_tasks(tasks or None, answers, **call.only(TaskSettings))
