@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.budget import MB
 from corpusstore.compute.scratch import Scratch, ScratchArray
-from corpusstore.compute.shelves import Files
+from corpusstore.compute.scratch_folders import Files
 from corpusstore.errors import StoreError
 
 _TYPE = "__type__"

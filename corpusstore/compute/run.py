@@ -21,7 +21,7 @@ from corpusstore.compute.drawing import Drawing
 from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.progress import Bar
 from corpusstore.compute.scratch import Readers, Scratch, ScratchArray
-from corpusstore.compute.shelves import (
+from corpusstore.compute.scratch_folders import (
     BucketFolder,
     Files,
     LocalFolder,

@@ -13,7 +13,7 @@ import xxhash
 from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.budget import spell_bytes
-from corpusstore.compute.shelves import LocalFolder, ScratchFolder
+from corpusstore.compute.scratch_folders import LocalFolder, ScratchFolder
 from corpusstore.errors import BudgetError, DamagedError
 
 

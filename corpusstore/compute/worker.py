@@ -23,7 +23,7 @@ from corpusstore.compute.drawing import Drawing, Shape
 from corpusstore.compute.graph import Key
 from corpusstore.compute.progress import Bar
 from corpusstore.compute.scratch import Scratch
-from corpusstore.compute.shelves import ScratchFolder
+from corpusstore.compute.scratch_folders import ScratchFolder
 from corpusstore.errors import ClusterError
 
 # The graphs of which this worker has run a task, by their owner and name.

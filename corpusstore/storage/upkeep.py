@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from glob import glob
 
-from corpusstore.compute import shelves
+from corpusstore.compute import scratch_folders
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage import names
 from corpusstore.storage.blocks import Block, blocks_in, check_metadata, read_array
@@ -140,9 +140,9 @@ def remains(location: Location) -> Iterator[Remains]:
             is_dead = draft in owners or Claim(location, draft).is_free(SILENCE)
             remove = partial(_remove_dead, location, draft, kept) if is_dead else None
             yield Remains(draft, sum(file.size for file in files.values()), remove)
-    for spill in shelves.abandoned(location.folder) if location.folder else ():
+    for spill in scratch_folders.abandoned(location.folder) if location.folder else ():
         size = sum(file.size for file in location.files(spill.name).values())
-        yield Remains(spill.name, size, partial(shelves.remove, spill))
+        yield Remains(spill.name, size, partial(scratch_folders.remove, spill))
     for folder in _hidden(location):
         files = {k: v for k, v in location.files(folder).items() if _HIDDEN_FILE.fullmatch(k)}
         if files and is_silent(location, folder, SILENCE):

@@ -23,6 +23,8 @@ TOKENS_IN_BLOCK = 1 << 21
 ROWS_IN_BLOCK = 1 << 16
 COMMONEST = 10
 _METADATA_IN_BLOCK = 1 << 24
+# What a task holds for each token or word of the block that it writes.
+_BYTES_PER_TOKEN, _BYTES_PER_WORD = 24, 200
 
 
 class Cut(Protocol):
@@ -91,8 +93,10 @@ def outline_text(
         # A chunk that ends at `start` may still mark a segment as starting there.
         own = range(bisect_left(offsets, start, 1) - 1, bisect_left(offsets, stop))
         cuts.append(TokenCut(start, stop, [(*chunks[i], offsets[i]) for i in own]))
-    task = 24 * min(size, TOKENS_IN_BLOCK) + 2 * max(each.nbytes for each in vocabulary.ranks)
-    run.plan("Storing the vocabulary", 200 * ROWS_IN_BLOCK, vocabulary.nbytes)
+    # A task may hold the ranks of two batches at once.
+    ranks_bytes = 2 * max(each.nbytes for each in vocabulary.ranks)
+    task = _BYTES_PER_TOKEN * min(size, TOKENS_IN_BLOCK) + ranks_bytes
+    run.plan("Storing the vocabulary", _BYTES_PER_WORD * ROWS_IN_BLOCK, vocabulary.nbytes)
     layout = {
         "vocabulary": write_vocabulary(vocabulary, draft, run),
         "documents": list(_document_blocks(batches, join.fields, draft)),

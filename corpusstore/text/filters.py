@@ -19,6 +19,8 @@ from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import Batch, Chunk
 
 Positions = NDArray[np.int64]
+# Filtering holds one chunk, the words of one batch, and the positions and hashes of all segments.
+_BYTES_FOR_CHUNK, _BYTES_PER_WORD, _BYTES_PER_SEGMENT = 80 * MB, 150, 56
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -31,7 +33,8 @@ def filtered(
     offsets = np.cumsum([0, *(chunk.size for chunk in chunks)])
     lines = sum(len(chunk.segments) + len(chunk.documents) for chunk in chunks)
     words = max(len(batch.frequencies) for batch in batches)
-    run.plan(f"Filtering {lines:,} segments", 80 * MB + 150 * words, 56 * lines)
+    task = _BYTES_FOR_CHUNK + _BYTES_PER_WORD * words
+    run.plan(f"Filtering {lines:,} segments", task, _BYTES_PER_SEGMENT * lines)
     run.begin("Filtering", 2 * offsets[-1])
 
     def located(name: str) -> Positions:

@@ -26,6 +26,10 @@ LARGEST_BUCKET = 100 * MB
 # Words that agree in this many bytes share a bucket.
 _PREFIX = 32
 _SAMPLES_IN_BUCKET = 64
+# Bytes for each word and letter of a bucket while it is merged.
+_PER_WORD_MERGED, _PER_LETTER_MERGED = 128, 9
+# Bytes for each word of the vocabulary while it is ranked and afterwards, and for each of a batch.
+_PER_WORD_RANKED, _PER_WORD_KEPT, _PER_WORD_RENUMBERED = 40, 32, 24
 
 Offsets = NDArray[np.int64]
 
@@ -86,8 +90,9 @@ def merge_vocabularies(batches: Sequence[Batch], run: Run, by_frequency: bool = 
     sizes = [len(bucket.lengths) for bucket in buckets]
     size, letters = sum(sizes), sum(len(bucket.words) for bucket in buckets)
     largest = max((len(batch.order) for batch in bucketed), default=0)
-    fixed = max(40 * size, 32 * size + letters) + max(len(bucket.words) for bucket in buckets)
-    run.plan(f"A vocabulary of {size:,} words", MB + 24 * largest, fixed)
+    arrays = max(_PER_WORD_RANKED * size, _PER_WORD_KEPT * size + letters)
+    fixed = arrays + max(len(bucket.words) for bucket in buckets)
+    run.plan(f"A vocabulary of {size:,} words", MB + _PER_WORD_RENUMBERED * largest, fixed)
 
     frequencies = _joined([bucket.frequencies for bucket in buckets])
     order = np.argsort(-frequencies, kind="stable") if by_frequency else np.arange(size)
@@ -137,7 +142,7 @@ def _in_buckets(batches: Sequence[Batch], run: Run) -> tuple[list[_Bucketed], li
 
 
 def _merging_bytes(words: int, letters: int) -> int:
-    return 128 * words + 9 * letters
+    return _PER_WORD_MERGED * words + _PER_LETTER_MERGED * letters
 
 
 def _lines(words: ScratchArray) -> tuple[Bytes, Offsets]:

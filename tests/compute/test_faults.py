@@ -15,12 +15,12 @@ from stages import STAGES, assert_same, make_inputs, small_blocks
 import corpusstore as cs
 from corpusstore.compute import checkpoint
 from corpusstore.compute.run import Run
-from corpusstore.compute.shelves import LocalFolder
+from corpusstore.compute.scratch_folders import LocalFolder
 from corpusstore.errors import CorpusstoreError, InputError
 from corpusstore.matrix.count import graphs
 from corpusstore.storage.folder import Folder
 from corpusstore.storage.results import find_all
-from corpusstore.text import ingest
+from corpusstore.text import ingest_graphs
 
 EAGER = {"checkpoint": 0, "workers": 1, "quiet": True}
 
@@ -179,7 +179,9 @@ def test_a_count_on_s3_resumes_under_another_budget(inputs, s3_server, monkeypat
 
 def test_a_file_that_changes_while_it_is_read_is_an_error(monkeypatch):
     (file := Path("text.txt")).write_text("a b c")
-    encode = ingest.encode
-    monkeypatch.setattr(ingest, "encode", lambda *args: (encode(*args), os.utime(file, (0, 0)))[0])
+    encode = ingest_graphs.encode
+    monkeypatch.setattr(
+        ingest_graphs, "encode", lambda *args: (encode(*args), os.utime(file, (0, 0)))[0]
+    )
     with pytest.raises(InputError, match=r"text\.txt changed while it was read"):
         cs.ingest("store", file, skip_bad=True)

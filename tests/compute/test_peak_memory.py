@@ -17,7 +17,7 @@ MEASURED = """
 import json, sys
 import psutil
 from corpusstore.cli.main import main
-from corpusstore.compute.shelves import LocalFolder
+from corpusstore.compute.scratch_folders import LocalFolder
 
 written, write = [], LocalFolder.write
 LocalFolder.write = lambda *arguments: (written.append(arguments[-1].nbytes), write(*arguments))

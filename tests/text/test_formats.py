@@ -17,7 +17,7 @@ from reference import segments_of, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import BudgetError, InputError
-from corpusstore.text import documents, ingest
+from corpusstore.text import documents, ingest_plan
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
 
@@ -321,7 +321,7 @@ def test_the_summary_is_of_the_files_just_read(store):
 def test_a_record_past_the_limit_is_refused(store, monkeypatch, name, start):
     monkeypatch.setattr(documents, "PIECE", 100)
     monkeypatch.setattr(documents, "LONGEST_RECORD", 1000)
-    monkeypatch.setattr(ingest, "LONGEST_RECORD", 1000)
+    monkeypatch.setattr(ingest_plan, "LONGEST_RECORD", 1000)
     with pytest.raises(InputError, match="longer than the limit of 1,000 bytes"):
         read(store, name, start + ("a b " if "json" in name else "a b\n") * 1000)
 
@@ -365,7 +365,7 @@ def test_tweets_give_their_whole_text(store):
 def test_a_line_past_the_limit_is_skipped_alone(store, monkeypatch):
     monkeypatch.setattr(documents, "PIECE", 100)
     monkeypatch.setattr(documents, "LONGEST_RECORD", 1000)
-    monkeypatch.setattr(ingest, "LONGEST_RECORD", 1000)
+    monkeypatch.setattr(ingest_plan, "LONGEST_RECORD", 1000)
     rows = [{"text": text} for text in ("a", "x " * 900, "b", "x " * 495, "c", "x " * 900)]
     corpus = read(store, "a.jsonl", as_lines(rows).rstrip(), skip_bad=True)
     assert segments_of(corpus) == [["a"], ["b"], ["c"]]
@@ -380,7 +380,7 @@ def test_a_record_that_more_memory_would_hold_is_never_skipped(store, monkeypatc
     Path(name).write_text(layout % ("b " * 900))
     monkeypatch.setattr(documents, "PIECE", 100)
     with monkeypatch.context() as low_budget:
-        low_budget.setattr(ingest, "LONGEST_RECORD", 1000)
+        low_budget.setattr(ingest_plan, "LONGEST_RECORD", 1000)
         with pytest.raises(BudgetError, match="raise --memory"):
             cs.ingest(store, name, skip_bad=True)
     assert cs.ingest(store, name, skip_bad=True).info()["tokens"] == 901

@@ -14,7 +14,7 @@ import pytest
 from pyarrow.parquet import write_table
 
 from corpusstore.compute.scratch import Scratch
-from corpusstore.compute.shelves import LocalFolder
+from corpusstore.compute.scratch_folders import LocalFolder
 from corpusstore.errors import InputError
 from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import encode

@@ -13,7 +13,7 @@ from reference import segments_of
 import corpusstore as cs
 from corpusstore.errors import StoreError
 from corpusstore.storage import names
-from corpusstore.text import ingest
+from corpusstore.text import ingest, ingest_graphs
 from corpusstore.text.files.sources import common_folders
 
 COMPOSED, DECOMPOSED = "Bront\u00eb", "Bronte\u0308"
@@ -46,7 +46,7 @@ def test_an_unfinished_ingest_is_not_resumed_for_new_text(store, monkeypatch):
 
     cs.ingest(store, ["first"])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ingest, "_write", interrupt)
+        patch.setattr(ingest, "write_blocks", interrupt)
         cs.ingest(store, write("a.txt", "old"), checkpoint=0)
     assert list(store.location.folder.glob("data/*/.run/saved/*"))
     assert segments_of(cs.ingest(store, write("a.txt", "new"))) == [["new"]]
@@ -72,7 +72,7 @@ def test_originals_restore_the_metadata_that_a_publication_withheld(store):
 def test_a_name_that_is_surely_taken_is_refused_before_reading(store, monkeypatch, path, settings):
     cs.ingest(store, write("a.txt", "a"), name="text")
     cs.import_file(store, write("imported.vec", "1 2\na 1 0\n"))
-    monkeypatch.setattr(ingest, "encode", None)
+    monkeypatch.setattr(ingest_graphs, "encode", None)
     with pytest.raises(StoreError, match="already stands for other content"):
         cs.ingest(store, write(path, "b"), **{"name": "text"} | settings)
 
@@ -83,7 +83,7 @@ def test_work_outlasts_the_late_refusal_of_a_name(store, monkeypatch, cure):
     with pytest.raises(StoreError, match="already stands for other content"):
         cs.ingest(store, write("a.txt", "new"))
     assert list(store.ls().key) == [old.key]
-    monkeypatch.setattr(ingest, "encode", None)
+    monkeypatch.setattr(ingest_graphs, "encode", None)
     assert segments_of(cs.ingest(store, "a.txt", **cure)) == [["new"]]
     assert cs.clean(store).empty
 

@@ -20,6 +20,10 @@ from corpusstore.matrix.writing import BLOCK_CELLS, row_spans, write_margins, wr
 from corpusstore.storage.drafts import Draft
 
 _NARROW = np.uint8, np.uint16, np.int32
+# Bytes for each cell of a batch that is read, and of a block that is written.
+_PER_CELL_READ, _PER_CELL_WRITTEN = 250, 60
+# Bytes for each row and column: for its label, and for its margins in a task.
+_PER_LABEL, _PER_MARGIN = 250, 50
 _log = logging.getLogger("corpusstore")
 
 
@@ -47,7 +51,7 @@ def store_cells(
 
     Other stages take the first words for the commonest, so labels are ordered by falling sum.
     """
-    run.plan("Importing", 250 * CELLS_IN_BATCH)
+    run.plan("Importing", _PER_CELL_READ * CELLS_IN_BATCH)
     pieces: dict[int, list[_Piece]] = defaultdict(list)
     sums = [np.zeros(0), np.zeros(0)]
     for cells in batches:
@@ -69,7 +73,8 @@ def store_cells(
     rank_contexts = _ranked_by_word if has_sides(axes.contexts) else _ranked
     contexts, context_ranks = rank_contexts(axes.contexts, sums[1])
     shape = len(targets), len(contexts)
-    run.plan("Importing", 60 * min(given, BLOCK_CELLS) + 50 * sum(shape), 250 * sum(shape))
+    task = _PER_CELL_WRITTEN * min(given, BLOCK_CELLS) + _PER_MARGIN * sum(shape)
+    run.plan("Importing", task, _PER_LABEL * sum(shape))
     run.begin("Storing counts", 2 * given)
 
     def store(split: int) -> dict[str, Any]:

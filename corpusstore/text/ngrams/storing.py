@@ -25,7 +25,8 @@ from corpusstore.text.vocabulary import Vocabulary, merge_vocabularies
 ROWS_IN_BLOCK = 1 << 19
 # Pairs add up to a multiple of this, which must still fit in 63 bits.
 _LARGEST_TOTAL = 1e17
-_CHUNK_BYTES = 40 * MB
+_CHUNK_BYTES, _BYTES_PER_WORD, _BYTES_PER_SUM = 40 * MB, 24, 8
+_COPIES_OF_SPELLINGS = 3
 
 
 @dataclass(frozen=True)
@@ -94,9 +95,8 @@ def _word_rows(
 ) -> list[NgramRows]:
     strings = max(sum(len(chunk.segments) for chunk in each.strings.chunks) for each in batches)
     words = max(sum(chunk.size for chunk in each.strings.chunks) for each in batches)
-    run.plan(
-        "Finding the n-grams' words", _CHUNK_BYTES + 8 * (sum(orders) + 3) * strings + 24 * words
-    )
+    sums = _BYTES_PER_SUM * (sum(orders) + 3) * strings
+    run.plan("Finding the n-grams' words", _CHUNK_BYTES + sums + _BYTES_PER_WORD * words)
     run.begin("Finding words", len(batches))
 
     def convert(item: tuple[NgramBatch, ScratchArray]) -> NgramRows:
@@ -111,7 +111,8 @@ def _outline(
     spellings: list[ScratchArray], parts: Sequence[NgramRows], draft: Draft, run: Run
 ) -> Outline:
     words, size = len(spellings[-1]), sum(each.nbytes for each in spellings)
-    run.plan(f"A vocabulary of {words:,} words", _CHUNK_BYTES, 3 * size + 24 * words)
+    fixed = _COPIES_OF_SPELLINGS * size + _BYTES_PER_WORD * words
+    run.plan(f"A vocabulary of {words:,} words", _CHUNK_BYTES, fixed)
     frequencies = _frequencies(parts, words)
     vocabulary, ranks = _ranked(spellings, frequencies[:-1])
     by_year = sum(np.array(part.years.read()) for part in parts)

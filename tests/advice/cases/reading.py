@@ -76,7 +76,7 @@ CASES = [
         "save so long a text as a plain text file.",
         Cure("ingest long.txt {0} text && frequency cat", frequency=[9]),
         files={"long.txt": "the cat " * 9},
-        patch={"text.ingest.LONGEST_RECORD": 20, "text.documents.LONGEST_RECORD": 20},
+        patch={"text.ingest_plan.LONGEST_RECORD": 20, "text.documents.LONGEST_RECORD": 20},
     ),
     Case(
         "ingest long.jsonl --memory 500MB --workers 1",
@@ -84,7 +84,7 @@ CASES = [
         "save so long a text as a plain text file.",
         Cure("ingest long.jsonl {0} 4GB --workers 1 && frequency cat", frequency=[5000]),
         files={"long.jsonl": json_lines([{"text": "the cat " * 5000}])},
-        patch={"text.ingest._RECORD_COPIES": 10_000},
+        patch={"text.ingest_plan._RECORD_COPIES": 10_000},
     ),
     Case(
         "ingest 'site/*'",

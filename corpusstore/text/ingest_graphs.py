@@ -1,0 +1,200 @@
+"""The graphs of an ingest: read the parts, merge their vocabularies, and write the blocks."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from corpusstore.compute.run import Run
+from corpusstore.errors import InputError
+from corpusstore.settings import NONE
+from corpusstore.storage.blocks import Block
+from corpusstore.storage.drafts import Draft
+from corpusstore.text import joins
+from corpusstore.text.assembly import Cut, Outline, TokenCut, documents_in, outline_text
+from corpusstore.text.corpus import segments_in
+from corpusstore.text.documents import ReadReport
+from corpusstore.text.encoder import Batch, Chunk, encode
+from corpusstore.text.files import parts
+from corpusstore.text.files.sources import SourceFile
+from corpusstore.text.filters import filtered
+from corpusstore.text.ingest_plan import Input, ReadLimits, plan_reading
+from corpusstore.text.known_formats import FORMATS, NGRAMS
+from corpusstore.text.ngrams.batches import NgramBatch, NgramChunk, Packed, encode_ngrams
+from corpusstore.text.ngrams.rows import Stretch
+from corpusstore.text.ngrams.storing import NgramCut, outline_ngrams
+from corpusstore.text.settings import IngestSettings
+from corpusstore.text.tokenisers import Normaliser
+from corpusstore.text.vocabulary import merge_vocabularies
+
+Encoded = tuple[list[Any], ReadReport]
+# Reads one part of the input.
+Encoding = Callable[[Run, ReadLimits], Encoded]
+Layout = dict[str, list[Block]]
+
+
+@dataclass
+class IngestState:
+    """How far an ingest has come. Its parts stay those that were planned for `workers`."""
+
+    workers: int
+    encoded: dict[int, Encoded] = field(default_factory=dict)
+    outline: Outline | None = None
+    blocks: list[Block] = field(default_factory=list)
+
+
+_OF_NGRAMS = NgramBatch, NgramChunk, NgramCut, Packed, Stretch
+SAVED_TYPES = IngestState, ReadReport, Counter, Batch, Chunk, Outline, TokenCut, *_OF_NGRAMS
+
+
+def encode_files(
+    part: Sequence[SourceFile],
+    settings: IngestSettings,
+    holds: str,
+    normaliser: Normaliser,
+    run: Run,
+    limits: ReadLimits,
+) -> Encoded:
+    """Read one part of the input, and number its words."""
+    findings = ReadReport()
+    # The files are closed here, since a traceback would otherwise keep the files open.
+    with closing(parts.open_part(part, settings, findings, run.advance, limits.record)) as files:
+        if holds == NGRAMS:
+            batches: list[Any] = encode_ngrams(files, normaliser, run.scratch, limits.tables)
+        else:
+            batches = encode(
+                parts.read_passages(files, holds), normaliser, run.scratch, limits.tables
+            )
+    for source in filter(_has_changed, part):
+        raise InputError(
+            f"{source.path} changed while it was read, or a worker sees no such file or another; "
+            "run the command again once it is complete, from a folder that all workers share."
+        )
+    return batches, findings
+
+
+def _has_changed(source: SourceFile) -> bool:
+    try:
+        return (
+            source.size is not None and Path(source.real_path).stat().st_mtime_ns != source.modified
+        )
+    except FileNotFoundError:
+        return True
+
+
+def read_parts(
+    tasks: Sequence[tuple[Encoding, int]],
+    state: IngestState,
+    offer: Callable[[bool], None],
+    given: Input,
+    run: Run,
+) -> None:
+    """Add to `state` the parts that it lacks. Each of `tasks` comes with the bytes it reads."""
+    limits = plan_reading(given, len(tasks), run)
+    left = [i for i in range(len(tasks)) if i not in state.encoded]
+    # The largest go first, so that the workers end together.
+    left.sort(key=lambda i: -tasks[i][1])
+    size = given.size and given.size * len(left) // len(tasks)
+    run.scratch.require("Reading this text", (size or 0) // 2)
+    run.begin("Reading", size)
+
+    def read(i: int) -> Encoded:
+        return tasks[i][0](run, limits)
+
+    def note(i: int, encoded: Encoded) -> None:
+        state.encoded[i] = encoded
+        offer(True)
+
+    # What is not a file stays in the caller's thread: a generator may need that, as SQLite's do,
+    # and Ctrl-C must be able to interrupt a wait for standard input.
+    if given.fingerprint or len(tasks) > 1:
+        run.map(read, left, note, name="read")
+    else:
+        note(0, read(0))
+
+
+def outline_corpus(
+    encoded: Sequence[Encoded],
+    settings: IngestSettings,
+    normaliser: Normaliser,
+    table: tuple[list[joins.MetadataRow], str] | None,
+    draft: Callable[[], Draft],
+    run: Run,
+) -> Outline:
+    """The steps that need all parts at once. `table` is the rows of metadata, and their file."""
+    batches = [batch for own, _ in encoded for batch in own]
+    findings = ReadReport()
+    for _, found in encoded:
+        findings.add(found)
+    if not batches:
+        raise _no_words(findings)
+
+    def of_text() -> Outline:
+        kept = _filter(batches, settings, normaliser, findings, run)
+        vocabulary = merge_vocabularies(kept, run)
+        if not len(vocabulary):
+            raise _no_words(findings)
+        join = joins.Join({}, {})
+        if table:
+            join = joins.join(table[0], joins.paths(documents_in(kept)), table[1])
+        return with_findings(outline_text(kept, vocabulary, join, draft(), run))
+
+    def with_findings(outline: Outline) -> Outline:
+        return replace(outline, facts=outline.facts | findings.facts())
+
+    if FORMATS[settings.format].holds == NGRAMS:
+        return with_findings(outline_ngrams(batches, findings, draft, run))
+    return run.alone(of_text, "vocabulary")
+
+
+def _filter(
+    batches: list[Batch],
+    settings: IngestSettings,
+    normaliser: Normaliser,
+    findings: ReadReport,
+    run: Run,
+) -> list[Batch]:
+    has_list = settings.require_words != NONE
+    if not (has_list or settings.drop_duplicates):
+        return batches
+    listed = list(map(normaliser.word, getattr(settings.require_words, "words", ())))
+    least = settings.require_count if has_list else 0
+    batches, dropped = filtered(batches, settings.drop_duplicates, listed, least, run)
+    findings.add(dropped)
+    return batches
+
+
+def write_blocks(
+    state: IngestState, offer: Callable[[bool], None], draft: Draft, run: Run
+) -> tuple[Layout, dict[str, Any]]:
+    """Store the blocks of the cuts that are left in `state`, and complete its outline."""
+    outline = state.outline
+    assert outline is not None
+    series, left = outline.series, outline.cuts
+
+    def write(cut: Cut) -> Block:
+        block = draft.write(series, cut.start, cut.stop, cut.arrays())
+        run.advance(cut.stop - cut.start)
+        return block
+
+    def note(cut: Cut, block: Block) -> None:
+        left.remove(cut)
+        state.blocks.append(block)
+        offer(False)
+
+    run.plan("Storing the corpus", outline.task)
+    run.begin("Storing the corpus", sum(cut.stop - cut.start for cut in left))
+    run.map(write, left, note, lambda cut: cut.inputs(), name="write")
+    blocks = sorted(state.blocks, key=lambda block: block["start"])
+    segments = {"segments": sum(map(segments_in, blocks))} if series == "tokens" else {}
+    return {series: blocks} | outline.layout, outline.facts | segments
+
+
+def _no_words(findings: ReadReport) -> InputError:
+    skipped = ", ".join(f"{count:,} {reason}" for reason, count in (+findings.skipped).items())
+    if not skipped:
+        return InputError("The input holds no words; check the files, or try --tokens.")
+    cure = f"the first fault: {findings.faults[0]}" if findings.faults else "check the options."
+    return InputError(f"The input holds no words, after skipping {skipped}; {cure}")

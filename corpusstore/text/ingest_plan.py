@@ -1,0 +1,71 @@
+"""The plan of an ingest: how much memory the tasks that read the input may use."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from corpusstore.compute.budget import MB, Budget
+from corpusstore.compute.run import Run
+from corpusstore.settings import Resources
+from corpusstore.text.compression import window_bytes
+from corpusstore.text.documents import LONGEST_RECORD
+from corpusstore.text.files.sources import SourceFile
+
+# A reader holds a decompressor's window of up to the usual size, and one chunk's arrays.
+_USUAL_WINDOW = 1 << 26
+_READER_BYTES = 100 * MB
+# Records may take this part of those bytes. Longer ones may have some more, at the cost of workers.
+_RECORD_BYTES, _MORE_FOR_RECORDS = _READER_BYTES // 2, 100 * MB
+# A record is held as a line, as parsed text of up to four bytes a letter, and as UTF-8.
+_RECORD_COPIES = 10
+# A task's hash tables get a part of its share of the budget, or of what its reader leaves of that.
+_PARTS_OF_SHARE, _PARTS_OF_REST = 8, 4
+_SMALLEST_TABLES, _LARGEST_TABLES = 8 * MB, 150 * MB
+# Tables are checked against their limit between chunks, and may just have doubled by then.
+_TABLE_GROWTH = 2
+
+
+@dataclass(frozen=True)
+class Input:
+    """What is known before reading: the first file's format, the size of all files, a
+    `fingerprint` unless they may differ next time, and the bytes that their reader holds."""
+
+    format: str
+    size: int | None = None
+    fingerprint: str | None = None
+    reader: int = _READER_BYTES
+
+
+@dataclass(frozen=True)
+class ReadLimits:
+    """The bytes that a task's hash tables may take, and those of the longest record it accepts."""
+
+    tables: int
+    record: int
+
+
+def reader_bytes(sources: Sequence[SourceFile]) -> int:
+    """Some files are compressed with a larger window than usual, which their reader must hold."""
+    windows = (window_bytes(source.real_path) for source in sources if source.size)
+    return _READER_BYTES + max(max(windows, default=0) - _USUAL_WINDOW, 0)
+
+
+def check_budget(given: Input, resources: Resources) -> None:
+    """Refuse a budget in which not even one task can read, before any store is made."""
+    Budget.of(resources).share("Reading text", given.reader + _TABLE_GROWTH * _SMALLEST_TABLES, 0)
+
+
+def plan_reading(given: Input, parts: int, run: Run) -> ReadLimits:
+    """Share out the budget among the tasks that read so many parts of the input."""
+    usable, workers = run.budget.usable, run.budget.workers
+    share = usable // workers
+    wanted = max(share // _PARTS_OF_SHARE, (share - given.reader) // _PARTS_OF_REST)
+    tables = min(max(wanted, _SMALLEST_TABLES), _LARGEST_TABLES)
+    task = given.reader + _TABLE_GROWTH * tables
+    # It is better to run fewer tasks than to refuse the record of a long book.
+    spare = max(usable // min(workers, parts) - task, min(usable - task, _MORE_FOR_RECORDS), 0)
+    record = min((_RECORD_BYTES + spare) // _RECORD_COPIES, LONGEST_RECORD)
+    # Plain text has no records, and does better to keep its tokens in that memory.
+    if given.format != "text":
+        task += max(_RECORD_COPIES * record - _RECORD_BYTES, 0)
+    run.plan("Reading text", task)
+    return ReadLimits(tables, record)
