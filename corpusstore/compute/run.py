@@ -2,7 +2,6 @@
 
 import tempfile
 import threading
-import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -43,7 +42,6 @@ _STAGE = "stage"
 _CHECKPOINT_SHARE = 1 / 8
 # Dense steps on smaller matrices than this gain nothing from BLAS's threads.
 _THREADED_BLAS_SIDE = 1500
-_RETURN_MEMORY_SECONDS = 1
 
 
 class Run:
@@ -75,7 +73,6 @@ class Run:
         self._threads = Threads()
         self._cancelled, self._parent = threading.Event(), self
         self._is_beside_others = False
-        self._returned_at = time.monotonic()
         # A worker shares the stage's scratch folder with the client, which alone deletes from it.
         self._uses_clients_folder = worker is not None and job is None
         with ExitStack() as stack:
@@ -175,7 +172,6 @@ class Run:
         # A single thread reuses the memory that it has freed, which is faster than fresh pages.
         if not self._has_one_thread:
             return_freed_memory()
-        self._returned_at = time.monotonic()
 
     def begin(self, description: str, total: float | None = None) -> None:
         self.progress.begin(description, total)
@@ -200,9 +196,6 @@ class Run:
             if then := graph.steps[key].then:
                 then(result)
                 self._delete_freed_files()
-                # Thousands of small records leave holes in the heap that larger arrays cannot use.
-                if time.monotonic() > self._returned_at + _RETURN_MEMORY_SECONDS:
-                    self._return_freed_memory()
 
         if not graph.steps:
             return outputs

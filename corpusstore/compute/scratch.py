@@ -16,6 +16,10 @@ from corpusstore.compute.budget import spell_bytes
 from corpusstore.compute.scratch_folders import LocalFolder, ScratchFolder
 from corpusstore.errors import BudgetError, DamagedError
 
+# Once memory is full, arrays below this size stay out of it. Thousands of them would each take a
+# corner of a freed block, which then could not be reused, and the heap would outgrow the budget.
+_SMALL_BYTES = 1 << 14
+
 
 class ScratchArray:
     """One intermediate array, read and written by ranges of its first axis."""
@@ -140,6 +144,7 @@ class Scratch:
         self.stale = 0
         self._stale: list[str] = []
         self._allowance = self._used = 0
+        self._has_overflowed = False
         # How many arrays were handed out and are not yet freed.
         self.arrays = 0
         self._resident: dict[ScratchArray, None] = {}
@@ -147,7 +152,7 @@ class Scratch:
 
     def allow(self, allowance: int) -> None:
         """Set the allowance, spilling what exceeds it. Call this only while no task runs."""
-        self._allowance = 0 if self._is_shared else allowance
+        self._allowance, self._has_overflowed = 0 if self._is_shared else allowance, False
         for stored in reversed(list(self._resident)):
             if self._used > allowance:
                 stored.spill()
@@ -176,7 +181,9 @@ class Scratch:
         stored = ScratchArray(self, shape, dtype)
         with self._lock:
             self.arrays += 1
-            if 0 < stored.nbytes <= self._allowance - self._used:
+            if stored.nbytes > self._allowance - self._used:
+                self._has_overflowed = True
+            elif stored.nbytes >= (_SMALL_BYTES if self._has_overflowed else 1):
                 stored._array = np.empty(shape, dtype)
                 self._resident[stored] = None
                 self._used += stored.nbytes

@@ -73,6 +73,17 @@ def test_arrays_beyond_the_allowance_spill_and_read_back(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_once_memory_has_been_full_only_large_arrays_take_what_is_freed(tmp_path):
+    large, small = np.zeros(100_000, np.uint8), np.zeros(100, np.uint8)
+    with Run(Resources(), tmp_path) as run:
+        run.scratch.allow(150_000)
+        first, early, second = map(run.scratch.put, (large, small, large))
+        first.free()
+        late, third = map(run.scratch.put, (small, large))
+        assert set(run.scratch.spill.names()) == {second.name, late.name}
+        assert not early.folders and not third.folders
+
+
 def test_an_array_goes_as_soon_as_the_last_task_that_consumes_it_has_ended(tmp_path):
     with Run(Resources(workers=1), tmp_path) as run:
         a, b, c = (run.scratch.put(np.full(3, value)) for value in (1, 10, 100))
