@@ -88,8 +88,9 @@ def main() -> bool:
     arguments = parser.parse_args()
     commands = stages(arguments.inputs, arguments.words, arguments.rank)
 
-    def scores(store: object) -> Any:
-        return cs.evaluate(cs.open_store(str(store)).find_vectors(), arguments.tasks).score
+    def scores(store: object, **resources: Any) -> Any:
+        vectors = cs.open_store(str(store)).find_vectors()
+        return cs.evaluate(vectors, arguments.tasks, **resources).score
 
     server, met = start_s3(), []
     with (
@@ -116,7 +117,8 @@ def main() -> bool:
                 print(f"    the workers' CPU seconds so far: {cpu_seconds(client)}")
             differing = sum(not agree(*pair) for pair in zip(results(store), expected, strict=True))
             met.append(report("results that differ", differing, 0, at_most=True))
-            gap = float(abs(scores(store) - scores(local)).max(skipna=False))
+            found = scores(store, scheduler=client.scheduler.address)
+            gap = float(abs(found - scores(local)).max(skipna=False))
             met.append(report("largest difference in a score", gap, 0.002, at_most=True))
     server.stop()
     return all(met)
