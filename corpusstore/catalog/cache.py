@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from corpusstore.compute.budget import spell_bytes
+from corpusstore.compute.budget import format_bytes
 from corpusstore.errors import InputError, StoreError
 from corpusstore.storage.addresses import public
 from corpusstore.storage.staging import remove_abandoned, whole_file
@@ -53,7 +53,7 @@ def store_file(
     try:
         if size and size > shutil.disk_usage(path.parent).free:
             raise StoreError(
-                f"{public(source)} needs {spell_bytes(size)} in {folder()}; "
+                f"{public(source)} needs {format_bytes(size)} in {folder()}; "
                 f"make room, or set {CACHE_VARIABLE} to another folder."
             )
         with whole_file(path) as file:

@@ -12,7 +12,7 @@ from pathlib import Path
 from requests import Response
 
 from corpusstore.catalog import cache
-from corpusstore.compute.budget import spell_bytes
+from corpusstore.compute.budget import format_bytes
 from corpusstore.compute.progress import Bar
 from corpusstore.errors import InputError, UnavailableError
 from corpusstore.storage.addresses import file_name, public
@@ -95,7 +95,7 @@ def _read_body(
     )
     for piece in _compressed_once(pieces(answer, decode=False)) if is_own else pieces(answer):
         if most is not None and (received := received + len(piece)) > most:
-            raise InputError(f"{public(url)} is over the limit of {spell_bytes(most)}.")
+            raise InputError(f"{public(url)} is over the limit of {format_bytes(most)}.")
         yield piece
         bar.advance(len(piece))
 

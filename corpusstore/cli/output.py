@@ -13,7 +13,7 @@ from click.shell_completion import CompletionItem
 from rich.cells import cell_len
 
 from corpusstore.cli.spool import Spool, spooled
-from corpusstore.compute.budget import spell_bytes
+from corpusstore.compute.budget import format_bytes
 from corpusstore.compute.terminal import inert
 from corpusstore.queries.records import Numeral, Record, Records
 from corpusstore.storage.outputs import write_files
@@ -110,7 +110,7 @@ def _cell(name: str, value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case int() if name == "bytes":
-            return spell_bytes(value)
+            return format_bytes(value)
         case int():
             return f"{value:,}"
         case float():

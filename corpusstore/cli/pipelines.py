@@ -7,7 +7,7 @@ import click
 from corpusstore.cli.completion import complete_corpus
 from corpusstore.cli.options import PATH, Call, command
 from corpusstore.cli.output import show
-from corpusstore.compute.budget import spell_bytes
+from corpusstore.compute.budget import format_bytes
 from corpusstore.errors import SettingError
 from corpusstore.queries.records import Records
 from corpusstore.study import runner
@@ -85,15 +85,15 @@ def _change(typed: str) -> tuple[str, Any]:
 def _show_steps(call: Call, steps: Records) -> None:
     from corpusstore.study.steps import SIZES
 
-    spelled = [step | {n: step[n] and spell_bytes(step[n]) for n in SIZES} for step in steps]
+    spelled = [step | {n: step[n] and format_bytes(step[n]) for n in SIZES} for step in steps]
     show(spelled if call.output == "table" else steps, call.output)
     left = [step for step in steps if step["status"] != "stored"]
     call.say(f"{len(left)} of {len(steps)} steps are to do.")
     if sizes := [[step[name] or 0 for name in SIZES] for step in left if step["memory"]]:
         least, memory, disk, scratch = zip(*sizes, strict=True)
         call.say(
-            f"They store about {spell_bytes(sum(disk))}, and can use {spell_bytes(max(memory))} "
-            f"of memory. With less they spill up to {spell_bytes(max(scratch))} to the disk."
-            + f" The SVDs need at least {spell_bytes(max(least))}."
+            f"They store about {format_bytes(sum(disk))}, and can use {format_bytes(max(memory))} "
+            f"of memory. With less they spill up to {format_bytes(max(scratch))} to the disk."
+            + f" The SVDs need at least {format_bytes(max(least))}."
             * any(least)
         )

@@ -64,7 +64,7 @@ class Budget:
                 beside = limit - self.memory + 2 * _RESERVED_BY_WORKER
                 raise address_space.too_low(work, limit, enough + beside)
             raise BudgetError(
-                f"{work} needs more memory than the budget of {spell_bytes(self.memory)}; "
+                f"{work} needs more memory than the budget of {format_bytes(self.memory)}; "
                 f"use --memory {-(-enough // (10 * MB)) * 10}MB or more."
             )
         return workers, self.usable - fixed - workers * task
@@ -119,7 +119,7 @@ def return_freed_memory() -> None:
         libc.malloc_trim(0)
 
 
-def spell_bytes(size: float) -> str:
+def format_bytes(size: float) -> str:
     """A size as people read it."""
     for unit, scale in (("GB", 1000 * MB), ("MB", MB), ("kB", 1000)):
         if size >= scale:

@@ -12,7 +12,7 @@ import numpy as np
 import xxhash
 from numpy.typing import DTypeLike, NDArray
 
-from corpusstore.compute.budget import spell_bytes
+from corpusstore.compute.budget import format_bytes
 from corpusstore.compute.scratch_folders import LocalFolder, ScratchFolder
 from corpusstore.errors import BudgetError, DamagedError
 
@@ -171,8 +171,8 @@ class Scratch:
             on_disk = spilled + to_save
             if on_disk > (free := shutil.disk_usage(folder).free):
                 raise BudgetError(
-                    f"{work} needs {spell_bytes(on_disk)} of scratch space in {folder}, "
-                    f"which has {spell_bytes(free)} free; make room there"
+                    f"{work} needs {format_bytes(on_disk)} of scratch space in {folder}, "
+                    f"which has {format_bytes(free)} free; make room there"
                     + (", or raise --memory." if to_save <= free else ".")
                 )
 

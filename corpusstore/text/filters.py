@@ -113,6 +113,6 @@ def _without(
     metadata = compress(chunk.metadata.read().tobytes().splitlines(keepends=True), stays)
     segments, documents = before[chunk.segments.read()], before[chunk.documents.read()[stays]]
     made = Chunk.of(tokens, segments, documents, b"".join(metadata), scratch)
-    for held in chunk.arrays:
-        held.free()
+    for array in chunk.arrays:
+        array.free()
     return made

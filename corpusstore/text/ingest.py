@@ -205,8 +205,8 @@ class Ingest:
         facts: dict[str, Any],
         fingerprint: str | None,
     ) -> Result:
-        if (held := find(self._location, "corpus", key)) and _is_partial(held):
-            upkeep.delete(self._location, "corpus", key, held.draft)
+        if (earlier := find(self._location, "corpus", key)) and _is_partial(earlier):
+            upkeep.delete(self._location, "corpus", key, earlier.draft)
         stored = draft.commit(key, [], self._settings.record() | asdict(normaliser), facts, layout)
         if faults := facts.get("faults"):
             _log.warning("Passed over broken input, first: %s", faults[0])

@@ -30,22 +30,22 @@ def segmented(pieces: Iterable[bytes], boundary: str, label: str) -> Iterator[by
 
 def between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
     """Cut just before runs of whitespace, so that no word, CRLF or blank line is cut in two."""
-    held = b""
+    pending = b""
     for piece in pieces:
         # What follows the last whole word may go on in the next piece.
         gap = 0
         for space in _SPACES:  # Each search covers only what follows the last find.
-            gap = max(gap, held.rfind(space, gap))
-        if whole := held[:gap].rstrip():
+            gap = max(gap, pending.rfind(space, gap))
+        if whole := pending[:gap].rstrip():
             yield whole
-        held = held[len(whole) :]
-        if len(held) > LONGEST_RUN and len(held := shortened(held)) > LONGEST_RUN // 2:
+        pending = pending[len(whole) :]
+        if len(pending) > LONGEST_RUN and len(pending := shortened(pending)) > LONGEST_RUN // 2:
             raise InputError(
                 f"{label} runs for over {LONGEST_RUN:,} bytes without a break between words; "
                 "check that it is text, with spaces or line ends."
             )
-        held += piece
-    yield held
+        pending += piece
+    yield pending
 
 
 def is_hard_wrapped(head: bytes) -> bool:

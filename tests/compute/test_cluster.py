@@ -172,6 +172,21 @@ def test_scores_equal_the_local_ones_and_the_client_reads_no_row(
     assert evaluate_items(vectors, tasks[0], **remote).equals(items)
 
 
+def test_a_pipeline_scores_on_the_cluster(inputs, remote, monkeypatch):
+    Path("pairs.csv").write_text("".join(f"w0,w{n},{-n}\n" for n in range(1, 80, 5)))
+    Path("my.yaml").write_text("tasks: [pairs.csv]\nsections: {s: {grid: {dims: [4, 8]}}}")
+
+    def scores(store, **resources):
+        cs.ingest(store, str(inputs / "0.txt"), name="text", quiet=True)
+        done = cs.run("my.yaml", "text", store=store, out=f"{store}-report", **resources)
+        return done.scores["s"].score.values
+
+    expected = scores("local", quiet=True)
+    monkeypatch.setattr(WordRows, "running", None)
+    assert np.isfinite(expected).all()
+    np.testing.assert_allclose(scores("shared", **remote), expected, atol=0.01)
+
+
 def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote):
     client.wait_for_workers(2)
     marker = Path("died").absolute()

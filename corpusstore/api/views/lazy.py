@@ -10,7 +10,7 @@ import numpy as np
 import xarray as xr
 
 from corpusstore.api.views.cubes import Cube
-from corpusstore.compute.budget import available_memory, spell_bytes
+from corpusstore.compute.budget import available_memory, format_bytes
 from corpusstore.errors import BudgetError, SelectionError
 from corpusstore.vectors.space import Dense
 
@@ -60,7 +60,7 @@ class Selection:
         size = math.prod(self.shape) * self.dtype.itemsize
         if size > available_memory() // 2:
             raise BudgetError(
-                f"Loading these {self.cube.name} densely takes {spell_bytes(size)}; select fewer "
+                f"Loading these {self.cube.name} densely takes {format_bytes(size)}; select fewer "
                 "cells, reduce them first, or use to_scipy() on their handle."
             )
 

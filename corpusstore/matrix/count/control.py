@@ -1,4 +1,4 @@
-"""A control for a comparison: the two sides' documents, dealt out again at random."""
+"""A control for a comparison: the two sides' documents, divided again at random."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from corpusstore.matrix.count.splits import Positions, Splitter, Steps
 from corpusstore.settings import CountSettings
 from corpusstore.text.corpus import StoredCorpus
 
-_DEALS = 20
+_SHUFFLES = 20
 # By how much a control's part may be larger or smaller than the side that it stands for.
 _MOST_UNEVEN = 1.5
 
@@ -39,17 +39,17 @@ def shuffled_sources(sides: Sequence[ControlSide], seed: int, each: Map) -> list
     wanted = np.array([each.sum() for each in sizes])
     random = np.random.default_rng(seed)
     sources: list[CountSource] = []
-    dealt = np.zeros(2)
+    assigned = np.zeros(2)
     for side, (splitter, split), own in zip(sides, splitters, sizes, strict=True):
         if np.count_nonzero(own) < 2:
             raise SelectionError(f"{side.name} is a single document, so none can be shuffled.")
-        # The second side makes up for what the first could not deal evenly.
-        share = (wanted[0] - dealt[0]) / own.sum() if sources else wanted[0] / wanted.sum()
-        groups = _deal(own, share, random)
-        dealt += np.bincount(groups, own, 2)
+        # The second side makes up for what the first could not divide evenly.
+        share = (wanted[0] - assigned[0]) / own.sum() if sources else wanted[0] / wanted.sum()
+        groups = _divide(own, share, random)
+        assigned += np.bincount(groups, own, 2)
         regrouped = split, Steps.of(side.corpus.document_starts, groups)
         sources.append(TextSource(replace(splitter, regrouped=regrouped)))
-    if np.abs(np.log(dealt / wanted)).max() > np.log(_MOST_UNEVEN):
+    if np.abs(np.log(assigned / wanted)).max() > np.log(_MOST_UNEVEN):
         raise SelectionError("The documents are too few to shuffle into parts of the same sizes.")
     return sources
 
@@ -64,11 +64,11 @@ def _document_sizes(splitter: Splitter, split: int) -> Positions:
     return sizes
 
 
-def _deal(sizes: Positions, share: float, random: np.random.Generator) -> Positions:
-    """0 or 1 for each document. Of a few deals, the one that gives 0 closest to `share`."""
+def _divide(sizes: Positions, share: float, random: np.random.Generator) -> Positions:
+    """0 or 1 for each document. Of a few shuffles, the one that gives 0 closest to `share`."""
     filled = np.flatnonzero(sizes)
     best, first = np.inf, filled[:1]
-    for _ in range(_DEALS):
+    for _ in range(_SHUFFLES):
         order = random.permutation(filled)
         errors = np.abs(np.cumsum(sizes[order])[:-1] / sizes.sum() - share)
         if errors.min() < best:

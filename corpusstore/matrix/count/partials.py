@@ -114,7 +114,7 @@ class Partial:
 
     @property
     def size(self) -> int:
-        """Entries held."""
+        """How many entries its arrays have."""
         cells = sum(len(piece.columns) + len(piece.indptr) for piece in self.pieces)
         return cells + sum(len(where) for where, _ in self.context_margins.terms)
 

@@ -13,7 +13,7 @@ from corpusstore.text.corpus import StoredCorpus
 
 Positions = NDArray[np.int64]
 
-# Long segments are dealt out and sampled in pieces of this many tokens.
+# Long segments are shuffled and sampled in pieces of this many tokens.
 PIECE = 1000
 # What a hash is for. One seed serves them all, and they must not agree with each other.
 SHUFFLING, SAMPLING, SUBSAMPLING = range(3)
@@ -70,7 +70,7 @@ class Splitter:
 
     `documents` gives a first split. `sample` keeps the pieces whose hash is below its first
     number, and the piece with that very hash up to the position that is its second. `cuts` or
-    `shuffled` then divide what is kept. `regrouped` deals one split anew, and leaves out the rest.
+    `shuffled` then divide what is kept. `regrouped` divides one split anew, and drops the rest.
     """
 
     corpus: StoredCorpus

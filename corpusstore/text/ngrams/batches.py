@@ -32,19 +32,19 @@ _BYTES_FOR_STRING = 200
 class Packed:
     """Several flat arrays, compressed into one piece of scratch space."""
 
-    held: ScratchArray
+    content: ScratchArray
     stops: list[int]
     types: list[str]
 
     @classmethod
     def of(cls, arrays: Sequence[NDArray[Any]], scratch: Scratch) -> Self:
         parts = [PACKING.encode(array) if array.size else b"" for array in arrays]
-        held = scratch.put(np.frombuffer(b"".join(parts), np.uint8))
+        content = scratch.put(np.frombuffer(b"".join(parts), np.uint8))
         stops = np.cumsum([len(part) for part in parts]).tolist()
-        return cls(held, stops, [array.dtype.name for array in arrays])
+        return cls(content, stops, [array.dtype.name for array in arrays])
 
     def read(self) -> list[NDArray[Any]]:
-        parts = np.split(self.held.read(), self.stops[:-1])
+        parts = np.split(self.content.read(), self.stops[:-1])
         return [
             np.frombuffer(bytearray(PACKING.decode(part) if len(part) else b""), kind)
             for part, kind in zip(parts, self.types, strict=True)

@@ -76,7 +76,7 @@ def word_rows(
         for place, column in enumerate(table.T)
     }
     for chunk in batch.chunks:
-        chunk.ngrams.held.free()
+        chunk.ngrams.content.free()
     years = Packed.of([by_year[order] for order in orders], scratch)
     return NgramRows(stretches, scratch.put(words), places, years, float(total))
 

@@ -41,7 +41,7 @@ class NgramCut:
     documents: ScratchArray
 
     def inputs(self) -> list[ScratchArray]:
-        return [stretch.packed.held for stretch, _, _ in self.taken]
+        return [stretch.packed.content for stretch, _, _ in self.taken]
 
     def arrays(self) -> Arrays:
         rank_of, document_of = self.ranks.read(), self.documents.read()
