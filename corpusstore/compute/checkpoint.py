@@ -2,8 +2,9 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, Protocol
 
 import numpy as np
@@ -77,7 +78,14 @@ class Checkpoint:
         """Save `state` if that is due, so that short runs never pay for it. In a long run, big
         steps are all saved: several may end together, and the next be far off."""
         is_long = time.monotonic() - self._began >= self._seconds
-        if self.is_due or (is_big_step and is_long and self._fits):
+        if self.is_due or (is_big_step and is_long):
+            self.save_if_room(state)
+
+    def save_if_room(self, state: Any) -> None:
+        """The state's own arrays are counted, since a cluster's workers or an earlier run may
+        have made them."""
+        most = self._room // _BYTES_TO_SAVE_ARRAY
+        if self._fits and next(islice(_arrays_in(state), most, None), None) is None:
             self.save(state)
 
     def save(self, state: Any) -> None:
@@ -157,3 +165,15 @@ class Checkpoint:
         if kind is tuple:
             return tuple(parts)
         return kind(dict(parts)) if issubclass(kind, dict) else kind(*parts)
+
+
+def _arrays_in(node: Any) -> Iterator[ScratchArray]:
+    parts: Iterable[Any] = ()
+    if isinstance(node, ScratchArray):
+        yield node
+    elif dataclasses.is_dataclass(node):
+        parts = (getattr(node, field.name) for field in dataclasses.fields(node))
+    elif isinstance(node, list | tuple | dict):
+        parts = node.values() if isinstance(node, dict) else node
+    for part in parts:
+        yield from _arrays_in(part)

@@ -110,7 +110,7 @@ class Cluster:
                 with suppress(OSError, CancelledError):
                     if self._client.status == "running":
                         submitter.cancel()
-                        self._client.run(worker.stop_graphs, self._owner, on_error="ignore")
+                        self._client.run(worker.stop_graphs, self._owner, name, on_error="ignore")
         # The files that tasks freed can go only now, since a task may run twice.
         run.scratch.trash += freed
 

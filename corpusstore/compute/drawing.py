@@ -43,8 +43,13 @@ class Drawing:
         return shapes
 
     @contextmanager
-    def written_to(self, file: Path) -> Iterator[None]:
+    def written_to(self, folder: str, stage: str) -> Iterator[None]:
         """Write the file when the stage ends. A folder that cannot take it is refused at once."""
+        if "://" in folder:  # The message omits the address, which may hold a password.
+            raise SettingError(
+                "Graphs cannot be written to a URL; choose a folder on this machine."
+            )
+        file = Path(folder).expanduser() / f"{stage}.dot"
         self._write(file)
         yield
         self._write(file)

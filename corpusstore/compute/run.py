@@ -51,7 +51,7 @@ class Run:
     `resources` name a cluster, a run goes there if it has a draft, or if its tasks need no scratch
     space and only read the store `reads`. `stage` names the file in which its graphs are drawn.
 
-    The other arguments are for runs that this class opens: `job` names one of `each`'s jobs, and
+    The other arguments are for runs that this class opens: `job` names one of the `jobs`, and
     `worker` is the folder of the cluster's worker on which the run is.
     """
 
@@ -79,8 +79,7 @@ class Run:
             stack.callback(self._return_freed_memory)
             stack.callback(self.progress.close)
             if resources.graphs and not (job or worker):
-                file = Path(resources.graphs).expanduser() / f"{stage}.dot"
-                stack.enter_context(self.drawing.written_to(file))
+                stack.enter_context(self.drawing.written_to(resources.graphs, stage))
             self._cluster: Cluster | None = None
             if resources.scheduler and (draft or reads):
                 self._cluster = stack.enter_context(closing(self._connect(draft, reads)))
@@ -247,7 +246,7 @@ class Run:
         key = graph.add(name, function, alone=True)
         return self.compute(graph)[key]
 
-    def each(
+    def jobs(
         self,
         function: Callable[[Item, "Run"], Part],
         items: Sequence[Item],
@@ -273,8 +272,8 @@ class Run:
             left = left[: len(left) // side_by_side * side_by_side]
             self.plan(work, self.budget.usable // side_by_side)
             self.begin(work, len(left))
-            jobs = partial(job, side_by_side)
-            results += self.map(jobs, left, lambda *_: self.advance(), name=name)
+            one = partial(job, side_by_side)
+            results += self.map(one, left, lambda *_: self.advance(), name=name)
         return results
 
     def _open_job(self, name: str, side_by_side: int) -> "Run":

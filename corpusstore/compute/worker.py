@@ -8,8 +8,9 @@ import asyncio
 import io
 import pickle
 import threading
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
+from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -28,6 +29,8 @@ from corpusstore.errors import ClusterError
 
 # The graphs of which this worker has run a task, by their owner and name.
 _graphs: dict[tuple[str, str], "_OpenGraph"] = {}
+# The latest graphs that were stopped, since a task of one may still be on its way here.
+_stopped: deque[str] = deque(maxlen=1000)
 _lock = threading.Lock()
 
 
@@ -80,6 +83,8 @@ class WorkerTask:
     def __call__(self, functions: bytes, *inputs: Outcome) -> Outcome:
         name = self._setup.owner, self._setup.graph
         with _lock:
+            if self._setup.graph in _stopped:
+                raise CancelledError
             if name not in _graphs:
                 _graphs[name] = _OpenGraph(self._setup, functions)
             graph = _graphs[name]
@@ -131,11 +136,19 @@ class _OpenGraph:
         return_freed_memory()
 
 
-async def stop_graphs(owner: str) -> None:
-    """Stop this worker's tasks for `owner`, and wait until none of them can write any more."""
-    for name in [name for name in list(_graphs) if name[0] == owner]:
-        if graph := _graphs.pop(name, None):
-            await asyncio.to_thread(graph.close)
+async def stop_graphs(owner: str, graph: str | None = None) -> None:
+    """Stop this worker's tasks for `owner`, and wait until none of them can write any more.
+    Tasks of `graph` that have yet to start are refused."""
+
+    def stop() -> None:
+        with _lock:  # This waits for a graph that is being opened.
+            if graph:
+                _stopped.append(graph)
+            opened = [_graphs.pop(name) for name in list(_graphs) if name[0] == owner]
+        for each in opened:
+            each.close()
+
+    await asyncio.to_thread(stop)
 
 
 def check_release(of_worker: str, of_client: str) -> None:

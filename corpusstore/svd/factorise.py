@@ -52,7 +52,7 @@ def factorise(
             cells = [sum(map(cells_in, split.blocks)) for split in matrix.splits]
             need = plan_splits(shapes, cells, ranks, run)
             job = partial(_factorise_split, matrix, settings.tolerance, kept, draft)
-            splits = run.each(job, list(enumerate(ranks)), need, "Factorising", name="svd")
+            splits = run.jobs(job, list(enumerate(ranks)), need, "Factorising", name="svd")
             facts = {"default_rank": ranks == defaults} | mended(recorded)
             result = _commit(matrix, settings, splits, key, recorded, facts, draft)
     _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)

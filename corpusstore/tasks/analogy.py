@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.kernels import kernel
+from corpusstore.compute.run import Run
 from corpusstore.tasks.item_scores import ItemScores
 from corpusstore.vectors.space import Numbers, Space, batches
 
@@ -37,10 +38,10 @@ def working_bytes(questions: Numbers) -> int:
 
 
 def add_analogies(
-    graph: Graph, open_space: Callable[[], Space], questions: Numbers, method: str
+    graph: Graph, open_space: Callable[[], Space], questions: Numbers, method: str, run: Run
 ) -> list[Key]:
     """Add tasks that each answer some of `questions`, whose rows are the targets a, b, c and d."""
-    solve = partial(_solve, open_space, method == "3cosmul")
+    solve = partial(_solve, open_space, method == "3cosmul", run)
     parts = batches(len(questions), QUESTIONS)
     return [graph.add("analogy", partial(solve, questions[some])) for some in parts]
 
@@ -51,7 +52,9 @@ def item_scores(parts: Iterable[Answers]) -> ItemScores:
     return ItemScores(credit, answers)
 
 
-def _solve(open_space: Callable[[], Space], multiply: bool, questions: Numbers) -> Answers:
+def _solve(
+    open_space: Callable[[], Space], multiply: bool, run: Run, questions: Numbers
+) -> Answers:
     space = open_space()
     distinct, places = np.unique(questions, return_inverse=True)
     covered = space.present(distinct)[places.reshape(-1, 4)].all(axis=1)
@@ -62,6 +65,7 @@ def _solve(open_space: Callable[[], Space], multiply: bool, questions: Numbers) 
     ties, chosen = np.zeros((2, len(asked)), np.intp)
     scan = space.scan(words[:, None], np.ones(1)) if len(asked) else ()
     for _, block in groupby(scan, lambda scores: scores[1][:1].tolist()):
+        run.advance(0)
         _, candidates, cosines = zip(*block, strict=True)
         whole = cosines[0] if len(cosines) == 1 else np.concatenate(cosines)
         for tile in batches(whole.shape[1], _TILE):

@@ -1,8 +1,10 @@
 """The stages on two worker processes. Everything listens on the loopback address only."""
 
+import asyncio
 import os
 import socket
 import uuid
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +15,7 @@ from stages import STAGES, assert_same, make_inputs, small_blocks
 import corpusstore as cs
 from corpusstore.api.evaluation import evaluate_items
 from corpusstore.compute import cluster as clustering
+from corpusstore.compute import worker
 from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
@@ -205,6 +208,24 @@ def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote)
     assert noted == [1, 2] and marker.exists()
 
 
+def test_a_task_that_reaches_a_worker_after_its_graph_was_stopped_is_refused():
+    setup = worker.Setup("owner", uuid.uuid4().hex, "", None, 1, None)
+    asyncio.run(worker.stop_graphs(setup.owner, setup.graph))
+    with pytest.raises(CancelledError):
+        worker.WorkerTask(setup, ("count", 0), (), True)(b"")
+
+
+def test_a_state_of_too_many_arrays_is_not_saved_although_workers_made_them(remote):
+    hierarchy.prepare(location := Location("store"))
+    resources = Resources("400MB", checkpoint=0, **remote)
+    with Draft(location, "counts") as draft, Run(resources, draft) as run:
+        (arrays,) = run.map(lambda n: [run.scratch.put(np.zeros(0)) for _ in range(n)], [30_000])
+        run.checkpoint.offer(arrays)
+        assert draft.load("stage") is None
+        run.checkpoint.offer(arrays[:2])
+        assert len(draft.load("stage")) == 2
+
+
 def test_a_store_that_workers_cannot_see_is_one_clear_error(remote):
     with (
         pytest.raises(ClusterError, match=r"cannot see the store .*absent"),
@@ -217,7 +238,7 @@ def test_jobs_that_each_need_a_whole_worker_go_to_different_ones(client, remote)
     client.wait_for_workers(2)
     hierarchy.prepare(location := Location("store"))
     with Draft(location, "factors") as draft, Run(Resources(**remote), draft) as run:
-        assert len(set(run.each(lambda *_: os.getpid(), "ab", run.budget.usable, ""))) == 2
+        assert len(set(run.jobs(lambda *_: os.getpid(), "ab", run.budget.usable, ""))) == 2
 
 
 def test_a_task_that_runs_twice_still_finds_what_it_freed(remote):

@@ -118,3 +118,9 @@ def test_a_folder_that_cannot_take_the_drawing_is_refused_before_the_work():
     Path("file").touch()
     with pytest.raises(SettingError, match=r"Cannot write the graphs to file.count\.dot"):
         Run(Resources(graphs="file"), stage="count")
+
+
+def test_a_url_is_no_folder_for_the_drawing():
+    with pytest.raises(SettingError, match="cannot be written to a URL") as refused:
+        Run(Resources(graphs="s3://key:secret@bucket/graphs"))
+    assert "secret" not in str(refused.value) and not list(Path().iterdir())

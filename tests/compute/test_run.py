@@ -166,7 +166,7 @@ def test_scratch_files_of_a_dead_run_are_removed_and_those_of_a_live_one_are_not
 def test_jobs_share_a_machine_only_where_each_fits():
     def budgets(need):
         with Run(Resources("2GB", 2, quiet=True)) as run:
-            return run.each(lambda _, own: (own.budget.workers, own.budget.usable), "abc", need, "")
+            return run.jobs(lambda _, own: (own.budget.workers, own.budget.usable), "abc", need, "")
 
     whole = budget.Budget(2 * 10**9, 2).usable
     assert budgets(whole // 2) == [(1, whole // 2), (1, whole // 2), (2, whole)]

@@ -176,7 +176,7 @@ class Scorer:
         for label, (task, questions) in product(labels, words.analogies.items()):
             for view in self.sweep.views(self.ranks[label]):
                 open_space = partial(_space, self._viewed(view), label)
-                parts = analogy.add_analogies(graph, open_space, questions, settings.analogy)
+                parts = analogy.add_analogies(graph, open_space, questions, settings.analogy, run)
                 steps[label, task].append(graph.add("score", partial(score, task), *parts))
         outputs = run.compute(graph)
         return {

@@ -100,7 +100,7 @@ class CountGraphs:
         done = {(each.split, block["start"]) for each in state.written for block in each.blocks}
         for group in range(groups):
             earlier = {split: state.partials[split] for split in splits[group::groups]}
-            merge = partial(merger.merge, earlier, done, writers)
+            merge = partial(merger.join_and_share, earlier, done, writers)
             merged = graph.add("merge", merge, *counts, then=partial(self._note_merged, group))
             for writer in range(writers):
                 write = partial(merger.write, self._draft, writer)
@@ -132,7 +132,7 @@ class CountGraphs:
     def _consolidate(self) -> None:
         """Replace the partial counts by ones that hold each cell once."""
         state, run, old = self._state, self._run, self._state.partials
-        new, spans = zip(*run.map(self._merger.without_pieces, old, name="margins"), strict=True)
+        new, spans = zip(*run.map(self._merger.without_pieces, old, name="survey"), strict=True)
         size = self._blocks_in_task(sum(map(len, spans)))
         shares = [
             share
@@ -147,7 +147,7 @@ class CountGraphs:
         for each in old:
             each.free()
         if run.scratch.kept:  # Otherwise the last checkpoint would keep the old pieces on the disk.
-            run.checkpoint.save(state)
+            run.checkpoint.save_if_room(state)
 
     def _write_margins(self) -> list[dict[str, Any]]:
         """Empty the state as the layouts take its place, since thousands of splits fill memory."""

@@ -75,7 +75,7 @@ class Merger:
     window: Window
     run: Run
 
-    def merge(
+    def join_and_share(
         self,
         earlier: dict[int, Partial],
         done: Collection[tuple[int, int]],
@@ -105,7 +105,7 @@ class Merger:
         return Merged(partials, shares)
 
     def write(self, draft: Draft, writer: int, merged: Merged) -> list[Written]:
-        """Add up and store the row blocks that `merge` gave to the write task of that number."""
+        """Add up and store the row blocks that were shared out to the write task of that number."""
         return [self._write_share(draft, share) for share in merged.shares[writer]]
 
     def compact(self, old: Partial) -> Partial:
