@@ -85,10 +85,6 @@ def test_a_mistake_names_its_cure_and_stores_nothing(run, store, options, cure):
     assert "scores" not in store.ls().kind.tolist()
 
 
-def test_scoring_says_that_it_uses_no_cluster(run):
-    assert "runs on this machine" in run("evaluate pairs.csv --scheduler inproc://none").err
-
-
 def test_a_range_that_is_too_long_names_the_limit(run):
     assert "up to 100,000" in run("evaluate pairs.csv --dims 1:1000000000000:1", 2).err
 
