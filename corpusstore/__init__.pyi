@@ -1,3 +1,4 @@
+from . import display as display
 from . import errors as errors
 from .api.cataloguing import add_to_catalog as add_to_catalog
 from .api.cataloguing import fetch as fetch

@@ -14,9 +14,9 @@ from reference import cells, segments_of, topical_text
 from systems import IS_WINDOWS
 
 import corpusstore as cs
+from corpusstore import display
 from corpusstore.cli.main import main
 from corpusstore.errors import StoreError
-from corpusstore.settings import shell
 from corpusstore.storage import staging
 from corpusstore.storage.location import Location
 from corpusstore.text.formats.ngram_names import is_bookkeeping, ngram_format
@@ -154,11 +154,11 @@ def test_gzip_and_hdf5_work_without_isal():
     ],
 )
 def test_suggestions_are_quoted_for_powershell_on_windows(monkeypatch, text, quoted):
-    monkeypatch.setattr(shell, "_IS_WINDOWS", True)
-    assert shell.shell_quote(text) == quoted
+    monkeypatch.setattr(display, "_IS_WINDOWS", True)
+    assert display.shell_quote(text) == quoted
 
 
 def test_powershell_is_told_to_run_a_quoted_program(monkeypatch):
-    monkeypatch.setattr(shell, "_IS_WINDOWS", True)
-    assert shell.shell_program(r"C:\My work\python.exe") == r'& "C:\My work\python.exe"'
-    assert shell.shell_program(r".venv\Scripts\corpusstore") == r".venv\Scripts\corpusstore"
+    monkeypatch.setattr(display, "_IS_WINDOWS", True)
+    assert display.shell_program(r"C:\My work\python.exe") == r'& "C:\My work\python.exe"'
+    assert display.shell_program(r".venv\Scripts\corpusstore") == r".venv\Scripts\corpusstore"

@@ -8,6 +8,7 @@ from corpusstore.api import stages
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Counts, Vectors
 from corpusstore.api.store import Store
+from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
@@ -16,7 +17,6 @@ from corpusstore.selection.subjects import Subject, result_with_key, split_label
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.settings import NONE, CountSettings, Resources, ViewSettings, given
-from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.results import find_all
 
 # A side is the whole corpus and all of its words, unless an option says otherwise.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from corpusstore.compute.budget import format_bytes
+from corpusstore.display import format_bytes
 from corpusstore.errors import InputError, StoreError
 from corpusstore.storage.addresses import public
 from corpusstore.storage.staging import remove_abandoned, whole_file

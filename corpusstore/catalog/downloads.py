@@ -12,8 +12,8 @@ from pathlib import Path
 from requests import Response
 
 from corpusstore.catalog import cache
-from corpusstore.compute.budget import format_bytes
 from corpusstore.compute.progress import Bar
+from corpusstore.display import format_bytes
 from corpusstore.errors import InputError, UnavailableError
 from corpusstore.storage.addresses import file_name, public
 from corpusstore.storage.fetching import FetchError, get, pieces

@@ -12,8 +12,8 @@ from corpusstore.catalog import cache, local_copies
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, added_catalogs, bare_name, shipped
 from corpusstore.catalog.records import Catalog, Entry, File
 from corpusstore.catalog.yamlfiles import MAX_BYTES, load_yaml
+from corpusstore.display import shell_quote
 from corpusstore.errors import InputError
-from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.addresses import is_url, public
 
 # A command looks up many names, and should ask a server for its catalog once.

@@ -12,11 +12,10 @@ import click
 from corpusstore.api import demonstration
 from corpusstore.api.handles import Vectors
 from corpusstore.cli.options import Call, command
-from corpusstore.compute.terminal import inert
+from corpusstore.display import inert, shell_program, shell_quote
 from corpusstore.queries import nearness
 from corpusstore.queries.records import Records
 from corpusstore.selection import descriptions
-from corpusstore.settings.shell import shell_program, shell_quote
 
 _WORDS = "freedom", "cotton", "france", "three"
 _CHANGING_WORDS = "energy", "union", "health"

@@ -16,7 +16,7 @@ import click
 
 from corpusstore.cli.messages import say
 from corpusstore.compute.address_space import within_address_limit
-from corpusstore.compute.terminal import inert
+from corpusstore.display import inert
 from corpusstore.errors import CorpusstoreError
 
 _COMMAND_MODULES = {

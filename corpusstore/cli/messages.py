@@ -2,7 +2,7 @@
 
 import click
 
-from corpusstore.compute.terminal import inert
+from corpusstore.display import inert
 
 
 def say(message: str) -> None:

@@ -13,8 +13,7 @@ from click.shell_completion import CompletionItem
 from rich.cells import cell_len
 
 from corpusstore.cli.spool import Spool, spooled
-from corpusstore.compute.budget import format_bytes
-from corpusstore.compute.terminal import inert
+from corpusstore.display import format_bytes, inert
 from corpusstore.queries.records import Numeral, Record, Records
 from corpusstore.storage.outputs import write_files
 from corpusstore.tables.quoting import csv_field

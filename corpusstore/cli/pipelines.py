@@ -7,7 +7,7 @@ import click
 from corpusstore.cli.completion import complete_corpus
 from corpusstore.cli.options import PATH, Call, command
 from corpusstore.cli.output import show
-from corpusstore.compute.budget import format_bytes
+from corpusstore.display import format_bytes
 from corpusstore.errors import SettingError
 from corpusstore.queries.records import Records
 from corpusstore.study import runner

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpusstore.compute import address_space
+from corpusstore.display import format_bytes
 from corpusstore.errors import BudgetError
 from corpusstore.settings import Resources
 
@@ -117,11 +118,3 @@ def return_freed_memory() -> None:
     """glibc keeps what each thread has freed, which would count against the next phase."""
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
         libc.malloc_trim(0)
-
-
-def format_bytes(size: float) -> str:
-    """A size as people read it."""
-    for unit, scale in (("GB", 1000 * MB), ("MB", MB), ("kB", 1000)):
-        if size >= scale:
-            return f"{size / scale:,.1f} {unit}"
-    return f"{size:.0f} bytes"

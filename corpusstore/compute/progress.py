@@ -3,7 +3,7 @@
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
-from corpusstore.compute.terminal import inert
+from corpusstore.display import inert
 
 
 class Bar:

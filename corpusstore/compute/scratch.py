@@ -12,8 +12,8 @@ import numpy as np
 import xxhash
 from numpy.typing import DTypeLike, NDArray
 
-from corpusstore.compute.budget import format_bytes
 from corpusstore.compute.scratch_folders import LocalFolder, ScratchFolder
+from corpusstore.display import format_bytes
 from corpusstore.errors import BudgetError, DamagedError
 
 # Once memory is full, arrays below this size stay out of it. Thousands of them would each take a

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol, TypeVar
 
+from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.superseded import current_names
-from corpusstore.settings.shell import shell_quote
 from corpusstore.storage import builds, hierarchy, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result, find, listed

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.selection.groups import complete_settings, not_default
@@ -10,7 +11,6 @@ from corpusstore.selection.outdated import has_default_rank, settings_of, why_ou
 from corpusstore.selection.subjects import Subject
 from corpusstore.settings import NONE, CountSettings, format_option
 from corpusstore.settings.declarations import list_labels
-from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.results import Result, find_all
 
 COMMANDS = {"counts": "count", "factors": "svd", "scores": "evaluate --corpus"}

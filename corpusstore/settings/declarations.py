@@ -7,10 +7,10 @@ from dataclasses import Field, dataclass, field, fields
 from functools import update_wrapper
 from typing import Any, ClassVar, Self, TypeVar
 
+from corpusstore.display import shell_quote
 from corpusstore.errors import SettingError
 from corpusstore.settings.kinds import FLAG, NONE, WORDS, Kind
 from corpusstore.settings.lists import ListLabel, WordList, parse_label
-from corpusstore.settings.shell import shell_quote
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 # The names of the settings that are declared as word lists. Each group adds its own.

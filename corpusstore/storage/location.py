@@ -11,8 +11,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
+from corpusstore.display import shell_quote
 from corpusstore.errors import CorpusstoreError, DamagedError, StoreError
-from corpusstore.settings.shell import shell_quote
 from corpusstore.storage.addresses import file_name, public
 from corpusstore.storage.bucket import Bucket
 from corpusstore.storage.folder import FileState, Folder

@@ -7,7 +7,7 @@ import pytest
 from reference import snapshot, topical_text
 
 import corpusstore as cs
-from corpusstore.settings.shell import shell_quote
+from corpusstore.display import shell_quote
 
 
 @pytest.fixture(scope="module")

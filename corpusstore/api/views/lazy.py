@@ -10,7 +10,8 @@ import numpy as np
 import xarray as xr
 
 from corpusstore.api.views.cubes import Cube
-from corpusstore.compute.budget import available_memory, format_bytes
+from corpusstore.compute.budget import available_memory
+from corpusstore.display import format_bytes
 from corpusstore.errors import BudgetError, SelectionError
 from corpusstore.vectors.space import Dense
 

@@ -1,4 +1,4 @@
-"""Quoting for the commands that messages suggest."""
+"""How messages show users' text, sizes, and the commands that they suggest."""
 
 import re
 import shlex
@@ -7,6 +7,21 @@ import sys
 _IS_WINDOWS = sys.platform == "win32"
 # PowerShell would cut a bare word that starts with a hyphen at its first dot or colon.
 _BARE_ON_WINDOWS = re.compile(r"[\w.\\/][\w.\\/:=+-]*|-[\w-]+")
+# Control codes and direction overrides, with which a word could rewrite the screen.
+_ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def inert(text: str) -> str:
+    """`text` made safe to show in a terminal, with escapes that JSON reads back."""
+    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def format_bytes(size: float) -> str:
+    """A size as people read it."""
+    for unit, scale in (("GB", 10**9), ("MB", 10**6), ("kB", 1000)):
+        if size >= scale:
+            return f"{size / scale:,.1f} {unit}"
+    return f"{size:.0f} bytes"
 
 
 def shell_quote(text: str) -> str:
