@@ -1,10 +1,9 @@
 """The xarray backend: `xr.open_datatree("work.zarr", engine="corpusstore")`."""
 
-import uuid
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any, Self
+from typing import Any
 
 import xarray as xr
 from xarray.backends import BackendArray, BackendEntrypoint
@@ -13,6 +12,7 @@ from xarray.core import indexing
 from corpusstore.api.handles import Counts, Vectors, Weights
 from corpusstore.api.store import open_store
 from corpusstore.api.views import cubes
+from corpusstore.api.views.selections import Selection
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.selection.matching import distinct, select
@@ -26,9 +26,6 @@ Dropped = str | Iterable[str] | None
 
 class _Array(BackendArray):
     def __init__(self, cube: cubes.Cube) -> None:
-        # xarray imports every backend to list them, and this would load Dask.
-        from corpusstore.api.views.lazy import Selection
-
         self.selection = Selection.whole(cube)
         self.shape, self.dtype = self.selection.shape, self.selection.dtype
 
@@ -39,18 +36,6 @@ class _Array(BackendArray):
             indexing.IndexingSupport.OUTER,
             lambda at: self.selection.narrowed(at).load(),
         )
-
-
-class _Variable(xr.Variable):
-    """xarray names chunks after the store's address, so Dask would take the arrays that were
-    opened before and after a recount for one and the same."""
-
-    __slots__ = ()
-
-    def chunk(self, *args: Any, from_array_kwargs: Any = None, **options: Any) -> Self:
-        if name := (from_array_kwargs or {}).get("name"):
-            from_array_kwargs = from_array_kwargs | {"name": f"{name}-{uuid.uuid4().hex}"}
-        return super().chunk(*args, **options | {"from_array_kwargs": from_array_kwargs})
 
 
 class Backend(BackendEntrypoint):
@@ -138,5 +123,5 @@ def _variables(*alike: cubes.Cube) -> xr.Dataset:
         array, dimensions = _Array(cube), list(cube.coordinates)
         encoding = {"preferred_chunks": dict(zip(dimensions, array.selection.chunks, strict=True))}
         lazy = indexing.LazilyIndexedArray(array)
-        variables[cube.name] = _Variable(dimensions, lazy, cube.attributes, encoding)
+        variables[cube.name] = xr.Variable(dimensions, lazy, cube.attributes, encoding)
     return xr.Dataset(variables, alike[0].xarray_coordinates)

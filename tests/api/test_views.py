@@ -6,7 +6,7 @@ import xarray as xr
 from reference import cells, topical_text
 
 import corpusstore as cs
-from corpusstore.api.views import lazy
+from corpusstore.api.views import selections
 from corpusstore.errors import BudgetError, SelectionError
 from corpusstore.matrix import writing
 from corpusstore.storage.location import Location
@@ -16,7 +16,7 @@ from corpusstore.storage.location import Location
 def two(store, monkeypatch):
     """Counts of two corpora with other vocabularies and splits, in many blocks."""
     monkeypatch.setattr(writing, "BLOCK_CELLS", 150)
-    monkeypatch.setattr(lazy, "CHUNK_CELLS", 300)
+    monkeypatch.setattr(selections, "CHUNK_CELLS", 300)
     return [
         cs.count(cs.ingest(store, topical_text("abc"), name="one"), splits=2),
         cs.count(cs.ingest(store, topical_text("bd", seed=1), name="two"), splits=3, contexts=9),
@@ -88,6 +88,9 @@ def test_views_are_the_union_with_nan_where_a_corpus_lacks_a_label(store, two):
         lambda cube: cube.sel(target=[]),
         lambda cube: cube.copy().sel(corpus="one", target="a1"),
         lambda cube: (cube + 1).sum(),
+        lambda cube: cube.sum("split") - cube,
+        lambda cube: xr.concat([cube.where(cube > 2), cube], "copy").mean("copy"),
+        lambda cube: xr.apply_ufunc(np.sqrt, cube, dask="parallelized", output_dtypes=[float]),
     ],
 )
 def test_selections_and_reductions_equal_those_of_a_dense_array(store, two, query):
@@ -107,11 +110,26 @@ def test_selecting_a_row_reads_only_that_rows_block(store, two, reads):
 
 
 def test_loading_too_much_is_refused_but_reducing_it_works(store, two, monkeypatch):
-    monkeypatch.setattr(lazy, "available_memory", lambda: 20_000)
+    monkeypatch.setattr(selections, "available_memory", lambda: 20_000)
     for load in (lambda cube: cube.values, xr.DataArray.compute, xr.DataArray.persist):
         with pytest.raises(BudgetError, match="select fewer"):
             load(store.counts())
     assert float(store.counts().sum()) == float(eager(two).sum())
+
+
+def test_an_assignment_shows_in_later_selections(store, two):
+    cube = store.counts()
+    cube.loc[{"target": "a1"}] = -1
+    cells = cube.sel(corpus="one", split="0", target=["a1", "a0"], context="b9")
+    assert cells.values.tolist() == [-1, 0]
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning", "ignore:The data type")
+def test_a_selection_is_written_to_a_file_without_loading_it(store, two, monkeypatch):
+    expected = eager(two)
+    monkeypatch.setattr(selections, "available_memory", lambda: 20_000)
+    store.counts().to_zarr("dense.zarr")
+    assert_same(xr.open_zarr("dense.zarr").counts, expected)
 
 
 def test_the_bare_array_never_gives_another_shape_than_numpy_would(store, two):
@@ -178,7 +196,7 @@ def test_chunks_opened_before_and_after_a_recount_stay_apart(is_remote, request)
     opened = []
     for text in "a b a", "a b a b a":
         cs.count(cs.ingest(address, [text], name="text", replace=True), window=1, min_count=1)
-        opened.append(xr.open_dataset(address, engine="corpusstore", chunks={}).counts)
+        opened.append(xr.open_dataset(address, engine="corpusstore").counts.chunk(target=1))
     assert int((opened[1] - opened[0]).sum()) == 8 - 4
     assert pickle.loads(pickle.dumps(opened[0])).sum() == 4
 

@@ -17,7 +17,7 @@ from corpusstore.vectors.space import Dense, Numbers
 from corpusstore.vectors.view import SplitVectors
 
 # Characters. One long token in a large vocabulary must not cost gigabytes.
-_MOST_PADDED = 1 << 24
+_MAX_PADDED = 1 << 24
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def _coordinates(handles: Sequence[Labelled]) -> dict[str, NDArray[Any]]:
 
 def _as_strings(labels: NDArray[Any]) -> NDArray[Any]:
     """xarray plots labels only as NumPy strings, which are all padded to the longest."""
-    if labels.dtype != object or len(labels) * max(map(len, labels)) > _MOST_PADDED:
+    if labels.dtype != object or len(labels) * max(map(len, labels)) > _MAX_PADDED:
         return labels
     return labels.astype(str)
 

@@ -170,6 +170,9 @@ CASES = [
         Cure(">>> store.counts().sel(target='cat', context='sat').values.item()", returns=6),
         Cure(">>> store.counts().sum().values.item()", returns=66),
         Cure(">>> store.find_counts().{0}.sum()", returns=66),
-        patch={"api.views.lazy.available_memory": lambda: 200, "api.views.lazy.CHUNK_CELLS": 5},
+        patch={
+            "api.views.selections.available_memory": lambda: 200,
+            "api.views.selections.CHUNK_CELLS": 5,
+        },
     ),
 ]
