@@ -12,6 +12,7 @@ import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import locket
 
@@ -31,7 +32,7 @@ class Claim:
         self._token = uuid.uuid4().hex
         self._number = 0
         self.taken = False
-        self._lock: locket._Locker | None = None
+        self._lock: Any = None
         self._stopped = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
 

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from corpusstore.api.views.cubes import Cube
-from corpusstore.compute.budget import available_memory, format_bytes
+from corpusstore.compute.budget import available_memory
+from corpusstore.display import format_bytes
 from corpusstore.errors import BudgetError, SelectionError
 from corpusstore.vectors.space import Dense
 
