@@ -14,7 +14,7 @@ jobs:
       fail-fast: false
       matrix:
         system: [ubuntu-latest, windows-latest, macos-latest]
-        python: ["3.11", "3.14"]
+        python: ["3.12", "3.14"]
     runs-on: ${{ matrix.system }}
     timeout-minutes: 60
     steps:
@@ -35,7 +35,7 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.12"
       - run: python -m pip install uv
       - run: uv venv && uv pip install --resolution lowest-direct --only-binary ":all:" -e ".[test]"
       - run: .venv/bin/pytest -n 2
@@ -47,6 +47,6 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version: "3.12"
       - run: python -m pip install -c requirements.lock -e ".[dev]"
       - run: ruff check . && ruff format --check . && mypy && lint-imports
