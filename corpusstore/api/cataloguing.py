@@ -7,36 +7,38 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Handle, data_frame
+from corpusstore.api.handles import Handle
 from corpusstore.api.maintenance.sharing import publish
 from corpusstore.api.store import open_store
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, PathLike, bare_name
 from corpusstore.errors import InputError, SettingError, StoreError, UnavailableError
-from corpusstore.queries.records import Records
+from corpusstore.queries.answers import Answer, Question
 from corpusstore.selection.subjects import keys_of
 from corpusstore.storage.addresses import is_url, public
 from corpusstore.tasks.kinds import TASK_KINDS
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from corpusstore.catalog.records import Entry
     from corpusstore.storage.location import Location
 
 _log = logging.getLogger("corpusstore")
 
 
-def catalog_records(names: Iterable[str] = (), kind: str | None = None) -> Records:
-    """A record for each entry of each catalog in use, or for those of `names` or `kind`."""
+@Question
+def list_catalog(*names: str, kind: str | None = None) -> Answer:
+    """A row for each entry of the catalogs in use, with its address, licence and citation.
+
+    >>> list_catalog(kind="similarity")
+    """
     from corpusstore.catalog import entries, local_copies
 
     entries.clear_remote_cache()
-    catalogs, names = entries.catalogs(strict=True), list(names)
+    catalogs = entries.catalogs(strict=True)
     wanted = {name for name in names if "#" not in name}
     if unknown := wanted.difference(*catalogs.values()):
         raise _unknown(min(unknown))
@@ -59,15 +61,7 @@ def catalog_records(names: Iterable[str] = (), kind: str | None = None) -> Recor
         if source and (chosen := entries.entry(given)) and kind in (None, chosen.kind):
             status = local_copies.status(name, chosen)
             records.append(_record(name, chosen) | {"status": status, "catalog": public(source)})
-    return records
-
-
-def list_catalog(*names: str, kind: str | None = None) -> pd.DataFrame:
-    """A row for each entry of the catalogs in use, with its address, licence and citation.
-
-    >>> list_catalog(kind="similarity")
-    """
-    return data_frame(catalog_records(names, kind))
+    return Answer(records)
 
 
 def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> dict[str, Path]:

@@ -1,35 +1,34 @@
 """Two splits or corpora set against each other: whose use differs, and which contexts differ."""
 
-from __future__ import annotations
-
 import logging
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from corpusstore.api import stages
+from corpusstore.api.comparison_sides import find_side
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words, data_frame
+from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words
 from corpusstore.api.handles.results import flatten, sources_of
 from corpusstore.api.handles.vectors import Side, one_split, side
+from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations
-from corpusstore.queries.records import Records, check_count, from_columns, optional_frequencies
+from corpusstore.queries.answers import Answer, Question
+from corpusstore.queries.records import check_count, from_columns, optional_frequencies
 from corpusstore.queries.words import note_kept, require_vectors
+from corpusstore.selection.groups import VECTOR_GROUPS
 from corpusstore.selection.matching import keeps_chosen_words
-from corpusstore.settings import Resources, option, takes
+from corpusstore.settings import Resources, given, option, takes
 from corpusstore.vectors.alignment import held_by_both, shared_targets
 from corpusstore.vectors.change import Drift
 from corpusstore.vectors.space import Numbers
 from corpusstore.vectors.view import SplitVectors
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Neighbours of which the overlap is measured.
 OVERLAP = 25
@@ -43,6 +42,7 @@ _ALIKE = (
 _log = logging.getLogger("corpusstore")
 
 
+@Question
 @takes(Resources)
 def compare(
     a: Side,
@@ -54,7 +54,7 @@ def compare(
     seed: int = 0,
     store: StoreLike | None = None,
     **settings: Any,
-) -> pd.DataFrame:
+) -> Answer:
     """The `n` words whose use differs most between `a` and `b` (all for None), or just `words`.
 
     A side is vectors, or a pair (vectors, split). The control deals both sides' documents out at
@@ -62,80 +62,14 @@ def compare(
 
     >>> compare((vectors, "Jane Austen"), (vectors, "Mark Twain"))
     """
-    check_count(1 if n is None else n)
-    check_count(neighbours, "--neighbours")
-    records = comparison_records(
-        a, b, flatten(words), n, neighbours, control, seed, store, **settings
-    )
-    return data_frame(records, source_of_sides(a, b))
-
-
-def source_of_sides(a: Side, b: Side) -> str:
-    (first, one), (second, other) = (one_split(*side(each)) for each in (a, b))
-    if first.source == second.source:
-        return f"split {one.label} against {other.label} of {first.source}"
-    return "; against ".join(
-        f"split {part.label} of " * (part.label != "all") + model.source
-        for model, part in ((first, one), (second, other))
-    )
-
-
-def side_by_side(
-    matrices: Matrix | Iterable[Matrix], *words: Words, n: int = 10, split: Splits = None
-) -> pd.DataFrame:
-    """The words' `n` best contexts in any corpus and split, with a column for each of those.
-
-    >>> side_by_side([wiki_weights, books_weights], "cell")
-    """
-    every = list(matrices) if isinstance(matrices, Iterable) else [matrices]
-    if not every or not all(isinstance(each, Matrix) for each in every):
-        raise SettingError("side_by_side() takes counts or weights; use count() or weight().")
-    if len({each.name for each in every}) < len(every):
-        raise SettingError("Columns are labelled by corpus; give one matrix of each.")
-    sides = {each.name: (each.labels, each.parts(split)) for each in every}
-    return data_frame(associations.side_by_side(sides, flatten(words), n), sources_of(every))
-
-
-@dataclass(frozen=True)
-class _Pair:
-    """Two splits, and their target numbers of the words that are compared."""
-
-    models: tuple[Vectors, Vectors]
-    parts: tuple[SplitVectors, SplitVectors]
-    shared: Numbers
-
-    def drift(self) -> Drift:
-        return Drift.between(*self.parts, self.shared)
-
-    def nearest(self, chosen: Numbers, count: int) -> list[list[list[str]]]:
-        """For each side, the neighbours of each chosen word."""
-        return [
-            [model.labels.targets[others].tolist() for others, _ in part.neighbours(own, count)]
-            for model, part, own in zip(
-                self.models, self.parts, self.shared[:, chosen], strict=True
-            )
-        ]
-
-
-def comparison_records(
-    a: Side,
-    b: Side,
-    words: Sequence[str],
-    n: int | None,
-    neighbours: int,
-    control: bool,
-    seed: int = 0,
-    store: StoreLike | None = None,
-    **resources: Any,
-) -> Records:
-    """What `compare` returns, as records."""
+    _check_counts(n, neighbours)
     pair = _paired(a, b)
-    chosen = _asked(pair, words) if words else None
+    chosen = _asked(pair, asked) if (asked := flatten(words)) else None
     drift = pair.drift()
     shuffled, chance = None, None
     try:
         if control:
-            shuffled = _control(pair, seed, store, resources)
+            shuffled = _control(pair, seed, store, settings)
             chance = shuffled.drift()
     except SelectionError as error:
         shuffled = None
@@ -158,7 +92,92 @@ def comparison_records(
         columns[f"frequency_{name}"] = optional_frequencies(part.frequencies[own[chosen]])
     for name, found in zip("ab", nearest, strict=True):
         columns[f"neighbours_{name}"] = [each[:neighbours] for each in found]
-    return from_columns(columns)
+    return Answer(from_columns(columns), _source(a, b))
+
+
+@Question
+@takes(*VECTOR_GROUPS, Resources)
+def compare_by_name(
+    store: StoreLike | None,
+    a: str,
+    b: str,
+    *words: Words,
+    n: int | None = 20,
+    neighbours: int = 5,
+    control: bool = True,
+    into: StoreLike | None = None,
+    **settings: Any,
+) -> Answer:
+    """`compare` for sides that are given as NAME, NAME:SPLIT or SPLIT.
+
+    The built model serves where it fits `settings`. What has to be computed goes to `into`.
+
+    >>> compare_by_name("work.zarr", "Jane Austen", "Mark Twain", split_by="author")
+    """
+    _check_counts(n, neighbours)  # Before any long work.
+    first, second = (find_side(open_store(store), each, into, settings) for each in (a, b))
+    resources = given(settings, Resources)
+    return compare.stream(
+        first, second, *words, n=n, neighbours=neighbours, control=control, store=into, **resources
+    )
+
+
+def _check_counts(n: int | None, neighbours: int) -> None:
+    check_count(1 if n is None else n)
+    check_count(neighbours, "--neighbours")
+
+
+def _source(a: Side, b: Side) -> str:
+    (first, one), (second, other) = (one_split(*side(each)) for each in (a, b))
+    if first.source == second.source:
+        return f"split {one.label} against {other.label} of {first.source}"
+    return "; against ".join(
+        f"split {part.label} of " * (part.label != "all") + model.source
+        for model, part in ((first, one), (second, other))
+    )
+
+
+@Question
+def side_by_side(
+    matrices: Matrix | Iterable[Matrix] | Mapping[str, Matrix],
+    *words: Words,
+    n: int = 10,
+    split: Splits = None,
+) -> Answer:
+    """The words' `n` best contexts in any corpus and split, with a column for each of those.
+
+    >>> side_by_side([wiki_weights, books_weights], "cell")
+    """
+    values = matrices.values() if isinstance(matrices, Mapping) else matrices
+    every = list(values) if isinstance(values, Iterable) else [values]
+    if not every or not all(isinstance(each, Matrix) for each in every):
+        raise SettingError("side_by_side() takes counts or weights; use count() or weight().")
+    named = matrices if isinstance(matrices, Mapping) else {each.name: each for each in every}
+    if len(named) < len(every):
+        raise SettingError("Columns are labelled by corpus; give one matrix of each.")
+    sides = {name: (each.labels, each.parts(split)) for name, each in named.items()}
+    return Answer(associations.side_by_side(sides, flatten(words), n), sources_of(every))
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """Two splits, and their target numbers of the words that are compared."""
+
+    models: tuple[Vectors, Vectors]
+    parts: tuple[SplitVectors, SplitVectors]
+    shared: Numbers
+
+    def drift(self) -> Drift:
+        return Drift.between(*self.parts, self.shared)
+
+    def nearest(self, chosen: Numbers, count: int) -> list[list[list[str]]]:
+        """For each side, the neighbours of each chosen word."""
+        return [
+            [model.labels.targets[others].tolist() for others, _ in part.neighbours(own, count)]
+            for model, part, own in zip(
+                self.models, self.parts, self.shared[:, chosen], strict=True
+            )
+        ]
 
 
 def _paired(a: Side, b: Side) -> _Pair:

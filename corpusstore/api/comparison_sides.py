@@ -67,9 +67,8 @@ def _counts(
         return store.find_counts(subject.address, split=split or "all", **whole | wanted)
     if split is not None:
         wanted = with_splits(subject, wanted, [split])
-    corpus = store.corpus(subject.address)
-    stored = stages.stored_counts([corpus], wanted) if into else None
-    return stored or stages.count(corpus, store=into, **wanted, **given(typed, Resources))
+    corpora = [store.corpus(subject.address)]
+    return stages.count_into(corpora, wanted | given(typed, Resources), into)
 
 
 def _locate(store: Store, address: str, settings: Mapping[str, Any]) -> tuple[Subject, str | None]:

@@ -3,15 +3,48 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from corpusstore.api.store import Store
-from corpusstore.queries.concordance import Concordance
+from corpusstore.api.destinations import StoreLike
+from corpusstore.api.handles import Splits
+from corpusstore.api.handles.results import flatten, labels_of
+from corpusstore.api.store import Store, open_store
+from corpusstore.queries.answers import Question
+from corpusstore.queries.concordance import Concordance, Passages
 from corpusstore.selection import descriptions, suggestions
-from corpusstore.selection.subjects import Subject, subjects
+from corpusstore.selection.subjects import Names, Subject, subjects
 from corpusstore.selection.text_settings import text_settings, with_splits
+from corpusstore.settings import CountSettings, given, takes
 from corpusstore.text.corpus import StoredCorpus
 
 
-def find_concordance(
+@Question
+@takes(CountSettings)
+def concordance(
+    store: StoreLike | None,
+    word: str,
+    *,
+    near: str | None = None,
+    n: int | None = None,
+    width: int = 8,
+    corpus: Names = None,
+    split: Splits = None,
+    **settings: Any,
+) -> Passages:
+    """The passages that hold a word: `n` of each corpus, or all.
+
+    The text is read as `settings` say, in the splits of its last build unless others are given.
+    With `near` it is read as the stored counts read it, and the hits make up that cell.
+
+    >>> concordance("work.zarr", "liberty", where="year=1861..1864")
+    """
+    opened, splits, options = open_store(store), labels_of(split), given(settings, CountSettings)
+    found, sources = {}, []
+    for name in flatten([corpus or None]):
+        found[name], source = _find(opened, name, word, near, splits, options)
+        sources.append(source)
+    return Passages(found, n, width, "; ".join(sources))
+
+
+def _find(
     store: Store,
     corpus: str | None,
     word: str,

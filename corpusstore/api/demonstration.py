@@ -4,15 +4,14 @@ import logging
 from typing import Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Corpus, Vectors
-from corpusstore.api.stages import build, count, svd, weight
+from corpusstore.api.handles import Vectors
+from corpusstore.api.stages import build
 from corpusstore.api.store import Store, open_store
 from corpusstore.errors import UnavailableError
 from corpusstore.settings import Resources, takes
 from corpusstore.storage import hierarchy, names
 
 NAME = "demo"
-_RANK = 100
 # The key of the sample of Wikipedia, which stores of version 0.3.0 hold under the same name.
 _EARLIER_DEMO = "548efeaf085eeaa6ea5aedcf"
 _log = logging.getLogger("corpusstore")
@@ -31,17 +30,11 @@ def demo(
     opened = open_store(store)
     is_earlier = name == NAME and _holds_earlier_demo(opened)
     vectors = build(
-        opened, _addresses(), name=name, replace=replace or is_earlier, rank=_RANK, **settings
+        opened, _addresses(), name=name, replace=replace or is_earlier, rank=100, **settings
     )
     if is_earlier:
         _log.warning("The name demo has moved from the sample of Wikipedia, whose results stay.")
     return vectors
-
-
-def by_century(corpus: Corpus, **resources: Any) -> Vectors:
-    """The demo's vectors for each century. The ten years before 1800 hold too little text."""
-    counts = count(corpus, split_by="year:100", where="year=1800..2099", **resources)
-    return svd(weight(counts), rank=_RANK, **resources).vectors()
 
 
 def _holds_earlier_demo(store: Store) -> bool:

@@ -5,16 +5,19 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from corpusstore.api.handles import Counts, Vectors
-from corpusstore.api.store import Store
+from corpusstore.api.destinations import StoreLike
+from corpusstore.api.handles import Counts, Splits, Vectors, Words
+from corpusstore.api.handles.results import flatten, labels_of
+from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.queries import frequencies
+from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, subjects
 from corpusstore.selection.suggestions import AmbiguityError, several_corpora
 from corpusstore.selection.text_settings import OF_TEXT, says_how_to_split, with_splits
-from corpusstore.settings import NONE
+from corpusstore.settings import NONE, CountSettings, given, takes
 from corpusstore.storage.results import find_all
 from corpusstore.text.corpus import StoredCorpus
 
@@ -23,15 +26,24 @@ _CHANGING = "split_by", "where", "sample", "stem", "lemmatise"
 _log = logging.getLogger("corpusstore")
 
 
-def find_frequencies(
-    store: Store,
-    corpus: Names,
-    words: Sequence[str],
-    splits: Sequence[str],
-    options: Mapping[str, Any],
+@Question
+@takes(CountSettings)
+def frequency(
+    store: StoreLike | None,
+    *words: Words,
+    corpus: Names = None,
+    split: Splits = None,
     strict: bool = True,
-) -> tuple[Records, str]:
-    """The frequencies and their source. Without `corpus`, every corpus answers that can."""
+    **settings: Any,
+) -> Answer:
+    """How often each word occurs in some corpora, or in every one that can answer.
+
+    The text is read as `settings` say, in the splits of its last build unless others are given.
+    Unless `strict`, what is not one token gets an empty row instead of an error.
+
+    >>> frequency("work.zarr", "freedom", split_by="party")
+    """
+    store, splits, options = open_store(store), labels_of(split), given(settings, CountSettings)
     every = subjects(store.location, corpus)
     if corpus is None:
         every = [subject for subject in every if _has_own_frequencies(store, subject)]
@@ -41,7 +53,7 @@ def find_frequencies(
     answers, refusals = {}, {}
     for subject in built or every:
         try:
-            answers[subject] = _in_corpus(store, subject, words, splits, options, strict)
+            answers[subject] = _in_corpus(store, subject, flatten(words), splits, options, strict)
         except (SelectionError, SettingError) as error:
             if corpus is not None or isinstance(error, AmbiguityError):
                 raise
@@ -61,7 +73,7 @@ def find_frequencies(
         for label, subject in labelled.items()
         for record in answers[subject][0]
     ]
-    return records, "; ".join(source for _, source in answers.values())
+    return Answer(records, "; ".join(source for _, source in answers.values()))
 
 
 def _has_own_frequencies(store: Store, subject: Subject) -> bool:

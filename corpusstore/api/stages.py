@@ -10,11 +10,12 @@ from typing import Any, TypeVar, cast
 from corpusstore.api.destinations import StoreLike, carry_name, destination, locate
 from corpusstore.api.handles import Corpus, Counts, Factors, Handle, Vectors, Weights
 from corpusstore.api.ingesting import ingest
+from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.selection.groups import VECTOR_GROUPS
+from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import (
@@ -93,14 +94,21 @@ def _part_of_name(corpus: Corpus) -> str:
     return corpus.name if is_current else corpus.key
 
 
-def stored_counts(corpora: Sequence[Corpus], settings: dict[str, Any]) -> Counts | None:
-    """What `count` would find in the store of `corpora`, if it is there."""
+def count_into(
+    corpora: Sequence[Corpus], settings: dict[str, Any], into: StoreLike | None
+) -> Counts:
+    """`count` into another store, unless the store of `corpora` has those counts already."""
     from corpusstore.matrix.count.counting import stored_key
 
-    location, wanted = corpora[0].result.location, CountSettings.among(with_word_lists(settings))
-    key = stored_key(location, [each.key for each in corpora], wanted)
-    result = find(location, "counts", key)
-    return Counts("+".join(each.name for each in corpora), result) if result else None
+    if into:
+        location, wanted = (
+            corpora[0].result.location,
+            CountSettings.among(with_word_lists(settings)),
+        )
+        key = stored_key(location, [each.key for each in corpora], wanted)
+        if result := find(location, "counts", key):
+            return Counts("+".join(each.name for each in corpora), result)
+    return count(corpora, store=into, **given(settings, CountSettings, Resources))
 
 
 @takes(Resources)
@@ -175,18 +183,6 @@ def build(
 
     >>> build("work.zarr", "wiki/*.txt.zst").neighbours("king")
     """
-    *_, factors = build_stages(store, inputs, name, replace, settings)
-    return factors.vectors(**given(settings, ViewSettings))
-
-
-def build_stages(
-    store: StoreLike,
-    inputs: Sequence[Any],
-    name: str | None,
-    replace: bool,
-    settings: dict[str, Any],
-) -> tuple[Corpus, Counts, Factors]:
-    """The result of each stage of `build`. The factors are recorded as the corpus's built model."""
     settings = check_settings(settings)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
@@ -195,7 +191,30 @@ def build_stages(
     location, now = factors.result.location, datetime.now(UTC).isoformat(timespec="microseconds")
     if location.writable:
         builds.record(location, builds.Build(factors.name, factors.key, now))
-    return corpus, counts, factors
+    return factors.vectors(**given(settings, ViewSettings))
+
+
+@takes(*FACTOR_GROUPS, Resources)
+def svd_by_name(
+    store: StoreLike | None, *names: str, into: StoreLike | None = None, **settings: Any
+) -> tuple[Counts, Factors]:
+    """`count`, `weight` and `svd` for a stored corpus, or for a hybrid of several.
+
+    What has to be computed goes to `into`. Unlike `build`, this changes no other answer.
+
+    >>> counts, factors = svd_by_name("work.zarr", "wiki", window=2, rank=100)
+    """
+    opened, settings = open_store(store), check_settings(settings)
+    try:
+        corpora = opened.corpora(*names)
+    except SelectionError:
+        # Imported and published counts have no text, so the settings choose among them.
+        if len(names) != 1:
+            raise
+        counts = opened.find_counts(names[0], **given(settings, CountSettings))
+    else:
+        counts = count_into(corpora, settings, into)
+    return counts, factorise(counts, settings, into)
 
 
 def check_settings(settings: dict[str, Any]) -> dict[str, Any]:

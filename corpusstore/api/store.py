@@ -2,29 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api import listing
 from corpusstore.api.destinations import StoreLike, locate
-from corpusstore.api.handles import Corpus, Counts, Vectors, Weights, data_frame
+from corpusstore.api.handles import Corpus, Counts, Vectors, Weights
 from corpusstore.api.handles.results import Splits, labels_of, sources_of
-from corpusstore.errors import SelectionError
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.queries.answers import Answer, Question
 from corpusstore.selection.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.selection.matching import by_label, matches
-from corpusstore.selection.subjects import Names, subjects
+from corpusstore.selection.subjects import Names, by_name, keys_of, subjects
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
-from corpusstore.settings import CountSettings, ViewSettings, given, identity, takes
+from corpusstore.settings import (
+    CountSettings,
+    SvdSettings,
+    ViewSettings,
+    given,
+    identity,
+    option,
+    takes,
+)
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result
 
 if TYPE_CHECKING:
-    import pandas as pd
     import xarray as xr
 
 
@@ -40,12 +49,23 @@ class Store:
         self.location = location
 
     def __repr__(self) -> str:
-        corpora = ", ".join(map(repr, sorted(current_names(self.location)))) or "empty"
+        corpora = ", ".join(map(repr, self.names)) or "empty"
         return f"<Store {self.location.address}: {corpora}>"
 
-    def ls(self) -> pd.DataFrame:
+    @property
+    def names(self) -> list[str]:
+        """Those of its corpora."""
+        return sorted(current_names(self.location))
+
+    @property
+    def option(self) -> str:
+        """What a suggested command must end in to reach this store: nothing for the default one."""
+        return self.location.option
+
+    @Question
+    def ls(self) -> Answer:
         """A row for each stored result."""
-        return data_frame(listing.ls(self.location))
+        return Answer(listing.ls(self.location))
 
     def info(self, corpus: Names = None) -> list[dict[str, Any]]:
         """Sizes, settings and provenance of each current result."""
@@ -59,6 +79,15 @@ class Store:
                 f"The text of {name!r} is not in {self.location.address}; use its own store."
             )
         return Corpus(subject.name, subject.text)
+
+    def corpora(self, *names: str) -> list[Corpus]:
+        """The texts with these names or keys. A hybrid's name, such as wiki+books, gives both."""
+        stored = keys_of(self.location, None).keys()
+        if len(names) == 1 and "+" in names[0] and set(parts := names[0].split("+")) <= stored:
+            with suppress(SelectionError):
+                return [self.corpus(names[0])]
+            names = tuple(parts)
+        return [self.corpus(name) for name in names]
 
     @takes(CountSettings)
     def find_counts(
@@ -81,6 +110,36 @@ class Store:
         """Vectors of the stored SVD that these settings select, among those that have `split`."""
         (found,) = self._vectors(corpus, settings, split, single=True)
         return found.factors.vectors(**given(settings, ViewSettings))
+
+    @takes(*WEIGHT_GROUPS)
+    def find_matrices(
+        self, corpus: Names = None, *, split: Splits = None, **settings: Any
+    ) -> dict[str, Weights]:
+        """The weights of each corpus, by name. Without `corpus`, of each that has such counts."""
+        names = _listed(corpus) or [each.name for each in self._counts(None, settings)]
+        return by_name({name: self.find_weights(name, split=split, **settings) for name in names})
+
+    @takes(*VECTOR_GROUPS)
+    def find_models(
+        self, corpus: Names = None, *, split: Splits = None, rows: bool = False, **settings: Any
+    ) -> dict[str, Vectors]:
+        """The vectors of each corpus, by name. Without `corpus`, the one that `find_vectors` gives.
+
+        With `rows` they are weighted rows, and `dims` counts their contexts.
+        """
+
+        def find(name: str | None) -> Vectors:
+            if not rows:
+                return self.find_vectors(name, split=split, **settings)
+            weights = self.find_weights(name, split=split, **given(settings, *WEIGHT_GROUPS))
+            return weights.vectors(settings.get("dims"))
+
+        of_svd = [name for name in given(settings, SvdSettings, ViewSettings) if name != "dims"]
+        if rows and of_svd:
+            raise SettingError(f"{option(of_svd[0])} does not go with --rows; leave it out.")
+        if not (names := _listed(corpus)):
+            return {(vectors := find(None)).name: vectors}
+        return by_name({name: find(name) for name in names})
 
     @takes(CountSettings)
     def counts(self, corpus: Names = None, **settings: Any) -> xr.DataArray:
@@ -153,6 +212,10 @@ class Store:
         wanted, view = given(settings, *FACTOR_GROUPS), ViewSettings.among(settings)
         found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
         return [Vectors(name, each.result, view) for name, each in by_label(found).items()]
+
+
+def _listed(corpus: Names) -> Sequence[str]:
+    return [corpus] if isinstance(corpus, str) else corpus or []
 
 
 def _weighting(model: Result | None, settings: Mapping[str, Any]) -> WeightSettings:

@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from corpusstore.storage.addresses import is_url
@@ -16,26 +15,20 @@ PathLike = str | os.PathLike[str]
 _added: list[str] = []
 
 
-def use_catalogs(*catalogs: PathLike) -> None:
+def use_catalogs(*catalogs: PathLike) -> AbstractContextManager[object]:
     """From now on, look names up in these catalogs too: paths or URLs. Each call replaces the last.
+
+    In a `with` statement, they are used for the length of the block.
 
     >>> use_catalogs("https://example.org/lab/catalog.yaml")
     """
+    restoring = ExitStack()
+    restoring.callback(use_catalogs, *_added)
     _added[:] = [
         each if is_url(each) else str(Path(each).absolute())
         for each in [os.path.expanduser(given) for given in catalogs]
     ]
-
-
-@contextmanager
-def using(catalogs: Iterable[PathLike]) -> Iterator[None]:
-    """Add catalogs for the length of a block."""
-    before = list(_added)
-    use_catalogs(*before, *catalogs)
-    try:
-        yield
-    finally:
-        _added[:] = before
+    return restoring
 
 
 def added_catalogs() -> list[str]:

@@ -1,17 +1,14 @@
 """Commands that read and write catalogs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import click
 
-from corpusstore.api import cataloguing
-from corpusstore.api.maintenance.privacy import EXTRAS
-from corpusstore.catalog.names import PROJECT_CATALOG
+import corpusstore as cs
 from corpusstore.cli.options import PATH, Call, command
-from corpusstore.cli.output import show, show_details
+from corpusstore.cli.output import Record, show_details
 from corpusstore.errors import SettingError
-from corpusstore.queries.records import Records
 
 _BRIEF = "name", "kind", "status", "bytes", "catalog", "description"
 
@@ -27,7 +24,7 @@ def _credits(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-def _show_in_full(records: Records, output: str) -> None:
+def _show_in_full(records: Iterable[Record], output: str) -> None:
     if output == "table":
         records = [{key: value for key, value in each.items() if value} for each in records]
     show_details(records, output)
@@ -38,10 +35,10 @@ def _show_in_full(records: Records, output: str) -> None:
 @click.option("--kind", metavar="KIND", help="Only entries of this kind, such as corpus.")
 def list_(call: Call, names: tuple[str, ...], kind: str | None) -> None:
     """List the entries of every catalog in use, or show some in full."""
-    records = cataloguing.catalog_records(names, kind)
+    records = cs.list_catalog.stream(*names, kind=kind)
     if names or call.output != "table":
         return _show_in_full(records, call.output)
-    show([{key: each[key] for key in _BRIEF} for each in records], call.output)
+    call.show(cs.Answer({key: each[key] for key in _BRIEF} for each in records))
 
 
 @command()
@@ -55,8 +52,8 @@ def list_(call: Call, names: tuple[str, ...], kind: str | None) -> None:
 )
 def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
     """Bring entries into the cache, from their addresses or from a folder."""
-    found = cataloguing.fetch(*names, folder=folder, quiet=call.quiet)
-    show([{"name": name, "path": str(path)} for name, path in found.items()], call.output)
+    found = cs.fetch(*names, folder=folder, quiet=call.quiet)
+    call.show(cs.Answer({"name": name, "path": str(path)} for name, path in found.items()))
 
 
 @command()
@@ -65,11 +62,7 @@ def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
 @click.option("--kind", required=True, metavar="KIND", help="Such as corpus, words or similarity.")
 @click.option("--reader", multiple=True, metavar="KEY=VALUE", help="A setting to read it with.")
 @click.option(
-    "--to",
-    default=PROJECT_CATALOG,
-    metavar="FILE",
-    type=PATH,
-    help="Default: ./catalog.yaml.",
+    "--to", default="catalog.yaml", metavar="FILE", type=PATH, help="Default: ./catalog.yaml."
 )
 @_credits
 def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
@@ -77,7 +70,7 @@ def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
     if not all("=" in each for each in reader):
         raise SettingError("Give --reader as KEY=VALUE, such as encoding=cp1252.")
     settings = dict(each.split("=", 1) for each in reader)
-    made = cataloguing.add_to_catalog(catalog=to, reader=settings, quiet=call.quiet, **entry)
+    made = cs.add_to_catalog(catalog=to, reader=settings, quiet=call.quiet, **entry)
     _show_in_full([made], call.output)
 
 
@@ -94,7 +87,7 @@ def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
     "--include",
     multiple=True,
     metavar="PART",
-    help=f"Also publish this: {', '.join(EXTRAS)}.",
+    help=f"Also publish this: {', '.join(cs.list_choices('publish'))}.",
 )
 @click.option("--hdf5", is_flag=True, help="Write one HDF5 file, which is downloaded whole.")
 @_credits
@@ -108,13 +101,13 @@ def publish(
 ) -> None:
     """Write counts and factors, and their entry in FOLDER/catalog.yaml, for a web server."""
     parts = [part.strip() for each in include for part in each.split(",")]
-    made = cataloguing.publish_to_catalog(
+    made = cs.publish_to_catalog(
         call.store, name, folder, *corpus, include=parts, quiet=call.quiet, **entry
     )
     _show_in_full([made], call.output)
     call.say(
         f"Put {folder} on a web server. Others then run: "
-        f"corpusstore ls --store {name} --catalog URL/{PROJECT_CATALOG}"
+        f"corpusstore ls --store {name} --catalog URL/catalog.yaml"
     )
 
 

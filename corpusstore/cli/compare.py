@@ -1,12 +1,11 @@
 """The command that compares two splits or corpora. It computes whatever that needs."""
 
+from typing import Any
+
 import click
 
-from corpusstore.api import comparing, comparison_sides
-from corpusstore.cli.options import Call, command
-from corpusstore.queries.records import check_count
-from corpusstore.selection.groups import VECTOR_GROUPS
-from corpusstore.settings import Resources
+import corpusstore as cs
+from corpusstore.cli.options import VECTOR_GROUPS, Call, command
 
 
 @command(*VECTOR_GROUPS)
@@ -18,25 +17,11 @@ from corpusstore.settings import Resources
 @click.option("--no-control", is_flag=True, help="Do not count and factorise a shuffled control.")
 @click.option("--into", metavar="STORE", help="Write what is computed to this store.")
 def compare(
-    call: Call,
-    a: str,
-    b: str,
-    words: tuple[str, ...],
-    n: int,
-    neighbours: int,
-    no_control: bool,
-    into: str | None,
+    call: Call, a: str, b: str, words: tuple[str, ...], no_control: bool, **options: Any
 ) -> None:
     """Show the words whose use differs most. A and B are NAME, NAME:SPLIT or SPLIT.
 
     A key from ls may stand for NAME.
     """
-    check_count(n)  # Mistakes are found before any long work.
-    check_count(neighbours, "--neighbours")
-    first, second = (
-        comparison_sides.find_side(call.store, each, into, call.settings) for each in (a, b)
-    )
-    records = comparing.comparison_records(
-        first, second, words, n, neighbours, not no_control, store=into, **call.only(Resources)
-    )
-    call.answer(records, comparing.source_of_sides(first, second))
+    options |= call.settings
+    call.show(cs.compare_by_name.stream(call.store, a, b, words, control=not no_control, **options))

@@ -7,21 +7,20 @@ from contextlib import suppress
 
 import click
 
-from corpusstore.api.store import open_store
+import corpusstore as cs
 from corpusstore.errors import CorpusstoreError
-from corpusstore.storage import names
 
 
 def complete_corpus(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     with suppress(CorpusstoreError):
-        return _offered(names.current(open_store(context.params.get("store")).location), typed)
+        return _offered(cs.open_store(context.params.get("store")).names, typed)
     return []
 
 
 def complete_split(context: click.Context, _: click.Parameter, typed: str) -> list[str]:
     corpora = context.params.get("corpus") or context.params.get("corpora") or None
     with suppress(CorpusstoreError):
-        results = open_store(context.params.get("store")).info(corpora)
+        results = cs.open_store(context.params.get("store")).info(corpora)
         return _offered({label for each in results for label in each.get("splits", ())}, typed)
     return []
 

@@ -4,28 +4,18 @@ from typing import Any
 
 import click
 
-from corpusstore.api import concordances
-from corpusstore.api.handles.results import Splits, labels_of
+import corpusstore as cs
 from corpusstore.cli.options import Call, command, corpora_option, splits_option
-from corpusstore.settings import CountSettings
 
 
-@command(selecting=(CountSettings,))
+@command(selecting=("count",))
 @click.argument("word")
 @click.option("--near", metavar="WORD", help="Only where this word is in the counts' window.")
 @click.option("-n", default="20", metavar="N|all", help="How many to show. Default: 20.")
 @click.option("--width", default=8, metavar="N", help="Tokens on either side. Default: 8.")
 @corpora_option
 @splits_option
-def concordance(
-    call: Call,
-    word: str,
-    near: str | None,
-    n: str,
-    width: int,
-    corpora: tuple[str, ...],
-    split: Splits,
-) -> None:
+def concordance(call: Call, word: str, n: str, corpora: tuple[str, ...], **options: Any) -> None:
     """Show the passages that hold a word, or that make up a cell of the counts.
 
     The text is read as the options say, in the splits of its last build unless others are given.
@@ -33,18 +23,9 @@ def concordance(
     the cell (WORD, --near).
     """
     most: Any = None if n.lower() == "all" else int(n) if n.isdecimal() else n
-    found = [
-        concordances.find_concordance(
-            call.store, each, word, near, labels_of(split), call.only(CountSettings)
-        )
-        for each in corpora or [None]
-    ]
-    records = (
-        ({"corpus": name} if len(found) > 1 else {}) | passage
-        for name, (hits, _) in zip(corpora or [None], found, strict=True)
-        for passage in hits.passages(most, width)
-    )
-    call.answer(records, "; ".join(source for _, source in found), right=("left",))
-    shown, total = sum(hits.shown for hits, _ in found), sum(hits.total for hits, _ in found)
+    options |= call.only("count")
+    passages = cs.concordance.stream(call.store, word, n=most, corpus=corpora, **options)
+    call.show(passages, right=("left",))
+    shown, total = passages.shown, passages.total
     if shown < total or not total:
         call.say(f"{shown:,} of {total:,} hits{'; -n all shows them all' * bool(total)}.")

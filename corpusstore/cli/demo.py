@@ -9,38 +9,32 @@ from pathlib import Path
 
 import click
 
-from corpusstore.api import demonstration
-from corpusstore.api.handles import Vectors
+import corpusstore as cs
 from corpusstore.cli.options import Call, command
 from corpusstore.display import inert, shell_program, shell_quote
-from corpusstore.queries import nearness
-from corpusstore.queries.records import Records
-from corpusstore.selection import descriptions
 
 _WORDS = "freedom", "cotton", "france", "three"
 _CHANGING_WORDS = "energy", "union", "health"
 
 
 @command()
-@click.option(
-    "--name", default=demonstration.NAME, metavar="NAME", help="The corpus's name. Default: demo."
-)
+@click.option("--name", default="demo", metavar="NAME", help="The corpus's name. Default: demo.")
 @click.option("--replace", is_flag=True, help="Move the name, if it stands for other content.")
 def demo(call: Call, name: str, replace: bool) -> None:
     """Build vectors from the State of the Union addresses, and try them."""
     call.say("The first run compiles the inner loops; later ones start at once.")
-    vectors = demonstration.demo(call.store, name=name, replace=replace, **call.settings)
+    vectors = cs.demo(call.store, name=name, replace=replace, **call.settings)
     corpus = call.store.corpus(name)
-    centuries = demonstration.by_century(corpus, **call.settings)
+    # The ten years before 1800 hold too little text.
+    counts = cs.count(corpus, split_by="year:100", where="year=1800..2099", **call.settings)
+    centuries = cs.svd(cs.weight(counts), rank=vectors.settings["rank"], **call.settings).vectors()
     if call.output != "table":
-        return call.answer(_neighbours(centuries, _CHANGING_WORDS), centuries.source)
-    click.echo(
-        f"The State of the Union addresses since 1790: {descriptions.contents(corpus.result)}."
-    )
+        return call.show(_neighbours(centuries, _CHANGING_WORDS))
+    click.echo(f"The State of the Union addresses since 1790: {corpus.contents}.")
     click.echo("\nWords that are used alike:")
-    call.answer(_neighbours(vectors, _WORDS), vectors.source)
+    call.show(_neighbours(vectors, _WORDS))
     click.echo("\nHow three words changed their company:")
-    call.answer(_neighbours(centuries, _CHANGING_WORDS), centuries.source)
+    call.show(_neighbours(centuries, _CHANGING_WORDS))
     click.echo("\nTry next:")
     own = f"--corpus {shell_quote(name)}"
     for suggestion in (
@@ -51,19 +45,20 @@ def demo(call: Call, name: str, replace: bool) -> None:
         f"run demo {own} --out demo-study",
         "build YOUR-TEXTS/ --name mine",
     ):
-        click.echo(inert(f"  {_program()} {suggestion}{call.store.location.option}"))
+        click.echo(inert(f"  {_program()} {suggestion}{call.store.option}"))
 
 
-def _neighbours(vectors: Vectors, words: Sequence[str]) -> Records:
+def _neighbours(vectors: cs.Vectors, words: Sequence[str]) -> cs.Answer:
     """A row for each word and split, which lists the five nearest words."""
     nearest = defaultdict(list)
-    for record in nearness.neighbours(vectors.labels, vectors.parts(), words, 5):
+    for record in vectors.neighbours.stream(words, n=5):
         nearest[record["word"], record["split"]].append(record["neighbour"])
-    return [
+    records = [
         {"word": word, "split": split, "neighbours": nearest[word, split]}
         for word in words
         for split in vectors.splits
     ]
+    return cs.Answer(records, vectors.source)
 
 
 def _program() -> str:

@@ -4,22 +4,27 @@ from typing import Any
 
 import click
 
-from corpusstore.api.exchange import exporting, importing
-from corpusstore.cli.options import PATH, Call, command, corpus_option, split_option
-from corpusstore.cli.output import show
+import corpusstore as cs
+from corpusstore.cli.options import (
+    FACTOR_GROUPS,
+    PATH,
+    VECTOR_GROUPS,
+    WEIGHT_GROUPS,
+    Call,
+    command,
+    corpus_option,
+    option,
+    split_option,
+)
 from corpusstore.errors import SettingError
-from corpusstore.selection import descriptions
-from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
-from corpusstore.settings import CountSettings, Resources, ViewSettings, option
-from corpusstore.vectors.writing import LAYOUTS
 
 
-@command(ViewSettings, selecting=FACTOR_GROUPS)
+@command("view", selecting=FACTOR_GROUPS)
 @click.argument("kind", type=click.Choice(["counts", "weights", "vectors"]))
 @click.argument("file", type=PATH)
 @click.option(
     "--format",
-    type=click.Choice([*LAYOUTS, *exporting.MATRIX_WRITERS]),
+    type=click.Choice(cs.list_choices("export")),
     help="Default: the one that the suffix names.",
 )
 @click.option(
@@ -35,26 +40,25 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
     .vec (fastText) or .glove.
     """
     find, groups = {
-        "counts": (call.store.find_counts, (CountSettings,)),
+        "counts": (call.store.find_counts, ("count",)),
         "weights": (call.store.find_weights, WEIGHT_GROUPS),
         "vectors": (call.store.find_vectors, VECTOR_GROUPS),
     }[kind]
-    if others := call.settings.keys() - call.only(*groups, Resources).keys():
+    if others := call.settings.keys() - call.only(*groups, "resources").keys():
         raise SettingError(f"{option(min(others))} does not apply to {kind}; leave it out.")
     source: Any = find(corpus, split=options["split"], **call.only(*groups))
-    path = exporting.export(source, file, **options)
-    align_to = options["align_to"]
-    call.answer(
-        [{"file": str(path), "bytes": path.stat().st_size}],
-        (source.aligned(align_to) if align_to else source).source,
-    )
+    path = cs.export(source, file, **options)
+    written = source.aligned(options["align_to"]) if options["align_to"] else source
+    call.show(cs.Answer([{"file": str(path), "bytes": path.stat().st_size}], written.source))
 
 
 @command()
 @click.argument("file", type=PATH)
 @click.option("--name", help="What to call it. Default: the file's name.")
 @click.option(
-    "--format", type=click.Choice(importing.FORMATS), help="Default: by suffix and content."
+    "--format",
+    type=click.Choice(cs.list_choices("import_file")),
+    help="Default: by suffix and content.",
 )
 @click.option(
     "--rows",
@@ -76,6 +80,10 @@ def import_(call: Call, file: str, **options: Any) -> None:
 
     FILE is a path, URL or catalog name, in a format that `export` writes, or a MATLAB matrix.
     """
-    made = importing.import_file(call.store, file, **options, **call.only(Resources))
-    about = {"corpus": made.name, "kind": made.result.kind, "format": made.settings["imported"]}
-    show([about | {"contents": descriptions.contents(made.result)}], call.output)
+    made = cs.import_file(call.store, file, **options, **call.only("resources"))
+    about = {
+        "corpus": made.name,
+        "kind": made.summary()["kind"],
+        "format": made.settings["imported"],
+    }
+    call.show(cs.Answer([about | {"contents": made.contents}]))

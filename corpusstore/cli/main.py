@@ -14,8 +14,8 @@ from typing import Any, NoReturn
 
 import click
 
+import corpusstore as cs
 from corpusstore.cli.messages import say
-from corpusstore.compute.address_space import within_address_limit
 from corpusstore.display import inert
 from corpusstore.errors import CorpusstoreError
 
@@ -78,7 +78,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     try:
         # On Windows, Click would expand even quoted patterns, and words such as "free*".
         options: dict[str, Any] = {"standalone_mode": False, "windows_expand_args": False}
-        with within_address_limit():  # This must come before anything imports NumPy.
+        with cs.within_address_limit():  # This must come before anything imports NumPy.
             status = program.main(arguments, "corpusstore", **options)
         sys.exit(status or 0)
     except click.UsageError as error:

@@ -1,15 +1,13 @@
 """Commands that look after a store."""
 
-from functools import partial
+from typing import Any
 
 import click
 
-from corpusstore.api import listing
-from corpusstore.api.maintenance import removing, sharing, verifying
+import corpusstore as cs
 from corpusstore.cli.options import PATH, Call, command
-from corpusstore.cli.output import show, show_details, table_lines
-from corpusstore.errors import DamagedError, StoreError
-from corpusstore.queries.records import Records
+from corpusstore.cli.output import Record, show_details, table_lines
+from corpusstore.errors import StoreError
 
 _chosen = click.argument("chosen", nargs=-1, metavar="[NAME|KEY]...")
 _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
@@ -18,31 +16,23 @@ _yes = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @command()
 def ls(call: Call) -> None:
     """List what is stored."""
-    show(listing.ls(call.store.location), call.output)
+    call.show(call.store.ls.stream())
 
 
 @command()
 @click.argument("name", metavar="[NAME|KEY]", required=False)
 def info(call: Call, name: str | None) -> None:
     """Show the sizes, settings and provenance of a corpus's results."""
-    show_details(listing.info(call.store.location, name), call.output)
+    show_details(call.store.info(name), call.output)
 
 
 @command()
 @_chosen
 def verify(call: Call, chosen: tuple[str, ...]) -> None:
     """Check that every block is there, and is what was written."""
-    records = verifying.verify_results(call.store, chosen, call.quiet)
-    show(records, call.output)
-    found, location = {record["status"] for record in records}, call.store.location
-    if "damaged" in found:
-        cure = location.cure("--damaged", "compute those results again")
-        raise DamagedError(f"Part of {location.address} is damaged; {cure}")
-    if "unnamed" in found:
-        raise StoreError(
-            f"Some results in {location.address} have no name, as after an unfinished copy; "
-            "run the command that made them again, or rm them by key."
-        )
+    verdicts = cs.verify.stream(call.store, *chosen, quiet=call.quiet)
+    call.show(verdicts)
+    verdicts.check()
 
 
 @command()
@@ -51,19 +41,10 @@ def verify(call: Call, chosen: tuple[str, ...]) -> None:
 @click.option("--damaged", is_flag=True, help="Also results that fail verify.")
 @click.option("--keep-derived", is_flag=True, help="Keep what was computed from them.")
 @_yes
-def rm(
-    call: Call,
-    chosen: tuple[str, ...],
-    superseded: bool,
-    damaged: bool,
-    keep_derived: bool,
-    yes: bool,
-) -> None:
+def rm(call: Call, chosen: tuple[str, ...], keep_derived: bool, yes: bool, **options: Any) -> None:
     """Delete corpora or results, and what was derived from them. Asks first."""
-    confirm, derived = partial(_confirm, yes), not keep_derived
-    records = removing.remove_results(
-        call.store, chosen, superseded, damaged, derived, confirm, call.quiet
-    )
+    options |= {"derived": not keep_derived, "confirm": None if yes else _confirm}
+    records = list(cs.remove.stream(call.store, *chosen, quiet=call.quiet, **options))
     _report(call, records, yes, bool(records))
 
 
@@ -71,7 +52,7 @@ def rm(
 @_yes
 def clean(call: Call, yes: bool) -> None:
     """Delete the partial work of runs that have ended. Asks first."""
-    records = removing.remove_abandoned_work(call.store, partial(_confirm, yes))
+    records = list(cs.clean.stream(call.store, confirm=None if yes else _confirm))
     _report(call, records, yes, any(record["status"] == "abandoned" for record in records))
 
 
@@ -82,20 +63,18 @@ def clean(call: Call, yes: bool) -> None:
 @click.option("--replace", is_flag=True, help="Move names and built models that differ there.")
 def copy(call: Call, source: str, destination: str, chosen: tuple[str, ...], replace: bool) -> None:
     """Copy a store, or some of its results, to a folder, FILE.h5 or s3://BUCKET/PATH."""
-    show(sharing.copy_results(source, destination, chosen, replace, call.quiet), call.output)
+    call.show(cs.copy.stream(source, destination, *chosen, replace=replace, quiet=call.quiet))
 
 
-def _confirm(yes: bool, records: Records) -> None:
-    if yes:
-        return
-    click.echo("\n".join(table_lines(records)), err=True)
+def _confirm(records: list[Record]) -> None:
+    click.echo("\n".join(table_lines(cs.Answer(records))), err=True)
     try:
         click.confirm("Delete for good?", abort=True, err=True)
     except click.Abort:
         raise StoreError("Nothing was deleted; answer y, or add --yes.") from None
 
 
-def _report(call: Call, records: Records, yes: bool, is_changed: bool) -> None:
+def _report(call: Call, records: list[Record], yes: bool, is_changed: bool) -> None:
     if yes or not is_changed or call.output != "table":  # Otherwise the question has shown them.
-        show(records, call.output)
+        call.show(cs.Answer(records))
     call.say("Deleted." if is_changed else "Nothing to delete.")

@@ -3,30 +3,24 @@
 import os
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import Field, dataclass, fields
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from corpusstore import settings
-from corpusstore.api.handles.results import flatten
-from corpusstore.api.store import Store, open_store
-from corpusstore.catalog.names import using
+import corpusstore as cs
 from corpusstore.cli.completion import complete_corpus, complete_split
 from corpusstore.cli.messages import say
-from corpusstore.cli.output import FORMATS, Output, holds_source, show
+from corpusstore.cli.output import FORMATS, Output, show
 from corpusstore.errors import SettingError
-from corpusstore.queries.records import Record
-from corpusstore.settings import Resources, Settings
-from corpusstore.settings.conditions import FIELDS, WHERE
-from corpusstore.settings.kinds import FILE, WORDS
-from corpusstore.storage.location import DEFAULT_ADDRESS, STORE_VARIABLE
 
-# Options of these kinds may be repeated.
-_JOINERS = {WHERE: ";", FIELDS: ",", WORDS: ","}
+# The groups of settings behind each kind of result.
+WEIGHT_GROUPS = "count", "weight"
+FACTOR_GROUPS = *WEIGHT_GROUPS, "svd"
+VECTOR_GROUPS = *FACTOR_GROUPS, "view"
 _CHOOSING = "Choosing among stored results"
 # Lets a shell complete paths. It checks nothing, as a URL or a catalog name may stand for one.
 PATH = click.Path(readable=False)
@@ -64,12 +58,13 @@ splits_option = click.option(
 class Call:
     """What every command is given: the store, the settings that were typed, the output format."""
 
-    store: Store
+    store: cs.Store
     settings: dict[str, Any]
     output: str
 
-    def only(self, *groups: type[Settings]) -> dict[str, Any]:
-        return settings.given(self.settings, *groups)
+    def only(self, *groups: str) -> dict[str, Any]:
+        names = {each.name for each in cs.list_settings(*groups)}
+        return {name: value for name, value in self.settings.items() if name in names}
 
     @property
     def quiet(self) -> bool:
@@ -79,11 +74,8 @@ class Call:
         if not self.quiet:
             say(message)
 
-    def answer(self, records: Iterable[Record], source: str, right: Collection[str] = ()) -> None:
-        """Show an answer with its source, which goes to stderr if the format cannot hold it."""
-        show(records, self.output, right, source)
-        if not holds_source(self.output):
-            say(f"Source: {source}")
+    def show(self, answer: cs.Answer, right: Collection[str] = ()) -> None:
+        show(answer, self.output, right)
 
 
 class _Option(click.Option):
@@ -132,29 +124,36 @@ def _write_names(formatter: click.HelpFormatter, options: list[str]) -> None:
         formatter.write(f"{indent}{line}\n")
 
 
-def _option(setting: Field[Any], selects: bool) -> _Option:
-    name, kind = settings.option(setting.name), setting.metadata["kind"]
-    text = settings.describe(setting)
-    if selects:
-        text = text.partition(" Default: ")[0]
-    # None stands for "not given", which a query reads as "as it was built".
-    if kind is settings.FLAG:
-        negative = "/" + settings.format_option(setting.name, False) if selects else ""
-        return _Option([name + negative], is_flag=True, default=None, help=text)
-    more: dict[str, Any] = {"type": PATH} if kind in (FILE, WORDS) else {}
-    if joiner := _JOINERS.get(kind):
+def option(name: str) -> str:
+    """How the parameter `name` of the running command is typed."""
+    parameters = click.get_current_context().command.params
+    return next(each.opts[0] for each in parameters if each.name == name)
+
+
+def _option(setting: cs.Setting, selects: bool) -> _Option:
+    name, more = setting.option, dict[str, Any](metavar=setting.placeholder)
+    if setting.is_flag:
+        name += f"/--no-{name.removeprefix('--')}" if selects else ""
+        # None stands for "not given", which a query reads as "as it was built".
+        more = {"is_flag": True, "default": None}
+    if setting.is_path:
+        more["type"] = PATH
+    if separator := setting.separator:
         more["multiple"] = True
-        more["callback"] = lambda _, __, values: joiner.join(values) if values else None
-    if kind.names:
-        more["shell_complete"] = lambda _, __, typed: [n for n in kind.names if n.startswith(typed)]
-    return _Option([name], metavar=kind.placeholder, help=text, **more)
+        more["callback"] = lambda _, __, values: separator.join(values) if values else None
+    if names := setting.choices:
+        more["shell_complete"] = lambda _, __, typed: [n for n in names if n.startswith(typed)]
+    made = _Option([name], help=setting.help, **more)
+    made.section = _CHOOSING if selects else setting.title
+    return made
 
 
 def _protect_inputs(output: str, arguments: list[Any]) -> None:
     """--output replaces its file, which must not be one that the command reads."""
     if output in FORMATS or not os.path.exists(path := os.path.expanduser(output)):
         return
-    texts = [each for each in flatten(arguments) if isinstance(each, str)]
+    every = [it for each in arguments for it in (each if isinstance(each, tuple) else [each])]
+    texts = [each for each in every if isinstance(each, str)]
     # Several word lists are joined by commas.
     for name in map(os.path.expanduser, [*texts, *",".join(texts).split(",")]):
         if os.path.exists(name) and Path(name).samefile(path):
@@ -162,31 +161,31 @@ def _protect_inputs(output: str, arguments: list[Any]) -> None:
 
 
 def command(
-    *groups: type[Settings], selecting: tuple[type[Settings], ...] = ()
+    *groups: str, selecting: tuple[str, ...] = ()
 ) -> Callable[[Callable[..., None]], click.Command]:
     """A command that takes the settings of `groups`, and selects by those of `selecting`."""
-    every: tuple[type[Settings], ...] = *groups, *selecting, Resources
+    declared = {group: cs.list_settings(group) for group in (*groups, *selecting, "resources")}
+    every = [setting for settings in declared.values() for setting in settings]
 
     def decorate(function: Callable[..., None]) -> click.Command:
         @wraps(function)
         def run(store: str | None, output: str, catalog: tuple[str, ...], **values: Any) -> None:
-            typed = {each.name: values.pop(each.name) for group in every for each in fields(group)}
-            chosen = settings.given(typed, *every)
+            typed = {each.name: values.pop(each.name) for each in every}
+            chosen = {
+                it.name: it.parse(typed[it.name]) for it in every if typed[it.name] is not None
+            }
             _protect_inputs(output, [*values.values(), *typed.values()])
-            with using(catalog):
-                function(Call(open_store(store), chosen, output), **values)
+            with cs.use_catalogs(*catalog):
+                function(Call(cs.open_store(store), chosen, output), **values)
 
         made = click.command(function.__name__.rstrip("_"), _Command)(run)
-        for group in every:
-            for setting in fields(group):
-                option = _option(setting, group in selecting)
-                option.section = _CHOOSING if group in selecting else group.title
-                made.params.append(option)
+        for group, settings in declared.items():
+            made.params += [_option(setting, group in selecting) for setting in settings]
         where = (
             "A folder or s3://BUCKET/PATH, or to read only: an HDF5 file, a URL or a catalog name. "
-            f"Default: ${STORE_VARIABLE}, or ./{DEFAULT_ADDRESS}."
+            "Default: $CORPUSSTORE, or ./corpusstore.zarr."
         )
-        for option in (
+        for common in (
             _Option(["--store"], type=PATH, metavar="PATH", help=where),
             _Option(
                 ["--catalog"],
@@ -202,8 +201,8 @@ def command(
                 help="How to print results, or a .csv, .json or .xlsx file to hold them.",
             ),
         ):
-            option.section = Resources.title
-            made.params.append(option)
+            common.section = declared["resources"][0].title
+            made.params.append(common)
         return made
 
     return decorate

@@ -1,22 +1,21 @@
-"""Records as a table, CSV or JSON on stdout, or in a file. Users' text stays text."""
+"""Answers as a table, CSV or JSON on stdout, or in a file. Users' text stays text."""
 
-import json
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import partial
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
 from rich.cells import cell_len
 
-from corpusstore.cli.spool import Spool, spooled
+import corpusstore as cs
+from corpusstore.cli.messages import say
 from corpusstore.display import format_bytes, inert
-from corpusstore.queries.records import Numeral, Record, Records
-from corpusstore.storage.outputs import write_files
-from corpusstore.tables.quoting import csv_field
+
+FORMATS = "table", "csv", "json"
+Record = dict[str, Any]
 
 
 class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newest click only.
@@ -37,36 +36,20 @@ class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newes
         return named or [CompletionItem(typed, "file")]
 
 
-def show(
-    records: Iterable[Record], output: str, right: Collection[str] = (), source: str | None = None
-) -> None:
+def show(answer: cs.Answer, output: str, right: Collection[str] = ()) -> None:
     """A table sets its numbers flush right, and the columns named in `right`.
 
-    `source` stands above a table, and on a sheet of its own in a workbook.
+    The source stands above a table, and goes to stderr if the format cannot hold it.
     """
-    with spooled(records) as rows:
-        if output not in FORMATS:
-            # As the shell's > would, it replaces a file of that name.
-            path = Path(output).expanduser()
-            write_files({path: partial(_write, rows, _suffix(output), source)}, replace=True)
-        elif output == "table":
-            if source:
-                click.echo(click.style(inert(f"Source: {source}"), dim=True))
-            _echo(_table(rows, right))
-        else:
-            is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.
-            lines = FORMATS[output](rows)
-            _echo(map(inert, lines) if is_exposed else lines)
-
-
-def holds_source(output: str) -> bool:
-    """CSV and JSON hold the records and nothing else, so that any program can read them."""
-    return output == "table" or _suffix(output) == "xlsx"
-
-
-def table_lines(records: Records) -> list[str]:
-    with spooled(records) as rows:
-        return list(_table(rows))
+    if output == "table":
+        _echo(table_lines(answer, right))
+    elif output in FORMATS:
+        is_exposed = output == "csv" and sys.stdout.isatty()  # Only CSV keeps control codes.
+        _echo(map(inert, answer.lines(output)) if is_exposed else answer.lines(output))
+    else:
+        answer.save(output, replace=True)  # As the shell's > would.
+    if answer.source and output != "table" and _suffix(output) != "xlsx":
+        say(f"Source: {answer.source}")
 
 
 def _echo(lines: Iterable[str]) -> None:
@@ -76,10 +59,10 @@ def _echo(lines: Iterable[str]) -> None:
         click.echo("\n".join(some))
 
 
-def show_details(records: Records, output: str) -> None:
+def show_details(records: Iterable[Record], output: str) -> None:
     """Like `show`, but a table has a line for each field."""
     if output != "table":
-        return show(records, output)
+        return show(cs.Answer(records), output)
     for i, record in enumerate(records):
         lines = (
             f"{name.replace('_', ' '):<24}{_cell(name, value)}" for name, value in record.items()
@@ -89,17 +72,6 @@ def show_details(records: Records, output: str) -> None:
 
 def _suffix(path: str) -> str:
     return Path(path).suffix.lower()[1:]
-
-
-def _write(rows: Spool, kind: str, source: str | None, file: BinaryIO) -> None:
-    if kind == "xlsx":
-        from corpusstore.cli.workbook import write_workbook
-
-        write_workbook(_cells(rows), (len(rows) + 1, len(rows.columns)), source, file)
-    else:
-        file.writelines(
-            f"{line}\n".encode(errors="backslashreplace") for line in FORMATS[kind](rows)
-        )
 
 
 def _cell(name: str, value: Any) -> str:
@@ -121,56 +93,26 @@ def _cell(name: str, value: Any) -> str:
     return inert(value)
 
 
-def _table(rows: Spool, right: Collection[str] = ()) -> Iterator[str]:
+def table_lines(answer: cs.Answer, right: Collection[str] = ()) -> Iterator[str]:
     """Padded by hand: a table must never wrap or cut a word, however narrow the terminal."""
-    names = rows.columns
-    header, flush_right = list(map(inert, names)), set(right)
-    widths = list(map(cell_len, header))
-    for record in rows:
-        cells = map(_cell, names, map(record.get, names))
-        widths = list(map(max, widths, map(cell_len, cells)))
-        flush_right.update(name for name, it in record.items() if isinstance(it, int | float))
+    with answer.spooled() as rows:
+        names = rows.columns
+        header, flush_right = list(map(inert, names)), set(right)
+        widths = list(map(cell_len, header))
+        for record in rows:
+            cells = map(_cell, names, map(record.get, names))
+            widths = list(map(max, widths, map(cell_len, cells)))
+            flush_right.update(name for name, it in record.items() if isinstance(it, int | float))
 
-    def line(cells: Iterable[str]) -> str:
-        padded = []
-        for name, width, cell in zip(names, widths, cells, strict=True):
-            pad = " " * (width - cell_len(cell))
-            padded.append(pad + cell if name in flush_right else cell + pad)
-        return "  ".join(padded).rstrip()
+        def line(cells: Iterable[str]) -> str:
+            padded = []
+            for name, width, cell in zip(names, widths, cells, strict=True):
+                pad = " " * (width - cell_len(cell))
+                padded.append(pad + cell if name in flush_right else cell + pad)
+            return "  ".join(padded).rstrip()
 
-    if names:
-        yield click.style(line(header), bold=True)
-    yield from (line(map(_cell, names, map(record.get, names))) for record in rows)
-
-
-def _cells(rows: Spool) -> Iterator[list[Any]]:
-    """The header and the rows, in which a list is JSON."""
-    if rows.columns:
-        yield rows.columns
-    for record in rows:
-        yield [
-            json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-            for value in map(record.get, rows.columns)
-        ]
-
-
-def _csv(rows: Spool) -> Iterator[str]:
-    def field(value: Any) -> str:
-        if isinstance(value, str) and not isinstance(value, Numeral):
-            return csv_field(value)
-        return "" if value is None else str(value)
-
-    return (",".join(map(field, row)) for row in _cells(rows))
-
-
-def _json(rows: Spool) -> Iterator[str]:
-    """A list of records, written one record at a time."""
-    yield "[" if rows else "[]"
-    for number, record in enumerate(rows, 1):
-        text = json.dumps(record, ensure_ascii=False, indent=2) + "," * (number < len(rows))
-        yield from (f"  {inert(line)}" for line in text.split("\n"))
-    if rows:
-        yield "]"
-
-
-FORMATS: dict[str, Callable[[Spool], Iterator[str]]] = {"table": _table, "csv": _csv, "json": _json}
+        if answer.source:
+            yield click.style(inert(f"Source: {answer.source}"), dim=True)
+        if names:
+            yield click.style(line(header), bold=True)
+        yield from (line(map(_cell, names, map(record.get, names))) for record in rows)

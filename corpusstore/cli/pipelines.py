@@ -1,16 +1,15 @@
 """The command that runs a pipeline."""
 
-from typing import Any
-
 import click
 
+import corpusstore as cs
 from corpusstore.cli.completion import complete_corpus
 from corpusstore.cli.options import PATH, Call, command
-from corpusstore.cli.output import show
+from corpusstore.cli.output import Record
 from corpusstore.display import format_bytes
 from corpusstore.errors import SettingError
-from corpusstore.queries.records import Records
-from corpusstore.study import runner
+
+_SIZES = "least_memory", "memory", "disk", "scratch"
 
 
 @command()
@@ -52,13 +51,13 @@ def run(
     """
     if more and not corpus:
         raise SettingError(f"run takes one pipeline; for a corpus, write --corpus {more[0]}.")
-    study = runner.run(
+    study = cs.run(
         pipeline,
         [*corpus, *more],
         store=call.store,
         out=out,
         only=[name for each in only for name in each.split(",")],
-        set=dict(map(_change, changes)),
+        set=changes,
         dry_run=dry_run,
         **call.settings,
     )
@@ -68,28 +67,16 @@ def run(
         {"section": name, "rows": len(study.tables.get(name, ())), "files": files}
         for name, files in study.files.items()
     ]
-    show(records, call.output)
+    call.show(cs.Answer(records))
     call.say(f"Results computed: {study.computed or 'none'}. The report is {study.report}")
 
 
-def _change(typed: str) -> tuple[str, Any]:
-    from corpusstore.catalog.yamlfiles import load_yaml
-
-    key, _, value = typed.partition("=")
-    if not key or not value.strip():
-        raise SettingError(f"Give --set as KEY=VALUE, such as window=2, not {typed!r}.")
-    is_yaml = value.startswith(("[", "{"))
-    return key, load_yaml(value, f"--set {key}", object) if is_yaml else value
-
-
-def _show_steps(call: Call, steps: Records) -> None:
-    from corpusstore.study.steps import SIZES
-
-    spelled = [step | {n: step[n] and format_bytes(step[n]) for n in SIZES} for step in steps]
-    show(spelled if call.output == "table" else steps, call.output)
+def _show_steps(call: Call, steps: list[Record]) -> None:
+    spelled = [step | {n: step[n] and format_bytes(step[n]) for n in _SIZES} for step in steps]
+    call.show(cs.Answer(spelled if call.output == "table" else steps))
     left = [step for step in steps if step["status"] != "stored"]
     call.say(f"{len(left)} of {len(steps)} steps are to do.")
-    if sizes := [[step[name] or 0 for name in SIZES] for step in left if step["memory"]]:
+    if sizes := [[step[name] or 0 for name in _SIZES] for step in left if step["memory"]]:
         least, memory, disk, scratch = zip(*sizes, strict=True)
         call.say(
             f"They store about {format_bytes(sum(disk))}, and can use {format_bytes(max(memory))} "

@@ -1,26 +1,26 @@
 """Commands that ask about words. None of them starts a count or an SVD."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
 
-from corpusstore.api import frequencies
-from corpusstore.api.handles import Splits, Vectors
-from corpusstore.api.handles.results import labels_of, sources_of
-from corpusstore.cli.corpora import answer_each
-from corpusstore.cli.options import PATH, Call, command, corpora_option, splits_option
+import corpusstore as cs
+from corpusstore.cli.options import (
+    FACTOR_GROUPS,
+    PATH,
+    VECTOR_GROUPS,
+    WEIGHT_GROUPS,
+    Call,
+    command,
+    corpora_option,
+    option,
+    splits_option,
+)
+from corpusstore.cli.output import Record
 from corpusstore.errors import SettingError
-from corpusstore.matrix.weights import WeightSettings
-from corpusstore.queries import associations, figures, nearness, similarities
-from corpusstore.queries.plotting import destination
-from corpusstore.queries.records import Record
-from corpusstore.queries.stimuli import read_stimuli
-from corpusstore.queries.words import require_vectors
-from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
-from corpusstore.selection.matching import select
-from corpusstore.selection.subjects import by_name
-from corpusstore.settings import CountSettings, SvdSettings, ViewSettings, option
+
+Labels = tuple[str, ...] | None
 
 _words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
 _some_words = click.argument("words", metavar="[WORD]...", nargs=-1)
@@ -49,26 +49,19 @@ def _plotted(function: Any) -> Any:
     return _plot(_replace(function))
 
 
-def find_vectors(call: Call, corpus: str | None, split: Splits, rows: bool = False) -> Vectors:
-    """The stored vectors that the options select."""
-    if not rows:
-        return call.store.find_vectors(corpus, split=split, **call.only(*VECTOR_GROUPS))
-    view = call.only(SvdSettings, ViewSettings)
-    dims = view.pop("dims", None)
-    _refuse("--rows", **dict.fromkeys(view, True))
-    return call.store.find_weights(corpus, split=split, **call.only(*WEIGHT_GROUPS)).vectors(dims)
-
-
-def find_models(
-    call: Call, corpora: Sequence[str], split: Splits, rows: bool = False, plot: str | None = None
-) -> dict[str, Vectors]:
-    """The vectors of each --corpus under what was typed for it, or else the one that answers."""
-    if not corpora:
-        vectors = find_vectors(call, None, split, rows)
-        return {vectors.name: vectors}
+def _ask_each(
+    call: Call,
+    ask: Callable[[cs.Vectors], cs.Answer],
+    corpora: Sequence[str],
+    split: Labels,
+    rows: bool = False,
+    plot: str | None = None,
+) -> None:
+    """Show the answer of each --corpus, or else of the one model that the options select."""
     if len(corpora) > 1:
         _refuse("a repeated --corpus", plot=plot)
-    return by_name({each: find_vectors(call, each, split, rows) for each in corpora})
+    models = call.store.find_models(corpora, split=split, rows=rows, **call.only(*VECTOR_GROUPS))
+    call.show(cs.Answer.of_each(models, ask))
 
 
 def _refuse(given: str, **others: object) -> None:
@@ -85,10 +78,10 @@ def _asked(
             raise click.UsageError("Give a WORD, or --words FILE.")
         _refuse("typed words", columns=columns, encoding=encoding)
         return list(words)
-    return [*words, *read_stimuli(listed, 1, columns, encoding).words[0]]
+    return [*words, *cs.read_stimuli(listed, 1, columns, encoding).words[0]]
 
 
-@command(ViewSettings, selecting=FACTOR_GROUPS)
+@command("view", selecting=FACTOR_GROUPS)
 @_some_words
 @_most
 @click.option("--plus", metavar="WORD", multiple=True, help="Add this word's vector first.")
@@ -102,34 +95,25 @@ def _asked(
 def neighbours(
     call: Call,
     words: tuple[str, ...],
-    n: int,
-    plus: tuple[str, ...],
-    minus: tuple[str, ...],
     listed: str | None,
     columns: str | None,
     encoding: str | None,
     rows: bool,
     plot: str | None,
-    replace: bool,
     corpora: tuple[str, ...],
-    split: Splits,
+    split: Labels,
+    **options: Any,
 ) -> None:
     """Show the words nearest in meaning, by cosine."""
-    path = None if plot is None else destination(plot, replace)
-    asked = _asked(words, listed, columns, encoding)
+    asked, strict = _asked(words, listed, columns, encoding), listed is None
 
-    def answer(vectors: Vectors) -> Iterable[Record]:
-        parts, strict = vectors.parts(split), listed is None
-        records = nearness.neighbours(vectors.labels, parts, asked, n, plus, minus, strict)
-        if not path:
-            return records
-        figures.neighbourhoods(drawn := list(records), vectors, path, replace)
-        return drawn
+    def ask(vectors: cs.Vectors) -> cs.Answer:
+        return vectors.neighbours.stream(asked, split=split, strict=strict, plot=plot, **options)
 
-    answer_each(call, find_models(call, corpora, split, rows, plot), answer)
+    _ask_each(call, ask, corpora, split, rows, plot)
 
 
-@command(ViewSettings, selecting=FACTOR_GROUPS)
+@command("view", selecting=FACTOR_GROUPS)
 @_some_words
 @_most
 @_listed
@@ -146,18 +130,18 @@ def stability(
     encoding: str | None,
     rows: bool,
     corpora: tuple[str, ...],
-    split: Splits,
+    split: Labels,
 ) -> None:
     """Show how far the splits agree on a word's neighbours."""
     asked = _asked(words, listed, columns, encoding)
 
-    def answer(vectors: Vectors) -> Iterable[Record]:
-        return nearness.stability(vectors.labels, vectors.parts(split), asked, n, listed is None)
+    def ask(vectors: cs.Vectors) -> cs.Answer:
+        return vectors.stability.stream(asked, n=n, split=split, strict=listed is None)
 
-    answer_each(call, find_models(call, corpora, split, rows), answer)
+    _ask_each(call, ask, corpora, split, rows)
 
 
-@command(ViewSettings, selecting=FACTOR_GROUPS)
+@command("view", selecting=FACTOR_GROUPS)
 @click.argument("words", metavar="[WORD1 WORD2]", nargs=-1)
 @click.option(
     "--pairs", metavar="FILE", type=PATH, help="Return each row of a file with its pair's cosine."
@@ -189,45 +173,39 @@ def similarity(
     plot: str | None,
     replace: bool,
     corpora: tuple[str, ...],
-    split: Splits,
+    split: Labels,
 ) -> None:
     """Show the cosine of two words, or of those in a file."""
     if (len(words), bool(pairs), bool(listed)) not in ((2, 0, 0), (0, 1, 0), (0, 0, 1)):
         raise click.UsageError("Give two words, or --pairs FILE, or --words FILE.")
-    path = None if plot is None else destination(plot, replace)
-    models = find_models(call, corpora, split, rows, plot)
     if listed:
         _refuse("--words", explain=explain, plot=plot)
-        stimuli = read_stimuli(listed, 1, columns, encoding)
+        stimuli = cs.read_stimuli(listed, 1, columns, encoding)
     elif pairs:
         _refuse("--pairs", explain=explain, matrix=matrix)
-        stimuli = read_stimuli(pairs, 2, columns, encoding)
+        stimuli = cs.read_stimuli(pairs, 2, columns, encoding)
     else:
         _refuse("two words", matrix=matrix, columns=columns, encoding=encoding)
 
-    def answer(vectors: Vectors) -> Iterable[Record]:
-        labels, parts = vectors.labels, vectors.parts(split)
+    def ask(vectors: cs.Vectors) -> cs.Answer:
+        options: dict[str, Any] = {"split": split, "plot": plot, "replace": replace}
         if listed:
-            return similarities.of_words(labels, parts, stimuli, by_split, matrix)
+            return vectors.similarity_of_words.stream(
+                stimuli, split=split, by_split=by_split, matrix=matrix
+            )
         if pairs:
-            return similarities.of_pairs(labels, parts, stimuli, by_split)
-        if explain:
-            behind = vectors.rows
-            return similarities.explanation(behind.labels, behind.parts(split), words, n)
-        require_vectors(labels, parts, words)
-        return similarities.similarity(labels, parts, [words])
+            return vectors.similarity_of_pairs.stream(stimuli, by_split=by_split, **options)
+        if not explain:
+            return vectors.similarity.stream(words[0], words[1], **options)
+        explanation = vectors.explain.stream(words[0], words[1], n, split)
+        if plot:
+            vectors.similarity.stream([words], **options)
+        return explanation
 
-    def drawn(vectors: Vectors) -> Iterable[Record]:
-        records, asked = answer(vectors), zip(*stimuli.words, strict=True) if pairs else [words]
-        cosines = similarities.similarity(vectors.labels, vectors.parts(split), list(asked))
-        figures.across_splits(cosines, vectors, path, replace)
-        return records
-
-    source = sources_of(each.rows for each in models.values()) if explain else None
-    answer_each(call, models, drawn if path else answer, source)
+    _ask_each(call, ask, corpora, split, rows, plot)
 
 
-@command(WeightSettings, selecting=(CountSettings,))
+@command("weight", selecting=("count",))
 @_words
 @_most
 @click.option("--every-measure", is_flag=True, help="Add a column for each association measure.")
@@ -241,32 +219,28 @@ def contexts(
     every_measure: bool,
     side_by_side: bool,
     corpora: tuple[str, ...],
-    split: Splits,
+    split: Labels,
 ) -> None:
     """Show the contexts most strongly associated with a word."""
     wanted = call.only(*WEIGHT_GROUPS)
-    if side_by_side and not corpora:
-        corpora = tuple(select(call.store.location, "counts", None, call.only(CountSettings)))
-    every = [call.store.find_weights(name, split=split, **wanted) for name in corpora or [None]]
-    if side_by_side or len(every) > 1:
+    if side_by_side or len(corpora) > 1:
         _refuse("corpora or splits side by side", every_measure=every_measure)
-        named = by_name(dict(zip(corpora, every, strict=True)))
-        sides = {name: (each.labels, each.parts(split)) for name, each in named.items()}
-        return call.answer(associations.side_by_side(sides, words, n), sources_of(every))
-    (weights,), seen_once = every, []
+        matrices = call.store.find_matrices(corpora, split=split, **wanted)
+        return call.show(cs.side_by_side.stream(matrices, words, n=n, split=split))
+    weights, seen_once = call.store.find_weights(*corpora, split=split, **wanted), []
 
     def noted(record: Record) -> Record:
         seen_once.append(record["count"] == 1)
         return record
 
-    records = associations.contexts(weights.labels, weights.parts(split), words, n, every_measure)
-    call.answer(map(noted, records), weights.source)
-    is_default = "measure" not in wanted and weights.weighting.measure == WeightSettings.measure
+    answer = weights.contexts.stream(words, n=n, split=split, every_measure=every_measure)
+    call.show(cs.Answer(map(noted, answer), answer.source))
+    is_default = "measure" not in wanted and weights.settings["measure"] == "ppmi"
     if 2 * sum(seen_once) > len(seen_once) and is_default:
         call.say("Most of these were seen only once; --measure log-likelihood finds surer ones.")
 
 
-@command(selecting=(CountSettings,))
+@command(selecting=("count",))
 @_some_words
 @_listed
 @_as_saved
@@ -279,19 +253,15 @@ def frequency(
     columns: str | None,
     encoding: str | None,
     corpora: tuple[str, ...],
-    split: Splits,
+    split: Labels,
 ) -> None:
     """Show how often words occur in each corpus and split.
 
     The text is read as the options say, in the splits of its last build unless others are given.
     """
-    asked, wanted = _asked(words, listed, columns, encoding), call.only(CountSettings)
-    strict = listed is None
-    call.answer(
-        *frequencies.find_frequencies(
-            call.store, corpora or None, asked, labels_of(split), wanted, strict
-        )
-    )
+    asked = _asked(words, listed, columns, encoding)
+    options: dict[str, Any] = {"corpus": corpora or None, "split": split, "strict": listed is None}
+    call.show(cs.frequency.stream(call.store, asked, **call.only("count") | options))
 
 
 @command(selecting=FACTOR_GROUPS)
@@ -299,14 +269,11 @@ def frequency(
 @corpora_option
 @splits_option
 def spectrum(
-    call: Call, plot: str | None, replace: bool, corpora: tuple[str, ...], split: Splits
+    call: Call, plot: str | None, replace: bool, corpora: tuple[str, ...], split: Labels
 ) -> None:
     """Show the singular values."""
-    path = None if plot is None else destination(plot, replace)
 
-    def answer(vectors: Vectors) -> Iterable[Record]:
-        records = vectors.factors.spectrum(split)
-        figures.spectrum(records, vectors.factors, path, replace)
-        return records
+    def ask(vectors: cs.Vectors) -> cs.Answer:
+        return vectors.factors.singular_values.stream(split, plot=plot, replace=replace)
 
-    answer_each(call, find_models(call, corpora, split, plot=plot), answer)
+    _ask_each(call, ask, corpora, split, plot=plot)

@@ -1,20 +1,11 @@
 """Commands that compute whatever they need."""
 
-from contextlib import suppress
-
 import click
 
-from corpusstore.api import ingesting, stages
-from corpusstore.api.handles import Corpus, Handle, Labelled
+import corpusstore as cs
 from corpusstore.cli.completion import complete_corpus
-from corpusstore.cli.options import Call, command
+from corpusstore.cli.options import FACTOR_GROUPS, Call, command
 from corpusstore.cli.output import show_details
-from corpusstore.errors import SelectionError
-from corpusstore.selection import descriptions
-from corpusstore.selection.groups import FACTOR_GROUPS
-from corpusstore.selection.subjects import keys_of
-from corpusstore.settings import CountSettings, Resources
-from corpusstore.text.settings import IngestSettings
 
 _inputs = click.argument(
     "inputs",
@@ -37,7 +28,7 @@ _replace = click.option(
 )
 
 
-@command(IngestSettings, *FACTOR_GROUPS)
+@command("ingest", *FACTOR_GROUPS)
 @_inputs
 @_name
 @_replace
@@ -48,10 +39,11 @@ def build(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) 
 
     INPUT is a file, folder, glob, catalog name, or - for standard input. It may be compressed.
     """
-    _report(call, *stages.build_stages(call.store, inputs, name, replace, call.settings))
+    vectors = cs.build(call.store, *inputs, name=name, replace=replace, **call.settings)
+    _report(call, call.store.corpus(vectors.name), vectors.weights, vectors.factors)
 
 
-@command(IngestSettings)
+@command("ingest")
 @_inputs
 @_name
 @_replace
@@ -60,12 +52,10 @@ def ingest(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool)
 
     INPUT is a file, folder, glob, catalog name, or - for standard input. It may be compressed.
     """
-    _report(
-        call, ingesting.ingest(call.store, *inputs, name=name, replace=replace, **call.settings)
-    )
+    _report(call, cs.ingest(call.store, *inputs, name=name, replace=replace, **call.settings))
 
 
-@command(CountSettings)
+@command("count")
 @_names
 @_into
 def count(call: Call, names: tuple[str, ...], into: str | None) -> None:
@@ -73,7 +63,7 @@ def count(call: Call, names: tuple[str, ...], into: str | None) -> None:
 
     Several names make a hybrid such as wiki+books, to which each adds the same weight of pairs.
     """
-    _report(call, stages.count(_corpora(call, names), store=into, **call.settings))
+    _report(call, cs.count(call.store.corpora(*names), store=into, **call.settings))
 
 
 @command(*FACTOR_GROUPS)
@@ -81,38 +71,9 @@ def count(call: Call, names: tuple[str, ...], into: str | None) -> None:
 @_into
 def svd(call: Call, names: tuple[str, ...], into: str | None) -> None:
     """Weight and factorise a corpus's counts, counting first if need be."""
-    call.settings.update(stages.check_settings(call.settings))
-    try:
-        corpora = _corpora(call, names)
-    except SelectionError:
-        # Imported and published counts have no text, so the options choose among them.
-        if len(names) > 1:
-            raise
-        counts = call.store.find_counts(names[0], **call.only(CountSettings))
-    else:
-        counting = call.only(CountSettings, Resources)
-        stored = stages.stored_counts(corpora, counting) if into else None
-        counts = stored or stages.count(corpora, store=into, **counting)
-    _report(call, counts, stages.factorise(counts, call.settings, into))
+    _report(call, *cs.svd_by_name(call.store, *names, into=into, **call.settings))
 
 
-def _corpora(call: Call, names: tuple[str, ...]) -> list[Corpus]:
-    """A hybrid's own name stands for its corpora."""
-    stored = keys_of(call.store.location, None)
-    if len(names) == 1 and "+" in names[0] and set(parts := names[0].split("+")) <= stored.keys():
-        with suppress(SelectionError):
-            return [call.store.corpus(names[0])]
-        names = tuple(parts)
-    return [call.store.corpus(name) for name in names]
-
-
-def _report(call: Call, *made: Handle) -> None:
+def _report(call: Call, *made: cs.Corpus | cs.Counts | cs.Weights | cs.Factors) -> None:
     """What was made. Its provenance is left to `info`."""
-    records = []
-    for each in made:
-        records.append(
-            {"corpus": each.name, "kind": each.result.kind} | descriptions.facts(each.result)
-        )
-        if isinstance(each, Labelled) and len(each.splits) > 1:
-            records[-1]["splits"] = len(each.splits)
-    show_details(records, call.output)
+    show_details([each.summary() for each in made], call.output)

@@ -1,6 +1,6 @@
 """The stored passages behind a word or a cell, so that a number can be traced to its evidence."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, Self, cast
 
@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
-from corpusstore.queries.records import Record, Records, check_count, unique_names
+from corpusstore.queries.answers import Answer, data_frame
+from corpusstore.queries.records import Record, check_count, unique_names
 from corpusstore.queries.tokens import as_tokens, why_not_zero
 from corpusstore.queries.words import check_words
 from corpusstore.selection.splits import places_of_splits
@@ -22,6 +23,8 @@ from corpusstore.text.forms import Forms
 from corpusstore.vectors.space import batches
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from corpusstore.matrix.count.occurrences import Hits
 
 NO_WORD_SIGN = "…"
@@ -97,10 +100,39 @@ class Concordance:
                 else not_in_corpus(self._word)
             )
 
-    def table(self, n: int | None, width: int) -> Records | dict[str, list[Any]]:
+    @property
+    def columns(self) -> list[str]:
+        """Those that every hit has, whatever its metadata."""
+        return _COLUMNS + _PAIR_COLUMNS * (self._near is not None)
+
+
+class Passages(Answer):
+    """The first `n` hits of each concordance. Several get a column `corpus`, with their labels."""
+
+    def __init__(
+        self, found: Mapping[str, Concordance], n: int | None, width: int, source: str
+    ) -> None:
+        self._found = list(found.values())
+        records = (
+            ({"corpus": label} if len(found) > 1 else {}) | passage
+            for label, hits in found.items()
+            for passage in hits.passages(n, width)
+        )
+        super().__init__(records, source)
+
+    @property
+    def shown(self) -> int:
+        """How many rows there were, once all have been read."""
+        return sum(hits.shown for hits in self._found)
+
+    @property
+    def total(self) -> int:
+        """How many hits there are, once all rows have been read."""
+        return sum(hits.total for hits in self._found)
+
+    def to_pandas(self) -> "pd.DataFrame":
         """It has its columns even without hits, so that an empty cell's weights add up to 0."""
-        columns = _COLUMNS + _PAIR_COLUMNS * (self._near is not None)
-        return list(self.passages(n, width)) or {name: [] for name in columns}
+        return data_frame(list(self) or {name: [] for name in self._found[0].columns}, self.source)
 
 
 def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str, Any]]:

@@ -103,6 +103,12 @@ def destination(path: str | os.PathLike[str], replace: bool) -> Path:
     return path
 
 
+def check_plot(plot: Plot, replace: bool) -> None:
+    """Refuse a figure that could not be written, if one is asked for."""
+    if plot is not None:
+        destination(plot, replace)
+
+
 def save(figure: Figure, path: str | os.PathLike[str], replace: bool = False) -> Path:
     """Write the figure in the format of the suffix. `replace` is as for `write_files`."""
     path = destination(path, replace)

@@ -49,7 +49,9 @@ def of_pairs(
     words = [word for pair in zip(*stimuli.words, strict=True) for word in pair]
     _note_missing(splits, words, np.column_stack([first, second]).ravel())
     row = stimuli.rows.__getitem__
-    return _joined(row, splits, lambda split: split.cosines(first, second), first, second, by_split)
+    yield from _joined(
+        row, splits, lambda split: split.cosines(first, second), first, second, by_split
+    )
 
 
 def of_words(
@@ -59,7 +61,8 @@ def of_words(
     if matrix and by_split:
         raise SettingError("A --matrix is the mean over splits; choose a --split, not --by-split.")
     if matrix:
-        return _as_matrix(labels, splits, stimuli)
+        yield from _as_matrix(labels, splits, stimuli)
+        return
     size = len(stimuli.rows)
     _check_rows(size * (size - 1) // 2 * (len(splits) if by_split else 1), by_split)
     targets, (ones, others) = _listed(labels, splits, stimuli), np.triu_indices(size, 1)
@@ -74,7 +77,7 @@ def of_words(
     def cosines(split: Space) -> Dense:
         return split.cosine_matrix(targets)[ones, others]
 
-    return _joined(row, splits, cosines, targets[ones], targets[others], by_split)
+    yield from _joined(row, splits, cosines, targets[ones], targets[others], by_split)
 
 
 def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Iterator[Record]:

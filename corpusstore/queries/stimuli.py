@@ -36,20 +36,29 @@ _log = logging.getLogger("corpusstore")
 
 @dataclass(frozen=True)
 class Stimuli:
-    """The user's rows as they were given, and the one or two columns of words among them."""
+    """The user's rows as they were given, and the one or two columns of words among them.
+
+    `index` is that of a pandas table. Under a new one, a column of the answer that is assigned back
+    to that table would land in other rows.
+    """
 
     rows: Records
     words: list[list[str]]
+    index: Any = None
 
 
 def read_stimuli(
     source: Any, width: int, columns: ColumnChoice = None, encoding: str | None = None
 ) -> Stimuli:
-    """From a file, a catalog name, a URL, a DataFrame or a list.
+    """Words or pairs from a file, a catalog name, a URL, a DataFrame or a list.
 
     `width` is 1 for words and 2 for pairs. `columns` holds the names of the words' columns, or
     their numbers from 1.
+
+    >>> (words,) = read_stimuli("stimuli.xlsx", 1, columns="prime").words
     """
+    if isinstance(source, Stimuli) and len(source.words) == width:
+        return source
     wanted = columns.split(",") if isinstance(columns, str) else list(map(str, columns or ()))
     if wanted and len(wanted) != width:
         raise SettingError(f"--columns takes {_one_or_two(width)} here, not {columns!r}.")
@@ -99,6 +108,7 @@ def read_stimuli(
     return Stimuli(
         [dict(zip(names, row, strict=True)) for row in table],
         [[row[i] if isinstance(row[i], str) else "" for row in table] for i in places],
+        source.index if hasattr(source, "iloc") else None,
     )
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Corpus, data_frame
+from corpusstore.api.handles import Corpus
 from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError, SettingError, StoreError
+from corpusstore.queries.answers import data_frame
 from corpusstore.queries.plotting import figure_text
 from corpusstore.queries.records import Records
 from corpusstore.selection.subjects import keys_of
@@ -68,14 +69,15 @@ def run(
     store: StoreLike | None = None,
     out: str | os.PathLike[str] | None = None,
     only: str | Sequence[str] = (),
-    set: Mapping[str, Any] | None = None,
+    set: Mapping[str, Any] | Sequence[str] | None = None,
     dry_run: bool = False,
     **settings: Any,
 ) -> Study:
     """Run a pipeline, given as a file or by name, and write its tables, figures and report.
 
-    `only` names sections, and `set` changes the file's values by key. `out` is by default
-    ./NAME-report. What the store already holds is not computed again.
+    `only` names sections, and `set` changes the file's values by key, as a mapping or as a list
+    such as ["window=2"]. `out` is by default ./NAME-report. What the store already holds is not
+    computed again.
 
     >>> study = run("bullinaria-levy-2012", "wiki", only="figure-3", set={"window": 2})
     >>> study.tables["figure-3"]
@@ -90,14 +92,15 @@ def run(
     from corpusstore.study.report import report
     from corpusstore.study.steps import steps
 
-    read = read_pipeline(pipeline, set or {})
+    changes = set if isinstance(set, Mapping) else dict(map(_change, set or ()))
+    read = read_pipeline(pipeline, changes)
     named = [only] if isinstance(only, str) else list(only)
     for name in named:
         if name not in read.sections:
             with at_key("--only"):
                 raise unknown("section", name, read.sections)
     sections = [each for name, each in read.sections.items() if name in named or not named]
-    check_changes(set or {}, sections)
+    check_changes(changes, sections)
     corpora = _corpora(corpus or read.corpora, store)
     location, resources = corpora[0].result.location, given(settings, Resources)
     if len(corpora) * sum(len(each.points) for each in read.sections.values()) > MOST_JOBS:
@@ -162,3 +165,13 @@ def _corpora(corpus: Corpora, store: StoreLike | None) -> list[Corpus]:
                 "with `evaluate`."
             )
     return list(map(opened.corpus, keys))
+
+
+def _change(typed: str) -> tuple[str, Any]:
+    from corpusstore.catalog.yamlfiles import load_yaml
+
+    key, _, value = typed.partition("=")
+    if not key or not value.strip():
+        raise SettingError(f"Give --set as KEY=VALUE, such as window=2, not {typed!r}.")
+    is_yaml = value.startswith(("[", "{"))
+    return key, load_yaml(value, f"--set {key}", object) if is_yaml else value

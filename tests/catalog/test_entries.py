@@ -10,7 +10,7 @@ import corpusstore as cs
 from corpusstore.api.cataloguing import add_to_catalog, fetch, list_catalog
 from corpusstore.catalog import entries
 from corpusstore.catalog.lookup import local_file
-from corpusstore.catalog.names import using
+from corpusstore.catalog.names import use_catalogs
 from corpusstore.errors import InputError, StoreError, UnavailableError
 from corpusstore.storage import addresses
 from corpusstore.storage.addresses import file_name, is_barred, public
@@ -213,7 +213,7 @@ def test_a_catalog_on_a_server_names_no_local_file(site):
 def test_what_was_fetched_still_works_when_its_server_is_gone(site, caplog):
     (site.folder / "w.txt").write_bytes(WORDS)
     write_catalog(site.folder / "catalog.yaml", mine=PINNED | {"address": "w.txt"})
-    with using([f"{site.url}/catalog.yaml"]):
+    with use_catalogs(f"{site.url}/catalog.yaml"):
         first = fetch("mine")
         site.stop()
         assert fetch("mine") == first

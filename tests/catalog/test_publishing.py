@@ -6,7 +6,7 @@ import pytest
 from reference import topical_text
 
 import corpusstore as cs
-from corpusstore.catalog.names import using
+from corpusstore.catalog.names import use_catalogs
 from corpusstore.errors import InputError, SettingError, StoreError
 
 
@@ -28,7 +28,7 @@ def test_a_colleague_gets_the_same_numbers_from_the_catalogs_url(site, cache, st
     theirs, chosen = f"--store novels --catalog {url}", "--corpus books --split Brontë"
     assert [each["key"] for each in ask(f"ls {theirs}")] == [counts.key]
     assert ask(f"contexts a0 {chosen} {theirs}") == ask(f"contexts a0 {chosen}")
-    with using([url]):
+    with use_catalogs(url):
         cubes = [each.counts() for each in (cs.open_store("novels"), store)]
     np.testing.assert_array_equal(*(each.sel(corpus="books", split="Austen") for each in cubes))
 

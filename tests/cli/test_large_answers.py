@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import corpusstore as cs
-from corpusstore.cli import spool
+from corpusstore.queries import spool
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from corpusstore.cli import workbook
+from corpusstore.queries import workbook
 
 
 @pytest.fixture(autouse=True)

@@ -25,7 +25,7 @@ from urllib3.util import retry
 
 import corpusstore as cs
 from corpusstore.catalog.downloads import download, fetch_url
-from corpusstore.catalog.names import using
+from corpusstore.catalog.names import use_catalogs
 from corpusstore.errors import StoreError, UnavailableError
 from corpusstore.storage.location import Location
 from corpusstore.text.compression import zstd
@@ -137,7 +137,7 @@ def test_a_server_that_stays_busy_is_given_up(host, waits):
 def test_a_catalog_and_its_file_come_from_a_busy_server(host, waits):
     entry = ENTRY.format("corpus", host.put("/a.txt", TEXT), hashlib.sha256(TEXT).hexdigest())
     host.faults += [busy(429, "1"), None, busy(503, "2")]
-    with using([host.put("/catalog.yaml", entry.encode())]):
+    with use_catalogs(host.put("/catalog.yaml", entry.encode())):
         assert (cs.fetch("mine")["mine"].read_bytes(), waits) == (TEXT, [1, 2])
 
 

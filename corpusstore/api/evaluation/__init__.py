@@ -1,6 +1,6 @@
 """Scoring vectors on tasks, and keeping the scores."""
 
-from corpusstore.api.evaluation.items import evaluate_items, item_records
+from corpusstore.api.evaluation.items import evaluate_items
 from corpusstore.api.evaluation.scoring import GROUPS, evaluate, is_stored, scores, source_of_scores
 
 __all__ = [
@@ -8,7 +8,6 @@ __all__ = [
     "evaluate",
     "evaluate_items",
     "is_stored",
-    "item_records",
     "scores",
     "source_of_scores",
 ]

@@ -1,4 +1,4 @@
-"""The statistics that the evaluate command shows, as records."""
+"""The statistics that `evaluate_by_name` gives, as records."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Self
 
+from corpusstore.api.destinations import StoreLike
 from corpusstore.api.evaluation import evaluate, evaluate_items
 from corpusstore.api.handles import Splits, Vectors
 from corpusstore.errors import SettingError
@@ -27,7 +28,7 @@ class ScoredModel:
 
     vectors: Vectors
     split: Splits
-    store: str | None
+    store: StoreLike | None
     settings: dict[str, Any]
 
     def penalised(self) -> Self:

@@ -35,6 +35,7 @@ MATRIX_WRITERS: dict[str, Callable[[BinaryIO, Labels, Sequence[SplitMatrix]], No
     "npz": numbered.write_npz,
     "matrix-market": numbered.write_market,
 }
+FORMATS = *LAYOUTS, *MATRIX_WRITERS
 _WITH_SPLITS = "csv", "parquet"
 
 

@@ -2,7 +2,7 @@
 
 from corpusstore.api.handles.corpora import Corpus
 from corpusstore.api.handles.matrices import Counts, Matrix
-from corpusstore.api.handles.results import Handle, Labelled, SplitLabel, Splits, Words, data_frame
+from corpusstore.api.handles.results import Handle, Labelled, SplitLabel, Splits, Words
 from corpusstore.api.handles.vectors import Factors, Vectors, WeightedVectors, Weights
 
 __all__ = [
@@ -18,5 +18,4 @@ __all__ = [
     "WeightedVectors",
     "Weights",
     "Words",
-    "data_frame",
 ]

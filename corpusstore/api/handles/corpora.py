@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api.handles.results import Handle, Splits, Words, data_frame, flatten, labels_of
+from corpusstore.api.handles.results import Handle, Splits, Words, flatten, labels_of
 from corpusstore.queries import frequencies
-from corpusstore.queries.concordance import Concordance
+from corpusstore.queries.answers import Answer, Question, data_frame
+from corpusstore.queries.concordance import Concordance, Passages
 from corpusstore.queries.records import check_count
 from corpusstore.selection import descriptions
 from corpusstore.selection.text_settings import text_settings
@@ -35,6 +36,7 @@ class Corpus(Handle):
             [{"start": start, **metadata} for start, metadata in documents], self.source
         )
 
+    @Question
     @takes(CountSettings)
     def concordance(
         self,
@@ -44,21 +46,21 @@ class Corpus(Handle):
         *,
         split: Splits = None,
         **settings: Any,
-    ) -> pd.DataFrame:
+    ) -> Passages:
         """The passages that hold a word, with their metadata: `n` of them, or all.
 
         >>> corpus.concordance("freedom", where="party=Republican")
         """
         wanted = text_settings(settings)
         hits = Concordance([StoredCorpus(self.result)], wanted, word, None, labels_of(split))
-        return data_frame(
-            hits.table(n, width), descriptions.source(self.name, self.result, wanted.record())
-        )
+        source = descriptions.source(self.name, self.result, wanted.record())
+        return Passages({self.name: hits}, n, width, source)
 
+    @Question
     @takes(CountSettings)
     def frequency(
         self, *words: Words, split: Splits = None, strict: bool = True, **settings: Any
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """How often each word occurs, in all and per million tokens.
 
         Unless `strict`, what is not one token gets an empty row instead of an error.
@@ -66,4 +68,4 @@ class Corpus(Handle):
         >>> corpus.frequency("freedom", split_by="year:20")
         """
         asked = flatten(words), labels_of(split), settings, strict
-        return data_frame(*frequencies.in_text(self.name, self.result, *asked))
+        return Answer(*frequencies.in_text(self.name, self.result, *asked))

@@ -15,14 +15,14 @@ from corpusstore.api.handles.results import (
     Splits,
     Words,
     chosen_splits,
-    data_frame,
     flatten,
     labels_of,
 )
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations, frequencies
-from corpusstore.queries.concordance import Concordance
+from corpusstore.queries.answers import Answer, Question, data_frame
+from corpusstore.queries.concordance import Concordance, Passages
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
 
@@ -52,9 +52,10 @@ class Matrix(Labelled):
         every = list(StoredMatrix(self.result, self.weighting).splits)
         return Parts(chosen_splits(every, split), replace)
 
+    @Question
     def contexts(
         self, *words: Words, n: int = 10, split: Splits = None, every_measure: bool = False
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """The `n` contexts with the highest values, for each word and split.
 
         `every_measure` adds a column for each association measure.
@@ -62,9 +63,10 @@ class Matrix(Labelled):
         found = associations.contexts(
             self.labels, self.parts(split), flatten(words), n, every_measure
         )
-        return data_frame(found, self.source)
+        return Answer(found, self.source)
 
-    def frequency(self, *words: Words, split: Splits = None, strict: bool = True) -> pd.DataFrame:
+    @Question
+    def frequency(self, *words: Words, split: Splits = None, strict: bool = True) -> Answer:
         """How often each word occurs in each split, in all and per million tokens.
 
         Unless `strict`, what is not one token gets an empty row instead of an error.
@@ -72,8 +74,9 @@ class Matrix(Labelled):
         found = frequencies.in_splits(
             self.name, self.labels, self.parts(split), flatten(words), strict
         )
-        return data_frame(found, self.source)
+        return Answer(found, self.source)
 
+    @Question
     def concordance(
         self,
         word: str,
@@ -81,10 +84,10 @@ class Matrix(Labelled):
         split: Splits = None,
         n: int | None = None,
         width: int = 8,
-    ) -> pd.DataFrame:
+    ) -> Passages:
         """The passages behind a word's row, or behind its cell with `near`: `n` of them, or all."""
         hits = Concordance.of_counts(self.labels, word, near, labels_of(split))
-        return data_frame(hits.table(n, width), self.source)
+        return Passages({self.name: hits}, n, width, self.source)
 
     def to_pandas(self, split: SplitLabel = None) -> pd.DataFrame:
         """The stored cells in memory, as the columns split, target, context and value."""

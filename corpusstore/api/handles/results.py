@@ -1,11 +1,11 @@
-"""What all handles have, and the forms in which they take words and return tables."""
+"""What all handles have, and the forms in which they take words and splits."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
@@ -15,22 +15,10 @@ from corpusstore.selection.splits import Split, places_of_splits
 from corpusstore.selection.subjects import split_labels
 from corpusstore.storage.results import Result
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SplitLabel = str | int | None
 # One split, several, or None for all.
 Splits = SplitLabel | Sequence[str | int]
 Words = str | Iterable[str]
-
-
-def data_frame(data: Any, source: str | None = None) -> pd.DataFrame:
-    """A table of records or of columns. An answer names its source in `attrs`."""
-    import pandas as pd
-
-    table = pd.DataFrame(list(data) if isinstance(data, Iterator) else data)
-    table.attrs.update({"source": source} if source else {})
-    return table
 
 
 def sources_of(handles: Iterable[Handle]) -> str:
@@ -58,13 +46,24 @@ class Handle:
         """The corpus, each setting that is not the default, and the key, as answers name them."""
         return descriptions.source(self.name, self.result, self.settings)
 
+    @property
+    def contents(self) -> str:
+        """What it holds, in a few words."""
+        return descriptions.contents(self.result)
+
+    def summary(self) -> dict[str, Any]:
+        """Its corpus, its kind, and what its stage measured."""
+        splits = len(split_labels(self.result))
+        about = {"corpus": self.name, "kind": self.result.kind} | descriptions.facts(self.result)
+        return about | ({"splits": splits} if splits > 1 else {})
+
     def info(self) -> dict[str, Any]:
         """Sizes, settings and provenance."""
         return descriptions.details(self.name, self.result) | {"settings": self.settings}
 
     def __repr__(self) -> str:
         options = descriptions.options(self.settings)
-        about = descriptions.contents(self.result) + (f" [{options}]" if options else "")
+        about = self.contents + (f" [{options}]" if options else "")
         return f"<{type(self).__name__} {self.name!r}: {about}>"
 
 

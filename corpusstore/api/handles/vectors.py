@@ -14,7 +14,6 @@ from corpusstore.api.handles.results import (
     Splits,
     Words,
     chosen_splits,
-    data_frame,
     flatten,
     is_several,
     labels_of,
@@ -23,8 +22,9 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import figures, nearness, similarities
-from corpusstore.queries.plotting import Plot
-from corpusstore.queries.records import Records
+from corpusstore.queries.answers import Answer, Question, data_frame
+from corpusstore.queries.plotting import Plot, check_plot
+from corpusstore.queries.records import Record
 from corpusstore.queries.stimuli import ColumnChoice, read_stimuli
 from corpusstore.queries.words import require_vectors
 from corpusstore.selection import descriptions
@@ -65,25 +65,23 @@ class Weights(Matrix):
 class Factors(Labelled):
     """A truncated SVD of each split."""
 
+    @Question
     def singular_values(
         self, split: Splits = None, *, plot: Plot = None, replace: bool = False
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """Each component's singular value, and its residual as recomputed from the matrix."""
-        records = self.spectrum(split)
-        figures.spectrum(records, self, plot, replace)
-        return data_frame(records, self.source)
-
-    def spectrum(self, split: Splits = None) -> Records:
-        """The singular values as plain records."""
+        check_plot(plot, replace)
         if not self.result.inputs:
             raise SelectionError(f"{self.name} was imported as vectors, with no singular values.")
-        return [
+        records = [
             {"split": part.label, "component": i, "singular_value": value, "residual": residual}
             for part in chosen_splits(split_factors(self.result), split)
             for i, (value, residual) in enumerate(
                 zip(part.vector("s").tolist(), part.vector("residual").tolist(), strict=True)
             )
         ]
+        figures.spectrum(records, self, plot, replace)
+        return Answer(records, self.source)
 
     @takes(ViewSettings)
     def vectors(self, **settings: Any) -> Vectors:
@@ -138,6 +136,7 @@ class Vectors(Labelled):
         factors = chosen_splits(split_factors(self.result), split)
         return Parts(factors, lambda part: SplitVectors(replace(part), self.view))
 
+    @Question
     def neighbours(
         self,
         *words: Words,
@@ -148,25 +147,30 @@ class Vectors(Labelled):
         strict: bool = True,
         plot: Plot = None,
         replace: bool = False,
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """The `n` nearest words by cosine, for each word and split.
 
         Unless `strict`, a word without a vector gets an empty row instead of an error.
 
         >>> vectors.neighbours("king", minus="man", plus="woman")
         """
+        check_plot(plot, replace)
         parts, moves = self.parts(split), (flatten([plus]), flatten([minus]))
-        records = list(nearness.neighbours(self.labels, parts, flatten(words), n, *moves, strict))
-        figures.neighbourhoods(records, self, plot, replace)
-        return data_frame(records, self.source)
+        records: Iterable[Record]
+        records = nearness.neighbours(self.labels, parts, flatten(words), n, *moves, strict)
+        if plot is not None:
+            figures.neighbourhoods(records := list(records), self, plot, replace)
+        return Answer(records, self.source)
 
+    @Question
     def stability(
         self, *words: Words, n: int = 10, split: Splits = None, strict: bool = True
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """How far the splits agree on each word's `n` neighbours, and which most of them find."""
         records = nearness.stability(self.labels, self.parts(split), flatten(words), n, strict)
-        return data_frame(records, self.source)
+        return Answer(records, self.source)
 
+    @Question
     def similarity(
         self,
         pairs: str | Iterable[Sequence[str]],
@@ -175,8 +179,9 @@ class Vectors(Labelled):
         *,
         plot: Plot = None,
         replace: bool = False,
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """The cosine of two words, or of each of many pairs. Among many, unknown words give NaN."""
+        check_plot(plot, replace)
         parts = self.parts(split)
         rows = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
         listed: list[Any] = list(rows) if other is None else [(pairs, other)]
@@ -186,8 +191,9 @@ class Vectors(Labelled):
             require_vectors(self.labels, parts, listed[0])
         records = similarities.similarity(self.labels, parts, listed)
         figures.across_splits(records, self, plot, replace)
-        return data_frame(records, self.source)
+        return Answer(records, self.source)
 
+    @Question
     def similarity_of_pairs(
         self,
         pairs: Any,
@@ -196,7 +202,9 @@ class Vectors(Labelled):
         split: Splits = None,
         by_split: bool = False,
         encoding: str | None = None,
-    ) -> pd.DataFrame:
+        plot: Plot = None,
+        replace: bool = False,
+    ) -> Answer:
         """Your file, DataFrame or list of pairs, with each row's similarity and frequencies.
 
         Several splits give the mean and its spread, unless `by_split` is set.
@@ -204,9 +212,14 @@ class Vectors(Labelled):
         >>> vectors.similarity_of_pairs("stimuli.csv", columns=["prime", "target"])
         """
         stimuli = read_stimuli(pairs, 2, columns, encoding)
+        if plot is not None:
+            self.similarity.stream(
+                zip(*stimuli.words, strict=True), None, split, plot=plot, replace=replace
+            )
         records = similarities.of_pairs(self.labels, self.parts(split), stimuli, by_split)
-        return _indexed_like(pairs, data_frame(records, self.source))
+        return Answer(records, self.source, stimuli.index)
 
+    @Question
     def similarity_of_words(
         self,
         words: Any,
@@ -216,21 +229,21 @@ class Vectors(Labelled):
         by_split: bool = False,
         matrix: bool = False,
         encoding: str | None = None,
-    ) -> pd.DataFrame:
+    ) -> Answer:
         """Like `similarity_of_pairs`, for all pairs among a list of words.
 
         With `matrix`, your rows come back with a column for each word.
         """
         stimuli, parts = read_stimuli(words, 1, columns, encoding), self.parts(split)
         records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix)
-        table = data_frame(records, self.source)
-        return _indexed_like(words, table) if matrix else table
+        return Answer(records, self.source, stimuli.index if matrix else None)
 
-    def explain(self, word1: str, word2: str, n: int = 10, split: Splits = None) -> pd.DataFrame:
+    @Question
+    def explain(self, word1: str, word2: str, n: int = 10, split: Splits = None) -> Answer:
         """The `n` shared contexts that add most to the cosine of the two words' weighted rows."""
         rows = self.rows
         records = similarities.explanation(rows.labels, rows.parts(split), [word1, word2], n)
-        return data_frame(records, rows.source)
+        return Answer(records, rows.source)
 
     @property
     def rows(self) -> WeightedVectors:
@@ -357,13 +370,6 @@ def one_split(vectors: Vectors, split: SplitLabel) -> tuple[Vectors, SplitVector
             f" or, in Python, (vectors, {vectors.splits[0]!r})."
         )
     return vectors, choose_split(vectors.parts(split), None)
-
-
-def _indexed_like(source: Any, table: pd.DataFrame) -> pd.DataFrame:
-    """Under a new index, a column that is assigned back to `source` would land in other rows."""
-    if not hasattr(source, "iloc"):
-        return table
-    return table.set_axis(source.index[table.index % len(source)])
 
 
 def _is_pair(pair: Any) -> bool:

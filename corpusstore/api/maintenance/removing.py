@@ -1,69 +1,41 @@
 """Deleting results, and clearing away abandoned work."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import data_frame
 from corpusstore.api.maintenance.choosing import Choice, result_record
 from corpusstore.api.maintenance.contents import Contents, placeholder_record
 from corpusstore.errors import DamagedError, SettingError, StoreError
+from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records
 from corpusstore.selection.superseded import made_from, superseded_keys
 from corpusstore.storage import names, upkeep
 from corpusstore.storage.results import Result
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 Confirm = Callable[[Records], object]
 
 
+@Question
 def remove(
     store: StoreLike | None,
     *chosen: Choice,
     superseded: bool = False,
     damaged: bool = False,
     derived: bool | None = None,
+    confirm: Confirm | None = None,
     quiet: bool = False,
-) -> pd.DataFrame:
+) -> Answer:
     """Delete corpora and results, given by name, key or handle. Returns a row for each.
 
     `superseded` adds all that was made from a text whose name has moved on, and `damaged` those
     that fail `verify`. If others were derived from them, `derived` must say whether those go
-    too.
+    too. `confirm` is first given the rows of what would go, and raises an error to keep it.
 
     >>> remove("work.zarr", "wiki", derived=True)
     """
-
-    def confirm(records: Records) -> None:
-        others = [f"{it['kind']} {it['key']}" for it in records if it["reason"] == "derived"]
-        if others and derived is None:
-            raise StoreError(
-                f"These were derived from it: {', '.join(others)}; "
-                "add derived=True to remove them too, or derived=False to keep them."
-            )
-
-    return data_frame(
-        remove_results(store, chosen, superseded, damaged, derived is not False, confirm, quiet)
-    )
-
-
-def remove_results(
-    store: StoreLike | None,
-    chosen: Sequence[Choice],
-    superseded: bool,
-    damaged: bool,
-    derived: bool,
-    confirm: Confirm,
-    quiet: bool,
-) -> Records:
-    """`confirm` sees what would go, and raises to keep it."""
     if not (chosen or superseded or damaged):
         raise SettingError("Give a name or a key to remove, or --superseded or --damaged.")
-    held = Contents.of(store, to_change=True)
+    held, keeps_derived = Contents.of(store, to_change=True), derived is False
     location, (named, keys) = held.location, held.sort_out(chosen)
     if held.lost_names and (named or superseded):  # The lost name may stand for the same corpus.
         raise DamagedError(
@@ -76,7 +48,7 @@ def remove_results(
     for result in held.results:
         if result.origin in origins:
             # Once the text has gone, its counts must not stand in for it under --keep-derived.
-            is_chosen = _is_first(result, held) if derived else result.key == result.origin
+            is_chosen = result.key == result.origin if keeps_derived else _is_first(result, held)
             reasons.setdefault(result.key, "chosen" if is_chosen else "derived")
     if damaged:
         found = held.problems(held.results, quiet)
@@ -84,7 +56,7 @@ def remove_results(
     # The text of a name's earlier corpora may have gone already, while a hybrid of it is left.
     for key in made_from({*reasons, *origins}, held.results):
         reasons.setdefault(key, "derived")
-    if not derived:
+    if keeps_derived:
         reasons = {key: reason for key, reason in reasons.items() if reason != "derived"}
     if superseded:
         for key in superseded_keys(held.log, held.results):
@@ -106,7 +78,13 @@ def remove_results(
     records += [placeholder_record("name") | {"reason": "damaged"} for _ in lost]
     orphans = upkeep.orphans(location, held.results) if damaged and not held.unreadable else []
     records += [placeholder_record("blocks") | {"reason": "damaged"} for _ in orphans]
-    if records:
+    others = [f"{it['kind']} {it['key']}" for it in records if it["reason"] == "derived"]
+    if others and derived is None:
+        raise StoreError(
+            f"These were derived from it: {', '.join(others)}; "
+            "add derived=True to remove them too, or derived=False to keep them."
+        )
+    if records and confirm:
         confirm(records)
     # Newest first, so that an interruption leaves nothing derived without its source.
     for result in reversed(going):
@@ -119,7 +97,7 @@ def remove_results(
         names.blank(location, number)
     for name in dropped:
         names.unbind(location, name)
-    return records
+    return Answer(records)
 
 
 def _is_first(result: Result, held: Contents) -> bool:
@@ -128,15 +106,13 @@ def _is_first(result: Result, held: Contents) -> bool:
     return not related & {result.origin, *result.inputs}
 
 
-def clean(store: StoreLike | None = None) -> pd.DataFrame:
+@Question
+def clean(store: StoreLike | None = None, *, confirm: Confirm | None = None) -> Answer:
     """Delete the partial work of runs that have ended, which they could otherwise resume from.
 
     Returns a row for each draft, whose `status` is "abandoned" if it went, or "in use".
+    `confirm` is as for `remove`.
     """
-    return data_frame(remove_abandoned_work(store, lambda _: None))
-
-
-def remove_abandoned_work(store: StoreLike | None, confirm: Confirm) -> Records:
     found = list(upkeep.remains(Contents.of(store, to_change=True).location))
 
     def records(gone: Sequence[object]) -> Records:
@@ -145,6 +121,6 @@ def remove_abandoned_work(store: StoreLike | None, confirm: Confirm) -> Records:
             for each, went in zip(found, gone, strict=True)
         ]
 
-    if any(each.remove for each in found):
+    if confirm and any(each.remove for each in found):
         confirm(records([each.remove for each in found]))
-    return records([each.remove and each.remove() for each in found])
+    return Answer(records([each.remove and each.remove() for each in found]))

@@ -1,21 +1,18 @@
 """Copies of results for oneself, which hold everything, and for others, which do not."""
 
-from __future__ import annotations
-
 import hashlib
 import logging
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import data_frame
 from corpusstore.api.maintenance import privacy
 from corpusstore.api.maintenance.choosing import Choice, names_and_keys, progress, result_record
 from corpusstore.api.store import open_store
 from corpusstore.catalog.cache import checksum
 from corpusstore.errors import SelectionError, SettingError, StoreError
+from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records, first_few
 from corpusstore.selection.outdated import why_outdated
 from corpusstore.selection.subjects import require_store
@@ -24,20 +21,18 @@ from corpusstore.storage import hierarchy, names, transfer
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.results import Result, find_all
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _MOST_LABELS = 20
 _log = logging.getLogger("corpusstore")
 
 
+@Question
 def copy(
     source: StoreLike,
     destination: StoreLike,
     *chosen: Choice,
     replace: bool = False,
     quiet: bool = False,
-) -> pd.DataFrame:
+) -> Answer:
     """Add a store's results to another: a folder, an HDF5 file or S3. Returns a row for each.
 
     `chosen` are corpus names, keys or handles; without any, this is a full backup, text and all.
@@ -45,12 +40,6 @@ def copy(
 
     >>> copy("work.zarr", "backup.h5")
     """
-    return data_frame(copy_results(source, destination, chosen, replace, quiet))
-
-
-def copy_results(
-    source: StoreLike, destination: StoreLike, chosen: Sequence[Choice], replace: bool, quiet: bool
-) -> Records:
     location, target = _ends(source, destination)
     log, results = names.history(location), find_all(location)
     if chosen:
@@ -63,10 +52,10 @@ def copy_results(
             "corpusstore catalog publish",
             target.address,
         )
-    return [
+    return Answer(
         result_record(each, log) | {"status": "copied" if each.key in new else "already there"}
         for each in results
-    ]
+    )
 
 
 @dataclass(frozen=True, repr=False)

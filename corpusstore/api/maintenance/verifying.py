@@ -1,32 +1,42 @@
 """Checking a store against its checksums."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import data_frame
 from corpusstore.api.maintenance.choosing import Choice, result_record
 from corpusstore.api.maintenance.contents import Contents, placeholder_record
+from corpusstore.errors import DamagedError, StoreError
+from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records
 from corpusstore.storage import upkeep
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.results import group_of
 
-if TYPE_CHECKING:
-    import pandas as pd
+
+class Verdicts(Answer):
+    """What `verify` found."""
+
+    def __init__(self, records: Records, location: Location) -> None:
+        super().__init__(records)
+        self._statuses, self._location = {record["status"] for record in records}, location
+
+    def check(self) -> None:
+        """Unless all is well, raise an error that names the cure."""
+        address = self._location.address
+        if "damaged" in self._statuses:
+            cure = self._location.cure("--damaged", "compute those results again")
+            raise DamagedError(f"Part of {address} is damaged; {cure}")
+        if "unnamed" in self._statuses:
+            raise StoreError(
+                f"Some results in {address} have no name, as after an unfinished copy; "
+                "run the command that made them again, or rm them by key."
+            )
 
 
-def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False) -> pd.DataFrame:
+@Question
+def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False) -> Verdicts:
     """Read every block of the chosen corpora and results, or of all, against its checksum.
 
     Returns a row for each result, whose `status` is "ok", "damaged" or "unnamed".
     """
-    return data_frame(verify_results(store, chosen, quiet))
-
-
-def verify_results(store: StoreLike | None, chosen: Sequence[Choice], quiet: bool) -> Records:
     held = Contents.of(store, to_change=False)
     named, keys = held.sort_out(chosen)
     origins = {held.current[name] for name in named}
@@ -47,7 +57,8 @@ def verify_results(store: StoreLike | None, chosen: Sequence[Choice], quiet: boo
         for draft in upkeep.orphans(held.location, held.results):
             rows.append((placeholder_record("blocks"), [f"the manifest of {draft} is missing"]))
     unnamed = set() if held.lost_names else held.unnamed
-    return [row | _verdict(found, row["key"] in unnamed, held.location) for row, found in rows]
+    records = [row | _verdict(found, row["key"] in unnamed, held.location) for row, found in rows]
+    return Verdicts(records, held.location)
 
 
 def _verdict(problems: list[str], is_unnamed: bool, location: Location) -> dict[str, str]:

@@ -12,7 +12,7 @@ BESIDE_THE = "contexts the --measure count"
 GRAMS = "ingest grams.txt --format google-books"
 # Too many words for the exact solver, unless the rank is high.
 WIDE = {"wide.txt": lines(topical_text([f"t{n}x" for n in range(150)], 3000))}
-FIRST_VALUE = ">>> round(store.find_vectors().factors.spectrum(None)[0]['singular_value'], 1)"
+FIRST_VALUE = ">>> round(store.find_vectors().factors.singular_values().singular_value[0], 1)"
 EXACT = ["build wide.txt --rank 350", FIRST_VALUE]
 
 CASES = [

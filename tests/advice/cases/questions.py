@@ -110,7 +110,7 @@ CASES = [
             ">>> read_csv('table.csv').frequency.tolist()",
             returns=[6, 5],
         ),
-        patch={"cli.workbook.MOST_ROWS": 2},
+        patch={"queries.workbook.MOST_ROWS": 2},
     ),
     Case(
         "ingest pets.txt && concordance cow --width 5000",

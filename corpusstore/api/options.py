@@ -1,0 +1,89 @@
+"""What the functions take, for programs that offer it as options or as the fields of a form."""
+
+from collections.abc import Callable
+from dataclasses import Field, fields
+from functools import partial
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from corpusstore.errors import SettingError
+from corpusstore.settings import FLAG, describe, option
+from corpusstore.settings.conditions import FIELDS, WHERE
+from corpusstore.settings.declarations import parse
+from corpusstore.settings.kinds import FILE, WORDS
+
+# These are imported when they are asked for, since a query needs only a few of them.
+_GROUPS = {
+    "ingest": "text.settings:IngestSettings",
+    "count": "settings:CountSettings",
+    "weight": "matrix.weights:WeightSettings",
+    "svd": "settings:SvdSettings",
+    "view": "settings:ViewSettings",
+    "sweep": "settings.scoring:SweepSettings",
+    "model": "settings.scoring:ModelSettings",
+    "score": "settings.scoring:ScoreSettings",
+    "task": "tasks.kinds:TaskSettings",
+    "resources": "settings:Resources",
+}
+_CHOICES = {
+    "export": "api.exchange.exporting:FORMATS",
+    "import_file": "api.exchange.importing:FORMATS",
+    "publish": "api.maintenance.privacy:EXTRAS",
+}
+_SEPARATORS = {WHERE: ";", FIELDS: ",", WORDS: ","}
+
+
+class Setting(NamedTuple):
+    """A keyword, its option on the command line, and the values that it takes.
+
+    `title` heads its group. `parse` checks a value, which may be the text that a user typed.
+    A setting with a `separator` takes several values that are joined by it.
+    """
+
+    name: str
+    option: str
+    title: str
+    help: str
+    default: Any
+    parse: Callable[[Any], Any]
+    expected: str
+    placeholder: str
+    choices: tuple[str, ...]
+    separator: str | None
+    is_flag: bool
+    is_path: bool
+
+
+def list_settings(*groups: str) -> list[Setting]:
+    """The settings of some groups, such as "count" and "weight", or of all."""
+    declared = [_imported(_GROUPS, name) for name in groups or _GROUPS]
+    return [_setting(each, group.title) for group in declared for each in fields(group)]
+
+
+def list_choices(function: str) -> list[str]:
+    """The formats of "export" or "import_file", or what "publish" can include."""
+    return list(_imported(_CHOICES, function))
+
+
+def _imported(table: dict[str, str], name: str) -> Any:
+    if name not in table:
+        raise SettingError(f"Expected one of {', '.join(table)}, not {name!r}.")
+    return resolve_name(f"corpusstore.{table[name]}")
+
+
+def _setting(field: Field[Any], title: str) -> Setting:
+    kind = field.metadata["kind"]
+    return Setting(
+        name=field.name,
+        option=option(field.name),
+        title=title,
+        help=describe(field),
+        default=field.default,
+        parse=partial(parse, field),
+        expected=kind.expected,
+        placeholder=kind.placeholder,
+        choices=kind.names,
+        separator=_SEPARATORS.get(kind),
+        is_flag=kind is FLAG,
+        is_path=kind in (FILE, WORDS),
+    )
