@@ -12,8 +12,9 @@ from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.queries.records import Numeral, Records, unique_names
 from corpusstore.storage.addresses import public
-from corpusstore.tables.headers import heads_numbers, plain_name, split_header, usual_width
-from corpusstore.tables.rows import Row, read_rows
+from corpusstore.tables.headers import heads_numbers, plain_name, usual_width
+from corpusstore.tables.reading import read_table
+from corpusstore.tables.rows import Row
 from corpusstore.tables.values import looks_numeric
 from corpusstore.text.settings import IngestSettings
 
@@ -69,8 +70,8 @@ def read_stimuli(
                 f"{where} is no file or catalog name; "
                 f"give a table with {_one_or_two(width)} of words."
             )
-        rows = _read_rows(path, width, IngestSettings.among({"encoding": encoding}).encoding)
-        header, table = _split_header(path, rows, width, wanted)
+        encoding = IngestSettings.among({"encoding": encoding}).encoding
+        header, table = _read_file(path, width, wanted, encoding)
         table = [[Numeral(c) if _NUMERAL.fullmatch(c) else c for c in row] for row in table]
     elif hasattr(source, "columns"):
         where, header = "The table", list(map(str, source.columns))
@@ -125,18 +126,8 @@ def _rows_of_list(source: Any) -> list[list[Any]]:
     ]
 
 
-def _read_rows(path: Path, width: int, encoding: str) -> list[Row]:
-    rows = read_rows(path, 2, encoding, warn_of_comments=True)
-    wide = [row for row in rows if len(row.cells) > 1]
-    # In a plain list, a space or a comma is part of an entry such as "ice cream".
-    has_wide_header = bool(rows) and len(rows[0].cells) > 1 and rows[0].separator != " "
-    if width == 1 and 2 * len(wide) <= len(rows) and not has_wide_header:
-        return read_rows(path, 1, encoding)
-    return rows
-
-
-def _split_header(
-    path: Path, rows: list[Row], width: int, wanted: list[str]
+def _read_file(
+    path: Path, width: int, wanted: list[str], encoding: str
 ) -> tuple[list[str], list[list[str]]]:
     """The header's cells, which are none if there is no header, and those of each row of data."""
 
@@ -151,7 +142,14 @@ def _split_header(
         is_full = len(cells) > width and len(cells) >= usual_width(len(row.cells) for row in below)
         return is_full and heads_numbers(cells, below)
 
-    header, data = split_header(path, rows, is_header=is_header, may_be_header=may_be_header)
+    _, header, data = read_table(
+        path,
+        width,
+        encoding,
+        is_header=is_header,
+        may_be_header=may_be_header,
+        warn_of_comments=True,
+    )
     return header.cells if header else [], [row.cells for row in data]
 
 

@@ -17,8 +17,9 @@ from corpusstore.compute.run import Run
 from corpusstore.errors import InputError, SettingError
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
-from corpusstore.tables.headers import plain_name, split_header
-from corpusstore.tables.rows import line_error, read_rows
+from corpusstore.tables.headers import plain_name
+from corpusstore.tables.reading import read_table
+from corpusstore.tables.rows import line_error
 from corpusstore.vectors.space import Dense
 
 NORMS = "concreteness"
@@ -34,9 +35,9 @@ Groups = dict[str, tuple[list[str], int]]
 def read_norms(norms: str | os.PathLike[str]) -> Groups:
     """The groups of a table with Brysbaert's columns: Word, Conc.M, SUBTLEX and Dom_Pos."""
     path = Path(local_file(norms, "norms"))
-    header, rows = split_header(
+    _, header, rows = read_table(
         path,
-        read_rows(path, len(_COLUMNS)),
+        len(_COLUMNS),
         is_header=lambda cells, _: set(_COLUMNS) <= set(map(plain_name, cells)),
     )
     if header is None:

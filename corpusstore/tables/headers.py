@@ -38,11 +38,7 @@ class HeaderLocation(NamedTuple):
 
 
 def split_header(
-    path: Path,
-    rows: list[Row],
-    *,
-    is_header: HeaderTest | None = None,
-    may_be_header: HeaderTest | None = None,
+    path: Path, rows: list[Row], is_header: HeaderTest | None, may_be_header: HeaderTest | None
 ) -> tuple[Row | None, list[Row]]:
     """The header, if there is one, and the rows of data."""
     position, is_doubtful = _find_header(rows, is_header, may_be_header)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusstore.errors import InputError, SettingError
-from corpusstore.tables.separators import SEPARATORS, likely_separators, split_cells
+from corpusstore.tables.separators import choose_separator, split_cells
 from corpusstore.tables.workbooks import is_workbook, sheet_text
 
 # Published tasks stay near 1 MiB, so anything larger is a corpus given by mistake.
@@ -42,24 +42,24 @@ def line_error(path: Path | str, line: int, problem: str, cure: str) -> InputErr
 
 
 def read_rows(
-    path: Path, width: int, encoding: str = "utf-8-sig", warn_of_comments: bool = False
+    path: Path, width: int, encoding: str, ignore: str, warn_of_comments: bool
 ) -> list[Row]:
-    """Every row of a text file or a workbook's first sheet, except comments and empty rows.
-
-    `width` is the fewest cells in a complete row, which tells the separator from punctuation.
-    Shorter rows are returned too, for the caller to judge. `warn_of_comments` reports the
-    lines that were left out, for tables whose rows may start with any text.
-    """
+    """Every row but comments and empty ones. `read_table` explains the parameters."""
     is_sheet = is_workbook(path)
-    content = sheet_text(path) if is_sheet else _read_text(path, encoding)
+    content = sheet_text(path) if is_sheet else read_text(path, encoding)
     lines: dict[int, str] = {}
     comments: list[int] = []
     for line, text in enumerate(re.split(r"\r\n?|\n", content), 1):
         if _COMMENT.match(text):
             comments.append(line)
-        elif text.strip() and not _MARKUP.fullmatch(text.strip()):
+            continue
+        if ignore:
+            text = re.sub(f'{ignore}|(?P<quoted>"[^"]*")', r"\g<quoted>", text)
+        if text.strip() and not _MARKUP.fullmatch(text.strip()):
             lines[line] = text
-    separator = "	" if is_sheet else _choose_separator(list(lines.values()), width)
+    separator = "\t" if is_sheet else choose_separator(list(lines.values()), width)
+    if width == 1 and any(separator in text for text in lines.values()):
+        width = 2  # The list has turned out to be a table.
     rows = []
     for line, text in (rest := iter(lines.items())):
         cells = split_cells(text, separator)
@@ -82,17 +82,6 @@ def read_rows(
     return rows
 
 
-def _choose_separator(lines: list[str], width: int) -> str:
-    # Spaces come last, since they also pad cells and join words.
-    separator = likely_separators(lines, width, SEPARATORS + " ")[0]
-    if not any(separator in line for line in lines):
-        # A table of one column may show its separator only at the end of every line.
-        ends = {line.rstrip()[-1] for line in lines}
-        if ends in ({","}, {";"}):
-            return ends.pop()
-    return separator
-
-
 def _continued_row(text: str, rest: Iterator[tuple[int, str]], separator: str) -> list[str] | None:
     """The cells of a row that has line breaks inside quotes.
 
@@ -106,7 +95,7 @@ def _continued_row(text: str, rest: Iterator[tuple[int, str]], separator: str) -
     return None
 
 
-def _read_text(path: Path, encoding: str) -> str:
+def read_text(path: Path, encoding: str) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_BYTES + 1)

@@ -3,6 +3,8 @@
 import csv
 from collections.abc import Sequence
 
+from corpusstore.tables.values import looks_numeric
+
 # In order of preference: commas also mark decimals, and any of these may be punctuation.
 SEPARATORS = "\t;,|"
 _LINES_SAMPLED = 1000
@@ -18,15 +20,35 @@ def split_cells(line: str, separator: str) -> list[str] | None:
         return [line[:60]]
     if cells and cells[-1].endswith("\n"):
         return None
-    return without_empty_end([cell.strip() for cell in cells])
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:  # Spreadsheets pad every row to the same width.
+        cells.pop()
+    return cells
 
 
-def without_empty_end(cells: list[str]) -> list[str]:
-    """The cells up to the last that is filled. Spreadsheets pad every row to the same width."""
-    end = len(cells)
-    while end and not cells[end - 1]:
-        end -= 1
-    return cells[:end]
+def choose_separator(lines: Sequence[str], width: int) -> str:
+    """The separator of a table whose complete rows have at least `width` cells."""
+    if width == 1:
+        return _list_separator(lines)
+    # Spaces come last, since they also pad cells and join words.
+    separator = likely_separators(lines, width, SEPARATORS + " ")[0]
+    if not any(separator in line for line in lines):
+        # A table of one column may show its separator only at the end of every line.
+        ends = {line.rstrip()[-1] for line in lines}
+        if ends in ({","}, {";"}):
+            return ends.pop()
+    return separator
+
+
+def _list_separator(lines: Sequence[str]) -> str:
+    """A space or a comma in only a few lines belongs to an entry, such as "ice cream"."""
+    for separator in SEPARATORS + " ":
+        if 2 * sum(separator in line.strip() for line in lines) > len(lines):
+            return separator
+    # A header may name further columns, which most rows leave empty.
+    separator = likely_separators(lines, 2)[0]
+    names = (split_cells(lines[0], separator) or []) if lines else []
+    return separator if len(names) > 1 and not any(map(looks_numeric, names)) else "\t"
 
 
 def likely_separators(lines: Sequence[str], width: int, among: str = SEPARATORS) -> list[str]:

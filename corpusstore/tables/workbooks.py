@@ -14,9 +14,10 @@ from corpusstore.tables.values import as_text
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
 MAX_CELLS = 2_000_000
-_LARGEST_UNPACKED = 200_000_000
-# Of cells with or without a value; and the cells that take as long as passing over a row.
-_MOST_SCANNED, _EMPTY_ROW = 50_000_000, 25
+_MAX_UNPACKED_BYTES = 200_000_000
+# Empty cells take time too, and passing over an empty row takes as long as over 25 cells.
+_MAX_SCANNED = 50_000_000
+_CELLS_PER_EMPTY_ROW = 25
 _log = logging.getLogger("corpusstore")
 
 
@@ -36,7 +37,7 @@ def sheet_text(path: Path) -> str:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > _LARGEST_UNPACKED:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_BYTES:
                 raise _too_large_error(path)
         # It warns of the styles and extensions that it passes over.
         with (
@@ -65,16 +66,16 @@ def _read_used_range(sheet: Iterable[Sequence[object]], path: Path) -> list[list
     rows: list[list[str]] = []
     width = size = scanned = 0
     for number, values in enumerate(sheet, 1):
-        scanned += max(len(values), _EMPTY_ROW)
-        if places := [at for at, value in enumerate(values) if value is not None]:
+        scanned += max(len(values), _CELLS_PER_EMPTY_ROW)
+        if places := [column for column, value in enumerate(values) if value is not None]:
             width = max(width, places[-1] + 1)
             # One shared string may fill any number of cells.
             size += sum(len(each) for each in values if isinstance(each, str))
-            if number * width > MAX_CELLS or size > _LARGEST_UNPACKED:
+            if number * width > MAX_CELLS or size > _MAX_UNPACKED_BYTES:
                 raise _too_large_error(path)
             rows += [[]] * (number - 1 - len(rows))
             rows.append(list(map(_cell_text, values[: places[-1] + 1])))
-        if scanned > _MOST_SCANNED:
+        if scanned > _MAX_SCANNED:
             raise _too_large_error(path)
     return rows
 
@@ -87,6 +88,6 @@ def _cell_text(value: object) -> str:
 
 def _too_large_error(path: Path) -> InputError:
     return InputError(
-        f"{path} is over the limit of {MAX_CELLS:,} cells or {_LARGEST_UNPACKED // 10**6} MB "
+        f"{path} is over the limit of {MAX_CELLS:,} cells or {_MAX_UNPACKED_BYTES // 10**6} MB "
         "for a workbook; save the rows that you need in another."
     )

@@ -7,7 +7,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from corpusstore.errors import InputError
-from corpusstore.tables.rows import line_error, read_rows
+from corpusstore.tables.reading import read_table
+from corpusstore.tables.rows import line_error
 from corpusstore.tasks.task_table import CORRECT_OR_COMMENT, LETTERED, NUMBERED, Items, TaskTable
 
 
@@ -41,7 +42,7 @@ def parse_choices(
     if answers:
         if not os.path.exists(answers):
             raise InputError(f"{table.path} needs its answers in {answers}, or in --answers FILE")
-        keys = [(row.line, row.cells[-1]) for row in read_rows(answers, 2, encoding)]
+        keys = [(row.line, row.cells[-1]) for row in read_table(answers, 2, encoding).rows]
         if len(keys) != len(items):
             problem = f"has {len(keys):,} answers for {len(items):,} questions"
             raise InputError(f"{answers} {problem}; give one a line, and start a title with '# '")

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from corpusstore.errors import InputError
-from corpusstore.tables.rows import Row, line_error, read_rows
+from corpusstore.tables.reading import Table
+from corpusstore.tables.rows import line_error
 from corpusstore.tasks.categories import parse_categories
 from corpusstore.tasks.choices import parse_choices
-from corpusstore.tasks.pairs import parse_rated_pairs
+from corpusstore.tasks.pairs import parse_rated_pairs, read_rated_table
 from corpusstore.tasks.task_table import (
     Items,
     TaskTable,
     check_has_items,
-    parse_task_table,
+    read_task_table,
     without_tags,
 )
 
@@ -37,12 +38,12 @@ class TaskFile:
     categories: Mapping[str, Sequence[str]] | None
 
     @cached_property
-    def rated_rows(self) -> list[Row]:
-        return read_rows(self.path, 3, self.encoding)
+    def rated_table(self) -> Table:
+        return read_rated_table(self.path, self.encoding)
 
     @cached_property
     def table(self) -> TaskTable:
-        return parse_task_table(self.path, read_rows(self.path, 2, self.encoding))
+        return read_task_table(self.path, self.encoding)
 
     @property
     def participants(self) -> list[Path]:
@@ -61,7 +62,7 @@ class TaskItems(NamedTuple):
 
 def ratings(file: TaskFile) -> TaskItems:
     """Two words and a rating."""
-    rated = parse_rated_pairs(file.path, file.rated_rows)
+    rated = parse_rated_pairs(file.rated_table)
     return TaskItems(list(zip(rated.first, rated.second, strict=True)), rated.ratings)
 
 

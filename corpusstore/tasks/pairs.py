@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
-from corpusstore.tables.headers import column_names, split_header
+from corpusstore.tables.headers import column_names
+from corpusstore.tables.reading import Table, read_table
 from corpusstore.tables.rows import Row, line_error
 from corpusstore.tasks.task_table import without_tags
 
@@ -39,9 +40,13 @@ class RatedPairs:
     ratings: NDArray[np.float64]
 
 
-def is_rated(path: Path, rows: list[Row]) -> bool:
+def read_rated_table(path: Path, encoding: str) -> Table:
+    return read_table(path, 3, encoding, is_header=_is_header)
+
+
+def is_rated(table: Table) -> bool:
     """Whether these rows are meant as rated pairs, though some may be faulty."""
-    header, data = split_header(path, rows, is_header=_is_header)
+    header, data = table.header, table.rows
     if header and _matching_columns(column_names(header.cells), _RATING):
         return True
     rated = 0
@@ -56,9 +61,9 @@ def is_rated(path: Path, rows: list[Row]) -> bool:
     return 2 * rated >= len(data[:1000])
 
 
-def parse_rated_pairs(path: Path, rows: list[Row]) -> RatedPairs:
+def parse_rated_pairs(table: Table) -> RatedPairs:
     """Two words and a rating from each row, or `InputError` at a row that lacks them."""
-    header, rows = split_header(path, rows, is_header=_is_header)
+    path, header, rows = table
     if not rows:
         raise InputError(f"{path} holds no pairs; give two words and a rating on each line")
     if header:

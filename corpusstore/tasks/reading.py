@@ -32,7 +32,7 @@ def read_task(
 
 
 def _detect_kind(file: layouts.TaskFile) -> str:
-    if is_rated(file.path, file.rated_rows):
+    if is_rated(file.rated_table):
         return "similarity"
     table = file.table
     if table.is_lettered or (table.columns_for("target", "word") and table.columns_for("option")):

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusstore.errors import InputError
-from corpusstore.tables.headers import column_names, split_header
+from corpusstore.tables.headers import column_names
+from corpusstore.tables.reading import read_table
 from corpusstore.tables.rows import Row, line_error
 
 Items = list[list[str]]
@@ -42,8 +43,7 @@ class TaskTable:
 
     @property
     def is_lettered(self) -> bool:
-        """Whether it has TOEFL's layout: a numbered target, then a line for each option."""
-        return 2 * sum(bool(LETTERED.fullmatch(row.cells[0])) for row in self.rows) > len(self.rows)
+        return _are_lettered(self.rows)
 
     def columns_for(self, *roles: str) -> list[int]:
         """The columns that have these roles, in the order of the roles."""
@@ -71,21 +71,28 @@ class TaskTable:
         return items
 
 
-def parse_task_table(path: Path, rows: list[Row]) -> TaskTable:
+def read_task_table(path: Path, encoding: str) -> TaskTable:
     """Find the header or, if there is none, remove empty margins and row numbers."""
-    table = check_has_items(TaskTable(path, rows, {}))
-    if table.is_lettered:
+    _, header, rows = read_table(path, 2, encoding, may_be_header=_may_be_header)
+    table = check_has_items(TaskTable(path, rows, _columns_by_role(header.cells) if header else {}))
+    if header or table.is_lettered:
         return table
-    # A row such as "question, answer" could be a pair of the task, so these names leave a doubt.
-    header, data = split_header(path, rows, may_be_header=lambda cells, _: _columns_by_role(cells))
-    if header:
-        return check_has_items(TaskTable(path, data, _columns_by_role(header.cells)))
     rows = _without_margin(rows)
     index = [row.cells[0] for row in rows if len(row.cells) > 1]
     if index and all(map(NUMBERED.fullmatch, index)) and len(set(index)) == len(index):
         rows = [row._replace(cells=row.cells[1:] or row.cells) for row in rows]
         return replace(table, rows=rows, is_numbered=True)
     return replace(table, rows=rows)
+
+
+def _are_lettered(rows: Sequence[Row]) -> bool:
+    """Whether they have TOEFL's layout: a numbered target, then a line for each option."""
+    return 2 * sum(bool(LETTERED.fullmatch(row.cells[0])) for row in rows) > len(rows)
+
+
+def _may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
+    # A row such as "question, answer" could be a pair of the task, so these names leave a doubt.
+    return bool(_columns_by_role(cells)) and not _are_lettered(below)
 
 
 def _columns_by_role(cells: list[str]) -> dict[str, list[int]]:

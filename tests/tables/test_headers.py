@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from corpusstore.errors import InputError
-from corpusstore.tables.headers import locate_header, split_header
-from corpusstore.tables.rows import read_rows
+from corpusstore.tables.headers import locate_header
+from corpusstore.tables.reading import read_table
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_the_header_is_the_known_row_or_the_first_below_the_titles(text, separat
 
 def split(text, **tests):
     Path("a.csv").write_text(text, "utf-8")
-    header, rows = split_header(Path("a.csv"), read_rows(Path("a.csv"), 2), **tests)
+    _, header, rows = read_table(Path("a.csv"), 2, **tests)
     return header and header.line, [row.line for row in rows]
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from corpusstore.errors import InputError, SettingError
-from corpusstore.tables.rows import MAX_BYTES, read_rows
-from corpusstore.tasks.pairs import parse_rated_pairs
+from corpusstore.tables.rows import MAX_BYTES
+from corpusstore.tasks.pairs import parse_rated_pairs, read_rated_table
 
 LAYOUTS = {
     "tabs": "Cat\tdog\t7.5\ncup\tmug\t9",
@@ -30,10 +30,10 @@ LAYOUTS = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, saved_as="utf-8", **options):
+    def read(text, saved_as="utf-8", encoding="utf-8-sig"):
         path = tmp_path / "pairs.csv"
         path.write_bytes(text.encode(saved_as))
-        pairs = parse_rated_pairs(path, read_rows(path, 3, **options))
+        pairs = parse_rated_pairs(read_rated_table(path, encoding))
         return list(zip(pairs.first, pairs.second, pairs.ratings, strict=True))
 
     return read
@@ -118,4 +118,4 @@ def test_an_absent_file_a_folder_and_a_huge_file_are_refused(tmp_path):
         file.truncate(MAX_BYTES + 1)
     for name, message in {"absent": "cannot be read", "": "is a folder", "huge": "16 MiB"}.items():
         with pytest.raises(InputError, match=message):
-            read_rows(tmp_path / name, 3)
+            read_rated_table(tmp_path / name, "utf-8")

@@ -37,6 +37,21 @@ def test_numbers_alone_and_phrases_are_entries(tmp_path):
     assert read_word_list(tmp_path / "list") == ["007", "new york", "1e5", "word"]
 
 
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("1,000\ncat\ndog\n", ["1,000", "cat", "dog"]),
+        ("word,note\ncat\ndog\nrat\n", ["cat", "dog", "rat"]),
+        ('word,n\n"well, well",9\n",",4\n', ["well, well", ","]),
+        ("ice cream,\nhot dog,\n", ["ice cream", "hot dog"]),
+        ('. " ! " ?\n', [".", "!", "?"]),
+    ],
+)
+def test_punctuation_is_told_from_separators(tmp_path, content, words):
+    (tmp_path / "list").write_text(content)
+    assert read_word_list(tmp_path / "list") == words
+
+
 @pytest.mark.parametrize("content", ['// mine\n["the", "of"]', '```\n[\n "the",\n "of"\n]\n```'])
 def test_a_json_list_among_other_text_is_not_taken_for_words(tmp_path, content):
     (tmp_path / "list").write_text(content)

@@ -4,7 +4,7 @@ from advice.actions import define
 from advice.files import lines
 from advice.following import Case, Cure
 
-from corpusstore.tables.rows import read_rows
+from corpusstore.tables.reading import read_table
 from corpusstore.tasks.sweeps import score_arrays
 
 BUILD = "build topics.txt --rank 6"
@@ -220,9 +220,9 @@ CASES = [
         files=ANALOGIES,
     ),
     Case(
-        [define(read_rows), ">>> read_rows(Path('old.txt'), 1, 'ansi-1252')"],
+        [define(read_table), ">>> read_table(Path('old.txt'), 1, 'ansi-1252')"],
         "--encoding 'ansi-1252' is unknown; give one such as utf-8, utf-16 or «cp1252»",
-        Cure(">>> read_rows(Path('old.txt'), 1, '{0}')[0].cells", returns=["café"]),
+        Cure(">>> read_table(Path('old.txt'), 1, '{0}').rows[0].cells", returns=["café"]),
         files={"old.txt": "café".encode("cp1252")},
     ),
     Case(
