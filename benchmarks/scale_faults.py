@@ -19,13 +19,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
+from corpusstore.storage.blocks import blocks_in
 from numpy.typing import NDArray
 from scale import COMMAND
 from timing import report, run
 
 import corpusstore as cs
-from corpusstore.storage.blocks import blocks_in
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 from corpusstore.svd.factors import SplitFactors, split_factors
 
 # A small budget makes small chunks, so that even a short count has something to save.

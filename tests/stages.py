@@ -1,11 +1,11 @@
 """Each stage on a small text, cut into enough blocks for faults and clusters to matter."""
 
 import numpy as np
+from corpusstore.storage.blocks import blocks_in
 
 import corpusstore as cs
 from corpusstore.matrix import writing
 from corpusstore.matrix.count import graphs, plan
-from corpusstore.storage.blocks import blocks_in
 from corpusstore.text import assembly
 from corpusstore.text.files import parts
 from corpusstore.text.ngrams import storing as ngrams

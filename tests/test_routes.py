@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from corpusstore.storage.blocks import blocks_in
 from reference import cells, topical_text
 
 import corpusstore as cs
 from corpusstore.api.handles import Counts
-from corpusstore.storage.blocks import blocks_in
-from corpusstore.storage.results import find
+from corpusstore.storage.manifests import find
 
 SEEDS = range(12)
 LISTS = "delete", "include", "stop_contexts"

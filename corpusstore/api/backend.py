@@ -19,7 +19,7 @@ from corpusstore.selection.matching import distinct, select
 from corpusstore.selection.subjects import keys_of
 from corpusstore.selection.suggestions import telling_options
 from corpusstore.settings import ViewSettings
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 
 Dropped = str | Iterable[str] | None
 

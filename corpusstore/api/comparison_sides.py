@@ -17,7 +17,7 @@ from corpusstore.selection.subjects import Subject, result_with_key, split_label
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.settings import NONE, CountSettings, Resources, ViewSettings, given
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 
 # A side is the whole corpus and all of its words, unless an option says otherwise.
 _WHOLE = dict.fromkeys(("where", "sample", "keep"), NONE)

@@ -18,7 +18,7 @@ from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, sub
 from corpusstore.selection.suggestions import AmbiguityError, several_corpora
 from corpusstore.selection.text_settings import OF_TEXT, says_how_to_split, with_splits
 from corpusstore.settings import NONE, CountSettings, given, takes
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 from corpusstore.text.corpus import StoredCorpus
 
 # Counts stand in for n-grams only if they have none of these that was not asked for.

@@ -7,7 +7,8 @@ from corpusstore.selection.subjects import Names, require_store, subjects
 from corpusstore.selection.superseded import superseded_keys
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 
 
 def ls(location: Location) -> Records:

@@ -9,7 +9,8 @@ from corpusstore.matrix.outdated import why_outdated
 from corpusstore.settings import Resources
 from corpusstore.storage import transfer
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
 
 
 def pool(

@@ -28,7 +28,7 @@ from corpusstore.settings import (
     takes,
 )
 from corpusstore.storage import builds, names
-from corpusstore.storage.results import find
+from corpusstore.storage.manifests import find
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
 from corpusstore.text.settings import IngestSettings

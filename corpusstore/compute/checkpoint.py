@@ -125,12 +125,12 @@ class Checkpoint:
 
     def _plain(self, node: Any, arrays: list[ScratchArray]) -> Any:
         if isinstance(node, ScratchArray):
-            node.copy_to(self._scratch.checkpoint_folder)
-            arrays.append(node)
-            return {
-                _TYPE: "ScratchArray",
-                "of": [node.name, node.shape, node.dtype.str, node.checksum],
-            }
+            # One that has been freed keeps only its shape, which says where the others belong.
+            if not node.is_freed:
+                node.copy_to(self._scratch.checkpoint_folder)
+                arrays.append(node)
+            described = [node.name, node.shape, node.dtype.str, node.checksum, node.is_freed]
+            return {_TYPE: "ScratchArray", "of": described}
         if isinstance(node, list):
             return [self._plain(each, arrays) for each in node]
         if type(node) is dict and all(isinstance(key, str) and key != _TYPE for key in node):
@@ -151,10 +151,13 @@ class Checkpoint:
         if _TYPE not in node:
             return {key: self._built(value, types, arrays) for key, value in node.items()}
         if node[_TYPE] == "ScratchArray":
-            name, shape, dtype, checksum = node["of"]
+            name, shape, dtype, checksum, is_freed = node["of"]
             stored = ScratchArray(self._scratch, tuple(shape), dtype)
             if not name.isalnum() or stored.dtype.hasobject:
                 raise TypeError
+            if is_freed:
+                stored.is_freed = True
+                return stored
             stored.name, stored.checksum, stored.folders = (
                 name,
                 checksum,

@@ -4,7 +4,8 @@ from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.settings import CountSettings, WordList
 from corpusstore.settings.declarations import list_labels
-from corpusstore.storage.results import Result, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
 from corpusstore.text.corpus import StoredCorpus
 
 

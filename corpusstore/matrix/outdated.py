@@ -10,7 +10,8 @@ from corpusstore.settings import NONE
 from corpusstore.settings.declarations import list_labels
 from corpusstore.settings.lists import parse_label
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result, digest
 
 _REASONS = {
     "collision": "0.3.0 could take the end of --where or --split-by for a word list's hash",

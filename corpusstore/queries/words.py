@@ -11,7 +11,8 @@ from corpusstore.queries.records import first_few
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.suggestions import COMMANDS
 from corpusstore.settings import NONE, option
-from corpusstore.storage.results import Result, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
 from corpusstore.svd.factors import split_factors
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.vectors.space import Numbers, Space

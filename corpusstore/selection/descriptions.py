@@ -6,7 +6,8 @@ from typing import Any
 from corpusstore import settings
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.outdated import has_default_rank, settings_of
-from corpusstore.storage.results import Result, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
 
 _SPLIT_KINDS = "counts", "factors", "scores"
 

@@ -25,7 +25,8 @@ from corpusstore.selection.subjects import (
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import AUTO, NONE, identity
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 
 
 class Match(NamedTuple):

@@ -4,7 +4,8 @@ from typing import Any
 
 from corpusstore.matrix.outdated import why_outdated
 from corpusstore.settings import AUTO, identity
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result, digest
 
 __all__ = ["has_default_rank", "settings_of", "why_outdated"]
 

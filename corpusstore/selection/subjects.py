@@ -10,7 +10,8 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.superseded import current_names
 from corpusstore.storage import builds, hierarchy, names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find, listed
+from corpusstore.storage.manifests import find, listed
+from corpusstore.storage.results import Result
 
 Names = str | Sequence[str] | None
 MOST_LISTED = 12

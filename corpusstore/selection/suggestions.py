@@ -11,7 +11,8 @@ from corpusstore.selection.outdated import has_default_rank, settings_of, why_ou
 from corpusstore.selection.subjects import Subject
 from corpusstore.settings import NONE, CountSettings, format_option
 from corpusstore.settings.declarations import list_labels
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 
 COMMANDS = {"counts": "count", "factors": "svd", "scores": "evaluate --corpus"}
 _MOST_CHOICES = 6

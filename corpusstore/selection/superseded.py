@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 
 
 def superseded_keys(log: Sequence[names.Binding], results: Sequence[Result]) -> set[str]:

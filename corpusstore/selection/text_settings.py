@@ -11,7 +11,8 @@ from corpusstore.selection.splits import no_such_split
 from corpusstore.selection.subjects import Subject, split_labels
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import CountSettings, given, option
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 
 # The counting settings that decide which tokens there are, and in which split each lies.
 OF_TEXT = {

@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from corpusstore.errors import DamagedError
+from corpusstore.storage import name_records
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import digest
+from corpusstore.storage.results import digest, is_key
 
 _ENTRY = re.compile(r"build-([0-9a-f]{24})-([0-9]+)")
 
@@ -22,11 +23,6 @@ class Build:
     name: str
     factors: str
     created: str
-
-
-def groups(location: Location) -> list[str]:
-    """The path of every record."""
-    return [f"names/{entry}" for entry in location.children("names") if _ENTRY.fullmatch(entry)]
 
 
 def latest(location: Location, name: str) -> Build | None:
@@ -47,26 +43,27 @@ def record(location: Location, build: Build) -> None:
     with suppress(DamagedError):  # A new record is the cure for a damaged one.
         if number >= 0 and _read(location, build.name, number).factors == build.factors:
             return
-    location.create(_group(build.name, number + 1), asdict(build))
+    name_records.create(location, _entry(build.name, number + 1), asdict(build))
 
 
-def _group(name: str, number: int) -> str:
-    return f"names/build-{digest(name)}-{number}"
+def _entry(name: str, number: int) -> str:
+    return f"build-{digest(name)}-{number}"
 
 
 def _last_number(location: Location, name: str) -> int:
-    entries, own = map(_ENTRY.fullmatch, location.children("names")), digest(name)
+    entries, own = map(_ENTRY.fullmatch, name_records.entries(location)), digest(name)
     return max((int(each[2]) for each in entries if each and each[1] == own), default=-1)
 
 
 def _read(location: Location, name: str, number: int) -> Build:
-    group = _group(name, number)
+    entry = _entry(name, number)
     with suppress(TypeError, DamagedError):
-        build = Build(**location.attributes(group) or {})
-        if build.name == name and re.fullmatch("[0-9a-f]{24}", build.factors):
+        build = Build(**name_records.read(location, entry) or {})
+        if build.name == name and is_key(build.factors):
             return build
+    path = name_records.path_of(location, entry)
     cure = "restore it, or build that corpus again"
     raise DamagedError(
-        f"{location.address}/{group}, which records how {name!r} was built, is damaged; "
+        f"{location.address}/{path}, which records how {name!r} was built, is damaged; "
         f"{cure if location.writable else 'get a sound copy of the store'}."
     )

@@ -17,11 +17,13 @@ from typing import Any
 import locket
 
 from corpusstore.errors import DamagedError, StoreError
-from corpusstore.storage.location import Location
+from corpusstore.storage.location import GROUP_FILE, Location, group_file
 
 # The part of a draft that only a running stage needs.
 RUN = ".run"
 _BEAT_SECONDS = 15
+# Seconds without a heartbeat after which a run on another machine loses its draft to a new one.
+TAKEOVER_SILENCE = 90
 
 
 class Claim:
@@ -32,6 +34,7 @@ class Claim:
         self._token = uuid.uuid4().hex
         self._number = 0
         self.taken = False
+        self._last_beat = 0.0
         self._lock: Any = None
         self._stopped = threading.Event()
         self._heart = threading.Thread(target=self._beat, daemon=True)
@@ -58,9 +61,9 @@ class Claim:
                 file.unlink()
         try:
             claim = {"token": self._token, "machine": socket.gethostname()}
-            self._location.create(self._entry(self._number), claim)
+            self._create(self._number, claim)
             if self.holds():
-                self.taken = True
+                self.taken, self._last_beat = True, time.time()
                 self._heart.start()
                 with suppress(OSError, ValueError):
                     self._lock_file(token or "").unlink()
@@ -80,6 +83,11 @@ class Claim:
         number, claim = self._last()
         return (number, claim.get("token")) == (self._number, self._token)
 
+    @property
+    def is_recent(self) -> bool:
+        """Whether its last heartbeat is so recent that no other run can have taken over."""
+        return time.time() - self._last_beat < TAKEOVER_SILENCE / 2
+
     def stop(self) -> None:
         """End the heartbeat, which must not write into a draft that is being removed."""
         self._stopped.set()
@@ -90,7 +98,7 @@ class Claim:
         """Leave the draft to the next run, on any machine."""
         self.stop()
         with suppress(StoreError):  # On a full disk, the free lock says the same.
-            self._location.create(self._entry(self._number + 1), {"token": ""})
+            self._create(self._number + 1, {"token": ""})
             self.close()
 
     def close(self) -> None:
@@ -108,6 +116,9 @@ class Claim:
         lock, self._lock = self._lock, None
         if lock:
             lock.release()
+
+    def _create(self, number: int, claim: dict[str, str]) -> None:
+        self._location.create(f"{self._entry(number)}/{GROUP_FILE}", group_file(claim))
 
     def _entry(self, number: int) -> str:
         return f"{self._path}/{RUN}/claims/{number}"
@@ -144,6 +155,7 @@ class Claim:
                 if not self.holds():
                     return
                 self._location.write({f"{self._path}/{RUN}/beat": b"."})
+                self._last_beat = time.time()
 
 
 def is_silent(location: Location, group: str, seconds: float) -> bool:

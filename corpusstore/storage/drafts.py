@@ -1,80 +1,76 @@
-"""Drafts: where a run writes its blocks, and how they become a result."""
+"""Drafts: where a run writes its arrays, and how they become a result."""
 
 import json
-import os
-import re
 import uuid
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import Any, Self
-
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from corpusstore.errors import BudgetError, ClusterError, CorpusstoreError, DamagedError, StoreError
-from corpusstore.storage.blocks import (
-    Arrays,
-    Block,
-    blocks_in,
-    files_of,
-    read_array,
-    write_arrays,
-)
-from corpusstore.storage.claims import RUN, Claim
-from corpusstore.storage.folder import FileState
-from corpusstore.storage.location import GROUP_FILE, AccessError, Location, group_file
-from corpusstore.storage.results import FORMAT, Result, digest, find, find_all, group_of, sealed
+from corpusstore.storage import chunks, groups, manifests, paths
+from corpusstore.storage.arrays import Advance
+from corpusstore.storage.claims import RUN, TAKEOVER_SILENCE, Claim
+from corpusstore.storage.leftovers import remove_draft
+from corpusstore.storage.location import GROUP_FILE, AccessError, Location
+from corpusstore.storage.results import Result, digest
+from corpusstore.storage.stored_arrays import StoredArray
+from corpusstore.storage.writing import ChunkWrite, WrittenChunk, as_written, chunk_writes, is_sound
+
+if TYPE_CHECKING:
+    from corpusstore.compute.run import Run
 
 _SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "numcodecs", "regex")
-# Seconds without a heartbeat after which a run on another machine loses its draft to a new one.
-_SILENCE = 90
-_SYNCED_AT_ONCE = 200  # Blocks.
-# The draft's own metadata; a block's files; and a run's, whose names are fixed or hold a hash.
-_OWN_FILE = re.compile(
-    r"zarr\.json"
-    r"|\w+-\d+-[0-9a-f]{8}/([^/]+/)?(zarr\.json|c(\.0)+)"
-    r"|\.run/(beat|.*/zarr\.json|.*[0-9a-f]{24}(\.lock|\.partial|/file)?)"
-)
+# So many digits of an attempt hash its work, by which a later run finds it. The rest are random.
+_WORK_DIGITS = 6
+# Enough to hide a server's latency, and few enough to need little memory.
+_COPYING_THREADS = 4
 
 
 class Draft:
-    """Blocks that no reader can see until `commit`, which removes all that it does not list.
+    """A folder that no reader sees until `commit`. `corpus` and `settings` only make its path.
 
     Given `work`, a key for what is being computed, a run that is killed, interrupted or out of
     space leaves what it has saved, and the next draft for the same work adopts that. A pickled
     copy, on a cluster's worker, can do all but commit.
     """
 
-    def __init__(self, location: Location, kind: str, work: str | None = None) -> None:
-        self.location, self.kind = location, kind
+    def __init__(
+        self,
+        location: Location,
+        kind: str,
+        corpus: str,
+        settings: Mapping[str, Any],
+        work: str | None = None,
+    ) -> None:
+        self.location, self.kind, self._work = location, kind, work
         self.resumed = False
         # Set once what is saved should outlast any error, even a mistake of the user's.
         self.is_kept = False
-        self._prefix = f"{kind}-{digest(work)[:12]}-"
-        self._resumable = bool(work)
-        self._path = f"data/{self._prefix}{uuid.uuid4().hex[:16]}"
+        self._work_hash = digest(kind, work or uuid.uuid4().hex)[:_WORK_DIGITS]
+        attempt = (self._work_hash + uuid.uuid4().hex)[: paths.ATTEMPT_DIGITS]
+        self.path = f"{paths.path_without_attempt(corpus, kind, settings)}-{attempt}"
         self._claim: Claim
         self._committing = False
         self._outcome: Result | None = None
-        self._sound: set[str] = set()
+        self._synced: set[str] = set()
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_claim"} | {
-            "_sound": set()
+            "_synced": set()
         }
 
     def __enter__(self) -> Self:
-        self.resumed = self._resumable and self._adopt()
+        self.resumed = self._work is not None and self._adopt()
         if not self.resumed:
-            self._claim = Claim(self.location, self._path)
-        try:
-            if not self.resumed:
+            self._claim = Claim(self.location, self.path)
+            try:
                 self._claim.take()
-            self.location.write({f"{self._path}/{GROUP_FILE}": group_file({})})
-        except BaseException as error:
-            self.__exit__(type(error), error)
-            raise
+            except BaseException as error:
+                self.__exit__(type(error), error)
+                raise
         return self
 
     def __exit__(self, _: object, error: BaseException | None, *__: object) -> None:
@@ -88,7 +84,10 @@ class Draft:
                 elif self._outcome is None and self._is_worth_keeping(error):
                     self._claim.release()
                 else:
-                    self._remove_unlisted()
+                    won = (
+                        self._outcome if self._outcome and self._outcome.path == self.path else None
+                    )
+                    remove_draft(self.location, self.path, groups.files_of(won) if won else ())
                     self._claim.close()
         finally:
             self._claim.unlock()
@@ -96,106 +95,88 @@ class Draft:
     @property
     def scratch(self) -> str:
         """The path in the store for the run's own files, which last as long as what it saves."""
-        return f"{self._path}/{RUN}/scratch"
+        return f"{self.path}/{RUN}/scratch"
 
-    def write(
+    def write[R: Result](
         self,
-        series: str,
-        start: int,
-        stop: int,
-        arrays: Arrays,
-        attributes: Mapping[str, Any] | None = None,
-        compress: bool = True,
-    ) -> Block:
-        """Write a block under a name that no other attempt uses, so a task may run twice."""
-        path = f"{self._path}/{series}-{start}-{uuid.uuid4().hex[:8]}"
-        entries = write_arrays(self.location, path, arrays, attributes or {}, compress)
-        return Block(path=path, start=int(start), stop=int(stop), arrays=entries)
+        result: R,
+        run: "Run",
+        written: dict[str, WrittenChunk] | None = None,
+        then: Callable[[], None] | None = None,
+    ) -> R:
+        """Store a result's variables in one graph, and free the scratch arrays that they read.
 
-    def read(self, block: Block, name: str) -> NDArray[Any]:
-        return read_array(self.location, block, name)
+        A stage that can be resumed keeps `written` in its state, and offers that in `then`.
+        """
+        done = {} if written is None else written
+
+        def note(write: ChunkWrite, chunk: WrittenChunk) -> None:
+            done[write.path] = chunk
+            run.advance()
+            if then:
+                then()
+
+        writes = [write for write in chunk_writes(self, result) if write.path not in done]
+        run.begin(f"Storing the {self.kind}", len(writes))
+        run.map(ChunkWrite.run, writes, note, ChunkWrite.inputs, name="write")
+        return as_written(self, result, done)
+
+    def copy[R: Result](self, result: R, advance: Advance | None = None) -> R:
+        """Like `write`, for variables that need no run: small ones, or those of another result."""
+        written = {}
+        with ThreadPoolExecutor(_COPYING_THREADS) as pool:
+            for chunk in pool.map(ChunkWrite.run, chunk_writes(self, result)):
+                written[chunk["path"]] = chunk
+                if advance:
+                    advance(chunk["bytes"])
+        return as_written(self, result, written)
+
+    def commit[R: Result](self, result: R) -> R:
+        """Create the manifest if it is absent. If another writer was first, adopt its result.
+
+        Variables that are not yet written are copied first. A copied result keeps its provenance.
+        """
+        stored = self.copy(result if result.created else _stamped(result))
+        if self._claim.holds():
+            arrays = cast(dict[str, StoredArray], stored.variables)
+            self.location.write(dict(_metadata_files(stored, arrays)))
+            self._sync(file for array in arrays.values() for file in array.files)
+            self._committing = True
+            groups.expect(self.location, self.kind, result.key)
+            records = {name: array.record for name, array in arrays.items()}
+            manifests.create(self.location, stored, self.path, records)
+        self._outcome = manifests.read(self.location, self.kind, result.key)
+        if self._outcome is None:
+            raise self._lost()
+        groups.show(self._outcome)
+        return cast(R, self._outcome)
 
     def is_held(self) -> bool:
         """False once another run has taken over. A worker's copy leaves that to its client."""
         return not hasattr(self, "_claim") or self._claim.holds()
 
+    def check_held(self) -> None:
+        """A run that wakes from a long sleep must not overwrite the chunks of its successor."""
+        if hasattr(self, "_claim") and not (self._claim.is_recent or self._claim.holds()):
+            raise self._lost()
+
     def save(self, name: str, state: Any) -> None:
-        """Keep `state`, which JSON can hold, and the blocks in it. It replaces any of that name."""
+        """Keep `state`, which JSON can hold, and the chunks in it. It replaces any of that name."""
         if not self.is_held():
             raise self._lost()
-        self._sync(state)
+        self._sync(chunk["path"] for chunk in _chunks_in(state))
         state = json.loads(json.dumps(state))
         content = json.dumps({"state": state, "checksum": digest(state)}).encode()
-        self.location.replace(self._saved(digest(name)), content)
+        self.location.replace(self._saved(digest(self._work, name)), content)
 
     def load(self, name: str) -> Any:
         """What was last saved under `name`. None if nothing was, or if any of it is damaged."""
         with suppress(DamagedError, ValueError, KeyError):
-            saved = json.loads(self.location.read(self._saved(digest(name))) or b"")
-            if saved["checksum"] == digest(saved["state"]):
-                for block in blocks_in(saved["state"]):
-                    if block["path"] not in self._sound:
-                        for array in block["arrays"]:
-                            self.read(block, array)
-                        self._sound.add(block["path"])
+            saved = json.loads(self.location.read(self._saved(digest(self._work, name))) or b"")
+            is_whole = saved["checksum"] == digest(saved["state"])
+            if is_whole and all(is_sound(self.location, it) for it in _chunks_in(saved["state"])):
                 return saved["state"]
         return None
-
-    def commit(
-        self,
-        key: str,
-        inputs: Sequence[Result],
-        settings: Mapping[str, Any],
-        facts: Mapping[str, Any],
-        layout: Mapping[str, Any],
-        origin: str | None = None,
-    ) -> Result:
-        """Create the manifest if it is absent. If another writer was first, adopt its result.
-
-        The `origin` is that of a sole input, or else the result itself.
-        """
-        from importlib.metadata import version
-
-        manifest = {
-            "format": FORMAT,
-            "kind": self.kind,
-            "key": key,
-            "origin": origin or (inputs[0].origin if len(inputs) == 1 else key),
-            "inputs": [each.key for each in inputs],
-            "settings": settings,
-            "facts": facts,
-            "layout": layout,
-            "created": datetime.now(UTC).isoformat(timespec="microseconds"),
-            "software": {name: version(name) for name in _SOFTWARE},
-        }
-        return self.commit_manifest(manifest)
-
-    def commit_manifest(self, manifest: Mapping[str, Any]) -> Result:
-        """Like `commit`, given every field. A copy keeps its original's provenance this way."""
-        key = manifest["key"]
-        if self._claim.holds():
-            self._sync(manifest["layout"])
-            self._committing = True
-            group, own = group_of(self.kind, key), sealed(manifest, self._path)
-            self.location.create(group, own)
-            # To parse the manifest again would double the memory that it takes.
-            if group_file(own) == self.location.read(f"{group}/{GROUP_FILE}"):
-                del own["checksum"]
-                self._outcome = Result(self.location, **own)
-                return self._outcome
-        self._outcome = find(self.location, self.kind, key)
-        if self._outcome is None:
-            raise self._lost()
-        return self._outcome
-
-    def _remove_unlisted(self) -> None:
-        """Delete all but the committed blocks, whose files may be too many to list at once."""
-        if self._outcome is None or self._outcome.draft != self._path:
-            return remove_draft(self.location, self._path)
-        listed = {block["path"] for block in blocks_in(self._outcome.layout)}
-        groups = {f"{self._path}/{name}" for name in self.location.children(self._path)}
-        unlisted = [*(groups - listed), f"{self._path}/{RUN}"]
-        remove_draft(self.location, self._path, within=unlisted)
 
     def _lost(self) -> StoreError:
         return StoreError(
@@ -204,42 +185,35 @@ class Draft:
         )
 
     def _saved(self, file: str = "") -> str:
-        return f"{self._path}/{RUN}/saved/{file}".rstrip("/")
+        return f"{self.path}/{RUN}/saved/{file}".rstrip("/")
 
-    def _sync(self, node: Any) -> None:
-        new = [block for block in blocks_in(node) if block["path"] not in self._sound]
-        for first in range(0, len(new), _SYNCED_AT_ONCE):
-            some = new[first : first + _SYNCED_AT_ONCE]
-            self.location.sync([path for block in some for path in files_of(block)])
-        self._sound.update(block["path"] for block in new)
+    def _sync(self, files: Iterable[str]) -> None:
+        new = set(files) - self._synced
+        self.location.sync(new)
+        self._synced |= new
 
     def _adopt(self) -> bool:
-        for name in self.location.children("data"):
-            path = f"data/{name}"
+        for path in paths.result_folders(self.location):
             claim = Claim(self.location, path)
-            if name.startswith(self._prefix) and self._is_open(path) and claim.take(_SILENCE):
+            is_same_work = path[-paths.ATTEMPT_DIGITS :].startswith(self._work_hash)
+            if is_same_work and self._is_open(path) and claim.take(TAKEOVER_SILENCE):
                 if not self._is_open(path):  # Its run committed it meanwhile.
                     claim.close()
                     continue
-                self._path, self._claim = path, claim
-                self._drop_unsaved()
+                self.path, self._claim = path, claim
                 return True
         return False
 
     def _is_open(self, path: str) -> bool:
-        return all(each.draft != path for each in find_all(self.location, self.kind))
-
-    def _drop_unsaved(self) -> None:
-        files = self.location.children(self._saved())
-        states = b"".join(self.location.read(self._saved(file)) or b"" for file in files)
-        saved = {RUN, GROUP_FILE, *re.findall(r"[\w.-]+", states.decode(errors="replace"))}
-        written = leftovers(self.location, self._path)
-        self.location.delete([path for path in written if path.split("/")[2] not in saved])
+        """Whether it is a draft of this kind that has not been committed."""
+        is_own_kind = path.partition("/")[2].startswith(f"{self.kind}-")
+        found = manifests.find_all(self.location, self.kind)
+        return is_own_kind and all(result.path != path for result in found)
 
     def _is_worth_keeping(self, error: BaseException | None) -> bool:
         if self.is_kept or self._committing:  # A commit that seems to fail may still have landed.
             return True
-        if error is None or isinstance(error, DamagedError) or not self._resumable:
+        if error is None or isinstance(error, DamagedError) or self._work is None:
             return False
         outside = isinstance(error, AccessError | BudgetError | ClusterError)
         if isinstance(error, CorpusstoreError) and not outside and not self.resumed:
@@ -247,34 +221,25 @@ class Draft:
         return bool(self.location.children(self._saved()))
 
 
-def leftovers(
-    location: Location, draft: str, kept: Iterable[str] = (), within: Sequence[str] = ()
-) -> dict[str, FileState]:
-    """The files that corpusstore wrote in a draft, or only `within` some of its groups, apart from
-    those `kept`. Never a stray file."""
-    spared = set(kept)
-    return {
-        path: file
-        for group in within or [draft]
-        for path, file in location.files(group).items()
-        if path not in spared and _OWN_FILE.fullmatch(path.removeprefix(f"{draft}/"))
-    }
+def _stamped[R: Result](result: R) -> R:
+    from importlib.metadata import version
+
+    now = datetime.now(UTC).isoformat(timespec="microseconds")
+    return replace(result, created=now, software={name: version(name) for name in _SOFTWARE})
 
 
-def remove_draft(
-    location: Location, draft: str, kept: Iterable[str] = (), within: Sequence[str] = ()
-) -> None:
-    """Delete a draft's `leftovers`. Its claims go last, and guard it until then."""
-    paths = leftovers(location, draft, kept, within)
-    running = {path for path in paths if path.startswith(f"{draft}/{RUN}/")}
-    location.delete(paths.keys() - running)
-    locks = {path for path in running if path.endswith(".lock")}
-    location.delete(running - locks)
-    if location.folder:
-        for path in locks:
-            with suppress(OSError):  # On Windows, one that is held waits for `Claim.close`.
-                (location.folder / path).unlink()
-        # Empty folders, which no listing of files shows.
-        for folder, _, _ in os.walk(location.folder / draft, topdown=False):
-            with suppress(OSError):
-                Path(folder).rmdir()
+def _metadata_files(
+    result: Result, arrays: Mapping[str, StoredArray]
+) -> Iterator[tuple[str, bytes]]:
+    for name, array in arrays.items():
+        declared = result.declaration(name)
+        content = chunks.metadata_file(array, declared.dimensions, declared.attributes)
+        yield f"{array.path}/{GROUP_FILE}", content
+
+
+def _chunks_in(state: Any) -> Iterator[WrittenChunk]:
+    if isinstance(state, dict) and state.keys() == WrittenChunk.__required_keys__:
+        yield cast(WrittenChunk, state)
+    elif isinstance(state, dict | list | tuple):
+        for part in state.values() if isinstance(state, dict) else state:
+            yield from _chunks_in(part)

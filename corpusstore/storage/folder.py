@@ -39,7 +39,7 @@ class Folder:
         return None
 
     def children(self, group: str) -> list[str]:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, NotADirectoryError):
             return [each.name for each in (self._root / group).iterdir()]
         return []
 
@@ -57,7 +57,9 @@ class Folder:
         for path, content in files.items():
             file = self._root / path
             file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(content)
+            # A task that runs a second time must not cut short what it wrote the first time.
+            with staged(file, sync=False) as hidden:
+                hidden.write_bytes(content)
 
     def replace(self, path: str, content: bytes) -> None:
         (self._root / path).parent.mkdir(parents=True, exist_ok=True)

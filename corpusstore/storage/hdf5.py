@@ -14,6 +14,8 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.storage.grids import Grid
+
 try:
     from isal import isal_zlib as zlib
 except ImportError:  # It has no wheel for Windows on ARM.
@@ -82,16 +84,16 @@ class Hdf5:
         group = root.require_group(path.rpartition("/")[0] or "/")
         group.attrs[METADATA] = content.decode()
 
-    def dataset(self, path: str, shape: list[int]) -> NDArray[Any] | None:
-        """The values of a dataset, or None if there is no readable one of this shape."""
+    def chunk(self, path: str, grid: Grid, number: int) -> NDArray[Any] | None:
+        """A chunk's flat values, or None if there is no readable dataset of this shape."""
         try:
             dataset = self._node(path)
-            if dataset.shape != tuple(shape):
+            if dataset.shape != grid.shape:
                 return None
             if dataset.dtype != object:
-                return _numbers(dataset)
+                return _numbers(dataset, grid, number)
             decode = json.loads if "json" in dataset.attrs else bytes.decode
-            return np.array(list(map(decode, dataset[...].tolist())), object)
+            return np.array(list(map(decode, dataset[grid.selection(number)].tolist())), object)
         except Exception as error:
             if self.is_damage(error):
                 return None
@@ -189,20 +191,22 @@ def packed(values: NDArray[Any]) -> bytes:
     return zlib.compress(np.ascontiguousarray(planes).data, 1)
 
 
-def _numbers(dataset: Any) -> NDArray[Any]:
+def _numbers(dataset: Any, grid: Grid, number: int) -> NDArray[Any]:
     """The reverse of `packed`. What is plain, or was repacked by another tool, is left to HDF5."""
     pipeline = dataset.id.get_create_plist()
     filters = [pipeline.get_filter(i)[0] for i in range(pipeline.get_nfilters())]
-    if dataset.chunks == dataset.shape and filters == _FILTERS:
-        skipped, chunk = dataset.id.read_direct_chunk((0,) * dataset.ndim)
+    selection = grid.selection(number)
+    if dataset.chunks == grid.chunk_shape and filters == _FILTERS:
+        skipped, chunk = dataset.id.read_direct_chunk([each.start for each in selection])
         if not skipped:
-            values = np.empty(dataset.shape, dataset.dtype)
+            values = np.empty(grid.chunk_size, dataset.dtype)
             planes = zlib.decompressobj().decompress(chunk, values.nbytes)
             places = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
             for i, plane in enumerate(np.frombuffer(planes, np.uint8).reshape(places.shape)):
                 places[i] = plane  # One copy of all would run along the short axis.
-            return values
-    return dataset[...]
+            start, stop = grid.span(number)
+            return values[: stop - start]
+    return dataset[selection].reshape(-1)
 
 
 def _drop(file: h5py.File, source: IO[bytes]) -> None:

@@ -1,13 +1,13 @@
-"""The top of a store: telling one from any other folder, and starting a new one."""
+"""The top of a store: telling one from any other folder, and making it ready for new results."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from corpusstore.errors import DamagedError, StoreError
+from corpusstore.storage import format1, groups, manifests, names, records
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, HDF5_SUFFIXES, Location, group_file, read_only
-from corpusstore.storage.results import FORMAT, check_format
-
-GROUPS = ("names", "results", "data")
+from corpusstore.storage.results import FORMAT, Result
 
 
 class NotAStoreError(StoreError):
@@ -23,7 +23,7 @@ def exists(location: Location) -> bool:
         about = root["corpusstore"]
         if not (isinstance(about, dict) and isinstance(about.get("format"), int)):
             raise DamagedError(f"{location.address}/{GROUP_FILE} is damaged; restore it.")
-        check_format(location, about["format"])
+        manifests.check_format(location, about["format"])
         return True
     if occupied or root is not None or (location.file and location.file.exists()):
         within = [name for name in occupied if name.endswith((".zarr", *HDF5_SUFFIXES))]
@@ -47,13 +47,21 @@ def prepare(location: Location) -> None:
     if not (location.is_listed if is_new else location.writable):
         raise read_only(location)
     start(location, {} if is_new else None)
+    format1.migrate(location, _rewrite)
+    groups.show_pending(location)
 
 
 def start(location: Location, root: Mapping[str, Any] | None) -> None:
-    """Write the root, if these further facts about it are given, and any missing top groups."""
+    """Write the root, if these further facts about it are given, and the folder of records."""
     if root is not None:  # Racing writers write the same bytes.
         ours = {"corpusstore": {"format": FORMAT, **root}}
         location.replace(GROUP_FILE, group_file((location.attributes("") or {}) | ours))
-    for group in GROUPS:
-        if location.attributes(group) is None:
-            location.create(group, {})
+    records.start(location)
+
+
+def _rewrite(result: Result) -> None:
+    """Commit a result of an earlier format in the present one, unless that has been done."""
+    location, kind = result.location, result.kind
+    if manifests.read(location, kind, result.key) is None:
+        with Draft(location, kind, names.name_of(result), result.settings, result.key) as draft:
+            draft.commit(result)

@@ -21,6 +21,7 @@ from corpusstore.storage.staging import remove_abandoned, staged, sync_file
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from corpusstore.storage.grids import Grid
     from corpusstore.storage.hdf5 import Hdf5
     from corpusstore.storage.web import Site
 
@@ -94,7 +95,7 @@ class Location:
 
     @property
     def is_hdf5(self) -> bool:
-        return hasattr(self._files, "dataset")
+        return hasattr(self._files, "chunk")
 
     @property
     def archive(self) -> Hdf5:
@@ -154,7 +155,7 @@ class Location:
             return self._changing.files(group)
 
     def write(self, files: Mapping[str, bytes | memoryview]) -> None:
-        """Write files that nobody reads before they are whole."""
+        """Write files, each of which appears whole. Only `sync` makes them safe."""
         with self._explaining("write to"):
             self._changing.write(files)
 
@@ -168,20 +169,25 @@ class Location:
         with self._explaining("write to"):
             self._changing.replace(path, content)
 
-    def create(self, group: str, attributes: Mapping[str, Any]) -> None:
-        """Make a group appear whole, unless it exists. Read it back to learn who won."""
+    def create(self, path: str, content: bytes) -> None:
+        """Make a file appear whole in a new folder, unless it exists. Read it to learn who won."""
         with self._explaining("write to"):
-            self._changing.create(f"{group}/{GROUP_FILE}", group_file(attributes))
+            self._changing.create(path, content)
 
     def delete(self, paths: Collection[str]) -> None:
         """Delete exactly these files, and the folders that this leaves empty."""
         with self._explaining("write to"):
             self._changing.delete(paths)
 
-    def dataset(self, path: str, shape: list[int]) -> NDArray[Any] | None:
-        """A dataset of an HDF5 file, or None if it is missing or unreadable."""
+    def discard(self, paths: Collection[str]) -> None:
+        """Like `delete`, for files that do no harm if they stay. Some buckets allow adding only."""
+        with suppress(AccessError):
+            self.delete(paths)
+
+    def chunk_of_dataset(self, path: str, grid: Grid, number: int) -> NDArray[Any] | None:
+        """The flat values of a chunk in an HDF5 file, or None if it is missing or unreadable."""
         with self._explaining("read"):
-            return self.archive.dataset(path, shape)
+            return self.archive.chunk(path, grid, number)
 
     @contextmanager
     def rewriting(self, afresh: bool) -> Iterator[Location]:

@@ -5,7 +5,9 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 
 from corpusstore.errors import DamagedError, SettingError, StoreError
-from corpusstore.storage.location import GROUP_FILE, Location, group_file
+from corpusstore.storage import name_records
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import Result
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,16 @@ class Binding:
 
 def numbers(location: Location) -> range:
     """The numbers of the log's entries."""
-    found = [int(entry) for entry in location.children("names") if entry.isdecimal()]
+    found = [int(entry) for entry in name_records.entries(location) if entry.isdecimal()]
     return range(max(found, default=-1) + 1)
 
 
 def entry(location: Location, number: int) -> Binding:
     with suppress(TypeError, DamagedError):
-        return Binding(**location.attributes(f"names/{number}") or {})
+        return Binding(**name_records.read(location, str(number)) or {})
     cure = location.cure("--damaged", "give the corpus its name again")
-    raise DamagedError(f"{location.address}/names/{number} is missing or damaged; {cure}")
+    path = name_records.path_of(location, str(number))
+    raise DamagedError(f"{location.address}/{path} is missing or damaged; {cure}")
 
 
 def history(location: Location, log: Iterable[int] | None = None) -> list[Binding]:
@@ -47,6 +50,17 @@ def history(location: Location, log: Iterable[int] | None = None) -> list[Bindin
 def current(location: Location) -> dict[str, str]:
     """The key that each name points to."""
     return {binding.name: binding.key for binding in history(location)}
+
+
+def name_of(*results: Result) -> str:
+    """What the corpora behind these results are called, for the path of a result made from them."""
+    found = []
+    for result in results:
+        with suppress(DamagedError):
+            found += [each.name for each in history(result.location) if each.key == result.origin][
+                :1
+            ]
+    return "+".join(dict.fromkeys(found)) or "unnamed"
 
 
 def check_name(name: str) -> None:
@@ -76,7 +90,7 @@ def bind(location: Location, binding: Binding, replace: bool = False) -> None:
             return
         if not replace:
             check_free(location, binding.name, binding.key, log)
-        location.create(f"names/{len(entries)}", asdict(binding))
+        name_records.create(location, str(len(entries)), asdict(binding))
 
 
 def unbind(location: Location, name: str) -> None:
@@ -85,4 +99,4 @@ def unbind(location: Location, name: str) -> None:
 
 def blank(location: Location, number: int) -> None:
     """Put an entry that says nothing in the place of a damaged one."""
-    location.replace(f"names/{number}/{GROUP_FILE}", group_file(asdict(Binding("", ""))))
+    name_records.overwrite(location, str(number), asdict(Binding("", "")))

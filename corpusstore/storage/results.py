@@ -1,29 +1,26 @@
-"""Results: what a manifest says, and how one is found."""
+"""What all results have in common, and how a kind declares its variables and its facts.
+
+A result is a dataset. Its *variables* are labelled arrays, and its *facts* are small values that its
+stage measured. The package `kinds` has one dataclass for each kind, and no other code names them.
+"""
 
 import hashlib
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field, fields
-from typing import Any
-
-from numpy.typing import NDArray
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
+from typing import Any, ClassVar, Self
 
 from corpusstore.errors import DamagedError, StoreError
-from corpusstore.storage.blocks import (
-    Block,
-    blocks_in,
-    bytes_of,
-    files_of,
-    read_array,
-)
-from corpusstore.storage.location import GROUP_FILE, Location
+from corpusstore.storage.arrays import Array
+from corpusstore.storage.location import Location
+from corpusstore.storage.stored_arrays import StoredArray
 
-FORMAT = 1
-DRAFT = re.compile(r"data/\w+(-[0-9a-f]{12})?-[0-9a-f]{16}")
-_KEY = re.compile("[0-9a-f]{24}")
-_RESULT = re.compile(r"(\w+)-(\w+)")
+FORMAT = 2
+# When a variable, a fact or a setting is published: always, or with that value of --include.
+# What does not say is never published, so that anything new stays private.
+ALWAYS, TEXT, SPELLINGS, METADATA, LISTS = "always", "text", "spellings", "metadata", "lists"
 
 
 def digest(*parts: Any) -> str:
@@ -31,107 +28,189 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
-def check_format(location: Location, version: int) -> None:
-    if version > FORMAT:
-        raise StoreError(
-            f"{location.address} holds format {version}, and this corpusstore reads format "
-            f"{FORMAT}; upgrade corpusstore."
-        )
+def is_key(text: str) -> bool:
+    return bool(re.fullmatch("[0-9a-f]{24}", text))
+
+
+def damaged(location: Location, key: str, finding: str) -> DamagedError:
+    cure = location.cure(key, "run the command that made the result again")
+    return DamagedError(f"{finding}; {cure}")
+
+
+def removed(location: Location, kind: str, key: str) -> StoreError:
+    return StoreError(
+        f"{kind}-{key} has been removed from {location.address}; "
+        "run the command that made it again."
+    )
 
 
 @dataclass(frozen=True)
-class Result:
-    """A committed result. `origin` is the key of the corpus that it descends from."""
+class Variable:
+    """One that is named after its only dimension is that dimension's coordinate."""
 
-    location: Location = field(compare=False)
+    dimensions: tuple[str, ...]
+    description: str = ""
+    published: str | None = None
+    # Other variables that label the same dimensions, such as the `power` of each view.
+    coordinates: tuple[str, ...] = ()
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        """What other programs are told, by the conventions of NetCDF."""
+        named = {"long_name": self.description, "coordinates": " ".join(self.coordinates)}
+        return {name: value for name, value in named.items() if value}
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One that is not `shown` only tells the code how to read the result."""
+
+    published: str | None = None
+    shown: bool = True
+
+
+def variable(
+    dimensions: str,
+    description: str,
+    published: str | None = None,
+    optional: bool = False,
+    coordinates: str = "",
+) -> Any:
+    """Declare a variable. Spaces separate the names in `dimensions` and in `coordinates`."""
+    declared = Variable(
+        tuple(dimensions.split()), description, published, tuple(coordinates.split())
+    )
+    return field(default=None if optional else MISSING, metadata={"declared": declared})
+
+
+def fact(published: str | None = None, optional: bool = False, shown: bool = True) -> Any:
+    """Declare a fact, which may be any value that JSON can hold."""
+    declared = Fact(published, shown)
+    return field(default=None if optional else MISSING, metadata={"declared": declared})
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Result:
+    """What a stage stores. `origin` is the key of the corpus that it descends from.
+
+    A stage builds one from arrays of its own, and `Draft.commit` returns it as it is stored, with
+    its `path`, the time when it was `created`, and the versions of the `software`.
+    """
+
+    # When each setting is published.
+    published_settings: ClassVar[Mapping[str, str]] = {}
+
+    location: Location
     kind: str
     key: str
     origin: str
     inputs: list[str]
     settings: dict[str, Any]
-    facts: dict[str, Any]
-    layout: dict[str, Any]
-    draft: str
-    created: str
-    software: dict[str, str]
-    format: int
+    path: str = ""
+    created: str = ""
+    software: dict[str, str] = field(default_factory=dict)
+    format: int = FORMAT
+    # What its kind does not declare, as when a later release stored it.
+    other_variables: dict[str, Array] = field(default_factory=dict)
+    other_facts: dict[str, Any] = field(default_factory=dict)
 
-    def read(self, block: Block, name: str) -> NDArray[Any]:
-        try:
-            return read_array(self.location, block, name)
-        except DamagedError as error:
-            if self.location.attributes(group_of(self.kind, self.key)) is None:
-                raise StoreError(
-                    f"{self.kind}-{self.key} has been removed from {self.location.address}; "
-                    "run the command that made it again."
-                ) from None
-            raise DamagedError(f"{error}; {_cure(self.location, self.key)}") from None
+    # True if its settings are among those under which 0.3.0 could store a wrong result.
+    mended: bool | None = fact(ALWAYS, optional=True, shown=False)
+    # The variables, facts and settings that its publication left out or masked.
+    withheld: list[str] | None = fact(ALWAYS, optional=True)
 
-    def attributes(self, block: Block) -> dict[str, Any]:
-        """What a block says of itself to other programs."""
-        return self.location.attributes(block["path"]) or {}
+    @classmethod
+    def of(cls, variables: Mapping[str, Array], facts: Mapping[str, Any], **others: Any) -> Self:
+        """From its variables and facts by name, as a manifest has them."""
+        declared: dict[str, Any] = {
+            **{name: variables[name] for name in cls.declared_variables() if name in variables},
+            **{name: facts[name] for name in cls.declared_facts() if name in facts},
+        }
+        return cls(
+            other_variables={
+                name: it for name, it in variables.items() if name not in cls.declared_variables()
+            },
+            other_facts={
+                name: it for name, it in facts.items() if name not in cls.declared_facts()
+            },
+            **declared,
+            **others,
+        )
+
+    def with_contents(self, variables: Mapping[str, Array], facts: Mapping[str, Any]) -> Self:
+        """The same result, holding exactly these variables and facts."""
+        return self.of(variables, facts, location=self.location, **self.provenance)
+
+    @classmethod
+    def declared_variables(cls) -> dict[str, Variable]:
+        return _declared(cls, Variable)
+
+    @classmethod
+    def declared_facts(cls) -> dict[str, Fact]:
+        return _declared(cls, Fact)
+
+    def declaration(self, name: str) -> Variable:
+        """Of any of its variables, also one that only its manifest describes."""
+        if name in self.declared_variables():
+            return self.declared_variables()[name]
+        array = self.other_variables[name]
+        assert isinstance(array, StoredArray)
+        return Variable(tuple(array.record["dimensions"]))
 
     @property
-    def manifest(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+    def variables(self) -> dict[str, Array]:
+        """Those that it has, by name."""
+        return self._present(self.declared_variables()) | self.other_variables
 
     @property
-    def files(self) -> list[str]:
-        """The paths of all that it keeps in its draft."""
-        of_blocks = (path for block in blocks_in(self.layout) for path in files_of(block))
-        return [f"{self.draft}/{GROUP_FILE}", *of_blocks]
+    def facts(self) -> dict[str, Any]:
+        """Those that it has, by name. Its kind's own come first."""
+        own = self._present(self.declared_facts())
+        common = {name: own.pop(name) for name in Result.declared_facts() if name in own}
+        return own | self.other_facts | common
+
+    @property
+    def shown_facts(self) -> dict[str, Any]:
+        declared = self.declared_facts()
+        return {name: it for name, it in self.facts.items() if declared.get(name, Fact()).shown}
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        """All that its manifest records, apart from its variables and facts."""
+        names = "format kind key origin inputs settings path created software"
+        return {name: getattr(self, name) for name in names.split()}
+
+    @property
+    def corpora(self) -> list[str]:
+        """The keys of the corpora that it was made from. A hybrid has several."""
+        return [self.origin]
+
+    @property
+    def split_labels(self) -> list[str]:
+        return []
+
+    @property
+    def is_control(self) -> bool:
+        return False
 
     @property
     def stored_bytes(self) -> int:
-        return sum(map(bytes_of, blocks_in(self.layout)))
+        return sum(array.stored_bytes for array in self.variables.values())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Result) and self.provenance == other.provenance
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind}-{self.key} in {self.location.address}>"
+
+    def _present(self, names: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
 
-def group_of(kind: str, key: str) -> str:
-    return f"results/{kind}-{key}"
-
-
-def sealed(manifest: Mapping[str, Any], draft: str) -> dict[str, Any]:
-    """A manifest as it is stored. The checksum is of what JSON gives back: keys become text."""
-    # The layout has only text as keys already, and may be too large to copy.
-    whole = json.loads(json.dumps({**manifest, "layout": None, "draft": draft}))
-    whole["layout"] = manifest["layout"]
-    return whole | {"checksum": digest(whole)}
-
-
-def find(location: Location, kind: str, key: str) -> Result | None:
-    """The result with this key, if it has been committed."""
-    group = group_of(kind, key)
-    with suppress(DamagedError, TypeError, KeyError):
-        manifest = location.attributes(group)
-        if manifest is None:
-            return None
-        check_format(location, manifest.get("format", FORMAT))
-        is_whole = manifest.pop("checksum", None) == digest(manifest)
-        # Paths are made from these, and the manifest may come from a stranger.
-        is_safe = _RESULT.fullmatch(f"{kind}-{key}") and DRAFT.fullmatch(manifest["draft"])
-        if is_whole and is_safe and (manifest["kind"], manifest["key"]) == (kind, key):
-            return Result(location, **manifest)
-    if not _KEY.fullmatch(key):  # Someone's own group, such as "my-notes".
-        return None
-    raise DamagedError(
-        f"{location.address}/{group}/{GROUP_FILE} is damaged; {_cure(location, key)}"
-    )
-
-
-def _cure(location: Location, key: str) -> str:
-    return location.cure(key, "run the command that made the result again")
-
-
-def listed(location: Location) -> list[tuple[str, str]]:
-    """The kind and key of every result, without reading its manifest.
-
-    What goes by another name, such as a file manager's "counts-KEY copy", is not ours.
-    """
-    found = (_RESULT.fullmatch(name) for name in location.children("results"))
-    return [(each[1], each[2]) for each in found if each]
-
-
-def find_all(location: Location, kind: str | None = None) -> list[Result]:
-    """Every committed result, or those of one kind, oldest first."""
-    found = (find(location, *each) for each in listed(location) if kind in (None, each[0]))
-    return sorted(filter(None, found), key=lambda result: result.created)
+@cache
+def _declared(kind: type, sort: type) -> dict[str, Any]:
+    found = {each.name: each.metadata.get("declared") for each in fields(kind)}
+    return {name: declared for name, declared in found.items() if isinstance(declared, sort)}

@@ -30,8 +30,11 @@ def retry_while_held(action: Callable[[], Outcome]) -> Outcome:
 
 
 @contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """A hidden, empty file that takes the place of `path`, unless the block ends in an error."""
+def staged(path: Path, sync: bool = True) -> Iterator[Path]:
+    """A hidden, empty file that takes the place of `path`, unless the block ends in an error.
+
+    With `sync`, it would survive a power cut.
+    """
     hidden = path.with_name(f".{_short(path.name)}.{uuid.uuid4().hex}.partial")
     if path.exists() and not os.access(path, os.W_OK):  # Renaming would not mind that.
         raise PermissionError(errno.EACCES, "it is write-protected")
@@ -40,9 +43,11 @@ def staged(path: Path) -> Iterator[Path]:
         with suppress(OSError):  # What was private stays so.
             shutil.copymode(path, hidden)
         yield hidden
-        sync_file(hidden)
+        if sync:
+            sync_file(hidden)
         retry_while_held(lambda: hidden.replace(path))
-        sync_folder(path.parent)
+        if sync:
+            sync_folder(path.parent)
     finally:
         retry_while_held(lambda: hidden.unlink(missing_ok=True))
 

@@ -14,7 +14,8 @@ from corpusstore.storage import builds, hierarchy, names, upkeep
 from corpusstore.storage.blocks import Block, blocks_in, bytes_of, record_of, with_blocks
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
-from corpusstore.storage.results import Result, digest, find, find_all, group_of, sealed
+from corpusstore.storage.manifests import find, find_all
+from corpusstore.storage.results import Result, digest, group_of, sealed
 from corpusstore.storage.upkeep import Advance
 
 Made = TypeVar("Made")

@@ -24,8 +24,9 @@ from corpusstore.settings import (
     identity,
 )
 from corpusstore.settings.scoring import ScoreSettings
+from corpusstore.storage.manifests import find
 from corpusstore.storage.names import check_name
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.results import Result, digest
 from corpusstore.study.grids import Point, at_key
 from corpusstore.study.materials import Materials
 from corpusstore.study.pipeline import Pipeline, Section

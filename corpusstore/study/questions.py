@@ -11,7 +11,8 @@ from corpusstore.api import evaluation
 from corpusstore.matrix.outdated import mended, usable_key
 from corpusstore.settings import NONE, identity
 from corpusstore.storage.drafts import Draft
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result, digest
 from corpusstore.study.grids import axes
 from corpusstore.study.models import Model
 from corpusstore.study.pipeline import Section

@@ -18,7 +18,7 @@ from corpusstore.queries.plotting import figure_text
 from corpusstore.queries.records import Records
 from corpusstore.selection.subjects import keys_of
 from corpusstore.settings import Resources, given, takes
-from corpusstore.storage.results import find
+from corpusstore.storage.manifests import find
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -19,7 +19,8 @@ from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result, digest
 from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
 from corpusstore.svd.plan import Shape, plan_splits

@@ -17,7 +17,8 @@ from corpusstore.settings import Resources, identity, option
 from corpusstore.storage import hierarchy, names, upkeep
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result, digest
 from corpusstore.text import joins, naming
 from corpusstore.text.documents import OpenFile
 from corpusstore.text.encoder import encode

@@ -8,7 +8,7 @@ from corpusstore.errors import StoreError
 from corpusstore.settings import NONE
 from corpusstore.storage import names
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import find, listed
+from corpusstore.storage.manifests import find, listed
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.documents import LONGEST_RECORD, ReadReport
 from corpusstore.text.files import parts

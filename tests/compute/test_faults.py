@@ -19,7 +19,7 @@ from corpusstore.compute.scratch_folders import LocalFolder
 from corpusstore.errors import CorpusstoreError, InputError
 from corpusstore.matrix.count import graphs
 from corpusstore.storage.folder import Folder
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 from corpusstore.text import ingest_graphs
 
 EAGER = {"checkpoint": 0, "workers": 1, "quiet": True}

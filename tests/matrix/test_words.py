@@ -17,7 +17,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings, ListLabel, Resources, SvdSettings
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 from corpusstore.svd.factorise import factorise
 from corpusstore.text import assembly, forms
 from corpusstore.text.corpus import StoredCorpus

@@ -11,7 +11,7 @@ from corpusstore.api import stages
 from corpusstore.api.handles import Counts
 from corpusstore.errors import SelectionError
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
-from corpusstore.storage.results import find, find_all
+from corpusstore.storage.manifests import find, find_all
 
 ARCHIVE = Path(__file__).parent / "archive" / "release-0.3.0.tar.xz"
 # The first digits of the keys, by a word of the reason. Counts come first, then what they led to.

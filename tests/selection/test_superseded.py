@@ -4,7 +4,7 @@ from reference import topical_text
 import corpusstore as cs
 from corpusstore.api import stages
 from corpusstore.selection.superseded import current_names
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from corpusstore.matrix.count import counting
 from corpusstore.storage import addresses, hierarchy, names
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location, group_file
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 from corpusstore.svd import factorise
 
 KEY = "0123456789abcdef01234567"

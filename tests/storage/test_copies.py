@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 import pytest
 import xarray as xr
+from corpusstore.storage.blocks import blocks_in, read_array, with_blocks
 from reference import cells, naive_counts, snapshot
 
 import corpusstore as cs
@@ -22,11 +23,11 @@ from corpusstore import copy, publish, verify
 from corpusstore.api.maintenance import privacy
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.storage import hierarchy, names
-from corpusstore.storage.blocks import blocks_in, read_array, with_blocks
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.fetching import FetchError
 from corpusstore.storage.location import Location, group_file
-from corpusstore.storage.results import find_all, sealed
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import sealed
 from corpusstore.storage.web import open_url
 
 ARCHIVE = Path(__file__).parent / "archive"

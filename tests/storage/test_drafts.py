@@ -8,13 +8,13 @@ import threading
 
 import numpy as np
 import pytest
+from corpusstore.storage.blocks import files_of
 
 from corpusstore.errors import InputError, StoreError
 from corpusstore.storage import claims, drafts, hierarchy
-from corpusstore.storage.blocks import files_of
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 
 SAVE_THEN_WAIT = """
 import sys

@@ -9,6 +9,7 @@ import h5py
 import numpy as np
 import pytest
 import zarr
+from corpusstore.storage.blocks import blocks_in
 from reference import snapshot, topical_text
 
 import corpusstore as cs
@@ -17,9 +18,8 @@ from corpusstore.api.maintenance import privacy
 from corpusstore.errors import StoreError
 from corpusstore.selection.groups import WEIGHT_GROUPS
 from corpusstore.storage import names
-from corpusstore.storage.blocks import blocks_in
 from corpusstore.storage.drafts import Draft
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 from corpusstore.text.settings import IngestSettings
 
 

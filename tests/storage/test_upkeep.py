@@ -20,7 +20,7 @@ from corpusstore.errors import BudgetError, DamagedError, SelectionError, StoreE
 from corpusstore.storage import blocks, hierarchy, names
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 
 WRITER = """
 import sys

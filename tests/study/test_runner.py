@@ -17,7 +17,7 @@ from reference import snapshot, topical_text
 import corpusstore as cs
 from corpusstore.api import stages
 from corpusstore.errors import CorpusstoreError, SettingError, StoreError, UnavailableError
-from corpusstore.storage.results import find_all
+from corpusstore.storage.manifests import find_all
 from corpusstore.study.analyses import ANALYSES
 
 

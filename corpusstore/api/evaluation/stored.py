@@ -25,7 +25,8 @@ from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, digest, find, find_all
+from corpusstore.storage.manifests import find, find_all
+from corpusstore.storage.results import Result, digest
 from corpusstore.tasks import scoring
 from corpusstore.tasks.scoring import Score
 from corpusstore.tasks.sweeps import ALL, AXES, View, dataset

@@ -34,7 +34,7 @@ from corpusstore.selection.subjects import result_with_key
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.settings import NONE, ViewSettings, WordList, takes
 from corpusstore.storage import names
-from corpusstore.storage.results import find
+from corpusstore.storage.manifests import find
 from corpusstore.svd.factors import split_factors
 from corpusstore.vectors.alignment import TurnedVectors, shared_targets
 from corpusstore.vectors.view import SplitVectors

@@ -19,7 +19,8 @@ from corpusstore.selection.subjects import require_store
 from corpusstore.selection.superseded import current_names, superseded_keys
 from corpusstore.storage import hierarchy, names, transfer
 from corpusstore.storage.location import GROUP_FILE, Location
-from corpusstore.storage.results import Result, find_all
+from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import Result
 
 _MOST_LABELS = 20
 _log = logging.getLogger("corpusstore")

@@ -12,7 +12,7 @@ from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import Grouping, groupings
-from corpusstore.storage.results import find
+from corpusstore.storage.manifests import find
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _TAKEN = (

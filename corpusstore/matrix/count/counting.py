@@ -23,7 +23,8 @@ from corpusstore.settings import NONE, CountSettings, Resources, identity
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, digest, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result, digest
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import mapper_of
 

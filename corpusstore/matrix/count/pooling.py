@@ -25,7 +25,8 @@ from corpusstore.storage import hierarchy
 from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, find
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
 
 # Bytes for the margins: of each row and column, and of each word that is no context.
 _PER_LABEL, _PER_LABEL_IN_TASK, _PER_RARER_WORD = 100, 16, 24

@@ -1,0 +1,202 @@
+"""Arrays that are read a range at a time, wherever their values lie.
+
+A result's variables are such arrays. A stage gives ones that lie in memory or in scratch space, or
+that are computed as they are read, and gets stored ones back when it commits.
+"""
+
+from abc import ABC, abstractmethod
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from corpusstore.storage.grids import Grid, Shape
+
+if TYPE_CHECKING:
+    from corpusstore.compute.scratch import ScratchArray
+
+CHUNK_BYTES = 1 << 23
+STRINGS_IN_CHUNK = 1 << 16
+# Told of each number of bytes that has been dealt with.
+Advance = Callable[[float], None]
+
+
+class Array(ABC):
+    """Indexed like a NumPy array, by numbers and perhaps one last slice. Strings are objects."""
+
+    # What an array that is yet to be stored asks for. By default, its type decides.
+    chunk_size: int | None = None
+    is_compressed = True
+    stored_bytes = 0
+
+    def __init__(self, shape: Sequence[int], dtype: DTypeLike) -> None:
+        self.shape: Shape = tuple(map(int, shape))
+        self.dtype = np.dtype(dtype)
+
+    @abstractmethod
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        """A range of the values, in C order. They may be a view, so do not change them."""
+
+    def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
+        """The scratch arrays that `flat` reads for this range, and that may be freed afterwards."""
+        return []
+
+    def verify(self, advance: Advance) -> None:
+        """Read all that is stored of it, and raise `DamagedError` if any of that is wrong."""
+        return
+
+    @cached_property
+    def grid(self) -> Grid:
+        default = STRINGS_IN_CHUNK if self.dtype == object else CHUNK_BYTES // self.dtype.itemsize
+        return Grid.of(self.shape, self.chunk_size or default)
+
+    @property
+    def size(self) -> int:
+        return prod(self.shape)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __getitem__(self, index: int | slice | tuple[int | slice, ...]) -> Any:
+        offset, shape = 0, self.shape
+        for each in index if isinstance(index, tuple) else (index,):
+            chosen, shape = range(shape[0])[each], shape[1:]
+            if isinstance(chosen, range):
+                offset, shape = offset + chosen.start * prod(shape), (len(chosen), *shape)
+            else:
+                offset += chosen * prod(shape)
+        size = prod(shape)
+        values = self.flat(offset, offset + size) if size else np.empty(0, self.dtype)
+        return values.reshape(shape)[()]
+
+    def __iter__(self) -> Iterator[Any]:
+        for start, stop in self.grid.spans_along(0):
+            yield from self[start:stop]
+
+
+class InMemory(Array):
+    """Numbers in a NumPy array, or any sequence of strings."""
+
+    def __init__(self, values: NDArray[Any] | Sequence[str]) -> None:
+        is_numeric = isinstance(values, np.ndarray) and values.dtype.kind not in "OUT"
+        self._values = np.ascontiguousarray(values, None if is_numeric else object)
+        super().__init__(self._values.shape, self._values.dtype)
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        return self._values.reshape(-1)[start:stop]
+
+
+class InScratch(Array):
+    """A stage's scratch array, which is freed once it has been stored."""
+
+    def __init__(self, array: "ScratchArray") -> None:
+        super().__init__(array.shape, array.dtype)
+        self._array = array
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        return _from_rows(self._array.read, prod(self.shape[1:]), start, stop)
+
+    def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
+        return [self._array]
+
+
+class Computed(Array):
+    """`rows` gives a range of the first axis, each time that it is read."""
+
+    def __init__(
+        self, shape: Sequence[int], dtype: DTypeLike, rows: Callable[[int, int], Any]
+    ) -> None:
+        super().__init__(shape, dtype)
+        self._rows = rows
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        values = _from_rows(self._rows, prod(self.shape[1:]), start, stop)
+        return values.astype(self.dtype, copy=False)
+
+
+class Stacked(Computed):
+    """`row` gives one item of the first axis, such as a split's margins."""
+
+    def __init__(self, shape: Sequence[int], dtype: DTypeLike, row: Callable[[int], Any]) -> None:
+        super().__init__(shape, dtype, self._stack)
+        self._row = row
+
+    def _stack(self, start: int, stop: int) -> NDArray[Any]:
+        rows = np.empty((stop - start, *self.shape[1:]), self.dtype)
+        for number in range(start, stop):
+            rows[number - start] = self._row(number)
+        return rows
+
+
+class Joined(Array):
+    """The values of `parts`, end to end, in any `shape` and `dtype` that hold them all."""
+
+    def __init__(
+        self,
+        parts: Sequence[Array],
+        shape: Sequence[int] | None = None,
+        dtype: DTypeLike | None = None,
+        chunk_size: int | None = None,
+        is_compressed: bool = True,
+    ) -> None:
+        self._parts = [part for part in parts if part.size]
+        self._offsets = [0, *accumulate(part.size for part in self._parts)]
+        dtype = np.result_type(*{part.dtype for part in parts}) if dtype is None else dtype
+        super().__init__(shape or self._offsets[-1:], dtype)
+        assert self.size == self._offsets[-1]
+        self.chunk_size, self.is_compressed = chunk_size, is_compressed
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        ranges = list(self._ranges(start, stop))
+        if len(ranges) == 1:
+            part, low, high = ranges[0]
+            return part.flat(low, high).astype(self.dtype, copy=False)
+        values, filled = np.empty(stop - start, self.dtype), 0
+        for part, low, high in ranges:
+            values[filled : filled + high - low] = part.flat(low, high)
+            filled += high - low
+        return values
+
+    def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
+        ranges = self._ranges(start, stop)
+        return [array for part, low, high in ranges for array in part.inputs(low, high)]
+
+    def _ranges(self, start: int, stop: int) -> Iterator[tuple[Array, int, int]]:
+        for i in range(bisect_right(self._offsets, start) - 1, bisect_left(self._offsets, stop)):
+            offset, end = self._offsets[i : i + 2]
+            yield self._parts[i], max(start, offset) - offset, min(stop, end) - offset
+
+
+class Spread(Computed):
+    """A matrix of NaN, apart from the first columns of some rows, which hold `values`.
+
+    `row_numbers` rises, and has an entry for each row of `values`.
+    """
+
+    def __init__(self, shape: Sequence[int], values: Array, row_numbers: Array) -> None:
+        super().__init__(shape, values.dtype, self._spread)
+        self._values, self._row_numbers = values, row_numbers
+
+    def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
+        return self._values.inputs(0, self._values.size)
+
+    def _spread(self, start: int, stop: int) -> NDArray[Any]:
+        if self._values.shape == self.shape:
+            return self._values[start:stop]
+        numbers = self._row_numbers[:]
+        low, high = np.searchsorted(numbers, [start, stop]).tolist()
+        rows = np.full((stop - start, self.shape[1]), np.nan, self.dtype)
+        rows[numbers[low:high] - start, : self._values.shape[1]] = self._values[low:high]
+        return rows
+
+
+def _from_rows(rows: Callable[[int, int], Any], width: int, start: int, stop: int) -> NDArray[Any]:
+    first = start // width
+    values = rows(first, -(-stop // width))
+    values = values if isinstance(values, np.ndarray) else np.array(values, object)
+    return values.reshape(-1)[start - first * width : stop - first * width]

@@ -1,0 +1,107 @@
+"""Turning a store of format 1 into format 2, in steps after each of which it opens whole.
+
+The names are copied first, and then the root is marked, so that 0.3.0 no longer opens the store.
+Each result is then copied and committed under its old key, and only after that are its blocks
+deleted. So a migration needs room for one result at a time, and the next write finishes it.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+
+from corpusstore.errors import DamagedError
+from corpusstore.storage import records
+from corpusstore.storage.claims import RUN, Claim
+from corpusstore.storage.format1 import reading
+from corpusstore.storage.format1.reading import DATA, DRAFT, MANIFESTS, MIGRATING, NAMES
+from corpusstore.storage.leftovers import (
+    SILENCE,
+    Remains,
+    leftovers,
+    remove_committed,
+    remove_draft,
+)
+from corpusstore.storage.location import GROUP_FILE, Location, group_file
+from corpusstore.storage.results import FORMAT, Result
+
+_log = logging.getLogger("corpusstore")
+
+
+def begin_migration(location: Location) -> None:
+    """Move the names, after which the store can be changed. Its results stay as they are."""
+    if not reading.holds_names(location):
+        return
+    records.start(location)
+    for entry in location.children(NAMES):
+        content = None
+        with suppress(DamagedError):
+            content = reading.name_record(location, entry)
+        if content is not None:  # What is missing or damaged leaves a gap, which `verify` reports.
+            records.create(location, f"{records.NAMES}/{entry}", content)
+        elif entry.isdecimal():
+            records.create(location, f"{records.NAMES}/{entry}", {})
+    if reading.holds_names(location):  # Another process may have come further meanwhile.
+        _mark_root(location, is_migrating=True)
+    location.delete([f"{group}/{GROUP_FILE}" for group in (NAMES, MANIFESTS, DATA)])
+
+
+def migrate(location: Location, rewrite: Callable[[Result], None]) -> None:
+    """`rewrite` commits a result in format 2, unless it is there, or else raises an error."""
+    if not reading.is_present(location):
+        return
+    _log.warning("Migrating %s to format %d, which is done once.", location.address, FORMAT)
+    begin_migration(location)
+    is_complete = True
+    for kind, _, key in (name.partition("-") for name in reading.listed(location)):
+        try:
+            if result := reading.find(location, kind, key):
+                rewrite(result)
+                delete(location, kind, key)
+        except DamagedError as error:
+            # It stays as it is, so that other work goes on and nothing is lost.
+            is_complete = False
+            _log.warning("%s", error)
+    for unfinished in remains(location):
+        if unfinished.remove:
+            unfinished.remove()
+    if is_complete:
+        location.delete([f"{NAMES}/{entry}/{GROUP_FILE}" for entry in location.children(NAMES)])
+        _mark_root(location, is_migrating=False)
+
+
+def delete(location: Location, kind: str, key: str) -> None:
+    """Delete a result of format 1 with its blocks, if the store has it."""
+    if reading.is_present(location):
+        delete_manifest = partial(location.delete, [reading.manifest_file(kind, key)])
+        with suppress(DamagedError):
+            if result := reading.find(location, kind, key):
+                remove_committed(location, result.path, delete_manifest)
+        delete_manifest()
+
+
+def remains(location: Location) -> Iterator[Remains]:
+    """The drafts that a run or a removal left unfinished. No later release can resume them."""
+    drafts = filter(DRAFT.fullmatch, (f"{DATA}/{name}" for name in location.children(DATA)))
+    claimed = [draft for draft in drafts if location.children(f"{draft}/{RUN}/claims")]
+    # The blocks that a damaged manifest lists would look abandoned.
+    with suppress(DamagedError):
+        names = (name.partition("-") for name in reading.listed(location) if claimed)
+        results = filter(None, (reading.find(location, kind, key) for kind, _, key in names))
+        for draft in sorted(set(claimed) - {result.path for result in results}):
+            size = sum(file.size for file in leftovers(location, draft).values())
+            is_dead = Claim(location, draft).is_free(SILENCE)
+            yield Remains(draft, size, partial(_remove, location, draft) if is_dead else None)
+
+
+def _remove(location: Location, draft: str) -> bool:
+    remove_draft(location, draft)
+    return True
+
+
+def _mark_root(location: Location, is_migrating: bool) -> None:
+    root = location.attributes("") or {}
+    about = root["corpusstore"] | {"format": FORMAT, MIGRATING: True}
+    if not is_migrating:
+        del about[MIGRATING]
+    location.replace(GROUP_FILE, group_file(root | {"corpusstore": about}))

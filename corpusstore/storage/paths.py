@@ -1,0 +1,63 @@
+"""The readable path of a result, `corpus/kind-settings-ATTEMPT`, which is fixed for its life."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from typing import Any
+
+from corpusstore.settings import CountSettings
+from corpusstore.storage.kinds import FactorsResult
+from corpusstore.storage.location import Location
+from corpusstore.storage.results import ALWAYS
+
+ATTEMPT_DIGITS = 12
+_FOLDER = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
+RESULT_PATH = re.compile(rf"{_FOLDER.pattern}/{_FOLDER.pattern}-[0-9a-f]{{{ATTEMPT_DIGITS}}}")
+# Paths are short, because Windows allows 260 characters in all.
+_MAX_FOLDER, _MAX_LABEL = 24, 48
+# The store's own folders, now and in format 1, and the names of Windows's devices.
+_RESERVED = re.compile(r"corpusstore|names|results|data|con|prn|aux|nul|(com|lpt)\d")
+_ALWAYS_NAMED = "window", "measure", "rank"
+
+
+def path_without_attempt(corpus: str, kind: str, settings: Mapping[str, Any]) -> str:
+    """Such as `wiki/factors-window4-ppmi-rank500-splits3`."""
+    folder = _slug(corpus)[:_MAX_FOLDER].rstrip("-") or "corpus"
+    if _RESERVED.fullmatch(folder):
+        folder += "-corpus"
+    label = _slug(kind) or "result"
+    for word in map(_slug, _described(settings)):
+        if word and len(label) + len(word) < _MAX_LABEL:
+            label += f"-{word}"
+    return f"{folder}/{label}"
+
+
+def result_folders(location: Location) -> list[str]:
+    """The paths that results and drafts have taken."""
+    folders = [name for name in location.children() if _FOLDER.fullmatch(name)]
+    paths = (
+        f"{folder}/{name}"
+        for folder in folders
+        if not _RESERVED.fullmatch(folder)
+        for name in location.children(folder)
+    )
+    return list(filter(RESULT_PATH.fullmatch, paths))
+
+
+def _described(settings: Mapping[str, Any]) -> Iterator[str]:
+    """The main settings, and those of counting that are not the default and are never private."""
+    defaults = asdict(CountSettings())
+    changed = [name for name, value in defaults.items() if settings.get(name, value) != value]
+    for name in dict.fromkeys([*_ALWAYS_NAMED, *changed, "imported"]):
+        if name in settings and FactorsResult.published_settings.get(name) == ALWAYS:
+            value = settings[name]
+            if name == "measure" or value is True:
+                yield name if value is True else value
+            else:
+                yield f"{name}{value}" if isinstance(value, int) else f"{name}-{value}"
+
+
+def _slug(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.casefold()).encode("ascii", "ignore").decode()
+    return "-".join(re.findall("[a-z0-9]+", letters))

@@ -1,0 +1,127 @@
+"""Arrays in a store. Every chunk that is read is checked against the manifest."""
+
+import json
+import re
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any, TypedDict
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.errors import BudgetError, CorpusstoreError, DamagedError
+from corpusstore.storage import chunks
+from corpusstore.storage.arrays import Advance, Array
+from corpusstore.storage.chunk_cache import part_of_chunk
+from corpusstore.storage.grids import Grid
+from corpusstore.storage.location import GROUP_FILE, Location
+
+_TYPES = re.compile(r"str|bool|(u?int|float)(16|32|64)|u?int8")
+# Turns the finding that a file is damaged into the error that the user is shown.
+Explain = Callable[[DamagedError], CorpusstoreError]
+
+
+class ArrayRecord(TypedDict):
+    """What a manifest records of an array. Each chunk has an entry in `bytes` and `checksums`."""
+
+    dimensions: list[str]
+    shape: list[int]
+    chunk_shape: list[int]
+    dtype: str
+    compressed: bool
+    bytes: list[int]
+    checksums: list[str]
+
+
+def dtype_name(dtype: np.dtype[Any]) -> str:
+    return "str" if dtype == object else dtype.name
+
+
+def named_dtype(name: str) -> np.dtype[Any]:
+    """Raises `ValueError` for any other type, since a manifest may come from a stranger."""
+    if not _TYPES.fullmatch(name):
+        raise ValueError(name)
+    return np.dtype(object if name == "str" else name)
+
+
+@contextmanager
+def reading_checked(location: Location, path: str) -> Iterator[None]:
+    """Within this, a `ValueError` says that the file at `path` is not what was stored."""
+    try:
+        yield
+    except CorpusstoreError:
+        raise
+    except MemoryError:  # This is not damage, for which a sound result might be removed.
+        raise BudgetError(f"{location.address}/{path} does not fit in the free memory.") from None
+    except ValueError:
+        raise DamagedError(f"{location.address}/{path} is missing or damaged") from None
+
+
+class StoredArray(Array):
+    """The manifest holds the array's metadata, so reading a chunk takes one request."""
+
+    def __init__(
+        self, location: Location, path: str, record: ArrayRecord, explain: Explain | None = None
+    ) -> None:
+        super().__init__(record["shape"], named_dtype(record["dtype"]))
+        self.location, self.path, self.record = location, path, record
+        self.grid = Grid(self.shape, tuple(record["chunk_shape"]))
+        if not len(self.grid) == len(record["bytes"]) == len(record["checksums"]):
+            raise ValueError(path)
+        self.is_compressed, self.stored_bytes = record["compressed"], sum(record["bytes"])
+        self._explain, self._name_in_cache = explain, uuid.uuid4().hex
+
+    @property
+    def files(self) -> list[str]:
+        names = [GROUP_FILE, *(chunks.chunk_name(self.grid, i) for i in range(len(self.grid)))]
+        return [f"{self.path}/{name}" for name in names]
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        try:
+            parts = [self._part(number, start, stop) for number in self.grid.holding(start, stop)]
+        except DamagedError as error:
+            raise (self._explain(error) if self._explain else error) from None
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def verify(self, advance: Advance) -> None:
+        for number, size in enumerate(self.record["bytes"]):
+            self._chunk(number)
+            advance(size)
+        # Only other programs read this file.
+        path = f"{self.path}/{GROUP_FILE}"
+        with reading_checked(self.location, path):
+            if not (self.location.is_hdf5 or self._is_described_by(self.location.read(path))):
+                raise ValueError
+
+    def _is_described_by(self, metadata: bytes | None) -> bool:
+        with suppress(KeyError, TypeError):
+            return json.loads(metadata or b"")["shape"] == self.record["shape"]
+        return False
+
+    def _part(self, number: int, start: int, stop: int) -> NDArray[Any]:
+        first, last = self.grid.span(number)
+        if start <= first and last <= stop:
+            return self._chunk(number)
+        load = partial(self._chunk, number)
+        return part_of_chunk(self._name_in_cache, number, load, max(start - first, 0), stop - first)
+
+    def _chunk(self, number: int) -> NDArray[Any]:
+        """Its flat values, exactly as they were written, or an error."""
+        location, grid = self.location, self.grid
+        path = self.path if location.is_hdf5 else f"{self.path}/{chunks.chunk_name(grid, number)}"
+        with reading_checked(location, path):
+            if location.is_hdf5:
+                values = location.chunk_of_dataset(path, grid, number)
+            elif (content := location.read(path)) and len(content) == self.record["bytes"][number]:
+                start, stop = grid.span(number)
+                padded = chunks.decode(content, grid.chunk_size, self.dtype, self.is_compressed)
+                values = padded[: stop - start]
+            else:
+                values = None
+            if values is None or values.dtype != self.dtype:
+                raise ValueError
+            if chunks.checksum(values) != self.record["checksums"][number]:
+                raise ValueError
+            return values
