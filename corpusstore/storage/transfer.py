@@ -1,28 +1,16 @@
-"""Writing results into another store. Every array is checked on its way."""
+"""Writing results into another store. Every chunk is checked on its way."""
 
 import hashlib
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
-from functools import partial
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 from corpusstore.errors import StoreError
-from corpusstore.storage import builds, hierarchy, names, upkeep
-from corpusstore.storage.blocks import Block, blocks_in, bytes_of, record_of, with_blocks
+from corpusstore.storage import builds, format1, hierarchy, names, paths, records, upkeep
+from corpusstore.storage.arrays import Advance
 from corpusstore.storage.drafts import Draft
-from corpusstore.storage.location import GROUP_FILE, Location, read_only
-from corpusstore.storage.manifests import find, find_all
-from corpusstore.storage.results import Result, digest, group_of, sealed
-from corpusstore.storage.upkeep import Advance
-
-Made = TypeVar("Made")
-# Writes a result's blocks on entry, and commits it on leaving.
-Writer = Callable[[Result, Advance], AbstractContextManager[None]]
-# Enough to hide a server's latency, and few enough to need little memory.
-_BLOCKS_AT_ONCE = 4
+from corpusstore.storage.location import GROUP_FILE, Location, group_file, read_only
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
 
 
 def add(
@@ -40,11 +28,11 @@ def add(
         for name, key in {each.name: each.key for each in bindings if not replace}.items():
             names.check_free(destination, name, key)
         new = [each for each in results if _lacks(destination, each)]
-    with _writing(destination, afresh=False) as (location, write):
-        hierarchy.start(location, None if hierarchy.exists(destination) else {})
+    with _writing(destination, afresh=False) as location:
+        hierarchy.prepare(location)
         for result in new:
-            with write(result, advance):
-                pass
+            with _draft(location, result, bindings) as draft:
+                draft.commit(draft.copy(result, advance))
         _bind(location, bindings)
         _record_builds(location, results, bindings, replace)
     return new
@@ -60,24 +48,43 @@ def publish(
     """Make `destination` a published store that holds these results, and no others."""
     if is_there := hierarchy.exists(destination):
         _check_replaceable(destination, replace)
-    with _writing(destination, afresh=True) as (location, write):
+    with _writing(destination, afresh=True) as location:
         hierarchy.start(location, None if is_there and location.is_listed else {"published": {}})
-        old = upkeep.drafts(location)
+        old = paths.result_folders(location)
         # What was published before stays until its successor has been written whole.
-        with ExitStack() as uncommitted:
+        with ExitStack() as open_drafts:
+            copies = []
             for result in results:
-                uncommitted.enter_context(write(result, advance))
-            if location.is_listed:
-                hierarchy.start(location, {"published": {}})
-                location.delete([f"{group}/{GROUP_FILE}" for group in builds.groups(location)])
-                upkeep.empty(location, old)
+                draft = open_drafts.enter_context(_draft(location, result, bindings))
+                copies.append((draft, draft.copy(result, advance)))
+            if is_there and location.is_listed:
+                _withdraw(location, old)
+            for draft, copy in copies:
+                draft.commit(copy)
         _bind(location, bindings)
         _record_builds(location, results, bindings, replace)
-        paths = [f"names/{number}/{GROUP_FILE}" for number in names.numbers(location)]
-        paths += [f"{group}/{GROUP_FILE}" for group in builds.groups(location)]
-        paths += [f"{group_of(each.kind, each.key)}/{GROUP_FILE}" for each in results]
-        index = {path: hashlib.sha256(location.read(path) or b"").hexdigest() for path in paths}
-        hierarchy.start(location, {"published": index})
+        hierarchy.start(location, {"published": _index(location)})
+
+
+def _withdraw(location: Location, old: list[str]) -> None:
+    """Mark a publication as unfinished, and delete its records and the results at `old`."""
+    root = location.attributes("") or {}
+    root["corpusstore"]["published"] = {}
+    location.replace(GROUP_FILE, group_file(root))
+    upkeep.empty(location, old)
+    # No result is left to be rewritten, so this only clears away the rest of format 1.
+    format1.migrate(location, lambda _: None)
+
+
+def _index(location: Location) -> dict[str, str]:
+    """The checksum of every record, by its path."""
+    files = (
+        records.file_of(f"{folder}/{name}")
+        for folder in (records.NAMES, records.MANIFESTS)
+        for name in location.children(folder)
+    )
+    contents = {file: location.read(file) for file in files}
+    return {file: hashlib.sha256(it).hexdigest() for file, it in contents.items() if it}
 
 
 def _check_replaceable(destination: Location, replace: bool) -> None:
@@ -90,26 +97,11 @@ def _check_replaceable(destination: Location, replace: bool) -> None:
         raise StoreError(
             f"{destination.address} has been published before; add --replace to publish it anew."
         )
-    if destination.file and (added := _additions(destination)):
-        raise StoreError(
-            f"{destination.address} holds {min(added)!r}, which corpusstore did not write; "
-            "publish to a new file."
-        )
-
-
-def _additions(location: Location) -> set[str]:
-    """What others have put into an HDF5 file, and would be lost with it."""
-    own = {"", *hierarchy.GROUPS, *(f"names/{number}" for number in names.numbers(location))}
-    own |= set(builds.groups(location))
-    for result in find_all(location):
-        own |= {group_of(result.kind, result.key), result.draft}
-        own |= {file.rpartition("/")[0] for file in result.files}
-    return location.archive.contents() - own
 
 
 def _lacks(destination: Location, result: Result) -> bool:
     held = find(destination, result.kind, result.key)
-    if held and set(held.facts.get("withheld", [])) - set(result.facts.get("withheld", [])):
+    if held and set(held.withheld or ()) - set(result.withheld or ()):
         raise StoreError(
             f"{destination.address} has only the published part of {result.key}; remove that "
             f"first, with: corpusstore rm {result.key} --keep-derived{destination.option}"
@@ -139,76 +131,20 @@ def _record_builds(
                 builds.record(location, build)
 
 
+def _draft(location: Location, result: Result, bindings: Sequence[names.Binding]) -> Draft:
+    """Its path tells only a name that travels with it."""
+    name = next((each.name for each in bindings if each.key == result.origin), "unnamed")
+    return Draft(location, result.kind, name, result.settings)
+
+
 @contextmanager
-def _writing(destination: Location, afresh: bool) -> Iterator[tuple[Location, Writer]]:
+def _writing(destination: Location, afresh: bool) -> Iterator[Location]:
     if destination.file:
         with destination.rewriting(afresh) as location:
-            yield location, partial(_write_datasets, location)
+            yield location
     elif destination.is_listed:
-        yield destination, partial(_write_arrays, destination)
+        yield destination
     elif destination.is_hdf5:
         raise StoreError("An HDF5 file is written on this machine; give a path, then upload it.")
     else:
         raise read_only(destination)
-
-
-def _contents(result: Result, block: Block) -> tuple[dict[str, Any], dict[str, Any], bool]:
-    arrays = {name: result.read(block, name) for name in block["arrays"]}
-    compress = any(entry["compressed"] for entry in block["arrays"].values())
-    return arrays, result.attributes(block), compress
-
-
-def _each_block(
-    result: Result, function: Callable[[Block], Made], advance: Advance
-) -> Generator[tuple[Block, Made], None, None]:
-    """What `function` makes of each block, in order. Threads work a few blocks ahead."""
-    blocks = {block["path"]: block for block in blocks_in(result.layout)}.values()
-    with ThreadPoolExecutor(_BLOCKS_AT_ONCE) as pool:
-        started = (pool.submit(function, block) for block in blocks)
-        coming = deque(islice(started, _BLOCKS_AT_ONCE))
-        for block in blocks:
-            coming.extend(islice(started, 1))
-            yield block, coming.popleft().result()
-            advance(bytes_of(block))
-
-
-@contextmanager
-def _write_arrays(location: Location, result: Result, advance: Advance) -> Iterator[None]:
-    def write(block: Block) -> Block:
-        series = block["path"].rpartition("/")[2].rsplit("-", 2)[0]
-        return draft.write(series, block["start"], block["stop"], *_contents(result, block))
-
-    with Draft(location, result.kind) as draft:
-        with closing(_each_block(result, write, advance)) as written:
-            new = {old["path"]: old | block for old, block in written}
-        yield
-        draft.commit_manifest(result.manifest | {"layout": with_blocks(result.layout, new)})
-
-
-@contextmanager
-def _write_datasets(location: Location, result: Result, advance: Advance) -> Iterator[None]:
-    from corpusstore.storage.hdf5 import packed
-
-    def prepare(block: Block) -> tuple[Any, ...]:
-        arrays, attributes, compress = _contents(result, block)
-        numbers = [
-            name for name, values in arrays.items() if values.size and values.dtype != object
-        ]
-        chunks = {name: packed(arrays[name]) for name in numbers if compress}
-        entries = {name: record_of(values, compress, 0) for name, values in arrays.items()}
-        return arrays, attributes, chunks, entries
-
-    draft, new = f"data/{result.kind}-{digest(result.key)[:16]}", {}
-    location.create(draft, {})
-    with closing(_each_block(result, prepare, advance)) as prepared:
-        for old, (arrays, attributes, chunks, entries) in prepared:
-            path = f"{draft}/{old['path'].rpartition('/')[2]}"
-            location.create(path, attributes)
-            for name, size in location.archive.write_block(
-                path, arrays, attributes, chunks
-            ).items():
-                entries[name]["bytes"] = size
-            new[old["path"]] = old | {"path": path, "arrays": entries}
-    yield
-    manifest = result.manifest | {"layout": with_blocks(result.layout, new)}
-    location.create(group_of(result.kind, result.key), sealed(manifest, draft))

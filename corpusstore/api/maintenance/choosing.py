@@ -7,10 +7,10 @@ from typing import Any
 from corpusstore.api.handles import Handle
 from corpusstore.errors import SelectionError
 from corpusstore.selection import descriptions
+from corpusstore.storage.arrays import Advance
 from corpusstore.storage.location import Location
 from corpusstore.storage.names import Binding
 from corpusstore.storage.results import Result
-from corpusstore.storage.upkeep import Advance
 
 Choice = str | Handle
 

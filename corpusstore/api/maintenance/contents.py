@@ -44,7 +44,7 @@ class Contents:
     def unnamed(self) -> set[str]:
         """The keys of results that no query can find. The controls of comparisons need no name."""
         known = {binding.key for binding in self.log}
-        known |= {result.origin for result in self.results if "control" in result.facts}
+        known |= {result.origin for result in self.results if result.is_control}
         return {result.key for result in self.results if result.origin not in known}
 
     def sort_out(self, chosen: Sequence[Choice]) -> tuple[set[str], set[str]]:

@@ -88,7 +88,7 @@ def remove(
         confirm(records)
     # Newest first, so that an interruption leaves nothing derived without its source.
     for result in reversed(going):
-        upkeep.delete(location, result.kind, result.key, result.draft)
+        upkeep.delete(location, result.kind, result.key, result.path)
     for key, kind in unreadable.items():
         upkeep.delete(location, kind, key, None)
     if damaged or unreadable:

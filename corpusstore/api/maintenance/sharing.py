@@ -171,12 +171,16 @@ def _allow_list(
 ) -> list[str]:
     kinds = Counter(result.kind for result in results)
     settings = {name for each in results for name in each.settings}
-    settings -= {name for each in results for name in each.facts.get("withheld", [])}
+    settings -= {name for each in results for name in each.withheld or ()}
     lines = [
         f"Published to {target.address}, and nothing else:",
         f"  names: {', '.join(dict.fromkeys(binding.name for binding in log))}",
         f"  split labels: {_split_labels(results)}",
-        *(f"  {kind} ({kinds[kind]}): {it}" for kind, it in privacy.ALWAYS.items() if kinds[kind]),
+        *(
+            f"  {kind} ({kinds[kind]}): {it}"
+            for kind, it in privacy.CONTENTS.items()
+            if kinds[kind]
+        ),
         *(f"  {about}" for extra, about in privacy.EXTRAS.items() if extra in extras),
         f"  settings: {', '.join(sorted(settings))}",
         "  sizes, hashes, times of creation and software versions",
@@ -189,8 +193,7 @@ def _allow_list(
 
 def _split_labels(results: Sequence[Result]) -> str:
     """They are users' metadata, so they are shown, with whatever a terminal would obey escaped."""
-    splits = (split for result in results for split in result.layout.get("splits", []))
-    labels = dict.fromkeys(split["label"] for split in splits)
+    labels = dict.fromkeys(label for result in results for label in result.split_labels)
     return first_few(list(map(repr, labels)), _MOST_LABELS)
 
 

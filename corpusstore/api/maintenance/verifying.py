@@ -6,9 +6,8 @@ from corpusstore.api.maintenance.contents import Contents, placeholder_record
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records
-from corpusstore.storage import upkeep
-from corpusstore.storage.location import GROUP_FILE, Location
-from corpusstore.storage.results import group_of
+from corpusstore.storage import name_records, upkeep
+from corpusstore.storage.location import Location
 
 
 class Verdicts(Answer):
@@ -33,7 +32,7 @@ class Verdicts(Answer):
 
 @Question
 def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False) -> Verdicts:
-    """Read every block of the chosen corpora and results, or of all, against its checksum.
+    """Read every chunk of the chosen corpora and results, or of all, against its checksum.
 
     Returns a row for each result, whose `status` is "ok", "damaged" or "unnamed".
     """
@@ -44,13 +43,10 @@ def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False)
     problems = held.problems(results, quiet)
     rows = [(result_record(result, held.log), problems[result.key]) for result in results]
     for key, kind in held.unreadable.items():
-        rows.append(
-            (placeholder_record(kind, key), [f"{group_of(kind, key)}/{GROUP_FILE} is damaged"])
-        )
-    rows += [
-        (placeholder_record("name"), [f"names/{at} is missing or damaged"])
-        for at in held.lost_names
-    ]
+        rows.append((placeholder_record(kind, key), ["its manifest is damaged"]))
+    for number in held.lost_names:
+        path = name_records.path_of(held.location, str(number))
+        rows.append((placeholder_record("name"), [f"{path} is missing or damaged"]))
     for name in [] if held.unreadable else held.empty_names(held.results):
         rows.append((placeholder_record("name", corpus=name), ["its results are missing"]))
     if not chosen and held.location.is_listed and not held.unreadable:
@@ -65,5 +61,5 @@ def _verdict(problems: list[str], is_unnamed: bool, location: Location) -> dict[
     if is_unnamed and not problems:
         return {"status": "unnamed", "problem": "no name leads to it"}
     first = "".join(problems[:1]).removeprefix(f"{location.address}/")
-    more = f" (and {len(problems) - 1:,} more blocks)" if len(problems) > 1 else ""
+    more = f" (and {len(problems) - 1:,} more variables)" if len(problems) > 1 else ""
     return {"status": "damaged" if problems else "ok", "problem": first + more}
