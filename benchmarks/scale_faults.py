@@ -53,7 +53,7 @@ def results(store: object) -> list[Result]:
 
 def products(split: SplitFactors) -> NDArray[Any]:
     """Of some rows of U S with each other, which no turn among equal values changes."""
-    rows = np.vstack([split.u(block)[::100] for block in split.blocks]) * split.vector("s")
+    rows = np.vstack([u[::100] for _, u in split.blocks()]) * split.values
     return rows @ rows.T
 
 
@@ -63,7 +63,7 @@ def agree(result: Result, expected: Result) -> bool:
         pairs = zip(split_factors(result), split_factors(expected), strict=True)
         return all(
             np.array_equal(a.rows, b.rows)
-            and np.allclose(a.vector("s"), b.vector("s"), rtol=1e-3, atol=0)
+            and np.allclose(a.values, b.values, rtol=1e-3, atol=0)
             and np.allclose(products(a), products(b), atol=1e-3 * products(b).max())
             for a, b in pairs
         )

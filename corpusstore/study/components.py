@@ -48,10 +48,10 @@ def components(vectors: Sequence[Vectors], *, n: int = 8, **settings: Any) -> pd
 
 def _right_vectors(weights: Weights, factors: SplitFactors, chosen: slice) -> Dense:
     """V = Mᵀ U S⁻¹, a block of rows at a time."""
-    matrix, values = weights.parts()[0], factors.vector("s")[chosen]
+    matrix, values = weights.parts()[0], factors.values[chosen]
     left = np.zeros((matrix.shape[0], len(values)), np.float32)
-    for block in factors.blocks:
-        left[factors.rows[block["start"] : block["stop"]]] = factors.u(block)[:, chosen]
+    for targets, u in factors.blocks():
+        left[targets] = u[:, chosen]
     right = np.zeros((matrix.shape[1], len(values)))
     for rows in map(matrix.weighted, matrix.blocks):
         right += rows.to_scipy(len(right)).T @ left[rows.start : rows.stop]

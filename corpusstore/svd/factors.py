@@ -1,5 +1,6 @@
 """Reading stored factors."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -7,49 +8,62 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.storage.blocks import Block
-from corpusstore.storage.results import Result
+from corpusstore.storage.kinds import FactorsResult
 
 
 @dataclass(frozen=True)
 class SplitFactors:
-    """One split's U and s. U has a row for each target in `rows`."""
+    """One split's U and s."""
 
-    result: Result
-    layout: dict[str, Any]
+    result: FactorsResult
+    number: int
 
     @property
     def label(self) -> str:
-        return self.layout["label"]
-
-    @property
-    def rank(self) -> int:
-        return self.layout["rank"]
-
-    @property
-    def blocks(self) -> list[Block]:
-        return self.layout["u"]
-
-    def vector(self, name: str) -> NDArray[Any]:
-        return self.result.read(self.layout["summary"], name)
+        return self.result.split_labels[self.number]
 
     @cached_property
-    def rows(self) -> NDArray[np.int64]:
-        return self.vector("row")
+    def rank(self) -> int:
+        return int(self.result.split_rank[self.number])
+
+    @cached_property
+    def values(self) -> NDArray[np.float64]:
+        """The singular values."""
+        return self.result.s[self.number, : self.rank]
+
+    @property
+    def residuals(self) -> NDArray[np.float64]:
+        return self.result.component_residual[self.number, : self.rank]
 
     @cached_property
     def norms(self) -> NDArray[np.float64]:
-        """Of each weighted row, before the SVD."""
-        return self.vector("norm")
+        """The length of each target's weighted row, or NaN if U has no row for it."""
+        return self.result.norm[self.number]
+
+    @cached_property
+    def rows(self) -> NDArray[np.intp]:
+        """The targets that have a row of U."""
+        return np.flatnonzero(~np.isnan(self.norms))
 
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         """Of every target, with or without a row."""
-        return self.vector("frequency")
+        return self.result.frequency[self.number]
 
-    def u(self, block: Block) -> NDArray[Any]:
-        return self.result.read(block, "u")
+    def blocks(
+        self, targets: NDArray[np.intp] | None = None
+    ) -> Iterator[tuple[NDArray[np.intp], NDArray[Any]]]:
+        """Targets with their rows of U, a chunk at a time: all of `rows`, or some in rising order.
+
+        Chunks without any of them are not read. Do not change the rows, which may be a view.
+        """
+        targets = self.rows if targets is None else targets
+        for start, stop in self.result.u.grid.spans_along(1):
+            own = targets[slice(*np.searchsorted(targets, [start, stop]))]
+            if len(own):
+                u = self.result.u[self.number, start:stop][:, : self.rank]
+                yield own, u if len(own) == len(u) else u[own - start]
 
 
-def split_factors(result: Result) -> list[SplitFactors]:
-    return [SplitFactors(result, layout) for layout in result.layout["splits"]]
+def split_factors(result: FactorsResult) -> list[SplitFactors]:
+    return [SplitFactors(result, number) for number in range(len(result.split))]

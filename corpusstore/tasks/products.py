@@ -49,10 +49,8 @@ class WordRows:
         factors, u = space.factors, space.vectors(targets)
         present = np.isfinite(u[:, :1]).any(axis=1)
         u[~present] = 0
-        floors[present] = (
-            LEAST_SHARE * factors.norms[np.searchsorted(factors.rows, targets[present])]
-        )
-        return cls(u, factors.vector("s").astype(np.float64), floors)
+        floors[present] = LEAST_SHARE * factors.norms[targets[present]]
+        return cls(u, factors.values, floors)
 
     def take(self, places: Numbers) -> Self:
         rows = self.rows[places]

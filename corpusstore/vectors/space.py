@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.matrix.labels import Labels
-from corpusstore.storage.results import Result
+from corpusstore.storage.kinds import MatrixResult
 
 Dense = NDArray[Any]
 Numbers = NDArray[np.intp]
@@ -20,7 +20,7 @@ Scores = tuple[slice, Numbers, Dense]
 class Space(ABC):
     """One split's vectors. Takes and returns target numbers, where -1 is an unknown word."""
 
-    result: Result
+    result: MatrixResult
     label: str
     dims: int
 

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.settings import ViewSettings
-from corpusstore.storage.blocks import Block, by_block
 from corpusstore.svd.factors import SplitFactors
 from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, unit
 
@@ -51,12 +50,10 @@ class SplitVectors(Space):
     def _vectors(self, targets: Numbers) -> Dense:
         """On this SVD's own axes, which are all that cosines need."""
         vectors = np.full((len(targets), self.dims), np.nan)
-        stored = np.flatnonzero(np.isin(targets, self.factors.rows))
-        rows = np.searchsorted(self.factors.rows, targets[stored])
-        for block, own in by_block(self.factors.blocks, rows):
-            u = self._u(block)[rows[own] - block["start"]]
-            present = np.isfinite(self._lengths(u, rows[own]))
-            vectors[stored[own][present]] = u[present] * self._scales
+        stored = np.flatnonzero((targets >= 0) & ~np.isnan(self.factors.norms[targets]))
+        for words, u, lengths in self._measured(np.unique(targets[stored])):
+            places = stored[np.isin(targets[stored], words[np.isfinite(lengths)])]
+            vectors[places] = u[np.searchsorted(words, targets[places])] * self._scales
         return vectors
 
     def present(self, targets: Numbers) -> NDArray[np.bool_]:
@@ -96,26 +93,24 @@ class SplitVectors(Space):
 
     @cached_property
     def _values(self) -> Dense:
-        return self.factors.vector("s")[self._components]
+        return self.factors.values[self._components]
 
     @cached_property
     def _scales(self) -> Dense:
         return self._values**self.view.power
 
-    def _u(self, block: Block) -> Dense:
-        return self.factors.u(block)[:, self._components]
+    def _measured(self, targets: Numbers | None = None) -> Iterator[tuple[Numbers, Dense, Dense]]:
+        """The blocks of U, cut to the view's components, with their targets and their lengths."""
+        for words, block in self.factors.blocks(targets):
+            u = block[:, self._components]
+            yield words, u, self._lengths(u, words)
 
-    def _measured(self) -> Iterator[tuple[Numbers, Dense, Dense]]:
-        for block in self.factors.blocks:
-            u, rows = self._u(block), np.arange(block["start"], block["stop"])
-            yield self.factors.rows[rows], u, self._lengths(u, rows)
-
-    def _lengths(self, u: Dense, rows: Numbers) -> Dense:
+    def _lengths(self, u: Dense, targets: Numbers) -> Dense:
         """Of each vector, in units of the largest scale; NaN where the word is missing."""
         weights = np.array([self._scales / self._scales.max(), self._values / self._values[0]])
         squares = np.square(u)
         # Not `@`, which wakes BLAS's threads for a small product and leaves them spinning.
         length, held = np.sqrt(np.vecdot(squares, np.square(weights[:, None]).astype(u.dtype)))
-        present = self.frequent_enough[self.factors.rows[rows]]
-        present &= held * self._values[0] >= LEAST_SHARE * self.factors.norms[rows]
+        present = self.frequent_enough[targets]
+        present &= held * self._values[0] >= LEAST_SHARE * self.factors.norms[targets]
         return np.where(present & (length > 0), length, np.nan)

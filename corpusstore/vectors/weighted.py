@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.rows import Rows
-from corpusstore.storage.blocks import by_block
 from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches
 
 # Probes that meet a block together, as dense columns.
@@ -144,7 +143,10 @@ class WeightedRows(Space):
     ) -> Iterator[tuple[Numbers, Rows]]:
         """The places in `targets` of each block's words, and its rows with only theirs filled."""
         known = np.flatnonzero((targets >= 0) & self.frequent_enough[targets])
-        for block, own in by_block(self.matrix.blocks, targets[known]):
+        blocks = self.matrix.blocks
+        owners = np.searchsorted([block.stop for block in blocks], targets[known], "right")
+        for owner in np.unique(owners).tolist():
+            block, own = blocks[owner], owners == owner
             wanted = np.zeros(self.matrix.shape[0], bool)
             wanted[numbers := targets[known[own]]] = True
             counts = self.matrix.counts(block).between(numbers.min(), numbers.max() + 1)

@@ -50,7 +50,7 @@ def test_keep_stores_the_same_values_and_only_the_rows_of_its_words(count):
     whole, part = cs.svd(weights, rank=6), cs.svd(weights, rank=6, keep=["A0", "b1", "absent"])
     (all_rows,), (some_rows,) = split_factors(whole.result), split_factors(part.result)
     assert sorted(Labels(part.result).targets[some_rows.rows]) == ["a0", "b1"]
-    np.testing.assert_allclose(some_rows.vector("s"), all_rows.vector("s"))
+    np.testing.assert_allclose(some_rows.values, all_rows.values)
     u = all_rows.u(all_rows.blocks[0])[np.isin(all_rows.rows, some_rows.rows)]
     np.testing.assert_allclose(some_rows.u(some_rows.blocks[0]), u, atol=1e-9)
     with pytest.raises(SettingError, match="No word of --keep"):

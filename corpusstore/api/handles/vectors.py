@@ -77,7 +77,7 @@ class Factors(Labelled):
             {"split": part.label, "component": i, "singular_value": value, "residual": residual}
             for part in chosen_splits(split_factors(self.result), split)
             for i, (value, residual) in enumerate(
-                zip(part.vector("s").tolist(), part.vector("residual").tolist(), strict=True)
+                zip(part.values.tolist(), part.residuals.tolist(), strict=True)
             )
         ]
         figures.spectrum(records, self, plot, replace)
