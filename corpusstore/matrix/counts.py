@@ -3,74 +3,82 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.weights import Margins, WeightSettings, weigh
 from corpusstore.settings import NONE
-from corpusstore.storage.blocks import Block, by_block
-from corpusstore.storage.results import Result
+from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK, CountsResult
+
+# A block has about one chunk of cells, so that reading it decodes little else.
+BLOCK_CELLS = CELLS_IN_CHUNK
 
 
-def cells_in(block: Block) -> int:
-    return block["arrays"]["data"]["shape"][0]
+class RowBlock(NamedTuple):
+    """Rows `start` to `stop` of a split, which hold so many `cells`."""
+
+    start: int
+    stop: int
+    cells: int
 
 
 @dataclass(frozen=True)
 class SplitMatrix:
-    """One split's matrix, weighted as its row blocks are read."""
+    """One split's matrix, weighted as its rows are read."""
 
-    result: Result
-    layout: dict[str, Any]
+    result: CountsResult
+    number: int
     weighting: WeightSettings
 
     @property
     def label(self) -> str:
-        return self.layout["label"]
-
-    @property
-    def blocks(self) -> list[Block]:
-        return self.layout["rows"]
+        return self.result.split_labels[self.number]
 
     @property
     def shape(self) -> tuple[int, int]:
-        return self.result.facts["targets"], self.result.facts["contexts"]
+        return self.result.targets, self.result.contexts
 
-    def vector(self, name: str) -> NDArray[Any]:
-        """One of the arrays stored beside the matrix, such as `frequency`."""
-        return self.result.read(self.layout["margins"], name)
+    @property
+    def cells(self) -> int:
+        return int(self.result.indptr[self.number, -1] - self.result.indptr[self.number, 0])
+
+    @cached_property
+    def blocks(self) -> list[RowBlock]:
+        """A block has at most `BLOCK_CELLS` cells before its last row."""
+        indptr = self.result.indptr[self.number]
+        starts = np.flatnonzero(np.diff((indptr[:-1] - indptr[0]) // BLOCK_CELLS, prepend=-1))
+        spans = pairwise([*starts.tolist(), self.shape[0]])
+        return [RowBlock(start, stop, int(indptr[stop] - indptr[start])) for start, stop in spans]
 
     @cached_property
     def tokens(self) -> int | None:
         """The tokens among which `frequencies` were counted, or None for imported counts."""
-        if "kept" in self.layout or "subsample" not in self.result.settings:
-            return self.layout.get("kept", self.layout.get("tokens"))
+        result = self.result
+        if result.kept_tokens is not None:
+            return int(result.kept_tokens[self.number])
+        if "subsample" not in result.settings:
+            return None if result.split_tokens is None else int(result.split_tokens[self.number])
         # Release 0.3.0 did not record what subsampling left. Words that are no targets are
         # taken to have as many pairs for each token as the targets have.
-        rarer = self.vector("rarer_context") @ self.vector("rarer_context_words")
-        pairs, of_targets = self.vector("context").sum() + rarer, self.vector("target").sum()
+        pairs = result.context_margin[self.number].sum() + np.dot(*self._rarer_margins())
+        of_targets = result.target_margin[self.number].sum()
         return round(int(self.frequencies.sum()) * float(pairs / of_targets if of_targets else 1))
-
-    @cached_property
-    def _word_frequencies(self) -> NDArray[np.int64]:
-        return self.vector("frequency")
 
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         """Of each target, within this split."""
-        return self._word_frequencies[: self.shape[0]]
+        return self.result.frequency[self.number]
 
     @cached_property
     def context_frequencies(self) -> NDArray[np.int64]:
         """Of each column's word, within this split."""
-        if "context_frequency" in self.layout["margins"]["arrays"]:
-            return self.vector("context_frequency")
-        return np.repeat(self._word_frequencies, self.sides)[: self.shape[1]]
+        return self.result.context_frequency[self.number]
 
     @property
     def sides(self) -> int:
@@ -85,14 +93,26 @@ class SplitMatrix:
         )
         if self.weighting.margins == "matrix":
             return Margins.of(*self._matrix_sums(), frequencies, smoothing)
-        rarer = self.vector("rarer_context"), self.vector("rarer_context_words")
+        targets, contexts = self.result.target_margin, self.result.context_margin
+        rarer = self._rarer_margins()
         return Margins.of(
-            self.vector("target"), self.vector("context"), frequencies, smoothing, rarer
+            targets[self.number], contexts[self.number], frequencies, smoothing, rarer
         )
+
+    def _rarer_margins(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The margins of words that are no contexts, and how many words have each."""
+        own = slice(*self.result.rarer_indptr[self.number : self.number + 2].tolist())
+        return self.result.rarer_margin[own], self.result.rarer_words[own]
+
+    @property
+    def stored_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The sums of the rows and of the columns, before any cell is pruned."""
+        rows, columns = self.result.matrix_target_margin, self.result.matrix_context_margin
+        return rows[self.number], columns[self.number]
 
     def _matrix_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:
         if not self._prunes:
-            return self.vector("matrix_target"), self.vector("matrix_context")
+            return self.stored_sums
         target, context = np.zeros(self.shape[0]), np.zeros(self.shape[1])
         for rows in map(self._pruned, map(self.counts, self.blocks)):
             target[rows.start : rows.stop] = rows.sums(rows.values.astype(np.float64))
@@ -131,7 +151,11 @@ class SplitMatrix:
         """The highest bound on a cell's count that keeps the share --cutoff of the total."""
         if self.weighting.cutoff == 1:
             return 0
-        found = (np.unique(self.result.read(b, "data"), return_counts=True) for b in self.blocks)
+        starts = (self.result.indptr[self.number, block.start] for block in self.blocks)
+        found = (
+            np.unique(self.result.data[start : start + block.cells], return_counts=True)
+            for start, block in zip(starts, self.blocks, strict=True)
+        )
         counts, cells = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(-counts)
         reached = np.cumsum(counts[order].astype(np.float64) * cells[order])
@@ -141,34 +165,60 @@ class SplitMatrix:
         wanted = self.weighting.cutoff * reached[-1] * (1 - 1e-12)
         return float(counts[order][np.searchsorted(reached, wanted)]) * (1 - 1e-12)
 
-    def _pruned(self, counts: Rows) -> Rows:
+    def _pruned(self, counts: SparseRows) -> SparseRows:
         if not self._prunes:
             return counts
         return counts.where(
             self.kept_contexts[counts.columns] & (counts.values >= self.least_count)
         )
 
-    def counts(self, block: Block) -> Rows:
-        names = "indptr", "indices", "data"
-        return Rows(block["start"], *(self.result.read(block, name) for name in names))
+    def counts(self, block: RowBlock) -> SparseRows:
+        return self._rows(block.start, self._indptr(block.start, block.stop))
 
-    def weigh(self, counts: Rows) -> Rows:
+    def counts_of(self, targets: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], SparseRows]]:
+        """The rows of `targets`, in groups of about a block. Only their chunks are read.
+
+        Each group has its places in `targets`, and all rows from its lowest to its highest.
+        """
+        if not len(targets):
+            return
+        first = int(targets.min())
+        indptr = self._indptr(first, int(targets.max()) + 1)
+        groups = indptr[targets - first] // BLOCK_CELLS
+        order = np.argsort(groups, kind="stable")
+        for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+            low, high = int(targets[places].min()), int(targets[places].max())
+            yield places, self._rows(low, indptr[low - first : high - first + 2])
+
+    def row_cells(self, targets: NDArray[np.intp]) -> NDArray[np.int64]:
+        """How many cells are stored in each of these rows."""
+        return np.diff(self.result.indptr[self.number])[targets]
+
+    def _indptr(self, start: int, stop: int) -> NDArray[np.int64]:
+        return self.result.indptr[self.number, start : stop + 1]
+
+    def _rows(self, start: int, indptr: NDArray[np.int64]) -> SparseRows:
+        cells = slice(int(indptr[0]), int(indptr[-1]))
+        columns, values = self.result.indices[cells], self.result.data[cells]
+        return SparseRows(start, indptr - indptr[0], columns, values)
+
+    def weigh(self, counts: SparseRows) -> SparseRows:
         if self.weighting.measure == "count":
             return self._pruned(counts)
         return weigh(self._pruned(counts), self.margins, self.weighting)
 
-    def weighted(self, block: Block) -> Rows:
+    def weighted(self, block: RowBlock) -> SparseRows:
         return self.weigh(self.counts(block))
 
     def dense(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.float64]:
-        """Those cells, reading only the blocks that hold `rows`."""
+        """Those cells, reading only the chunks that hold `rows`."""
         distinct, places = np.unique(columns, return_inverse=True)
         # Columns that are not wanted all land in one more, which is left out at the end.
         place_of = np.full(self.shape[1], len(distinct))
         place_of[distinct] = np.arange(len(distinct))
         cells = np.zeros((len(rows), len(distinct) + 1))
-        for block, own in by_block(self.blocks, rows):
-            found = self.weigh(self.counts(block).between(rows[own].min(), rows[own].max() + 1))
+        for own, counts in self.counts_of(rows):
+            found = self.weigh(counts)
             for i in own.tolist():
                 span = slice(*found.indptr[rows[i] - found.start :][:2])
                 cells[i, place_of[found.columns[span]]] = found.values[span]
@@ -179,11 +229,13 @@ class SplitMatrix:
 class StoredMatrix:
     """Stored counts, and the weighting under which they are read."""
 
-    result: Result
+    result: CountsResult
     weighting: WeightSettings
+
+    def split(self, number: int) -> SplitMatrix:
+        return SplitMatrix(self.result, number, self.weighting)
 
     @property
     def splits(self) -> Iterator[SplitMatrix]:
         """One at a time, so that their margins need not all be kept in memory."""
-        for layout in self.result.layout["splits"]:
-            yield SplitMatrix(self.result, layout, self.weighting)
+        return map(self.split, range(len(self.result.split)))

@@ -9,19 +9,21 @@ import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
-from corpusstore.storage.results import Result
+from corpusstore.storage.arrays import InMemory
+from corpusstore.storage.kinds.counts import CountsResult
+from corpusstore.storage.kinds.matrices import MatrixResult
 from corpusstore.text.forms import Forms, forms
 from corpusstore.text.tokenisers import Normaliser
 
 
-def form_arrays(targets: Iterable[tuple[str, int]]) -> dict[str, NDArray[Any]]:
-    """The label arrays that keep which target each word was stemmed or lemmatised to.
+def form_variables(targets: Iterable[tuple[str, int]]) -> tuple[InMemory, InMemory]:
+    """The words that were stemmed or lemmatised, and the target that each became.
 
-    They hold hashes, so that a publication spells out no word that is too rare to be a label.
+    The words are hashes, so that a publication spells out none that is too rare to be a label.
     """
     pairs = np.fromiter(((_hash(word), row) for word, row in targets), np.dtype((np.uint64, 2)))
     hashes, first = np.unique(pairs[:, 0], return_index=True)
-    return {"form_hash": hashes, "form_target": pairs[first, 1].astype(np.uint32)}
+    return InMemory(hashes), InMemory(pairs[first, 1].astype(np.uint32))
 
 
 def _hash(word: str) -> int:
@@ -32,26 +34,26 @@ def _hash(word: str) -> int:
 class Labels:
     """The labels of counts or factors. Only counts have contexts."""
 
-    result: Result
+    result: MatrixResult
 
     @cached_property
     def targets(self) -> NDArray[np.object_]:
-        return self.result.read(self.result.layout["labels"], "target")
+        return self.result.target[:]
 
     @cached_property
     def contexts(self) -> NDArray[np.object_]:
-        return self.result.read(self.result.layout["labels"], "context")
+        assert isinstance(self.result, CountsResult)
+        return self.result.context[:]
 
     @cached_property
     def included(self) -> NDArray[np.int64]:
         """The targets that --include exempts from the minimum count."""
-        block = self.result.layout["labels"]
-        is_stored = "included" in block["arrays"]
-        return self.result.read(block, "included") if is_stored else np.empty(0, np.int64)
+        included = self.result.included_target
+        return np.empty(0, np.int64) if included is None else included[:]
 
     @property
     def normaliser(self) -> Normaliser:
-        return Normaliser(**self.result.facts["normaliser"])
+        return Normaliser(**self.result.normaliser)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -64,11 +66,9 @@ class Labels:
         Only a word that was counted towards no target is left to the installed library.
         """
         installed = forms(self.result.settings, self.normaliser)
-        block = self.result.layout["labels"]
-        if installed is None or "form_hash" not in block["arrays"]:
+        if installed is None or self.result.form_hash is None or self.result.form_target is None:
             return installed
-        hashes, rows = (self.result.read(block, name) for name in ("form_hash", "form_target"))
-        counted = self.targets[rows]
+        hashes, counted = self.result.form_hash[:], self.targets[self.result.form_target[:]]
 
         def as_counted(words: list[str]) -> list[str]:
             asked = np.fromiter(map(_hash, words), np.uint64)

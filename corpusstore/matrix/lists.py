@@ -4,22 +4,24 @@ from typing import Any
 
 from corpusstore.settings import Settings, WordList
 from corpusstore.settings.declarations import list_labels
-from corpusstore.storage.blocks import Block
-from corpusstore.storage.drafts import Draft
+from corpusstore.storage.arrays import InMemory
+from corpusstore.storage.kinds.matrices import MatrixResult, list_variable
 from corpusstore.storage.results import Result
 
 
-def write_lists(draft: Draft, *groups: Settings) -> dict[str, Block]:
-    """What a layout gains from these settings."""
-    lists: dict[str, Any] = {
-        name: group.words(name) for group in groups for name in list_labels(group.record())
+def list_variables(*groups: Settings) -> dict[str, Any]:
+    """The variables that hold the word lists of these settings, by keyword."""
+    return {
+        list_variable(name): InMemory(group.words(name) or ())
+        for group in groups
+        for name in list_labels(group.record())
     }
-    return {"lists": draft.write("lists", 0, 0, lists)} if lists else {}
 
 
 def with_lists(result: Result) -> dict[str, Any]:
     """Its settings, with a `WordList` for each list that it holds and a label for any other."""
     lists = list_labels(result.settings)
-    for name in result.layout["lists"]["arrays"] if "lists" in result.layout else ():
-        lists[name] = WordList.of(lists[name].name, result.read(result.layout["lists"], name))
+    for name, label in lists.items():
+        if isinstance(result, MatrixResult) and (words := result.word_list(name)) is not None:
+            lists[name] = WordList.of(label.name, words)
     return result.settings | lists

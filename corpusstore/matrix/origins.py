@@ -4,6 +4,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.settings import CountSettings, WordList
 from corpusstore.settings.declarations import list_labels
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
 from corpusstore.text.corpus import StoredCorpus
@@ -11,9 +12,9 @@ from corpusstore.text.corpus import StoredCorpus
 
 def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
     """The corpora and the settings with which counts were made. A corpus stands for itself."""
-    if source.kind == "corpus":
+    if isinstance(source, CorpusResult):
         return [StoredCorpus(source)], CountSettings(min_count=1)
-    keys = source.facts.get("sources", [source.origin])
+    keys = source.corpora
     corpora = [found for key in keys if (found := find(source.location, "corpus", key))]
     if len(corpora) < len(keys):
         raise SelectionError(
@@ -21,10 +22,10 @@ def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
             "use the store that it was ingested into."
         )
     settings = with_lists(source)
-    lacks_settings = "where" in source.facts.get("withheld", []) or not all(
+    lacks_settings = "where" in (source.withheld or []) or not all(
         isinstance(settings[name], WordList) for name in list_labels(settings)
     )
-    lacks_metadata = any("documents.metadata" in each.facts.get("withheld", []) for each in corpora)
+    lacks_metadata = any(each.document_metadata is None for each in corpora)
     if lacks_settings or (lacks_metadata and source.settings.keys() & {"split_by", "where"}):
         raise SelectionError(
             "These counts were published without their metadata, --where or word lists, so their "

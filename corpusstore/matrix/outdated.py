@@ -9,6 +9,8 @@ from typing import Any
 from corpusstore.settings import NONE
 from corpusstore.settings.declarations import list_labels
 from corpusstore.settings.lists import parse_label
+from corpusstore.storage.kinds import CountsResult, FactorsResult
+from corpusstore.storage.kinds.matrices import MatrixResult, list_variable
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result, digest
@@ -26,7 +28,7 @@ def why_outdated(result: Result) -> str | None:
 
     Only an older result with one of the few settings, or a table, has its inputs' manifests read.
     """
-    if result.facts.get("mended"):
+    if result.mended:
         return None
     if result.kind == "table":  # It records no settings of its own.
         found = ((fault, each) for each in _inputs(result) for fault in faults(each.settings))
@@ -47,8 +49,8 @@ def faults(settings: Mapping[str, Any]) -> list[str]:
     return [fault for fault in _REASONS if applies[fault]]
 
 
-def mended(settings: Mapping[str, Any]) -> dict[str, bool]:
-    """The facts that tell a right result with these settings from one that 0.3.0 got wrong."""
+def mended(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """By keyword, the fact that tells a right result from one that 0.3.0 may have got wrong."""
     return {"mended": True} if faults(settings) else {}
 
 
@@ -69,12 +71,14 @@ def _escaped(result: Result, fault: str) -> bool:
     """Whether the result, or what it was made from, shows that it is free of `fault`."""
     if fault in ("collision", "log-dice"):
         return False
-    if fault == "lemmas" and "normaliser" in result.facts:
-        return result.facts["normaliser"]["keep_case"]
-    if result.kind == "counts":
-        withheld = result.facts.get("withheld", [])
-        return "lists" in result.layout or any(name.startswith("lists.") for name in withheld)
-    if result.kind == "factors" and "included" in result.layout["labels"]["arrays"]:
+    if fault == "lemmas" and isinstance(result, MatrixResult):
+        return result.normaliser["keep_case"]
+    if isinstance(result, CountsResult):
+        return any(
+            result.word_list(name) is not None or list_variable(name) in (result.withheld or [])
+            for name in list_labels(result.settings)
+        )
+    if isinstance(result, FactorsResult) and result.included_target is not None:
         return True
     return any(_vouches(each, result) for each in _inputs(result))
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
-class Rows:
+class SparseRows:
     """Rows from number `start` on, in CSR form."""
 
     start: int
@@ -24,17 +24,17 @@ class Rows:
         """For each cell, its row's entry in a vector over the whole matrix."""
         return np.repeat(by_row[self.start : self.stop], np.diff(self.indptr))
 
-    def between(self, start: int, stop: int) -> "Rows":
+    def between(self, start: int, stop: int) -> "SparseRows":
         """Rows `start` to `stop` of the matrix, without copying their cells."""
         indptr = self.indptr[start - self.start : stop - self.start + 1]
         cells = slice(indptr[0], indptr[-1])
-        return Rows(start, indptr - indptr[0], self.columns[cells], self.values[cells])
+        return SparseRows(start, indptr - indptr[0], self.columns[cells], self.values[cells])
 
-    def where(self, keep: NDArray[np.bool_]) -> "Rows":
+    def where(self, keep: NDArray[np.bool_]) -> "SparseRows":
         """Only the cells that `keep` marks."""
         kept = np.flatnonzero(keep)
         indptr = np.searchsorted(kept, self.indptr)
-        return Rows(self.start, indptr, self.columns[kept], self.values[kept])
+        return SparseRows(self.start, indptr, self.columns[kept], self.values[kept])
 
     def to_scipy(self, width: int) -> Any:
         """As a `csr_array` of so many columns."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import NONE, WORDS, choice, real, whole
 from corpusstore.settings.lists import ListLabel
@@ -51,7 +51,7 @@ class Margins:
 class Cells:
     """The terms in which measures are written, for each stored cell of a block."""
 
-    rows: Rows
+    rows: SparseRows
     margins: Margins
     shift: float
 
@@ -162,11 +162,11 @@ class WeightSettings(Settings):
             raise SettingError(f"--smoothing does not apply to {self.measure}; leave it out.")
 
 
-def weigh(counts: Rows, margins: Margins, settings: WeightSettings) -> Rows:
+def weigh(counts: SparseRows, margins: Margins, settings: WeightSettings) -> SparseRows:
     """The weights of `counts`, without the cells whose weight is 0."""
     if settings.measure == "log-dice" and margins.frequencies[0][0] < 0:
         raise SettingError(
             "log-dice needs word frequencies, which imported counts lack; use --measure ppmi."
         )
     values = MEASURES[settings.measure].of(Cells(counts, margins, settings.shift))
-    return Rows(counts.start, counts.indptr, counts.columns, values).where(values != 0)
+    return SparseRows(counts.start, counts.indptr, counts.columns, values).where(values != 0)

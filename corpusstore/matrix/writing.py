@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.matrix.rows import Rows, narrowed
+from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.storage.blocks import Arrays, Block
 from corpusstore.storage.drafts import Draft
 
@@ -29,7 +29,7 @@ def block_spans(frequencies: NDArray[Any], reach: int, width: int) -> list[Span]
     return row_spans(np.minimum(frequencies * reach, width))
 
 
-def write_rows(draft: Draft, rows: Rows, columns: int) -> Block:
+def write_rows(draft: Draft, rows: SparseRows, columns: int) -> Block:
     """`rows` must have sorted columns, none of them twice."""
     arrays: Arrays = {
         "indptr": rows.indptr.astype(np.int64, copy=False),

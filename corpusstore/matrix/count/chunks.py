@@ -16,7 +16,7 @@ from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, Vec
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids, Values, Window
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.storage.blocks import Block
 
 
@@ -132,5 +132,5 @@ def _sum_pairs(
     rows, start = rows[kept], int(rows[kept].min())
     cells = weights[kept], (rows - start, np.minimum(columns[kept], window.columns))
     matrix = coo_array(cells, (int(rows.max()) + 1 - start, window.width)).tocsr()
-    summed = Rows(start, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
+    summed = SparseRows(start, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     return Partial(context_margins=margins, pieces=Piece.put(summed, window.width, run.scratch))

@@ -13,7 +13,7 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.count.partials import Partial, Piece, VectorSum, add_pieces
 from corpusstore.matrix.count.window import Window
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.writing import (
     Span,
     block_spans,
@@ -138,7 +138,7 @@ class Merger:
         frequencies = counts.frequencies.total(self.window.words, np.int64)[self.window.rows]
         return block_spans(frequencies, sum(self.window.reach), self.window.width)
 
-    def _add(self, share: Share, span: Span) -> Rows:
+    def _add(self, share: Share, span: Span) -> SparseRows:
         self.run.advance(0)
         return add_pieces(share.pieces, *span, self.window.width, self.window.dtype)
 

@@ -12,7 +12,7 @@ import numpy as np
 from corpusstore.compute.kernels import kernel, prefetch
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids, Values, Window
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.text.corpus import NO_WORD
 
 BOUNDARY = NO_WORD - 1
@@ -60,7 +60,9 @@ def _group_positions(stream: Ids, spans: Positions, starts: Positions, positions
             starts[word] += 1
 
 
-def sum_rows(stream: Ids, starts: Positions, positions: Ids, window: Window) -> Iterator[Rows]:
+def sum_rows(
+    stream: Ids, starts: Positions, positions: Ids, window: Window
+) -> Iterator[SparseRows]:
     """Pieces of the chunk's matrix, each of which overwrites the one before."""
     weights = window.weights
     if weights.dtype.kind == "i" and 2 * int(weights.sum()) * int(starts[-1]) < 1 << 32:
@@ -84,7 +86,7 @@ def sum_rows(stream: Ids, starts: Positions, positions: Ids, window: Window) -> 
             columns,
             values,
         )
-        yield Rows(first, indptr, columns, values).between(first, first + done)
+        yield SparseRows(first, indptr, columns, values).between(first, first + done)
         first += done
 
 

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.kernels import kernel, lowest_bit
 from corpusstore.compute.scratch import Scratch, ScratchArray
-from corpusstore.matrix.rows import Rows, narrowed
+from corpusstore.matrix.rows import SparseRows, narrowed
 
 # An addition loads pieces until it holds this many cells, then sums them and goes on.
 CELLS_AT_ONCE = 1 << 21
@@ -25,7 +25,7 @@ class Readable(Protocol):
     @property
     def stop(self) -> int: ...
 
-    def read(self, start: int, stop: int) -> Rows: ...
+    def read(self, start: int, stop: int) -> SparseRows: ...
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Piece:
     values: ScratchArray
 
     @classmethod
-    def put(cls, rows: Rows, width: int, scratch: Scratch) -> list[Self]:
+    def put(cls, rows: SparseRows, width: int, scratch: Scratch) -> list[Self]:
         """Pieces that add up to `rows`. Scratch space is what large counts wait for, so the lowest
         bytes of the values make a piece of their own, if that leaves few cells for another."""
         columns = rows.columns.astype(np.uint16 if width <= 1 << 16 else np.uint32, copy=False)
@@ -60,12 +60,14 @@ class Piece:
     def stop(self) -> int:
         return self.start + len(self.indptr) - 1
 
-    def read(self, start: int, stop: int) -> Rows:
+    def read(self, start: int, stop: int) -> SparseRows:
         """Those of rows `start` to `stop` that lie in this piece."""
         start, stop = max(start, self.start), min(stop, self.stop)
         indptr = self.indptr.read(start - self.start, stop - self.start + 1)
         cells = int(indptr[0]), int(indptr[-1])
-        return Rows(start, indptr - cells[0], self.columns.read(*cells), self.values.read(*cells))
+        return SparseRows(
+            start, indptr - cells[0], self.columns.read(*cells), self.values.read(*cells)
+        )
 
     @property
     def arrays(self) -> list[ScratchArray]:
@@ -141,9 +143,9 @@ class Partial:
 
 def add_pieces(
     pieces: Sequence[Readable], start: int, stop: int, width: int, dtype: DTypeLike
-) -> Rows:
+) -> SparseRows:
     """Rows `start` to `stop` of the sum of `pieces`, with sorted columns."""
-    terms: list[Rows] = []
+    terms: list[SparseRows] = []
     loaded = 0
     for piece in pieces:
         if piece.start < stop and start < piece.stop:
@@ -154,7 +156,9 @@ def add_pieces(
     return _add(terms, start, stop, width, dtype)
 
 
-def _add(terms: Sequence[Rows], start: int, stop: int, width: int, dtype: DTypeLike) -> Rows:
+def _add(
+    terms: Sequence[SparseRows], start: int, stop: int, width: int, dtype: DTypeLike
+) -> SparseRows:
     pointers = np.empty((stop - start + 1, len(terms)), np.int64)
     cells = 0
     for i, term in enumerate(terms):
@@ -165,7 +169,7 @@ def _add(terms: Sequence[Rows], start: int, stop: int, width: int, dtype: DTypeL
     values = np.concatenate([np.empty(0, np.uint32), *(term.values for term in terms)])
     indptr = np.zeros(stop - start + 1, np.int64)
     # A sweep writes one cell ahead.
-    total = Rows(start, indptr, np.empty(cells + 1, np.uint32), np.empty(cells + 1, dtype))
+    total = SparseRows(start, indptr, np.empty(cells + 1, np.uint32), np.empty(cells + 1, dtype))
     _add_rows(
         pointers, columns, values, np.zeros(width, dtype), indptr, total.columns, total.values
     )

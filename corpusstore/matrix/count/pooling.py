@@ -18,7 +18,7 @@ from corpusstore.matrix.count.window import reach_of
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.outdated import mended, why_outdated
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE, CountSettings, Resources
 from corpusstore.storage import hierarchy
@@ -40,7 +40,7 @@ class _StoredPiece:
     start: int
     stop: int
 
-    def read(self, start: int, stop: int) -> Rows:
+    def read(self, start: int, stop: int) -> SparseRows:
         rows = self.split.counts(self.block).between(max(start, self.start), min(stop, self.stop))
         return replace(rows, columns=rows.columns.view(np.uint32))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.matrix.counts import SplitMatrix
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 
 CELLS_IN_BATCH = 1 << 19
 
@@ -33,7 +33,7 @@ class CellBatch:
     values: NDArray[Any]
 
 
-def slices(split: SplitMatrix) -> Iterator[Rows]:
+def slices(split: SplitMatrix) -> Iterator[SparseRows]:
     """A few weighted rows at a time: as text, a whole block would take hundreds of megabytes."""
     for counts in map(split.counts, split.blocks):
         starts = counts.start + np.flatnonzero(np.diff(counts.indptr[:-1] >> 16, prepend=-1))

@@ -15,7 +15,7 @@ from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import cells_in
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers
-from corpusstore.matrix.rows import Rows, narrowed
+from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.matrix.writing import BLOCK_CELLS, row_spans, write_margins, write_rows
 from corpusstore.storage.drafts import Draft
 
@@ -175,7 +175,9 @@ def _store_split(
         target[start:stop] = matrix.sum(axis=1)
         context += matrix.sum(axis=0)
         blocks.append(
-            write_rows(draft, Rows(start, matrix.indptr, matrix.indices, matrix.data), shape[1])
+            write_rows(
+                draft, SparseRows(start, matrix.indptr, matrix.indices, matrix.data), shape[1]
+            )
         )
         run.advance(len(values))
     for piece in pieces:
