@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusstore.text.corpus import NO_WORD, StoredCorpus
+from corpusstore.text.corpus import NO_WORD
 
 
 def ranked(segments):
@@ -50,11 +50,7 @@ def cells(matrix, split=None):
 def segments_of(corpus):
     """A stored corpus as lists of words."""
     words = dict(enumerate(corpus.vocabulary().word)) | {NO_WORD: None}
-    blocks = StoredCorpus(corpus.result).token_blocks
-    tokens, starts = (
-        np.concatenate([corpus.result.read(block, name) for block in blocks])
-        for name in ("token", "segment")
-    )
+    tokens, starts = corpus.result.token[:], corpus.result.segment_start[:]
     return [
         [words[token] for token in segment.tolist()] for segment in np.split(tokens, starts[1:])
     ]

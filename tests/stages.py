@@ -1,7 +1,6 @@
 """Each stage on a small text, cut into enough blocks for faults and clusters to matter."""
 
 import numpy as np
-from corpusstore.storage.blocks import blocks_in
 
 import corpusstore as cs
 from corpusstore.matrix import writing
@@ -59,14 +58,15 @@ STAGES = {"ingest": _ingest, "ngrams": _ingest_ngrams, "count": _count, "svd": _
 def assert_same(result, expected):
     """Every array is identical, but for U and what rounding may change in the other floats."""
     assert result.key == expected.key
-    for block, other in zip(blocks_in(result.layout), blocks_in(expected.layout), strict=True):
-        for name in other["arrays"]:
-            found, wanted = result.read(block, name), expected.read(other, name)
-            if name == "u":
-                np.testing.assert_allclose(found @ found[:9].T, wanted @ wanted[:9].T, atol=1e-3)
-            elif name == "residual":
-                assert found.max() <= 1e-3
-            elif wanted.dtype.kind == "f":
-                np.testing.assert_allclose(found, wanted, rtol=1e-5)
-            else:
-                np.testing.assert_array_equal(found, wanted)
+    assert result.variables.keys() == expected.variables.keys()
+    for name, array in expected.variables.items():
+        found, wanted = result.variables[name][:], array[:]
+        if name == "u":
+            for ours, theirs in zip(np.nan_to_num(found), np.nan_to_num(wanted), strict=True):
+                np.testing.assert_allclose(ours @ ours[:9].T, theirs @ theirs[:9].T, atol=1e-3)
+        elif name == "component_residual":
+            assert np.nanmax(found) <= 1e-3
+        elif wanted.dtype.kind == "f":
+            np.testing.assert_allclose(found, wanted, rtol=1e-5)
+        else:
+            np.testing.assert_array_equal(found, wanted)

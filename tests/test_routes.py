@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from corpusstore.storage.blocks import blocks_in
 from reference import cells, topical_text
 
 import corpusstore as cs
@@ -54,25 +53,16 @@ def ingested(address):
 def assert_same(one, other):
     assert one.key == other.key
     assert one.result.facts == other.result.facts
-    for ours, theirs in zip(
-        one.result.layout["splits"], other.result.layout["splits"], strict=True
-    ):
-        assert [ours.get(name) for name in ("tokens", "kept")] == [
-            theirs.get(name) for name in ("tokens", "kept")
-        ]
-    assert one.result.layout.keys() == other.result.layout.keys()
-    for ours, theirs in zip(arrays(one.result), arrays(other.result), strict=True):
+    assert one.result.variables.keys() == other.result.variables.keys()
+    for name, array in one.result.variables.items():
+        ours, theirs = array[:], other.result.variables[name][:]
+        # Fractional margins that differ by rounding fall into different bins of the histogram.
+        if name.startswith("rarer_"):
+            continue
         if ours.dtype.kind == "f":
             np.testing.assert_allclose(ours, theirs, rtol=1e-5, atol=1e-6)
         else:
             np.testing.assert_array_equal(ours, theirs)
-
-
-def arrays(result):
-    # Fractional margins that differ by rounding fall into different bins of the histogram.
-    for block in blocks_in(json.loads(json.dumps(result.layout, sort_keys=True))):
-        names = (name for name in block["arrays"] if not name.startswith("rarer_context"))
-        yield from (result.read(block, name) for name in names)
 
 
 def typed(settings):

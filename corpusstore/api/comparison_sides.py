@@ -13,7 +13,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
 from corpusstore.selection.splits import choose_split
-from corpusstore.selection.subjects import Subject, result_with_key, split_labels, subjects
+from corpusstore.selection.subjects import Subject, result_with_key, subjects
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.settings import NONE, CountSettings, Resources, ViewSettings, given
@@ -86,7 +86,7 @@ def _locate(store: Store, address: str, settings: Mapping[str, Any]) -> tuple[Su
         for result in find_all(store.location)
         for subject in every
         if subject.origin == result.origin
-        for label in split_labels(result)
+        for label in result.split_labels
     }
     exact = [each for each in stored if each[1] == address]
     if len(exact) == 1:

@@ -36,10 +36,7 @@ def destination(name: str, source: Result, store: StoreLike | None) -> Location:
     if store is None:
         return source.location
     location = locate(store)
-    if (
-        not _is_control(source)
-        and names.current(location).get(name, source.origin) != source.origin
-    ):
+    if not source.is_control and names.current(location).get(name, source.origin) != source.origin:
         raise StoreError(
             f"The name {name!r} already stands for other content in {location.address}; "
             "choose another store."
@@ -49,10 +46,5 @@ def destination(name: str, source: Result, store: StoreLike | None) -> Location:
 
 def carry_name(name: str, source: Result, made: Result) -> None:
     """A result in another store takes its corpus's name along, so that queries find it."""
-    if made.location is not source.location and not _is_control(source):
+    if made.location is not source.location and not source.is_control:
         names.bind(made.location, names.Binding(name, made.origin))
-
-
-def _is_control(result: Result) -> bool:
-    """The controls of comparisons have no name."""
-    return "control" in result.facts

@@ -84,7 +84,8 @@ def _has_own_frequencies(store: Store, subject: Subject) -> bool:
     if "+" in subject.name and set(subject.name.split("+")) <= stored.keys():
         return False  # This spares reading every manifest for a hybrid under its usual name.
     return not any(
-        "imported" in each.settings or set(each.facts.get("sources", ())) & set(stored.values())
+        "imported" in each.settings
+        or (len(each.corpora) > 1 and set(each.corpora) & set(stored.values()))
         for each in find_all(store.location)
         if each.origin == subject.origin
     )

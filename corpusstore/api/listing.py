@@ -6,6 +6,7 @@ from corpusstore.selection.outdated import settings_of, why_outdated
 from corpusstore.selection.subjects import Names, require_store, subjects
 from corpusstore.selection.superseded import superseded_keys
 from corpusstore.storage import names
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find_all
 from corpusstore.storage.results import Result
@@ -29,9 +30,9 @@ def ls(location: Location) -> Records:
 
     # The controls of comparisons have no name.
     bindings += [
-        (f"(control for {each.facts['control']})", each.key)
+        (f"(control for {each.control})", each.key)
         for each in results
-        if "control" in each.facts
+        if isinstance(each, CountsResult) and each.is_control
     ]
     return [
         {

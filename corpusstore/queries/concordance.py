@@ -17,7 +17,6 @@ from corpusstore.queries.words import check_words
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import CountSettings
 from corpusstore.storage import names
-from corpusstore.storage.blocks import by_block
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 from corpusstore.text.forms import Forms
 from corpusstore.vectors.space import batches
@@ -178,8 +177,4 @@ def _metadata(corpus: StoredCorpus, documents: NDArray[np.intp]) -> Iterator[dic
 
 def _spellings(corpus: StoredCorpus, tokens: NDArray[Any]) -> dict[int, str]:
     known = tokens[tokens != NO_WORD].astype(np.intp)
-    found = {NO_WORD: NO_WORD_SIGN}
-    for block, own in by_block(corpus.result.layout["vocabulary"], known):
-        words = corpus.result.read(block, "word")[known[own] - block["start"]]
-        found |= zip(known[own].tolist(), words, strict=True)
-    return found
+    return {NO_WORD: NO_WORD_SIGN} | dict(zip(known.tolist(), corpus.words(known), strict=True))

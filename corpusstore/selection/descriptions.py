@@ -6,13 +6,9 @@ from typing import Any
 from corpusstore import settings
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.outdated import has_default_rank, settings_of
+from corpusstore.storage.kinds import CorpusResult, CountsResult, FactorsResult, ScoresResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
-
-_SPLIT_KINDS = "counts", "factors", "scores"
-
-
-_INTERNAL = "normaliser", "sources", "mended", "default_rank"
 
 
 def options(values: dict[str, Any]) -> str:
@@ -35,44 +31,35 @@ def source(name: str, result: Result, values: Mapping[str, Any]) -> str:
 
 def contents(result: Result) -> str:
     """What a result holds, in a few words."""
-    facts = result.facts
-    if result.kind == "corpus":
-        return f"{facts['tokens']:,} tokens, {facts['words']:,} distinct words"
-    if result.kind not in _SPLIT_KINDS:
-        sizes = {name: value for name, value in facts.items() if isinstance(value, int | str)}
-        return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in sizes.items())
-    count = len(result.layout["splits"])
+    if isinstance(result, CorpusResult):
+        return f"{result.tokens:,} tokens, {result.words:,} distinct words"
+    count = len(result.split_labels)
     splits = f", {count} splits" if count > 1 else ""
-    if result.kind == "scores":
-        return f"{_some(len(facts['tasks']), 'task')} × {_some(facts['views'], 'view')}{splits}"
-    if result.kind == "counts":
-        return f"{facts['targets']:,} × {facts['contexts']:,}, {facts['cells']:,} cells{splits}"
-    return f"{facts['targets']:,} words × {facts['components']:,} components{splits}"
+    if isinstance(result, CountsResult):
+        return f"{result.targets:,} × {result.contexts:,}, {result.cells:,} cells{splits}"
+    if isinstance(result, FactorsResult):
+        return f"{result.targets:,} words × {result.components:,} components{splits}"
+    if isinstance(result, ScoresResult):
+        return f"{_some(len(result.tasks), 'task')} × {_some(result.views, 'view')}{splits}"
+    sizes = {name: it for name, it in result.shown_facts.items() if isinstance(it, int | str)}
+    return ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in sizes.items())
 
 
 def _some(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'s' * (count != 1)}"
 
 
-def facts(result: Result) -> dict[str, Any]:
-    """What its stage measured."""
-    return {fact: value for fact, value in result.facts.items() if fact not in _INTERNAL}
-
-
 def details(name: str, result: Result) -> dict[str, Any]:
-    """Everything that is recorded of a result, apart from its blocks."""
+    """Everything that is recorded of a result, apart from its arrays."""
     return {
         "corpus": name,
         "kind": result.kind,
         "key": result.key,
-        **facts(result),
-        **(
-            {"splits": [split["label"] for split in result.layout["splits"]]}
-            if result.kind in _SPLIT_KINDS
-            else {}
-        ),
+        **result.shown_facts,
+        **({"splits": result.split_labels} if result.split_labels else {}),
         "settings": settings_of(result),
         "inputs": result.inputs,
+        "path": result.path,
         "bytes": result.stored_bytes,
         "created": result.created,
         "format": result.format,

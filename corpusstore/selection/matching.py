@@ -19,7 +19,6 @@ from corpusstore.selection.subjects import (
     Subject,
     abbreviated_list,
     by_name,
-    split_labels,
     subjects,
 )
 from corpusstore.selection.wordlists import with_word_lists
@@ -120,7 +119,7 @@ def _candidates(
 def fits(result: Result, asked: Mapping[str, Any], splits: Sequence[str]) -> bool:
     """Whether it was made with these settings, and has these splits."""
     has_settings = identity(asked).items() <= _identity(result, asked).items()
-    return has_settings and set(splits) <= set(split_labels(result))
+    return has_settings and set(splits) <= set(result.split_labels)
 
 
 def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -> Result:
@@ -149,7 +148,7 @@ def _no_split(results: Sequence[Result], splits: Sequence[str]) -> SelectionErro
     """The error for results that fit in all but their splits."""
     if not results:
         return None
-    every = list(dict.fromkeys(label for each in results for label in split_labels(each)))
+    every = list(dict.fromkeys(label for each in results for label in each.split_labels))
     if absent := [label for label in splits if label not in every]:
         return no_such_split(absent[0], every)
     return SelectionError(

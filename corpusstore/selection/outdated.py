@@ -2,8 +2,11 @@
 
 from typing import Any
 
+import numpy as np
+
 from corpusstore.matrix.outdated import why_outdated
 from corpusstore.settings import AUTO, identity
+from corpusstore.storage.kinds import FactorsResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result, digest
 
@@ -18,25 +21,27 @@ def settings_of(result: Result) -> dict[str, Any]:
     if result.kind == "scores" and "rank" in result.settings:
         factors = find(result.location, "factors", result.inputs[0])
         return result.settings | ({"rank": settings_of(factors)["rank"]} if factors else {})
-    is_auto = result.kind == "factors" and _has_rank_by_split(result)
+    is_auto = isinstance(result, FactorsResult) and _has_rank_by_split(result)
     return result.settings | ({"rank": AUTO} if is_auto else {})
 
 
 def has_default_rank(result: Result) -> bool:
     """Whether `--rank auto` gives this result. One of equal ranks records their number."""
-    return result.facts.get("default_rank") or settings_of(result).get("rank") == AUTO
+    is_default = isinstance(result, FactorsResult) and result.default_rank
+    return is_default or settings_of(result).get("rank") == AUTO
 
 
-def _has_rank_by_split(factors: Result) -> bool:
-    rank, splits = factors.settings.get("rank"), factors.layout["splits"]
-    if "default_rank" in factors.facts or not isinstance(rank, int):
+def _has_rank_by_split(factors: FactorsResult) -> bool:
+    rank = factors.settings.get("rank")
+    if factors.default_rank is not None or not isinstance(rank, int):
         return False
-    if not (lower := [split for split in splits if split["rank"] < rank]):
+    ranks = factors.split_rank[:].tolist()
+    if not (lower := [split for split, own in enumerate(ranks) if own < rank]):
         return False
-    if "where" in factors.facts.get("withheld", []):
+    if "where" in (factors.withheld or ()):
         # The key cannot be checked, but only the default stops at half of a split's rows.
-        return len(lower) < len(splits) and any(
-            2 * split["rank"] <= split["summary"]["arrays"]["row"]["shape"][0] for split in lower
+        return len(lower) < len(ranks) and any(
+            2 * ranks[split] <= np.isfinite(factors.norm[split]).sum() for split in lower
         )
-    spelt_out = "factors", 1, factors.inputs[0], identity(factors.settings), [rank] * len(splits)
-    return factors.key != digest(*spelt_out)
+    as_given = "factors", 1, factors.inputs[0], identity(factors.settings), [rank] * len(ranks)
+    return factors.key != digest(*as_given)

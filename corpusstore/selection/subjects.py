@@ -66,11 +66,7 @@ class Subject:
 
     def has_splits(self, labels: Sequence[str]) -> bool:
         """Whether it has a model with these splits."""
-        return self.model is not None and set(labels) <= set(split_labels(self.model))
-
-
-def split_labels(result: Result) -> list[str]:
-    return [split["label"] for split in result.layout.get("splits", ())]
+        return self.model is not None and set(labels) <= set(self.model.split_labels)
 
 
 def ancestor(result: Result, kind: str) -> Result | None:

@@ -121,8 +121,7 @@ def _can_be_made(kind: str, subject: Subject, options: Mapping[str, Any]) -> boo
     stored = find_all(subject.location)
     keys = {each.key for each in stored}
     return any(
-        set(each.facts.get("sources", [each.origin])) <= keys
-        or (kind == "factors" and _has_counting(each, options))
+        set(each.corpora) <= keys or (kind == "factors" and _has_counting(each, options))
         for each in stored
         if (each.kind, each.origin) == ("counts", subject.origin)
     )
@@ -143,7 +142,7 @@ def _usual(subject: Subject, kind: str) -> dict[str, Any]:
         own = [built] if built else find_all(subject.location, its_kind)
         own = [it for it in own if it.origin == subject.origin]
         if len(own := [it for it in own if it.settings.get("keep", NONE) == NONE]) == 1:
-            if "imported" in own[0].settings or "withheld" in own[0].facts:
+            if "imported" in own[0].settings or own[0].withheld:
                 return {}
             # Only the label of a list is recorded, and a command cannot take that.
             left_out = [*list_labels(own[0].settings), *["rank"] * bool(has_default_rank(own[0]))]

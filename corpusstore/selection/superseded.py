@@ -33,7 +33,7 @@ def made_from(keys: Collection[str], results: Sequence[Result]) -> set[str]:
     while True:
         size = len(found)
         for result in results:
-            if found.intersection(result.facts.get("sources", ())):
+            if len(result.corpora) > 1 and found.intersection(result.corpora):
                 found.add(result.origin)
             if found.intersection([result.origin, *result.inputs]):
                 found.add(result.key)

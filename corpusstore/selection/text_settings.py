@@ -8,7 +8,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.selection import descriptions, suggestions
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.splits import no_such_split
-from corpusstore.selection.subjects import Subject, split_labels
+from corpusstore.selection.subjects import Subject
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import CountSettings, given, option
 from corpusstore.storage.manifests import find_all
@@ -55,7 +55,7 @@ def with_splits(
         for each in find_all(subject.location, kind)
         if each.origin == subject.origin
     ]
-    having = [_splitting(it, options) for it in stored if set(splits) <= set(split_labels(it))]
+    having = [_splitting(it, options) for it in stored if set(splits) <= set(it.split_labels)]
     ways = {descriptions.options(each): each for each in having}
     if len(ways) > 1:
         raise suggestions.AmbiguityError(
@@ -63,7 +63,7 @@ def with_splits(
             f"add {suggestions.alternatives(list(ways), subject)}"
         )
     if not ways:
-        every = list(dict.fromkeys(label for each in stored for label in split_labels(each)))
+        every = list(dict.fromkeys(label for each in stored for label in each.split_labels))
         if (absent := [label for label in splits if label not in every]) and every[1:]:
             raise no_such_split(absent[0], every)
         raise SelectionError(

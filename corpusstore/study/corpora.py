@@ -17,14 +17,14 @@ def corpus_facts(counts: Sequence[Counts]) -> pd.DataFrame:
 
     >>> corpus_facts([count(wiki, coverage=0.99), count(books, coverage=0.99)])
     """
-    facts = pd.DataFrame([each.result.facts for each in counts])
+    tokens = pd.Series([each.result.tokens for each in counts])
     columns = {
         "corpus": [each.name for each in counts],
-        "tokens": facts.tokens,
-        "relative_size": facts.tokens / facts.tokens.min(),
-        "vocabulary": facts.targets,
-        "coverage": facts.target_coverage,
-        "cells": facts.cells,
+        "tokens": tokens,
+        "relative_size": tokens / tokens.min(),
+        "vocabulary": [each.result.targets for each in counts],
+        "coverage": [each.result.target_coverage for each in counts],
+        "cells": [each.result.cells for each in counts],
     }
     return pd.DataFrame(columns).set_index("corpus")
 

@@ -148,7 +148,7 @@ class Plan:
         assert job.svd and settings.rank
         if (counts := job.stored_counts()) is None:
             return None
-        ranks = [settings.rank] * len(counts.layout["splits"])
+        ranks = [settings.rank] * len(counts.split)
         for each in (settings, replace(settings, keep=job.svd.keep)):
             key = factors_key(counts.location, counts.key, job.record(each), ranks)
             if found := find(counts.location, "factors", key):

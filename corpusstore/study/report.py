@@ -227,12 +227,11 @@ def _settings(grid: Grid, read: Materials) -> dict[str, str]:
 
 
 def _corpus_record(corpus: Corpus) -> Mapping[str, Any]:
-    facts, settings = corpus.result.facts, corpus.result.settings
     return {
         "corpus": corpus.name,
-        "tokens": facts["tokens"],
-        "distinct words": facts["words"],
-        "tokeniser": settings["tokens"],
+        "tokens": corpus.result.tokens,
+        "distinct words": corpus.result.words,
+        "tokeniser": corpus.settings["tokens"],
         "key": corpus.key,
     }
 

@@ -76,7 +76,7 @@ def _counting(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
     if stored:
         return record
     shape, cells, splits = _size(job)
-    tokens = min(sum(corpus.result.facts["tokens"] for corpus in job.corpora), 1 << 26)
+    tokens = min(sum(corpus.result.tokens for corpus in job.corpora), 1 << 26)
     return record | {
         "memory": OVERHEAD + (8 * tokens + _BYTES_MERGED * cells * splits),
         "scratch": _BYTES_MERGED * cells * splits,
@@ -103,8 +103,8 @@ def _factorising(
 def _size(job: Job) -> tuple[tuple[int, int], int, int]:
     """The shape and cells of one split's matrix, and the number of splits."""
     if stored := job.stored_counts():
-        facts, splits = stored.facts, len(stored.layout["splits"])
-        return (facts["targets"], facts["contexts"]), facts["cells"] // splits, splits
+        splits = len(stored.split)
+        return (stored.targets, stored.contexts), stored.cells // splits, splits
     counting, corpora = job.counting, [StoredCorpus(each.result) for each in job.corpora]
     largest = max(corpora, key=lambda corpus: corpus.size)
     tokens = min(corpus.size for corpus in corpora) * len(corpora)

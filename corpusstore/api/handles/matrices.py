@@ -25,6 +25,7 @@ from corpusstore.queries.answers import Answer, Question, data_frame
 from corpusstore.queries.concordance import Concordance, Passages
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
+from corpusstore.storage.kinds import CountsResult
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,6 +41,7 @@ _AS_COUNTED = WeightSettings(measure="count")
 class Matrix(Labelled):
     """What counts and weights have in common."""
 
+    result: CountsResult
     weighting: WeightSettings = _AS_COUNTED
 
     @property
@@ -125,13 +127,10 @@ class Counts(Matrix):
         """Row and column sums of each split's untruncated matrix, and the targets' frequencies."""
         import xarray as xr
 
-        def stacked(name: str, dimension: str, length: int | None = None) -> Any:
-            return ("split", dimension), [part.vector(name)[:length] for part in self.parts()]
-
         variables = {
-            "target_margin": stacked("target", "target"),
-            "context_margin": stacked("context", "context"),
-            "frequency": stacked("frequency", "target", len(self.labels.targets)),
+            "target_margin": (("split", "target"), self.result.target_margin[:]),
+            "context_margin": (("split", "context"), self.result.context_margin[:]),
+            "frequency": (("split", "target"), self.result.frequency[:]),
         }
         labels = {
             "split": self.splits,

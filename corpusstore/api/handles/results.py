@@ -12,7 +12,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.selection import descriptions
 from corpusstore.selection.outdated import settings_of
 from corpusstore.selection.splits import Split, places_of_splits
-from corpusstore.selection.subjects import split_labels
+from corpusstore.storage.kinds import MatrixResult
 from corpusstore.storage.results import Result
 
 SplitLabel = str | int | None
@@ -53,8 +53,8 @@ class Handle:
 
     def summary(self) -> dict[str, Any]:
         """Its corpus, its kind, and what its stage measured."""
-        splits = len(split_labels(self.result))
-        about = {"corpus": self.name, "kind": self.result.kind} | descriptions.facts(self.result)
+        splits = len(self.result.split_labels)
+        about = {"corpus": self.name, "kind": self.result.kind} | self.result.shown_facts
         return about | ({"splits": splits} if splits > 1 else {})
 
     def info(self) -> dict[str, Any]:
@@ -70,6 +70,8 @@ class Handle:
 class Labelled(Handle):
     """A result with a row for each target, in each split."""
 
+    result: MatrixResult
+
     @cached_property
     def labels(self) -> Labels:
         return Labels(self.result)
@@ -82,7 +84,7 @@ class Labelled(Handle):
     @property
     def splits(self) -> list[str]:
         """Their labels; "all" is the one split of an unsplit result."""
-        return split_labels(self.result)
+        return self.result.split_labels
 
 
 def is_several(value: Any) -> bool:
