@@ -5,6 +5,8 @@ import numpy as np
 import corpusstore as cs
 from corpusstore.matrix import writing
 from corpusstore.matrix.count import graphs, plan
+from corpusstore.storage.arrays import Array, InMemory
+from corpusstore.storage.kinds import TableResult
 from corpusstore.text import assembly
 from corpusstore.text.files import parts
 from corpusstore.text.ngrams import storing as ngrams
@@ -18,6 +20,14 @@ def small_blocks(patch):
     patch.setattr(plan, "CHUNK_TOKENS", 10_000)
     patch.setattr(graphs, "MERGE_FLOOR", 20_000)
     patch.setattr(writing, "BLOCK_CELLS", 30_000)
+
+
+def table_of(location, key, values):
+    """The simplest result, whose one variable is `x`."""
+    column = values if isinstance(values, Array) else InMemory(values)
+    provenance = {"location": location, "key": key, "origin": key, "inputs": [], "settings": {}}
+    facts = {"analysis": "test", "rows": len(column), "index": []}
+    return TableResult(**provenance, **facts, other_variables={"x": column})
 
 
 def make_inputs(folder):

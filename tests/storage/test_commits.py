@@ -1,22 +1,28 @@
 """These run on a folder and on S3."""
 
 import os
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 import zarr
 from reference import cells, naive_counts, snapshot, topical_text
+from stages import table_of
+from zarr.errors import ZarrUserWarning
 
 import corpusstore as cs
 from corpusstore.errors import DamagedError, SelectionError, StoreError
 from corpusstore.matrix.count import counting
-from corpusstore.storage import addresses, hierarchy, names
+from corpusstore.storage import addresses, arrays, hierarchy, names, records
+from corpusstore.storage.arrays import InMemory, Joined
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location, group_file
 from corpusstore.storage.manifests import find_all
+from corpusstore.storage.paths import path_without_attempt, result_folders
 from corpusstore.svd import factorise
 
 KEY = "0123456789abcdef01234567"
@@ -29,44 +35,80 @@ def location(address):
     return location
 
 
+def new_draft(location):
+    return Draft(location, "table", "Some Name", {})
+
+
 def commit(draft, values):
-    return draft.commit(KEY, [], {}, {}, {"block": draft.write("test", 0, 1, {"x": values})})
+    return draft.commit(table_of(draft.location, KEY, values))
+
+
+def visible(location):
+    """The groups that plain Zarr finds, which warns of each folder that it passes over."""
+    with warnings.catch_warnings(action="ignore", category=ZarrUserWarning):
+        members = zarr.open_group(location.address, mode="r").members(max_depth=None)
+    return sorted(path for path, node in members if isinstance(node, zarr.Group))
 
 
 def test_nothing_is_visible_before_the_commit_or_after_a_failure(location):
-    with pytest.raises(ZeroDivisionError), Draft(location, "test") as draft:
-        draft.write("test", 0, 1, {"x": np.arange(3)})
-        assert find_all(location) == []
+    with pytest.raises(ZeroDivisionError), new_draft(location) as draft:
+        draft.copy(table_of(location, KEY, np.arange(3)))
+        assert (find_all(location), visible(location)) == ([], [])
         _ = 1 / 0
-    assert (find_all(location), location.children("data")) == ([], [])
+    assert (find_all(location), result_folders(location)) == ([], [])
+
+
+def test_unfinished_work_is_not_visible_beside_a_result(location):
+    with new_draft(location) as unfinished, new_draft(location) as draft:
+        unfinished.copy(table_of(location, "other", np.arange(3)))
+        result = commit(draft, np.arange(3))
+        assert visible(location) == ["some-name", result.path]
 
 
 def test_the_loser_of_a_commit_adopts_the_winner(location):
-    with Draft(location, "test") as loser, Draft(location, "test") as winner:
+    with new_draft(location) as loser, new_draft(location) as winner:
         won, adopted = commit(winner, np.array([1])), commit(loser, np.array([2]))
     assert adopted == won
-    assert adopted.read(adopted.layout["block"], "x").tolist() == [1]
-    assert len(location.children("data")) == 1
+    assert list(adopted.variables["x"]) == [1]
+    assert result_folders(location) == [won.path]
 
 
-def test_a_commit_whose_answer_is_lost_keeps_its_blocks(location, monkeypatch):
-    def create_then_fail(group, attributes):
-        Location.create(location, group, attributes)
-        if group.startswith("results"):
+def test_a_later_writer_shows_a_result_whose_commit_was_cut_off(location, monkeypatch):
+    def create_then_fail(path, content):
+        Location.create(location, path, content)
+        if path.startswith(records.MANIFESTS):
             raise StoreError("no answer")
 
     monkeypatch.setattr(location, "create", create_then_fail)
-    with pytest.raises(StoreError), Draft(location, "test") as draft:
+    with pytest.raises(StoreError), new_draft(location) as draft:
         commit(draft, np.array([1]))
     (result,) = find_all(location)
-    assert result.read(result.layout["block"], "x").tolist() == [1]
+    assert (list(result.variables["x"]), visible(location)) == ([1], [])
+    hierarchy.prepare(Location(location.address))
+    assert visible(location) == ["some-name", result.path]
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "start"),
+    [
+        ("Märchen (1812)", {"window": 4, "splits": 3}, "marchen-1812/counts-window4-splits3"),
+        ("a", {"window": 1, "split_by": "year:10"}, "a/counts-window1-split-by-year-10"),
+        ("a", {"window": 1, "where": "by=Secret", "delete": "secret@12"}, "a/counts-window1"),
+        ("红楼梦", {}, "corpus/counts"),
+        ("../..", {}, "corpus/counts"),
+        ("NUL", {}, "nul-corpus/counts"),
+        ("corpusstore", {}, "corpusstore-corpus/counts"),
+    ],
+)
+def test_a_path_is_short_plain_and_holds_only_public_settings(name, settings, start):
+    assert path_without_attempt(name, "counts", settings) == start
 
 
 def test_a_writer_that_loses_the_race_for_a_name_entry_tries_again(location, monkeypatch):
-    def let_another_in_first(group, attributes):
+    def let_another_in_first(path, content):
         monkeypatch.delattr(location, "create")
         names.bind(location, names.Binding("other", "2"))
-        location.create(group, attributes)
+        location.create(path, content)
 
     location.create = let_another_in_first
     names.bind(location, names.Binding("mine", "1"))
@@ -80,7 +122,7 @@ def test_writers_that_start_one_folder_together_lose_nothing():
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(build, range(6)))) == 1
     store = cs.open_store("store")
-    assert len(store.location.children("data")) == 2
+    assert len(result_folders(store.location)) == 2
     assert list(store.counts().sel(target="a", context="b").values.ravel()) == [2] * 6
 
 
@@ -88,28 +130,29 @@ def test_writers_that_start_one_folder_together_lose_nothing():
     "values",
     [
         np.arange(999),
-        np.arange(9, dtype=">f4"),
+        np.arange(9, dtype="f4"),
         np.ones(3, bool),
-        np.zeros((2, 3)),
+        np.zeros(3),
         np.empty(0),
         ["naïveté", "", "007"],
     ],
 )
-def test_plain_zarr_reads_what_we_read(location, values):
-    with Draft(location, "test") as draft:
+def test_plain_zarr_reads_what_we_read(location, values, monkeypatch):
+    monkeypatch.setattr(arrays, "CHUNK_BYTES", 3200)
+    monkeypatch.setattr(arrays, "STRINGS_IN_CHUNK", 2)
+    with new_draft(location) as draft:
         result = commit(draft, values)
-    block = result.layout["block"]
-    plain = zarr.open_group(location.address, mode="r")[f"{block['path']}/x"][...]
-    assert plain.tolist() == result.read(block, "x").tolist() == np.asarray(values).tolist()
+    plain = zarr.open_group(location.address, mode="r")[f"{result.path}/x"][...]
+    assert plain.tolist() == list(result.variables["x"]) == np.asarray(values).tolist()
 
 
 @pytest.mark.parametrize("compress", [True, False])
 @pytest.mark.parametrize("damage", ["deleted", "truncated", "flipped"])
-def test_a_damaged_block_is_an_error_that_names_it(location, damage, compress):
-    with Draft(location, "test") as draft:
-        block = draft.write("test", 0, 1, {"x": np.random.default_rng(0).random(999)}, {}, compress)
-        result = draft.commit("key", [], {}, {}, {"block": block})
-    path = f"{block['path']}/x/c.0"
+def test_a_damaged_chunk_is_an_error_that_names_it(location, damage, compress):
+    values = Joined([InMemory(np.random.default_rng(0).random(999))], is_compressed=compress)
+    with new_draft(location) as draft:
+        result = commit(draft, values)
+    path = f"{result.path}/x/c.0"
     content = bytearray(location.read(path))
     content[500] ^= 4
     if damage == "deleted":
@@ -117,21 +160,21 @@ def test_a_damaged_block_is_an_error_that_names_it(location, damage, compress):
     else:
         location.write({path: content[:400] if damage == "truncated" else content})
     with pytest.raises(DamagedError, match=path):
-        result.read(block, "x")
+        result.variables["x"][:]
 
 
 def test_an_edited_manifest_is_an_error(location):
-    with Draft(location, "test") as draft:
+    with new_draft(location) as draft:
         commit(draft, np.array([1]))
-    path = f"results/test-{KEY}/zarr.json"
-    location.write({path: location.read(path).replace(b'"stop": 1', b'"stop": 2')})
+    path = f"corpusstore/results/table-{KEY}/record.json"
+    location.write({path: location.read(path).replace(b'"rows": 1', b'"rows": 2')})
     with pytest.raises(DamagedError, match=path):
         find_all(location)
 
 
 def test_a_newer_format_is_refused(location):
-    location.write({"zarr.json": group_file({"corpusstore": {"format": 2}})})
-    with pytest.raises(StoreError, match=r"format 2.*upgrade"):
+    location.write({"zarr.json": group_file({"corpusstore": {"format": 3}})})
+    with pytest.raises(StoreError, match=r"format 3.*upgrade"):
         cs.open_store(location.address)
 
 
@@ -157,7 +200,7 @@ def test_a_build_is_stored_with_its_provenance_and_found_again(address, monkeypa
     again = cs.build(address, text, name="topics", window="2", targets=100_000, rank=4, workers=1)
     assert again.result == first.result
     assert again.neighbours("a0").equals(first.neighbours("a0"))
-    assert len(store.location.children("data")) == 3
+    assert len(result_folders(store.location)) == 3
 
 
 def test_other_content_needs_replace_and_old_results_are_never_selected(address):
@@ -166,7 +209,7 @@ def test_other_content_needs_replace_and_old_results_are_never_selected(address)
     with pytest.raises(StoreError, match="--replace"):
         cs.ingest(store, ["c d"], name="text")
     cs.ingest(store, ["c d"], name="text", replace=True)
-    assert len(store.location.children("data")) == 3  # The refused text was kept, and is reused.
+    assert len(result_folders(store.location)) == 3  # The refused text was kept, and is reused.
     assert list(store.ls().status) == ["superseded", "superseded", "current"]
     with pytest.raises(SelectionError, match="corpusstore count text"):
         store.find_counts()
@@ -181,12 +224,14 @@ def test_results_can_go_to_another_store_and_stand_alone_there():
     assert cs.open_store("mine").find_vectors("topics").neighbours("a0").equals(expected)
 
 
-def test_plain_zarr_walks_the_whole_store(topics):
-    members = dict(
-        zarr.open_group(topics.result.location.address, mode="r").members(max_depth=None)
-    )
-    (rows,) = (each for each in members.values() if each.attrs.get("encoding-type") == "csr_matrix")
-    assert rows["data"][:].sum() == 1200 * 2 * (11 + 10 + 9 + 8)
+def test_plain_xarray_shows_the_results_and_nothing_else(topics):
+    tree = xr.open_datatree(topics.result.location.address, engine="zarr", consolidated=False)
+    assert list(tree.children) == ["topics"]
+    nodes = {node.attrs["kind"]: node for node in tree["topics"].children.values()}
+    assert nodes["counts"]["data"].sum() == 1200 * 2 * (11 + 10 + 9 + 8)
+    row = nodes["factors"].u.sel(split="all", target="a0")
+    assert row.dims == ("component",)
+    assert row.values.tolist() == topics.result.u[0, topics.targets.index("a0")].tolist()
 
 
 @pytest.mark.parametrize("code", ["ConditionalRequestConflict", "PreconditionFailed"])
@@ -201,8 +246,8 @@ def test_a_race_on_s3_is_settled_however_the_server_words_it(s3_server, monkeypa
     location = Location(f"{s3_server}/{code}")
     write = (system := location._files.system).pipe_file
     monkeypatch.setattr(system, "pipe_file", refuse_once)
-    location.create("group", {"by": "me"})
-    assert location.attributes("group") == (None if code == "PreconditionFailed" else {"by": "me"})
+    location.create("group/file", b"mine")
+    assert location.read("group/file") == (None if code == "PreconditionFailed" else b"mine")
 
 
 def test_an_empty_range_is_empty(location):
@@ -213,27 +258,25 @@ def test_an_empty_range_is_empty(location):
 @pytest.mark.parametrize("values", [np.arange(40, dtype="int32"), ["naïve", "", "word"] * 20])
 def test_no_flipped_bit_of_a_chunk_changes_what_is_read(values):
     hierarchy.prepare(location := Location("store"))
-    with Draft(location, "test") as draft:
-        block = commit(draft, values).layout["block"]
-    path = Path("store", block["path"], "x/c.0")
+    with new_draft(location) as draft:
+        result = commit(draft, values)
+    path = Path("store", result.path, "x/c.0")
     whole = path.read_bytes()
     for bit in range(8 * len(whole)):
         content = bytearray(whole)
         content[bit // 8] ^= 1 << bit % 8
         path.write_bytes(content)
         with suppress(DamagedError):
-            assert list(draft.read(block, "x")) == list(values)
+            assert list(result.variables["x"]) == list(values)
 
 
 def test_a_folder_that_was_made_in_an_s3_console_is_empty(s3_server):
     location = Location(f"{s3_server}/console")
-    for key in "console/", "console/results/":
+    for key in "console/", "console/corpusstore/":
         location._files.system.call_s3("put_object", Bucket="bucket", Key=key)
         hierarchy.prepare(location)
-    assert (location.children("results"), list(location.files("results"))) == (
-        [],
-        ["results/zarr.json"],
-    )
+    assert location.children("corpusstore") == []
+    assert list(location.files("corpusstore")) == ["corpusstore/zarr.json"]
 
 
 def test_offline_bars_s3_unless_its_server_is_on_this_machine(s3_server, monkeypatch):

@@ -1,0 +1,49 @@
+"""Arrays give what NumPy gives, however they are put together and cut into chunks."""
+
+from itertools import pairwise
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from corpusstore.storage.arrays import InMemory, Joined, Spread, Stacked
+from corpusstore.storage.grids import Grid
+
+SHAPES = st.lists(st.integers(0, 7), min_size=1, max_size=3).map(tuple)
+
+
+@given(SHAPES, st.integers(1, 100))
+def test_chunks_are_consecutive_ranges_that_cover_the_array(shape, chunk_size):
+    values, grid = np.arange(np.prod(shape)).reshape(shape), Grid.of(shape, chunk_size)
+    assert grid.chunk_size <= chunk_size
+    found = []
+    for number in range(len(grid)):
+        own = values[grid.selection(number)].ravel().tolist()
+        assert own == list(range(*grid.span(number)))
+        assert all(grid.holding(value, value + 1) == range(number, number + 1) for value in own)
+        found += own
+    assert found == values.ravel().tolist()
+
+
+@given(SHAPES.filter(all), st.data())
+def test_joined_parts_are_indexed_like_the_whole(shape, data):
+    values = np.arange(np.prod(shape)).reshape(shape)
+    cuts = sorted(data.draw(st.lists(st.integers(0, values.size), max_size=5)))
+    parts = [InMemory(values.ravel()[a:b]) for a, b in pairwise([0, *cuts, values.size])]
+    axes = data.draw(st.integers(0, len(shape) - 1))
+    numbers = [data.draw(st.integers(-length, length - 1)) for length in shape[:axes]]
+    ends = st.none() | st.integers(-8, 8)
+    index = (*numbers, slice(data.draw(ends), data.draw(ends)))
+    np.testing.assert_array_equal(Joined(parts, shape)[index], values[index], strict=True)
+
+
+def test_stacked_rows_are_computed_only_when_they_are_read():
+    asked = []
+    array = Stacked((1000, 2), np.int64, lambda row: asked.append(row) or [row, -row])
+    assert (array.flat(7, 10).tolist(), asked) == ([-3, 4, -4], [3, 4])
+
+
+def test_spread_rows_leave_nan_elsewhere():
+    array = Spread((3, 2), InMemory(np.array([[1.0], [2.0]])), InMemory(np.array([0, 2])))
+    np.testing.assert_array_equal(array[:], [[1, np.nan], [np.nan, np.nan], [2, np.nan]])
+    np.testing.assert_array_equal(array[2], [2, np.nan])

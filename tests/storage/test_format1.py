@@ -1,0 +1,134 @@
+"""Stores that release 0.3.0 wrote open as they are, and are migrated by their first write."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pytest
+import xarray as xr
+from reference import snapshot
+
+import corpusstore as cs
+from corpusstore.errors import DamagedError
+from corpusstore.storage import hierarchy, names
+from corpusstore.storage.location import Location
+from corpusstore.storage.manifests import find_all
+
+ARCHIVE = Path(__file__).parent / "archive" / "format1"
+CHANGES = "write", "replace", "create", "delete"
+
+
+class Killed(BaseException):
+    pass
+
+
+def old_store(address):
+    files = (path for path in ARCHIVE.rglob("*") if path.is_file())
+    Location(address).write({it.relative_to(ARCHIVE).as_posix(): it.read_bytes() for it in files})
+    return address
+
+
+def contents(address):
+    location = Location(address)
+    results = {
+        (result.key, result.origin, result.created): (
+            result.settings,
+            result.facts,
+            {name: array[:] for name, array in result.variables.items()},
+        )
+        for result in find_all(location)
+    }
+    return names.history(location), results
+
+
+def formats(address):
+    return [result.format for result in find_all(Location(address))]
+
+
+def test_queries_leave_the_store_as_it_is():
+    store = cs.open_store(old_store("old"))
+    assert len(store.find_vectors().neighbours("cat", n=2)) == 2
+    assert store.find_counts().frequency("the").frequency.tolist() == [4]
+    cs.verify(store)
+    assert list(snapshot("old").values()) == list(snapshot(ARCHIVE).values())
+
+
+def test_the_first_write_migrates_every_result_and_leaves_nothing_of_format_1(address):
+    cs.ingest(old_store(address), ["a b"], name="new")
+    log, results = contents(address)
+    old_log, old_results = contents(ARCHIVE)
+    np.testing.assert_equal({key: results[key] for key in old_results}, old_results)
+    assert log[:-1] == old_log
+    assert formats(address) == [2] * 4
+    assert Location(address).children() == ["corpusstore", "new", "pets"]
+    assert Location(address).attributes("") == {"corpusstore": {"format": 2}}
+
+
+def test_handles_from_before_a_migration_go_on_answering():
+    store = cs.open_store(old_store("old"))
+    counts, vectors = store.find_counts(), store.find_vectors()
+    cs.svd(cs.weight(counts), rank=3)
+    assert formats("old") == [2] * 4
+    assert vectors.neighbours("cat").equals(cs.open_store(ARCHIVE).find_vectors().neighbours("cat"))
+
+
+def test_a_migration_that_is_killed_at_any_step_loses_nothing_and_is_finished_later():
+    expected = contents(ARCHIVE)
+    for steps in count():
+        shutil.rmtree("old", ignore_errors=True)
+        location, taken = Location(old_store("old")), count()
+
+        def dying(change, steps=steps, taken=taken):
+            def until_killed(*arguments):
+                if next(taken) >= steps:  # A killed process tidies nothing either.
+                    raise Killed
+                return change(*arguments)
+
+            return until_killed
+
+        for name in CHANGES:
+            setattr(location, name, dying(getattr(location, name)))
+        try:
+            hierarchy.prepare(location)
+            break
+        except Killed:
+            np.testing.assert_equal(contents("old"), expected)
+        hierarchy.prepare(Location("old"))
+        np.testing.assert_equal(contents("old"), expected)
+        assert formats("old") == [2] * 3
+    assert steps > 30
+    assert len(xr.open_datatree("old", engine="zarr", consolidated=False)["pets"].children) == 3
+
+
+def test_a_damaged_result_stays_as_it_is_and_holds_up_nothing(caplog):
+    (chunk,) = Path(old_store("old")).glob("data/factors-*/u-*/u/c.0.0")
+    chunk.write_bytes(b"cut")
+    store = cs.open_store("old")
+    vectors = store.find_vectors()
+    cs.ingest(store, ["a b"], name="new")
+    assert formats("old") == [2, 2, 1, 2]
+    assert f"corpusstore rm {vectors.key}" in caplog.text
+    with pytest.raises(DamagedError):
+        vectors.neighbours("cat")
+    cs.remove(store, vectors.key)
+    cs.ingest(store, ["b c"], name="newer")
+    assert Location("old").children() == ["corpusstore", "new", "newer", "pets"]
+
+
+def test_removing_needs_no_room_for_a_migration():
+    store = cs.open_store(old_store("old"))
+    cs.remove(store, store.find_vectors().key)
+    assert formats("old") == [1, 1]
+    assert len(list(Path("old/data").glob("*-*"))) == 2
+
+
+def test_a_users_own_files_survive_a_migration():
+    own = [
+        Path(old_store("old"), "data/notes.txt"),
+        next(Path("old/data").glob("counts-*")) / "a.txt",
+    ]
+    for path in own:
+        path.write_text("mine")
+    hierarchy.prepare(Location("old"))
+    assert [path.read_text() for path in own] == ["mine"] * 2
