@@ -198,6 +198,11 @@ class Scratch:
             stored.write(0, array)
         return stored
 
+    def adopt(self, arrays: Iterable[ScratchArray]) -> None:
+        """Let arrays in the files of a job's checkpoint outlive that job, and travel on a cluster."""
+        for stored in arrays:
+            stored._scratch = self
+
     def release(self, stored: ScratchArray) -> None:
         with self._lock:
             self.arrays -= stored.is_freed

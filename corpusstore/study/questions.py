@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Final
 
 import pandas as pd
 import xarray as xr
@@ -10,8 +10,11 @@ import xarray as xr
 from corpusstore.api import evaluation
 from corpusstore.matrix.outdated import mended, usable_key
 from corpusstore.settings import NONE, identity
+from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds import TableResult
 from corpusstore.storage.manifests import find
+from corpusstore.storage.names import name_of
 from corpusstore.storage.results import Result, digest
 from corpusstore.study.grids import axes
 from corpusstore.study.models import Model
@@ -20,7 +23,7 @@ from corpusstore.study.summaries import BY_METADATA
 from corpusstore.tasks.sweeps import dataset
 from corpusstore.tasks.task import Task
 
-KIND = "table"
+KIND: Final = "table"
 _SCORES = ["score", "low", "high", "coverage", "tokens"]
 
 
@@ -51,7 +54,9 @@ class Question:
         (model,) = self.models
         records = evaluation.scores(model.vectors, self.tasks, **model.sweep, **resources)
         table = pd.DataFrame(records)
-        sizes = {part.label: float(part.layout["tokens"]) for part in model.counts.parts()}
+        counts = model.counts.result
+        assert counts.split_tokens is not None  # Only imported counts lack them.
+        sizes = dict(zip(counts.split_labels, counts.split_tokens[:].astype(float), strict=True))
         # Weighted rows are what an SVD of full rank gives at power 1.
         views = {name: value for name, value in (("power", 1.0), ("drop", 0)) if name not in table}
         table = table.assign(tokens=table["split"].map(sizes))
@@ -62,9 +67,9 @@ class Question:
     def table(self, resources: dict[str, Any]) -> pd.DataFrame:
         """The analysis's table, with the point's labels in its index after the corpus."""
         result = self._stored_table() or self._store(self._analyse(resources))
-        names, block = result.layout["names"], result.layout["columns"]
-        labels, keys = self.models[0].job.point.labels, result.layout["index"]
-        table = pd.DataFrame({name: result.read(block, name) for name in names}).assign(**labels)
+        labels, keys = self.models[0].job.point.labels, result.index
+        columns = {name: column[:] for name, column in result.variables.items()}
+        table = pd.DataFrame(columns).assign(**labels)
         at = keys.index("corpus") + 1
         return table.set_index([*keys[:at], *labels, *keys[at:]])
 
@@ -103,25 +108,27 @@ class Question:
         key = digest(KIND, analysis.version, name, models, tasks, self.options, *revised)
         return usable_key(self._sources[0].location, KIND, key, self._sources[0].settings)
 
-    def _stored_table(self) -> Result | None:
+    def _stored_table(self) -> TableResult | None:
         return find(self._sources[0].location, KIND, self._key)
 
-    def _store(self, table: pd.DataFrame) -> Result:
-        columns = {
-            name: values.to_numpy() if values.dtype.kind in "biuf" else values.tolist()
-            for name, values in table.reset_index().items()
-        }
-        first = self._sources[0]
-        with Draft(first.location, KIND) as draft:
-            layout = {
-                "columns": draft.write("columns", 0, len(table), columns),
-                "names": list(columns),
-                "index": list(table.index.names),
-            }
-            facts = {"analysis": self.section.analysis_name, "rows": len(table)} | mended(
-                first.settings
-            )
-            return draft.commit(self._key, self._sources, {}, facts, layout, first.origin)
+    def _store(self, table: pd.DataFrame) -> TableResult:
+        sources = self._sources
+        result = TableResult(
+            location=sources[0].location,
+            key=self._key,
+            origin=sources[0].origin,
+            inputs=[source.key for source in sources],
+            settings={},
+            other_variables={
+                name: InMemory(values.to_numpy()) for name, values in table.reset_index().items()
+            },
+            analysis=self.section.analysis_name,
+            rows=len(table),
+            index=list(table.index.names),
+            **mended(sources[0].settings),
+        )
+        with Draft(result.location, KIND, name_of(sources[0]), {}) as draft:
+            return draft.commit(result)
 
 
 def gathered(section: Section, tables: Sequence[pd.DataFrame], unknown: str) -> xr.Dataset:

@@ -1,8 +1,7 @@
-"""The SVD stage: one decomposition for each split, stored as s and the non-empty rows of U."""
+"""The SVD stage: a job decomposes each split, and then one graph stores them all."""
 
 import logging
 from functools import partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,30 +9,29 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.errors import SelectionError, SettingError
-from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
+from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.matrix.labels import Labels
-from corpusstore.matrix.lists import write_lists
+from corpusstore.matrix.lists import list_variables
 from corpusstore.matrix.outdated import mended, usable_key, why_outdated
 from corpusstore.settings import AUTO, DEFAULT_RANK, Resources, SvdSettings, identity
-from corpusstore.storage import hierarchy
-from corpusstore.storage.blocks import Block
+from corpusstore.storage import hierarchy, names
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds import CountsResult, FactorsResult
+from corpusstore.storage.kinds.factors import factor_variables
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
-from corpusstore.storage.results import Result, digest
-from corpusstore.svd.decompose import decompose
-from corpusstore.svd.lanczos import Saved
+from corpusstore.storage.results import digest
+from corpusstore.storage.writing import WRITE_TASK_BYTES
+from corpusstore.svd.jobs import SolvedSplit, solve_split
 from corpusstore.svd.plan import Shape, plan_splits
-from corpusstore.svd.weighting import RowBlock
 
 VERSION = 1
-VALUES_IN_BLOCK = 1 << 20
 _log = logging.getLogger("corpusstore")
 
 
 def factorise(
     matrix: StoredMatrix, settings: SvdSettings, location: Location, resources: Resources
-) -> Result:
+) -> FactorsResult:
     """The stored factors of `matrix`, computed first if `location` lacks them."""
     if reason := why_outdated(matrix.result):
         raise SelectionError(f"These counts are outdated, as {reason}; count the corpus again.")
@@ -49,13 +47,24 @@ def factorise(
     if result is None:
         kept = _kept_targets(matrix, settings)
         hierarchy.prepare(location)
-        with Draft(location, "factors", key) as draft, Run(resources, draft, stage="svd") as run:
-            cells = [sum(map(cells_in, split.blocks)) for split in matrix.splits]
-            need = plan_splits(shapes, cells, ranks, run)
-            job = partial(_factorise_split, matrix, settings.tolerance, kept, draft)
+        with (
+            Draft(location, "factors", names.name_of(matrix.result), recorded, key) as draft,
+            Run(resources, draft, stage="svd") as run,
+        ):
+            need = plan_splits(shapes, [split.cells for split in matrix.splits], ranks, run)
+            job = partial(solve_split, matrix, settings.tolerance, kept, run)
             splits = run.jobs(job, list(enumerate(ranks)), need, "Factorising", name="svd")
-            facts = {"default_rank": ranks == defaults} | mended(recorded)
-            result = _commit(matrix, settings, splits, key, recorded, facts, draft)
+            unwritten = _result(
+                matrix.result,
+                splits,
+                location=location,
+                key=key,
+                settings=recorded,
+                default_rank=ranks == defaults,
+                **mended(recorded),
+                **list_variables(matrix.weighting, settings),
+            )
+            result = draft.commit(_write(unwritten, splits, draft, run))
     _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)
     return result
 
@@ -66,35 +75,41 @@ def factors_key(location: Location, counts: str, recorded: dict[str, Any], ranks
     return usable_key(location, "factors", key, recorded)
 
 
-def _commit(
-    matrix: StoredMatrix,
-    settings: SvdSettings,
-    splits: list[dict[str, Any]],
-    key: str,
-    recorded: dict[str, Any],
-    facts: dict[str, Any],
-    draft: Draft,
-) -> Result:
-    if not any(split["rank"] for split in splits):
+def _result(counts: CountsResult, splits: list[SolvedSplit], **others: Any) -> FactorsResult:
+    if not any(split.rank for split in splits):
         raise SettingError(
             "Every weight is zero, so there is nothing to factorise; "
             "use more text, a lower --shift or another --measure."
         )
-    labels: dict[str, Any] = {"target": Labels(matrix.result).targets.tolist()}
-    source = matrix.result.layout["labels"]
-    for name in sorted(source["arrays"].keys() - {"target", "context"}):
-        labels[name] = matrix.result.read(source, name)
-    inherited = ("normaliser", "sources", "forms")
-    facts = {
-        **{name: fact for name, fact in matrix.result.facts.items() if name in inherited},
-        "targets": len(labels["target"]),
-        "components": max(split["rank"] for split in splits),
-        "residual": max(split["residual"] for split in splits),
-        **facts,
-    }
-    layout = {"labels": draft.write("labels", 0, facts["targets"], labels), "splits": splits}
-    layout |= write_lists(draft, matrix.weighting, settings)
-    return draft.commit(key, [matrix.result], recorded, facts, layout)
+    return FactorsResult(
+        origin=counts.origin,
+        inputs=[counts.key],
+        split=counts.split,
+        target=counts.target,
+        frequency=counts.frequency,
+        included_target=counts.included_target,
+        form_hash=counts.form_hash,
+        form_target=counts.form_target,
+        normaliser=counts.normaliser,
+        sources=counts.sources,
+        forms=counts.forms,
+        targets=counts.targets,
+        components=max(split.rank for split in splits),
+        residual=max(split.residual for split in splits),
+        **factor_variables([split.decomposition() for split in splits], counts.targets),
+        **others,
+    )
+
+
+def _write(
+    result: FactorsResult, splits: list[SolvedSplit], draft: Draft, run: Run
+) -> FactorsResult:
+    # A split that had to be solved again may differ in its rounding and its signs, so the chunks
+    # of an earlier run count only if they were made from the same files.
+    source = digest([array.checksum for split in splits for array in split.arrays])
+    written = (run.checkpoint.load() or {}).get(source, {})
+    run.plan("Storing the factors", WRITE_TASK_BYTES)
+    return draft.write(result, run, written, partial(run.checkpoint.offer, {source: written}))
 
 
 def _kept_targets(matrix: StoredMatrix, settings: SvdSettings) -> NDArray[np.intp] | None:
@@ -108,82 +123,17 @@ def _kept_targets(matrix: StoredMatrix, settings: SvdSettings) -> NDArray[np.int
 
 def filled_shape(split: SplitMatrix) -> Shape:
     """How many rows and columns hold a count."""
-    rows, columns = (split.vector(name) for name in ("matrix_target", "matrix_context"))
+    rows, columns = split.stored_sums
     return int(np.count_nonzero(rows)), int(np.count_nonzero(columns))
 
 
-def _report_lowered(result: Result, ranks: list[int], wanted: int) -> None:
+def _report_lowered(result: FactorsResult, ranks: list[int], wanted: int) -> None:
     reasons: dict[str, list[int]] = {}
-    for split, rank in zip(result.layout["splits"], ranks, strict=True):
-        if split["rank"] < wanted:
-            reason = "the matrix has no more" if split["rank"] < rank else "half the shorter side"
-            reasons.setdefault(reason, []).append(split["rank"])
+    for stored, rank in zip(result.split_rank[:].tolist(), ranks, strict=True):
+        if stored < wanted:
+            reason = "the matrix has no more" if stored < rank else "half the shorter side"
+            reasons.setdefault(reason, []).append(stored)
     for reason, found in reasons.items():
         kept = "–".join(map(str, sorted({min(found), max(found)})))
         where = f" in {len(found)} of {len(ranks)} splits" if len(ranks) > 1 else ""
         _log.warning("Rank lowered from %d to %s%s: %s.", wanted, kept, where, reason)
-
-
-def _factorise_split(
-    matrix: StoredMatrix,
-    tolerance: float,
-    kept: NDArray[np.intp] | None,
-    draft: Draft,
-    job: tuple[int, int],
-    run: Run,
-) -> dict[str, Any]:
-    """A split's layout. Its checkpoint holds the solver's state at first, and then that layout."""
-    saved = run.checkpoint.load(Saved)
-    if not isinstance(saved, dict):
-        split, rank = next(islice(matrix.splits, job[0], None)), job[1]
-        saved = _solve(split, rank, tolerance, kept, draft, run, saved)
-        run.checkpoint.save(saved)
-    return saved
-
-
-def _solve(
-    split: SplitMatrix,
-    rank: int,
-    tolerance: float,
-    kept: NDArray[np.intp] | None,
-    draft: Draft,
-    run: Run,
-    saved: Saved | None,
-) -> dict[str, Any]:
-    run.begin("Factorising" + ("" if split.label == "all" else f" split {split.label}"))
-    blocks = [
-        RowBlock(partial(split.weighted, block), block["stop"] - block["start"], cells_in(block))
-        for block in split.blocks
-    ]
-    found = decompose(blocks, split.shape[1], rank, tolerance, run, saved)
-    if found is None:
-        return {"label": split.label, "rank": 0, "residual": 0.0, "u": []} | {
-            "summary": _write_summary(split, draft, np.empty(0, np.int64), *[np.empty(0)] * 3)
-        }
-    places = np.arange(len(found.rows))
-    if kept is not None:
-        places = places[np.isin(found.rows, kept)]
-    step = max(VALUES_IN_BLOCK // len(found.values), 1)
-
-    def write(start: int) -> Block:
-        stop = min(start + step, len(places))
-        # Dense floats hardly compress, and a query for neighbours reads them all.
-        return draft.write("u", start, stop, {"u": found.u(places[start:stop])}, compress=False)
-
-    u = run.map(write, range(0, len(places), step), name="write")
-    found.left.free()
-    return {
-        "label": split.label,
-        "rank": len(found.values),
-        "residual": float(found.residuals.max()),
-        "u": u,
-        "summary": _write_summary(
-            split, draft, found.rows[places], found.norms[places], found.values, found.residuals
-        ),
-    }
-
-
-def _write_summary(split: SplitMatrix, draft: Draft, *arrays: NDArray[Any]) -> Block:
-    named = dict(zip(("row", "norm", "s", "residual"), arrays, strict=True))
-    frequency = split.frequencies
-    return draft.write("summary", 0, len(frequency), named | {"frequency": frequency})

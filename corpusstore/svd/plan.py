@@ -6,7 +6,7 @@ from typing import Self
 
 from corpusstore.compute.budget import memory_for
 from corpusstore.compute.run import Run
-from corpusstore.matrix.writing import BLOCK_CELLS
+from corpusstore.matrix.counts import BLOCK_CELLS
 from corpusstore.svd.basis import PAGE_VECTORS, SLAB_COORDINATES
 from corpusstore.svd.lanczos import usual_size
 from corpusstore.svd.lanes import LANES

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.svd.lanes import Dense
 from corpusstore.svd.plan import plan_weighting
 from corpusstore.svd.tiles import Tile, TiledMatrix
@@ -25,7 +25,7 @@ TILE_ROWS = 1 << 12
 class RowBlock:
     """How to get some weighted rows, and the most rows and cells that they can have."""
 
-    load: Callable[[], Rows]
+    load: Callable[[], SparseRows]
     rows: int
     cells: int
 

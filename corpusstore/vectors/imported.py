@@ -10,43 +10,44 @@ from unicodedata import is_normalized, normalize
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.compute.scratch import Scratch
 from corpusstore.errors import InputError
-from corpusstore.storage.blocks import Block
-from corpusstore.storage.drafts import Draft
+from corpusstore.storage.arrays import InMemory, InScratch, Joined
+from corpusstore.storage.kinds.factors import Decomposition, factor_variables
 from corpusstore.text.prefetch import prefetched
 from corpusstore.vectors.reading import VectorBatch
 
-_VALUES_IN_BLOCK = 1 << 20
 # Queries add up squares in 32 bits.
-_LARGEST = 1e15
+_MAX_VALUE = 1e15
 _log = logging.getLogger("corpusstore")
 
 
-def store_vectors(
-    batches: Iterable[VectorBatch], draft: Draft, label: str
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Write the blocks, and return the result's facts and layout."""
+def gather_vectors(batches: Iterable[VectorBatch], scratch: Scratch, label: str) -> dict[str, Any]:
+    """The variables and facts of a `FactorsResult`, by keyword.
+
+    The vectors wait in `scratch`, since the size of U's chunks depends on how many there are.
+    """
     words: dict[str, int] = {}
-    u: list[Block] = []
-    with closing(prefetched(_evened(_first_of_each(batches, words, label)))) as blocks:
-        for block in blocks:
-            start = u[-1]["stop"] if u else 0
-            u.append(draft.write("u", start, start + len(block), {"u": block}, compress=False))
-    if not u:
+    with closing(prefetched(_first_of_each(batches, words, label))) as blocks:
+        parts = [InScratch(scratch.put(block)) for block in blocks if len(block)]
+    if not parts:
         raise InputError(f"{label} holds no vectors; check the file.")
-    count, dims = len(words), u[0]["arrays"]["u"]["shape"][1]
-    summary = {
-        "row": np.arange(count),
-        "norm": np.zeros(count),
-        "s": np.ones(dims),
-        "residual": np.zeros(dims),
-        "frequency": np.full(count, -1),
-    }
-    split = {"label": "all", "rank": dims, "residual": 0.0, "u": u}
-    return {"targets": count, "components": dims}, {
-        "labels": draft.write("labels", 0, count, {"target": _composed(words)}),
-        "splits": [split | {"summary": draft.write("summary", 0, count, summary)}],
-    }
+    count, dims = len(words), parts[0].shape[1]
+    decomposition = Decomposition(
+        rows=InMemory(np.arange(count)),
+        u=Joined(parts, (count, dims)),
+        norms=InMemory(np.zeros(count)),
+        values=InMemory(np.ones(dims)),
+        residuals=InMemory(np.zeros(dims)),
+    )
+    return dict(
+        split=InMemory(["all"]),
+        target=InMemory(_composed(words)),
+        frequency=InMemory(np.full((1, count), -1, np.int64)),
+        targets=count,
+        components=dims,
+        **factor_variables([decomposition], count),
+    )
 
 
 def _first_of_each(
@@ -56,11 +57,11 @@ def _first_of_each(
     read = 0
     repeated: list[str] = []
     for words, vectors in batches:
-        if not max(vectors.max(initial=0), -vectors.min(initial=0)) <= _LARGEST:
-            odd = words[np.argmin((np.abs(vectors) <= _LARGEST).all(axis=1))]
+        if not max(vectors.max(initial=0), -vectors.min(initial=0)) <= _MAX_VALUE:
+            odd = words[np.argmin((np.abs(vectors) <= _MAX_VALUE).all(axis=1))]
             raise InputError(
                 f"{label}: the vector of {odd!r:.50} holds a value that is not finite, or is "
-                f"beyond ±{_LARGEST:g}; get the file again, or scale its vectors down."
+                f"beyond ±{_MAX_VALUE:g}; get the file again, or scale its vectors down."
             )
         own = range(read, read + len(words))
         read = own.stop
@@ -73,20 +74,6 @@ def _first_of_each(
         _log.warning(
             "Words given again keep their first vector: %d, such as %r.", len(repeated), repeated[0]
         )
-
-
-def _evened(batches: Iterable[NDArray[np.float32]]) -> Iterator[NDArray[np.float32]]:
-    """Blocks of one size, so that the key does not depend on how the file was laid out."""
-    held: list[NDArray[np.float32]] = []
-    for rows in batches:
-        size = max(_VALUES_IN_BLOCK // rows.shape[1], 1)
-        while len(rows) >= (room := size - sum(map(len, held))):
-            yield np.concatenate([*held, rows[:room]])
-            held, rows = [], rows[room:]
-        if len(rows):
-            held.append(rows)
-    if held:
-        yield np.concatenate(held)
 
 
 def _composed(words: Collection[str]) -> list[str]:

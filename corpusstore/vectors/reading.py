@@ -15,7 +15,7 @@ from corpusstore.text.documents import PIECE, OpenFile, encoding_error
 
 VectorBatch = tuple[list[str], NDArray[np.float32]]
 MAX_DIMS = 1_000_000
-LONGEST_WORD = 10_000
+MAX_WORD_BYTES = 10_000
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]*(?:\r?\n|\r)")
 _NUMBER = re.compile(rb"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?:nan|inf)", re.I)
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
@@ -164,7 +164,7 @@ def _read_binary(file: OpenFile) -> Iterator[VectorBatch]:
             words = b"".join([b" ", *found]).replace(b" \n", b" ").split(b" ")[1:-1]
             seen += len(words)
             yield _decode_words(words, vectors, file.settings.encoding, file)
-        if len(held := held[at:]) > width + LONGEST_WORD:
+        if len(held := held[at:]) > width + MAX_WORD_BYTES:
             break
     if held.strip():
         raise InputError(

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.counts import SplitMatrix
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches
 
 # Probes that meet a block together, as dense columns.
@@ -39,7 +39,7 @@ class WeightedRows(Space):
     def frequencies(self) -> NDArray[np.int64]:
         return self.matrix.frequencies
 
-    def rows(self, targets: Numbers) -> Rows:
+    def rows(self, targets: Numbers) -> SparseRows:
         """A row for each target, with sorted columns. That of a missing word is empty."""
         cells = [(np.empty(0, np.intp), np.empty(0))] * len(targets)
         for places, found in self._by_block(targets):
@@ -49,12 +49,12 @@ class WeightedRows(Space):
                 cells[i] = found.columns[span], found.values[span]
         columns, values = zip((np.empty(0, np.intp), np.empty(0)), *cells, strict=True)
         indptr = np.cumsum([len(each) for each in columns])
-        return Rows(0, indptr, np.concatenate(columns), np.concatenate(values))
+        return SparseRows(0, indptr, np.concatenate(columns), np.concatenate(values))
 
-    def unit_rows(self, targets: Numbers) -> Rows:
+    def unit_rows(self, targets: Numbers) -> SparseRows:
         """Like `rows`, each at length 1."""
         rows = self.rows(targets)
-        return Rows(0, rows.indptr, rows.columns, rows.values / rows.by_cell(_lengths(rows)))
+        return SparseRows(0, rows.indptr, rows.columns, rows.values / rows.by_cell(_lengths(rows)))
 
     def vectors(self, targets: Numbers) -> Dense:
         rows = self.rows(targets)
@@ -140,16 +140,12 @@ class WeightedRows(Space):
 
     def _by_block(
         self, targets: Numbers, columns: range | None = None
-    ) -> Iterator[tuple[Numbers, Rows]]:
+    ) -> Iterator[tuple[Numbers, SparseRows]]:
         """The places in `targets` of each block's words, and its rows with only theirs filled."""
         known = np.flatnonzero((targets >= 0) & self.frequent_enough[targets])
-        blocks = self.matrix.blocks
-        owners = np.searchsorted([block.stop for block in blocks], targets[known], "right")
-        for owner in np.unique(owners).tolist():
-            block, own = blocks[owner], owners == owner
+        for own, counts in self.matrix.counts_of(targets[known]):
             wanted = np.zeros(self.matrix.shape[0], bool)
-            wanted[numbers := targets[known[own]]] = True
-            counts = self.matrix.counts(block).between(numbers.min(), numbers.max() + 1)
+            wanted[targets[known[own]]] = True
             kept = counts.by_cell(wanted)
             if columns is not None:
                 kept &= (columns.start <= counts.columns) & (counts.columns < columns.stop)
@@ -162,12 +158,14 @@ class WeightedRows(Space):
             sizes[places] = np.diff(rows.indptr)[targets[places] - rows.start]
         return sizes
 
-    def _weigh(self, counts: Rows) -> Rows:
+    def _weigh(self, counts: SparseRows) -> SparseRows:
         rows = self.matrix.weigh(counts)
         if self.dims < self.matrix.shape[1]:
             rows = rows.where(rows.columns < self.dims)
-        return Rows(rows.start, rows.indptr, rows.columns, np.asarray(rows.values, np.float64))
+        return SparseRows(
+            rows.start, rows.indptr, rows.columns, np.asarray(rows.values, np.float64)
+        )
 
 
-def _lengths(rows: Rows) -> Dense:
+def _lengths(rows: SparseRows) -> Dense:
     return np.sqrt(rows.sums(np.square(rows.values)))

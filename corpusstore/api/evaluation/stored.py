@@ -23,9 +23,12 @@ from corpusstore.selection.subjects import Names, ancestor
 from corpusstore.settings import given, identity
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage import hierarchy
+from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds.scores import ScoresResult, score_variables
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find, find_all
+from corpusstore.storage.names import name_of
 from corpusstore.storage.results import Result, digest
 from corpusstore.tasks import scoring
 from corpusstore.tasks.scoring import Score
@@ -40,7 +43,7 @@ ScoreRow = tuple[str, str, View, Score]
 _log = logging.getLogger("corpusstore")
 
 
-def find_scores(scorer: Scorer, store: StoreLike | None) -> Result | None:
+def find_scores(scorer: Scorer, store: StoreLike | None) -> ScoresResult | None:
     location = destination(scorer.model.name, scorer.model.result, store)
     return find(location, "scores", _key(scorer, location))
 
@@ -88,34 +91,43 @@ def _key(scorer: Scorer, location: Location) -> str:
     return usable_key(location, "scores", key, _settings(scorer))
 
 
-def _save(location: Location, scorer: Scorer, rows: list[ScoreRow]) -> Result:
+def _save(location: Location, scorer: Scorer, rows: list[ScoreRow]) -> ScoresResult:
     splits, tasks, views, scores = zip(*rows, strict=True)
     labels, names = list(scorer.ranks), [task.name for task in scorer.tasks]
-    split_numbers = dict(zip(labels, range(len(labels)), strict=True))
-    # One array, since a small result takes as long to store as it has files.
+    split_numbers = {label: number for number, label in enumerate(labels)}
     numbers = [split_numbers[label] for label in splits], list(map(names.index, tasks))
     table = np.column_stack([*numbers, np.array(views, float), np.array(scores, float)])
+    model, settings = scorer.model.result, _settings(scorer)
+    shape = len(labels), len(names), len(set(views))
     hierarchy.prepare(location)
-    with Draft(location, "scores") as draft:
-        layout = {
-            "splits": [{"label": label, "rank": rank} for label, rank in scorer.ranks.items()],
-            "task_keys": [task.key for task in scorer.tasks],
-            "table": draft.write("scores", 0, len(rows), {"table": table}),
-        }
-        facts = {"tasks": names, "views": len(set(views))} | mended(_settings(scorer))
-        key = _key(scorer, location)
-        return draft.commit(key, [scorer.model.result], _settings(scorer), facts, layout)
+    result = ScoresResult(
+        location=location,
+        key=_key(scorer, location),
+        origin=model.origin,
+        inputs=[model.key],
+        settings=settings,
+        split=InMemory(labels),
+        split_rank=InMemory(np.array(list(scorer.ranks.values()), np.int64)),
+        task=InMemory(names),
+        task_key=InMemory([task.key for task in scorer.tasks]),
+        tasks=names,
+        views=shape[2],
+        **score_variables(shape, lambda: table),
+        **mended(settings),
+    )
+    with Draft(location, result.kind, name_of(model), settings) as draft:
+        return draft.commit(result)
 
 
-def _rows(result: Result) -> Iterator[ScoreRow]:
-    table = result.read(result.layout["table"], "table").tolist()
-    for split, task, power, drop, dims, *score, items, covered in table:
-        yield (
-            result.layout["splits"][int(split)]["label"],
-            result.facts["tasks"][int(task)],
-            View(power, int(drop), int(dims)),
-            Score._make([*score, int(items), int(covered)]),
-        )
+def _rows(result: ScoresResult) -> Iterator[ScoreRow]:
+    """In the order in which they were scored: by split, then by task, then by view."""
+    axes = result.power, result.drop, result.dims
+    views = list(map(View, *(axis[:].tolist() for axis in axes)))
+    fields = result.score, result.low, result.high, result.coverage, result.items, result.covered
+    is_scored = result.items[:] >= 0
+    scores = map(Score, *(field[:][is_scored].tolist() for field in fields))
+    for (split, task, view), score in zip(np.argwhere(is_scored).tolist(), scores, strict=True):
+        yield result.split_labels[split], result.tasks[task], views[view], score
 
 
 def stored_scores(location: Location, corpus: Names, settings: Mapping[str, Any]) -> xr.Dataset:
@@ -156,15 +168,13 @@ def _source(name: str, scores: Result) -> str:
     return descriptions.source(name, model or scores, settings_of(scores))
 
 
-def _merged(corpus: str, results: Sequence[Result]) -> Records:
+def _merged(corpus: str, results: Sequence[ScoresResult]) -> Records:
     """Of tasks that share a name, such as a file before and after an edit, the newest counts."""
-    keys = [
-        dict(zip(each.facts["tasks"], each.layout["task_keys"], strict=True)) for each in results
-    ]
+    keys = [dict(zip(each.tasks, each.task_key, strict=True)) for each in results]
     newest = {name: key for own in keys for name, key in own.items()}
     records = {}
     for result, own in zip(results, keys, strict=True):
-        ranks = {split["label"]: split["rank"] for split in result.layout["splits"]}
+        ranks = dict(zip(result.split_labels, result.split_rank[:].tolist(), strict=True))
         for split, task, view, score in _rows(result):
             if own[task] == newest[task]:
                 counted = view._replace(dims=view.dims or max(ranks[split] - view.drop, 0))

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from contextlib import closing
-from functools import partial
 from pathlib import Path
+from tempfile import gettempdir
 from typing import Any
 
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.exchange.exporting import MATRIX_WRITERS, SUFFIXES, label_files
 from corpusstore.api.exchange.files import InputFile
+from corpusstore.api.exchange.naming import NamedImport
 from corpusstore.api.handles import Counts, Factors, Vectors
 from corpusstore.api.inputs import default_name
 from corpusstore.api.store import open_store
@@ -23,11 +24,8 @@ from corpusstore.matrix.files.cells import CellBatch, LabelNumbers
 from corpusstore.settings import Resources, takes
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.addresses import public
-from corpusstore.storage.drafts import Draft
-from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result, digest
+from corpusstore.storage.kinds import CountsResult, FactorsResult
 from corpusstore.text.settings import IngestSettings
-from corpusstore.vectors.imported import store_vectors
 from corpusstore.vectors.reading import READERS, detect_format, read_matlab
 from corpusstore.vectors.writing import LAYOUTS
 
@@ -37,9 +35,6 @@ _BY_SUFFIX = {suffix: name for suffix, name in SUFFIXES.items() if name in MATRI
     ".tsv": "csv",
     ".mat": "matlab",
 }
-_NORMALISER = {"tokens": "whitespace", "keep_case": False}
-FactsAndLayout = tuple[dict[str, Any], dict[str, Any]]
-Recorded = dict[str, str]
 
 
 @takes(Resources)
@@ -76,10 +71,11 @@ def import_file(
     if chosen not in (None, *FORMATS):
         raise SettingError(f"--format must be one of {', '.join(FORMATS)}, not {chosen!r}.")
     location = open_store(store).location
-    stored = partial(_store, location, name, replace)
+    hierarchy.prepare(location)
+    named = NamedImport(location, name, replace)
     if chosen in MATRIX_WRITERS:
-        return Counts(name, _import_counts(file, chosen, options, location, resources, stored))
-    return Factors(name, _import_vectors(file, chosen, options, stored)).vectors()
+        return Counts(name, _import_counts(file, chosen, options, named, resources))
+    return Factors(name, _import_vectors(file, chosen, options, named)).vectors()
 
 
 def _catalog_options(given: str) -> dict[str, Any]:
@@ -96,35 +92,38 @@ def _catalog_options(given: str) -> dict[str, Any]:
 
 
 def _import_vectors(
-    file: InputFile, chosen: str | None, options: dict[str, Any], stored: Callable[..., Result]
-) -> Result:
+    file: InputFile, chosen: str | None, options: dict[str, Any], named: NamedImport
+) -> FactorsResult:
     from corpusstore.compute.progress import Bar
+    from corpusstore.compute.scratch import Scratch
+    from corpusstore.compute.scratch_folders import TemporaryFolder
+    from corpusstore.vectors.imported import gather_vectors
 
-    label = file.source.path
-    if chosen == "matlab":
-        batches = read_matlab(label, file.labels(options.get("rows"), "--rows"))
-        return stored(
-            "factors", lambda draft: ({"imported": chosen}, store_vectors(batches, draft, label))
-        )
-    _refuse_labels(options)
-
-    def make(draft: Draft) -> tuple[Recorded, FactsAndLayout]:
-        with closing(Bar(file.quiet)) as bar, file.opened(bar.advance) as reading:
-            found = chosen or detect_format(reading)
-            bar.begin("Importing vectors", file.source.size)
-            return {"imported": found}, store_vectors(READERS[found](reading), draft, label)
-
-    return stored("factors", make)
+    # Nothing here runs as a graph, and a `Run` would add the time that it takes to import Dask.
+    label, parent = file.source.path, named.location.folder or Path(gettempdir())
+    with closing(TemporaryFolder(parent)) as folder, closing(Bar(file.quiet)) as bar:
+        if chosen == "matlab":
+            batches = read_matlab(label, file.labels(options.get("rows"), "--rows"))
+            contents = gather_vectors(batches, Scratch(folder), label)
+        else:
+            _refuse_labels(options)
+            with file.opened(bar.advance) as reading:
+                chosen = chosen or detect_format(reading)
+                bar.begin("Importing vectors", file.source.size)
+                contents = gather_vectors(READERS[chosen](reading), Scratch(folder), label)
+        result = named.result(FactorsResult, {"imported": chosen}, contents)
+        with named.draft(result.kind, chosen) as draft:
+            bar.begin("Storing the vectors", result.u.size * result.u.dtype.itemsize)
+            return named.commit(draft, draft.copy(result, bar.advance))
 
 
 def _import_counts(
     file: InputFile,
     chosen: str,
     options: dict[str, Any],
-    location: Location,
+    named: NamedImport,
     resources: Resources,
-    stored: Callable[..., Result],
-) -> Result:
+) -> CountsResult:
     from corpusstore.compute.run import Run
     from corpusstore.matrix.files.imported import has_sides, store_cells
 
@@ -143,16 +142,17 @@ def _import_counts(
         with file.opened(run.advance) as reading:
             yield from (tables.read_csv if chosen == "csv" else numbered.read_market)(reading, axes)
 
-    def make(draft: Draft) -> tuple[Recorded, FactsAndLayout]:
-        # The file is read in this process, so a cluster would have nothing to do.
-        local = Resources(resources.memory, resources.workers, resources.quiet)
-        with Run(local, location.folder) as run, closing(cells(run)) as batches:
-            made = store_cells(batches, axes, draft, run, path)
-        return {"imported": chosen} | (
-            {"side": "separate"} if has_sides(axes.contexts) else {}
-        ), made
-
-    return stored("counts", make)
+    # The file is read in this process, so a cluster would have nothing to do.
+    local = Resources(resources.memory, resources.workers, resources.quiet)
+    with (
+        named.draft("counts", chosen) as draft,
+        Run(local, named.location.folder) as run,
+    ):
+        with closing(cells(run)) as batches:
+            contents = store_cells(batches, axes, run, path)
+        sides = {"side": "separate"} if has_sides(axes.contexts) else {}
+        result = named.result(CountsResult, {"imported": chosen} | sides, contents)
+        return named.commit(draft, draft.write(result, run))
 
 
 def _axis(file: InputFile, chosen: str, options: dict[str, Any], side: int) -> dict[str, int]:
@@ -171,30 +171,3 @@ def _axis(file: InputFile, chosen: str, options: dict[str, Any], side: int) -> d
 def _refuse_labels(options: dict[str, Any]) -> None:
     if "rows" in options or "columns" in options:
         raise SettingError("This format holds its own labels; leave out --rows and --columns.")
-
-
-def _store(
-    location: Location,
-    name: str,
-    replace: bool,
-    kind: str,
-    make: Callable[[Draft], tuple[Recorded, FactsAndLayout]],
-) -> Result:
-    """Like a corpus, an import is known by its content, and the name points to that."""
-    hierarchy.prepare(location)
-    with Draft(location, kind) as draft:
-        recorded, (facts, layout) = make(draft)
-        key = digest("imported", kind, *recorded.values(), _content(layout))
-        if not replace:
-            names.check_free(location, name, key)
-        facts = {"normaliser": _NORMALISER, **facts}
-        result = draft.commit(key, [], recorded, facts, layout)
-    names.bind(location, names.Binding(name, key), replace)
-    return result
-
-
-def _content(node: Any) -> Any:
-    """A layout without what differs between attempts, or between versions of a compressor."""
-    if isinstance(node, dict):
-        return {key: _content(value) for key, value in node.items() if key not in ("path", "bytes")}
-    return list(map(_content, node)) if isinstance(node, list) else node

@@ -60,10 +60,10 @@ def score_variables(
     @cache
     def values() -> dict[str, NDArray[Any]]:
         table = read_table()
-        views = list(map(tuple, table[:, 2:5].tolist()))
-        numbers = {view: number for number, view in enumerate(dict.fromkeys(views))}
-        places = *table[:, :2].T.astype(np.intp), [numbers[view] for view in views]
-        found = dict(zip(_VIEW, np.array(list(numbers)).T, strict=True))
+        # A sweep's views are sorted, so each split's own keep their order among those of all.
+        views, numbers = np.unique(table[:, 2:5], axis=0, return_inverse=True)
+        places = *table[:, :2].T.astype(np.intp), numbers.ravel()
+        found = dict(zip(_VIEW, views.T, strict=True))
         for (name, dtype), column in zip(_SCORE.items(), table[:, 5:].T, strict=True):
             found[name] = np.full(shape, np.nan if dtype is np.float64 else -1.0)
             found[name][places] = column
