@@ -199,7 +199,7 @@ class Scratch:
         return stored
 
     def adopt(self, arrays: Iterable[ScratchArray]) -> None:
-        """Let arrays in the files of a job's checkpoint outlive that job, and travel on a cluster."""
+        """Take over arrays that lie in a job's checkpoint, so that they can outlive its run."""
         for stored in arrays:
             stored._scratch = self
 

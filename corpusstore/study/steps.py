@@ -95,7 +95,9 @@ def _factorising(
     if found is None:
         kept = len(settings.keep.words) if isinstance(settings.keep, WordList) else None
         needs = estimate(shape, cells, settings.rank or 1, kept)
-        sizes = needs.least_memory, needs.ample_memory, splits * needs.stored, needs.scratch
+        # Solved splits wait in scratch space until all are stored.
+        scratch = needs.scratch + (splits - 1) * needs.stored
+        sizes = needs.least_memory, needs.ample_memory, splits * needs.stored, scratch
         record |= dict(zip(SIZES, sizes, strict=True))
     return record, found
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
-from corpusstore.storage.arrays import Array, Computed, Joined
+from corpusstore.storage.arrays import Computed, Joined
 from corpusstore.storage.kinds.factors import VALUES_IN_CHUNK, Decomposition
 from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
@@ -39,11 +39,11 @@ class SolvedSplit:
         return [self.rows, self.norms, self.values, self.residuals, *self.u]
 
     def decomposition(self) -> Decomposition:
-        """Storing it frees no file, since a resumed job would then have to solve the split again."""
+        """Storing it frees no file, or a resumed job would have to solve the split again."""
         rows, norms, values, residuals, *blocks = (
             Computed(each.shape, each.dtype, each.read) for each in self.arrays
         )
-        u: Array = Joined(blocks, (len(rows), self.rank), None if blocks else np.float32)
+        u = Joined(blocks, (len(rows), self.rank), None if blocks else np.float32)
         return Decomposition(rows, u, norms, values, residuals)
 
 

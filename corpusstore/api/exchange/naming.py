@@ -45,7 +45,7 @@ class NamedImport:
     def commit[R: MatrixResult](self, draft: Draft, written: R) -> R:
         key = _content_key(written)
         named_key = names.current(self.location).get(self.name, key)
-        # Release 0.3.0 hashed the same content in another way, and what derives from it has that key.
+        # Release 0.3.0 hashed the same content in another way, and the name may point to that key.
         named = find(self.location, written.kind, named_key) if named_key != key else None
         if named and _holds_the_same(named, written):
             return cast(R, named)
