@@ -1,158 +1,94 @@
-"""Cuts encoded chunks into a corpus's stored blocks, whose bounds depend only on the text."""
+"""Puts the encoded chunks of running text end to end, as the variables of a corpus."""
 
-import json
-from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import accumulate, chain
-from typing import Any, Protocol
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import ScratchArray
-from corpusstore.storage.blocks import Arrays, Block
-from corpusstore.storage.drafts import Draft
+from corpusstore.compute.scratch import Scratch, ScratchArray
+from corpusstore.storage.arrays import Array, InMemory, InScratch, Joined
+from corpusstore.storage.kinds import CorpusResult
+from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import Batch, Chunk
 from corpusstore.text.joins import Join
 from corpusstore.text.lexicon import StringIds
+from corpusstore.text.outline import TABLE_TASK_BYTES, DocumentTable, Outline, WordTable
 from corpusstore.text.vocabulary import Vocabulary
 
+# A block of tokens is also one stored chunk.
 TOKENS_IN_BLOCK = 1 << 21
-ROWS_IN_BLOCK = 1 << 16
-COMMONEST = 10
-_METADATA_IN_BLOCK = 1 << 24
-# What a task holds for each token or word of the block that it writes.
-_BYTES_PER_TOKEN, _BYTES_PER_WORD = 24, 200
-
-
-class Cut(Protocol):
-    """All that a task needs to store the block of tokens or n-grams from `start` to `stop`."""
-
-    @property
-    def start(self) -> int: ...
-    @property
-    def stop(self) -> int: ...
-    def arrays(self) -> Arrays: ...
-    def inputs(self) -> list[ScratchArray]: ...
+# What a task holds for each token of the chunk that it writes.
+_BYTES_PER_TOKEN = 24
+# Segments and documents are gathered into scratch arrays of about these sizes.
+_SEGMENTS_AT_ONCE, _METADATA_AT_ONCE = 1 << 18, 1 << 21
 
 
 @dataclass(frozen=True)
-class Outline:
-    """A corpus that lacks only its `series` of blocks, each of which takes `task` bytes to make."""
+class TextBody:
+    """`ranks` turns the word numbers of each of the `chunks` into the corpus's. `block_segments`
+    counts the segments that start before each block, and then all of them."""
 
-    series: str
-    cuts: list[Cut]
-    task: int
-    layout: dict[str, list[Block]]
-    facts: dict[str, Any]
+    chunks: list[Chunk]
+    ranks: list[ScratchArray]
+    segment_starts: list[ScratchArray]
+    block_segments: list[int]
+    overlong_tokens: int
+    rejected_tokens: int
+    hard_wrapped_documents: int
 
+    @property
+    def tokens(self) -> int:
+        return sum(chunk.size for chunk in self.chunks)
 
-@dataclass(frozen=True)
-class TokenCut:
-    """`chunks` are those that reach into it, each with its batch's ranks and its first position."""
+    @property
+    def block_starts(self) -> Array:
+        return InMemory(_block_starts(self.tokens))
 
-    start: int
-    stop: int
-    chunks: list[tuple[Chunk, ScratchArray, int]]
+    @property
+    def task_bytes(self) -> int:
+        # A task may hold the ranks of two batches at once.
+        ranks_bytes = 2 * max(each.nbytes for each in self.ranks)
+        return _BYTES_PER_TOKEN * min(self.tokens, TOKENS_IN_BLOCK) + ranks_bytes
 
-    def inputs(self) -> list[ScratchArray]:
-        return [array for chunk, ranks, _ in self.chunks for array in (*chunk.arrays, ranks)]
-
-    def arrays(self) -> Arrays:
-        start, stop = self.start, self.stop
-        tokens = np.empty(stop - start, np.uint32)
-        segments = []
-        loaded = None
-        for chunk, ranks, offset in self.chunks:
-            if ranks is not loaded:
-                loaded, rank_of = ranks, ranks.read()
-            low, high = max(start, offset), min(stop, offset + chunk.size)
-            if low < high:
-                numbers = chunk.tokens()[low - offset : high - offset]
-                _look_up(rank_of, numbers, tokens[low - start : high - start])
-            segments.append(chunk.segments.read().astype(np.int64) + offset)
-        starts = np.concatenate(segments)
-        starts = starts[(start <= starts) & (starts < stop)]
-        # Blank lines start the same segment again.
-        return {"token": tokens, "segment": starts[np.diff(starts, prepend=-1) > 0]}
+    def added_to(self, corpus: CorpusResult) -> CorpusResult:
+        return replace(
+            corpus,
+            token=_Tokens(self.chunks, self.ranks),
+            segment_start=Joined(list(map(InScratch, self.segment_starts))),
+            block_segment=InMemory(np.array(self.block_segments, np.int64)),
+            segments=self.block_segments[-1],
+            overlong_tokens=self.overlong_tokens,
+            rejected_tokens=self.rejected_tokens or None,
+            hard_wrapped_documents=self.hard_wrapped_documents,
+        )
 
 
 def outline_text(
-    batches: Sequence[Batch], vocabulary: Vocabulary, join: Join, draft: Draft, run: Run
+    batches: Sequence[Batch], vocabulary: Vocabulary, join: Join, findings: ReadReport, run: Run
 ) -> Outline:
-    """Store the vocabulary and the documents, and cut the chunks, end to end, into blocks."""
+    run.plan("Storing the vocabulary", TABLE_TASK_BYTES, vocabulary.nbytes)
+    chunks = [chunk for batch in batches for chunk in batch.chunks]
     numbered = zip(batches, vocabulary.ranks, strict=True)
-    chunks = [(chunk, ranks) for batch, ranks in numbered for chunk in batch.chunks]
-    offsets = [0, *accumulate(chunk.size for chunk, _ in chunks)]
-    size = offsets[-1]
-    cuts: list[Cut] = []
-    for start in range(0, size, TOKENS_IN_BLOCK):
-        stop = min(start + TOKENS_IN_BLOCK, size)
-        # A chunk that ends at `start` may still mark a segment as starting there.
-        own = range(bisect_left(offsets, start, 1) - 1, bisect_left(offsets, stop))
-        cuts.append(TokenCut(start, stop, [(*chunks[i], offsets[i]) for i in own]))
-    # A task may hold the ranks of two batches at once.
-    ranks_bytes = 2 * max(each.nbytes for each in vocabulary.ranks)
-    task = _BYTES_PER_TOKEN * min(size, TOKENS_IN_BLOCK) + ranks_bytes
-    run.plan("Storing the vocabulary", _BYTES_PER_WORD * ROWS_IN_BLOCK, vocabulary.nbytes)
-    layout = {
-        "vocabulary": write_vocabulary(vocabulary, draft, run),
-        "documents": list(_document_blocks(batches, join.fields, draft)),
-    }
-    facts = {
-        "documents": layout["documents"][-1]["stop"],
-        "segments": 0,
-        "tokens": size,
-        "words": len(vocabulary),
-        "commonest": vocabulary.words(0, min(COMMONEST, len(vocabulary))),
-        "overlong_tokens": size - int(vocabulary.frequencies.sum()) - vocabulary.rejected,
-        **({"rejected_tokens": vocabulary.rejected} if vocabulary.rejected else {}),
-        "hard_wrapped_documents": 0,
-        **join.facts,
-    }
-    return Outline("tokens", cuts, task, layout, facts)
-
-
-def _document_blocks(
-    batches: Sequence[Batch], joined: Mapping[str, Mapping[str, str]], draft: Draft
-) -> Iterator[Block]:
-    """`joined` holds more metadata, by `path`."""
-
-    def with_joined(line: str) -> str:
-        """A document's own fields outrank the table's."""
-        own = json.loads(line)
-        return json.dumps(own | dict(joined.get(own.get("path"), {})) | own)
-
-    done = 0
-    starts: list[int] = []
-    lines: list[str] = []
-    for more_starts, more_lines in chain(documents_in(batches), [([], [])]):
-        starts += more_starts
-        lines += map(with_joined, more_lines) if joined else more_lines
-        sizes = np.cumsum(np.fromiter(map(len, lines), np.int64, len(lines)))
-        while lines:
-            count = min(int(np.searchsorted(sizes, _METADATA_IN_BLOCK)) + 1, ROWS_IN_BLOCK)
-            if more_starts and count > len(lines):
-                break
-            count = min(count, len(lines))
-            arrays: Arrays = {
-                "start": np.array(starts[:count], np.int64),
-                "metadata": lines[:count],
-            }
-            yield draft.write("documents", done, done + count, arrays)
-            del starts[:count], lines[:count]
-            done, sizes = done + count, sizes[count:] - sizes[count - 1]
-
-
-def write_vocabulary(vocabulary: Vocabulary, draft: Draft, run: Run) -> list[Block]:
-    def write(start: int) -> Block:
-        stop = min(start + ROWS_IN_BLOCK, len(vocabulary))
-        words, frequencies = vocabulary.words(start, stop), vocabulary.frequencies[start:stop]
-        return draft.write("vocabulary", start, stop, {"word": words, "frequency": frequencies})
-
-    return run.map(write, range(0, len(vocabulary), ROWS_IN_BLOCK), name="write")
+    ranks = [own for batch, own in numbered for _ in batch.chunks]
+    in_words = int(vocabulary.frequencies.sum())
+    body = TextBody(
+        chunks,
+        ranks,
+        *_segment_starts(chunks, run.scratch),
+        overlong_tokens=_offsets(chunks)[-1] - in_words - vocabulary.rejected,
+        rejected_tokens=vocabulary.rejected,
+        hard_wrapped_documents=findings.hard_wrapped_documents,
+    )
+    documents = DocumentTable.of(documents_in(batches), join.fields, run.scratch)
+    for chunk in chunks:
+        for array in chunk.segments, chunk.documents, chunk.metadata:
+            array.free()
+    return Outline(body, WordTable.of(vocabulary, run.scratch), documents, findings, join.unmatched)
 
 
 def documents_in(batches: Sequence[Batch]) -> Iterator[tuple[list[int], list[str]]]:
@@ -164,11 +100,70 @@ def documents_in(batches: Sequence[Batch]) -> Iterator[tuple[list[int], list[str
         starts += (chunk.documents.read() + np.int64(offset)).tolist()
         lines += chunk.metadata.read().tobytes().decode().split("\n")[:-1]
         offset, size = offset + chunk.size, size + len(chunk.metadata)
-        if size >= _METADATA_IN_BLOCK // 4:
+        if size >= _METADATA_AT_ONCE:
             yield starts, lines
             starts, lines, size = [], [], 0
     if starts:
         yield starts, lines
+
+
+def _segment_starts(
+    chunks: Sequence[Chunk], scratch: Scratch
+) -> tuple[list[ScratchArray], list[int]]:
+    """Where the segments that hold tokens start, and how many do so before each block boundary."""
+    offsets = _offsets(chunks)
+    boundaries = _block_starts(offsets[-1])
+    before = np.zeros(len(boundaries), np.int64)
+    stored, held, last = [], [], -1
+    for chunk, offset in zip(chunks, offsets, strict=False):
+        starts = chunk.segments.read() + np.int64(offset)
+        # Blank lines start the same segment again, and those at the very end start none.
+        starts = starts[(np.diff(starts, prepend=last) > 0) & (starts < offsets[-1])]
+        last = starts[-1] if len(starts) else last
+        before += np.searchsorted(starts, boundaries)
+        held.append(starts)
+        if sum(map(len, held)) >= _SEGMENTS_AT_ONCE or chunk is chunks[-1]:
+            stored.append(scratch.put(np.concatenate(held)))
+            held = []
+    return stored, before.tolist()
+
+
+def _offsets(chunks: Sequence[Chunk]) -> list[int]:
+    """The first position of each chunk, and then the number of positions."""
+    return [0, *accumulate(chunk.size for chunk in chunks)]
+
+
+def _block_starts(size: int) -> NDArray[np.int64]:
+    return np.append(np.arange(0, size, TOKENS_IN_BLOCK, dtype=np.int64), size)
+
+
+class _Tokens(Array):
+    """The corpus's word numbers, which are looked up as they are read."""
+
+    def __init__(self, chunks: Sequence[Chunk], ranks: Sequence[ScratchArray]) -> None:
+        self._chunks, self._ranks, self._offsets = chunks, ranks, _offsets(chunks)
+        super().__init__(self._offsets[-1:], np.uint32)
+        self.chunk_size = TOKENS_IN_BLOCK
+
+    def flat(self, start: int, stop: int) -> StringIds:
+        tokens, loaded = np.empty(stop - start, np.uint32), None
+        for i in _holding(self._offsets, start, stop):
+            if self._ranks[i] is not loaded:
+                loaded, rank_of = self._ranks[i], self._ranks[i].read()
+            offset = self._offsets[i]
+            low, high = max(start, offset), min(stop, self._offsets[i + 1])
+            numbers = self._chunks[i].tokens()[low - offset : high - offset]
+            _look_up(rank_of, numbers, tokens[low - start : high - start])
+        return tokens
+
+    def inputs(self, start: int, stop: int) -> list[ScratchArray]:
+        own = _holding(self._offsets, start, stop)
+        return [array for i in own for array in (self._chunks[i].packed_tokens, self._ranks[i])]
+
+
+def _holding(offsets: Sequence[int], start: int, stop: int) -> range:
+    """The numbers of the chunks from the one with position `start` to the one with `stop - 1`."""
+    return range(bisect_right(offsets, start) - 1, bisect_left(offsets, stop))
 
 
 @kernel

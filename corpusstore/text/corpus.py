@@ -5,46 +5,50 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from operator import itemgetter
-from typing import Any
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.storage.blocks import Block, by_block
-from corpusstore.storage.results import Result
+from corpusstore.storage.arrays import Array
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.tokenisers import Normaliser
 
 # The id of a position that holds no word.
 NO_WORD = 0xFFFFFFFF
 
 
-def segments_in(block: Block) -> int:
-    return block["arrays"]["segment"]["shape"][0]
+class Block(NamedTuple):
+    """A range of positions in which so many `segments` start, or of n-grams of one `order`.
+
+    Running text has the order 0.
+    """
+
+    start: int
+    stop: int
+    segments: int
+    order: int
 
 
 @dataclass(frozen=True)
 class StoredCorpus:
     """Frequency-ranked token ids with their segments, vocabulary and documents."""
 
-    result: Result
+    result: CorpusResult
 
     @property
     def size(self) -> int:
         """The number of positions, whether or not they hold a word."""
-        return self.result.facts["tokens"]
+        return self.result.tokens
 
     @property
     def vocabulary_size(self) -> int:
-        return self.result.facts["words"]
-
-    @property
-    def token_blocks(self) -> list[Block]:
-        return self.result.layout["tokens"]
+        return self.result.words
 
     @property
     def is_ngrams(self) -> bool:
-        return "ngrams" in self.result.layout
+        return self.result.ngrams is not None
 
     @property
     def normaliser(self) -> Normaliser:
@@ -52,51 +56,79 @@ class StoredCorpus:
 
     @property
     def document_count(self) -> int:
-        return self.result.layout["documents"][-1]["stop"]
+        return self.result.documents
+
+    @cached_property
+    def blocks(self) -> list[Block]:
+        starts, stops = self._block_starts[:-1], self._block_starts[1:]
+        if self.result.block_order is not None:
+            return list(map(Block, starts, stops, repeat(0), self.result.block_order[:].tolist()))
+        return list(map(Block, starts, stops, np.diff(self._block_segments).tolist(), repeat(0)))
+
+    @cached_property
+    def _block_starts(self) -> list[int]:
+        return self.result.block_start[:].tolist()
+
+    @cached_property
+    def _block_segments(self) -> list[int]:
+        return _present(self.result.block_segment)[:].tolist()
 
     def tokens(self, start: int, stop: int) -> Iterator[tuple[int, int, NDArray[np.uint32]]]:
         """Positions `start` to `stop`, a block at a time, each with its range."""
-        for block in self._holding(start, stop):
-            low, high = max(start, block["start"]), min(stop, block["stop"])
-            yield low, high, self.result.read(block, "token")[low - block["start"] :][: high - low]
+        for number in self._holding(start, stop):
+            low, high = max(start, self.blocks[number].start), min(stop, self.blocks[number].stop)
+            yield low, high, _present(self.result.token)[low:high]
 
     def segments(self, start: int, stop: int) -> NDArray[np.int64]:
         """Where the segments start that positions `start` to `stop` lie in."""
-        starts = np.concatenate(
-            [self.result.read(b, "segment") for b in self._holding(start, stop)]
-        )
-        earlier = (b for b in reversed(self._holding(0, start)) if segments_in(b))
-        while not len(starts) or starts[0] > start:
-            before = self.result.read(next(earlier), "segment")
-            starts = np.append(before[before <= start][-1:], starts)
+        own, before = self._holding(start, stop), self._block_segments
+        # The first may have started in an earlier block.
+        starts = _present(self.result.segment_start)[
+            max(before[own.start] - 1, 0) : before[own.stop]
+        ]
         return starts[np.searchsorted(starts, start, "right") - 1 : np.searchsorted(starts, stop)]
 
-    def _holding(self, start: int, stop: int) -> list[Block]:
-        first = bisect_right(self.token_blocks, start, key=itemgetter("stop"))
-        return self.token_blocks[
-            first : bisect_left(self.token_blocks, stop, key=itemgetter("start"))
-        ]
+    def _holding(self, start: int, stop: int) -> range:
+        """The numbers of the blocks that hold these positions."""
+        starts = self._block_starts
+        return range(bisect_right(starts, start) - 1, bisect_left(starts, min(stop, starts[-1])))
+
+    def ngrams(self, block: Block) -> tuple[NDArray[np.uint32], NDArray[Any], NDArray[Any]]:
+        """A row of words for each of a block's n-grams, their counts, and their documents."""
+        first = sum(
+            (each.stop - each.start) * each.order
+            for each in self.blocks
+            if each.stop <= block.start
+        )
+        last = first + (block.stop - block.start) * block.order
+        return (
+            _present(self.result.ngram_token)[first:last].reshape(-1, block.order),
+            _present(self.result.ngram_count)[block.start : block.stop],
+            _present(self.result.ngram_document)[block.start : block.stop],
+        )
 
     def vocabulary(self, name: str) -> Iterator[NDArray[Any]]:
-        """The `word` or `frequency` of each word, a block at a time, commonest first."""
-        return (self.result.read(block, name) for block in self.result.layout["vocabulary"])
+        """The `word` or `frequency` of each word, some thousands at a time, commonest first."""
+        column = getattr(self.result, name)
+        return (column[start:stop] for start, stop in self.result.word.grid.spans_along(0))
 
     def commonest(self, count: int, name: str = "word") -> NDArray[Any]:
-        """The first `count` entries of the vocabulary. Reads no block beyond them."""
-        blocks = [block for block in self.result.layout["vocabulary"] if block["start"] < count]
-        return np.concatenate([self.result.read(block, name) for block in blocks])[:count]
+        """The first `count` entries of the vocabulary. Reads no chunk beyond them."""
+        return getattr(self.result, name)[:count]
+
+    def words(self, numbers: NDArray[np.integer]) -> NDArray[np.object_]:
+        """The words with these numbers, and None for `NO_WORD`."""
+        return _taken(self.result.word, numbers)
 
     def frequency(self, word: str) -> int:
-        for block in self.result.layout["vocabulary"]:
-            for at in np.flatnonzero(self.result.read(block, "word") == word):
-                return int(self.result.read(block, "frequency")[at])
+        for start, stop in self.result.word.grid.spans_along(0):
+            for at in np.flatnonzero(self.result.word[start:stop] == word).tolist():
+                return int(self.result.frequency[start + at])
         return 0
 
     @cached_property
     def document_starts(self) -> NDArray[np.int64]:
-        return np.concatenate(
-            [self.result.read(b, "start") for b in self.result.layout["documents"]]
-        )
+        return self.result.document_start[:]
 
     def filled_documents(self) -> NDArray[np.bool_]:
         """Which documents hold any token."""
@@ -106,13 +138,31 @@ class StoredCorpus:
 
     def metadata(self, documents: NDArray[np.intp]) -> list[dict[str, str]]:
         """The metadata of the documents with these numbers."""
-        found = np.empty(len(documents), object)
-        for block, own in by_block(self.result.layout["documents"], documents):
-            found[own] = self.result.read(block, "metadata")[documents[own] - block["start"]]
-        return list(map(json.loads, found))
+        if self.result.document_metadata is None:
+            return [{} for _ in documents]
+        return list(map(json.loads, _taken(self.result.document_metadata, documents)))
 
     def documents(self) -> Iterator[tuple[int, dict[str, str]]]:
         """The first position and the metadata of each document."""
-        for block in self.result.layout["documents"]:
-            starts, metadata = (self.result.read(block, name) for name in ("start", "metadata"))
-            yield from zip(starts.tolist(), map(json.loads, metadata), strict=True)
+        starts, metadata = self.result.document_start, self.result.document_metadata
+        for low, high in (starts if metadata is None else metadata).grid.spans_along(0):
+            lines = repeat("{}") if metadata is None else metadata[low:high]
+            yield from zip(starts[low:high].tolist(), map(json.loads, lines), strict=False)
+
+
+def _present(variable: Array | None) -> Array:
+    """A variable that only running text has, or only n-grams. Callers ask `is_ngrams` first."""
+    assert variable is not None
+    return variable
+
+
+def _taken(strings: Array, numbers: NDArray[np.integer]) -> NDArray[np.object_]:
+    """The strings with these numbers, or None beyond the last. Each chunk is read at most once."""
+    found = np.empty(len(numbers), object)
+    order = np.argsort(numbers, kind="stable")
+    rising = numbers[order].astype(np.int64)
+    boundaries = np.append(np.arange(0, len(strings), strings.grid.chunk_size), len(strings))
+    for low, high in pairwise(np.unique(np.searchsorted(rising, boundaries)).tolist()):
+        first, last = int(rising[low]), int(rising[high - 1])
+        found[order[low:high]] = strings[first : last + 1][rising[low:high] - first]
+    return found

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from corpusstore.errors import BudgetError, InputError
 from corpusstore.text import compression
@@ -64,12 +64,16 @@ class DocumentBatch:
 class ReadReport:
     """What a reading task counted for the summary, what it left out, and its first faults."""
 
-    counted: Counter[str] = field(default_factory=Counter)
     skipped: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
+    hard_wrapped_documents: int = 0
+    sentences: int = 0
+    tokens_without_lemma: int = 0
 
     def add(self, other: "ReadReport") -> None:
-        self.counted.update(other.counted)
+        self.hard_wrapped_documents += other.hard_wrapped_documents
+        self.sentences += other.sentences
+        self.tokens_without_lemma += other.tokens_without_lemma
         self.skipped.update(other.skipped)
         self.faults = list(dict.fromkeys(self.faults + other.faults))[:_EXAMPLES]
 
@@ -86,10 +90,6 @@ class ReadReport:
             if not settings.skip_bad:
                 raise
             self.record_fault("broken files, from the fault on", str(error))
-
-    def facts(self) -> dict[str, Any]:
-        left_out = {"skipped": dict(sorted((+self.skipped).items())), "faults": self.faults}
-        return dict(self.counted) | {name: value for name, value in left_out.items() if value}
 
 
 @dataclass(frozen=True)
@@ -163,10 +163,6 @@ class OpenFile:
             raise error
         if is_over:
             self.findings.record_fault("broken records", str(error))
-
-    def count(self, fact: str, count: int = 1) -> None:
-        """Add to a number of the summary, such as `sentences`."""
-        self.findings.counted[fact] += count
 
     def skip(self, reason: str, count: int = 1) -> None:
         """Count what is left out by design. `reason` is a plural, such as "empty records"."""

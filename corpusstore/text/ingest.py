@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from corpusstore.compute.budget import MB
 from corpusstore.compute.progress import Bar
@@ -16,9 +16,11 @@ from corpusstore.errors import SettingError
 from corpusstore.settings import Resources, identity, option
 from corpusstore.storage import hierarchy, names, upkeep
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
-from corpusstore.storage.results import Result, digest
+from corpusstore.storage.results import digest
+from corpusstore.storage.stored_arrays import StoredArray
 from corpusstore.text import joins, naming
 from corpusstore.text.documents import OpenFile
 from corpusstore.text.encoder import encode
@@ -29,11 +31,10 @@ from corpusstore.text.ingest_graphs import (
     Encoded,
     Encoding,
     IngestState,
-    Layout,
     encode_files,
     outline_corpus,
     read_parts,
-    write_blocks,
+    write_chunks,
 )
 from corpusstore.text.ingest_plan import Input, ReadLimits, check_budget, reader_bytes
 from corpusstore.text.items import read_items
@@ -51,8 +52,8 @@ _log = logging.getLogger("corpusstore")
 class _LazyDraft:
     """Gives a draft, which it opens when first asked, making the store if need be."""
 
-    def __init__(self, location: Location, work: str | None, stack: ExitStack) -> None:
-        self._draft = Draft(location, "corpus", work)
+    def __init__(self, draft: Draft, stack: ExitStack) -> None:
+        self._draft = draft
         self._stack: ExitStack | None = stack
 
     def __call__(self) -> Draft:
@@ -79,13 +80,11 @@ class Ingest:
         self._location, self._name, self._replace = location, name, replace
         self._settings, self._resources, self._table = settings, resources, table
 
-    def files(self, sources: Sequence[SourceFile]) -> Result:
+    def files(self, sources: Sequence[SourceFile]) -> CorpusResult:
         """Read files, unless the same files were read in the same way before."""
         settings, fingerprint = self._settings, self._fingerprint(sources)
-        for known in names.history(self._location) if fingerprint else ():
-            stored = known.fingerprint == fingerprint and find(self._location, "corpus", known.key)
-            if stored and not _is_partial(stored):
-                return self._bind(stored, fingerprint)
+        if fingerprint and (stored := self._read_before(fingerprint)):
+            return self._bind(self._predecessor(stored) or stored, fingerprint)
         chosen = parts.first_format(sources, settings)
         holds = FORMATS[chosen].holds
         _check(settings, holds)
@@ -112,7 +111,7 @@ class Ingest:
             plan, normaliser, Input(chosen, size, fingerprint, reader_bytes(sources))
         )
 
-    def items(self, items: Any) -> Result:
+    def items(self, items: Any) -> CorpusResult:
         """Read a table's rows, or strings, token lists or mappings: each is a document."""
         _check(self._settings, TEXT)
         reading = OpenFile(io.BytesIO(), "The input", "", self._settings)
@@ -127,6 +126,17 @@ class Ingest:
             return batches, reading.findings
 
         return self._store(lambda _: [(task, 0)], normaliser, Input("text"))
+
+    def _read_before(self, fingerprint: str) -> CorpusResult | None:
+        """The corpus that the same files gave, unless reading them again would give more."""
+        for known in names.history(self._location):
+            stored = known.fingerprint == fingerprint and find(self._location, "corpus", known.key)
+            if stored and not _is_partial(stored):
+                return stored
+        return None
+
+    def _predecessor(self, corpus: CorpusResult) -> CorpusResult | None:
+        return None if self._replace else naming.predecessor(self._location, self._name, corpus)
 
     def _normaliser(self, tokens: Any) -> Normaliser:
         return Normaliser("given" if callable(tokens) else tokens, self._settings.keep_case)
@@ -158,7 +168,7 @@ class Ingest:
         plan: Callable[[int], list[tuple[Encoding, int]]],
         normaliser: Normaliser,
         given: Input,
-    ) -> Result:
+    ) -> CorpusResult:
         """`plan` gives the tasks for a number of workers, each with the bytes that it reads."""
         check_budget(given, self._resources)
         source, fingerprint = self._table, given.fingerprint
@@ -168,7 +178,7 @@ class Ingest:
         with ExitStack() as stack:
             # Small input that cannot be read leaves no empty store; nor does it need a checkpoint.
             is_early = hierarchy.exists(self._location) or (given.size or 0) > _SMALL_INPUT
-            draft = _LazyDraft(self._location, fingerprint, stack)
+            draft = _LazyDraft(Draft(self._location, "corpus", self._name, {}, fingerprint), stack)
             where = draft() if is_early or self._resources.scheduler else self._scratch_parent()
             with Run(self._resources, where, stage="ingest") as run:
                 state = run.checkpoint.load(*SAVED_TYPES) or IngestState(run.most_workers)
@@ -176,17 +186,21 @@ class Ingest:
                 if state.outline is None:
                     read_parts(plan(state.workers), state, offer, given, run)
                     encoded = [state.encoded[i] for i in sorted(state.encoded)]
-                    state.outline = outline_corpus(encoded, later, normaliser, table, draft, run)
+                    state.outline = outline_corpus(encoded, later, normaliser, table, run)
                     state.encoded = {}
                     offer(True)
-                layout, facts = write_blocks(state, offer, draft(), run)
-                key = digest("corpus", asdict(normaliser), _checksums(layout))
+                record = self._settings.record() | asdict(normaliser)
+                corpus = write_chunks(state, offer, record, draft(), run)
+                key = digest("corpus", asdict(normaliser), _checksums(corpus))
+                corpus = replace(corpus, key=key, origin=key)
+                if predecessor := self._predecessor(corpus):
+                    return self._bind_as_read(predecessor, corpus, fingerprint)
                 if fingerprint and self._is_taken(key):
                     # Run again with --replace or another name, the command has only to commit.
                     run.checkpoint.save(state)
                     draft().is_kept = True
                     names.check_free(self._location, self._name, key)
-            return self._commit(draft(), key, normaliser, layout, facts, fingerprint)
+            return self._commit(draft(), corpus, fingerprint)
 
     def _is_taken(self, key: str) -> bool:
         return not self._replace and names.current(self._location).get(self._name, key) != key
@@ -197,41 +211,43 @@ class Ingest:
             return None
         return next(each for each in (folder, *folder.absolute().parents) if each.is_dir())
 
-    def _commit(
-        self,
-        draft: Draft,
-        key: str,
-        normaliser: Normaliser,
-        layout: Layout,
-        facts: dict[str, Any],
-        fingerprint: str | None,
-    ) -> Result:
+    def _commit(self, draft: Draft, corpus: CorpusResult, fingerprint: str | None) -> CorpusResult:
+        key = corpus.key
         if (earlier := find(self._location, "corpus", key)) and _is_partial(earlier):
-            upkeep.delete(self._location, "corpus", key, earlier.draft)
-        stored = draft.commit(key, [], self._settings.record() | asdict(normaliser), facts, layout)
-        if faults := facts.get("faults"):
-            _log.warning("Passed over broken input, first: %s", faults[0])
+            upkeep.delete(self._location, "corpus", key, earlier.path)
+        stored = draft.commit(corpus)
         spare = naming.fallback_name(self._name, key)
         if self._is_taken(key):
             names.bind(self._location, names.Binding(spare, key))
             raise naming.name_taken_error(self._location, self._name, key)
-        # Other files may have given this corpus before, and their summary is not that of these.
-        is_own = stored.facts | {"commonest": []} == facts | {"commonest": []}
-        self._bind(stored, fingerprint if is_own else None)
+        stored = self._bind_as_read(stored, corpus, fingerprint)
         if names.current(self._location).get(spare) == key:
             names.unbind(self._location, spare)
-        return replace(stored, facts=facts)
+        return stored
 
-    def _bind(self, result: Result, fingerprint: str | None) -> Result:
+    def _bind_as_read(
+        self, stored: CorpusResult, read: CorpusResult, fingerprint: str | None
+    ) -> CorpusResult:
+        """Name a stored corpus, and return it with the summary of the input that was just `read`.
+
+        Other files may have given the same corpus before, and their summary is not that of these.
+        """
+        if read.faults:
+            _log.warning("Passed over broken input, first: %s", read.faults[0])
+        is_own = replace(stored, commonest=read.commonest).facts == read.facts
+        self._bind(stored, fingerprint if is_own else None)
+        return stored.with_contents(stored.variables, read.facts)
+
+    def _bind(self, result: CorpusResult, fingerprint: str | None) -> CorpusResult:
         names.bind(
             self._location, names.Binding(self._name, result.key, fingerprint), self._replace
         )
         return result
 
 
-def _is_partial(corpus: Result) -> bool:
+def _is_partial(corpus: CorpusResult) -> bool:
     """Whether it was copied from a publication, which has the key of the whole but less in it."""
-    return "withheld" in corpus.facts
+    return corpus.withheld is not None
 
 
 def _check(settings: IngestSettings, holds: str) -> None:
@@ -247,8 +263,6 @@ def _check(settings: IngestSettings, holds: str) -> None:
             raise SettingError(f"{option(name)} does not apply to n-grams; leave it out.")
 
 
-def _checksums(layout: Layout) -> dict[str, list[str]]:
-    return {
-        series: [entry["checksum"] for block in blocks for entry in block["arrays"].values()]
-        for series, blocks in layout.items()
-    }
+def _checksums(corpus: CorpusResult) -> dict[str, list[str]]:
+    arrays = cast(dict[str, StoredArray], corpus.variables)
+    return {name: array.record["checksums"] for name, array in arrays.items()}

@@ -1,20 +1,20 @@
-"""The graphs of an ingest: read the parts, merge their vocabularies, and write the blocks."""
+"""The graphs of an ingest: read the parts, merge their vocabularies, and write the chunks."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from corpusstore.compute.run import Run
 from corpusstore.errors import InputError
 from corpusstore.settings import NONE
-from corpusstore.storage.blocks import Block
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds import CorpusResult
+from corpusstore.storage.writing import WrittenChunk
 from corpusstore.text import joins
-from corpusstore.text.assembly import Cut, Outline, TokenCut, documents_in, outline_text
-from corpusstore.text.corpus import segments_in
+from corpusstore.text.assembly import TextBody, documents_in, outline_text
 from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import Batch, Chunk, encode
 from corpusstore.text.files import parts
@@ -24,7 +24,8 @@ from corpusstore.text.ingest_plan import Input, ReadLimits, plan_reading
 from corpusstore.text.known_formats import FORMATS, NGRAMS
 from corpusstore.text.ngrams.batches import NgramBatch, NgramChunk, Packed, encode_ngrams
 from corpusstore.text.ngrams.rows import Stretch
-from corpusstore.text.ngrams.storing import NgramCut, outline_ngrams
+from corpusstore.text.ngrams.storing import NgramBody, outline_ngrams
+from corpusstore.text.outline import DocumentTable, Lines, Outline, WordTable
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 from corpusstore.text.vocabulary import merge_vocabularies
@@ -32,7 +33,6 @@ from corpusstore.text.vocabulary import merge_vocabularies
 Encoded = tuple[list[Any], ReadReport]
 # Reads one part of the input.
 Encoding = Callable[[Run, ReadLimits], Encoded]
-Layout = dict[str, list[Block]]
 
 
 @dataclass
@@ -42,11 +42,12 @@ class IngestState:
     workers: int
     encoded: dict[int, Encoded] = field(default_factory=dict)
     outline: Outline | None = None
-    blocks: list[Block] = field(default_factory=list)
+    written: dict[str, WrittenChunk] = field(default_factory=dict)
 
 
-_OF_NGRAMS = NgramBatch, NgramChunk, NgramCut, Packed, Stretch
-SAVED_TYPES = IngestState, ReadReport, Counter, Batch, Chunk, Outline, TokenCut, *_OF_NGRAMS
+_OF_NGRAMS = NgramBatch, NgramChunk, NgramBody, Packed, Stretch
+_OF_OUTLINE = Outline, TextBody, WordTable, DocumentTable, Lines, joins.Unmatched
+SAVED_TYPES = IngestState, ReadReport, Counter, Batch, Chunk, *_OF_OUTLINE, *_OF_NGRAMS
 
 
 def encode_files(
@@ -120,7 +121,6 @@ def outline_corpus(
     settings: IngestSettings,
     normaliser: Normaliser,
     table: tuple[list[joins.MetadataRow], str] | None,
-    draft: Callable[[], Draft],
     run: Run,
 ) -> Outline:
     """The steps that need all parts at once. `table` is the rows of metadata, and their file."""
@@ -136,16 +136,13 @@ def outline_corpus(
         vocabulary = merge_vocabularies(kept, run)
         if not len(vocabulary):
             raise _no_words(findings)
-        join = joins.Join({}, {})
+        join = joins.Join({})
         if table:
             join = joins.join(table[0], joins.paths(documents_in(kept)), table[1])
-        return with_findings(outline_text(kept, vocabulary, join, draft(), run))
-
-    def with_findings(outline: Outline) -> Outline:
-        return replace(outline, facts=outline.facts | findings.facts())
+        return outline_text(kept, vocabulary, join, findings, run)
 
     if FORMATS[settings.format].holds == NGRAMS:
-        return with_findings(outline_ngrams(batches, findings, draft, run))
+        return outline_ngrams(batches, findings, run)
     return run.alone(of_text, "vocabulary")
 
 
@@ -166,30 +163,18 @@ def _filter(
     return batches
 
 
-def write_blocks(
-    state: IngestState, offer: Callable[[bool], None], draft: Draft, run: Run
-) -> tuple[Layout, dict[str, Any]]:
-    """Store the blocks of the cuts that are left in `state`, and complete its outline."""
-    outline = state.outline
-    assert outline is not None
-    series, left = outline.series, outline.cuts
-
-    def write(cut: Cut) -> Block:
-        block = draft.write(series, cut.start, cut.stop, cut.arrays())
-        run.advance(cut.stop - cut.start)
-        return block
-
-    def note(cut: Cut, block: Block) -> None:
-        left.remove(cut)
-        state.blocks.append(block)
-        offer(False)
-
-    run.plan("Storing the corpus", outline.task)
-    run.begin("Storing the corpus", sum(cut.stop - cut.start for cut in left))
-    run.map(write, left, note, lambda cut: cut.inputs(), name="write")
-    blocks = sorted(state.blocks, key=lambda block: block["start"])
-    segments = {"segments": sum(map(segments_in, blocks))} if series == "tokens" else {}
-    return {series: blocks} | outline.layout, outline.facts | segments
+def write_chunks(
+    state: IngestState,
+    offer: Callable[[bool], None],
+    settings: dict[str, Any],
+    draft: Draft,
+    run: Run,
+) -> CorpusResult:
+    """Store the chunks of the outline that `state` does not list as written."""
+    assert state.outline is not None
+    run.plan("Storing the corpus", state.outline.task_bytes)
+    corpus = state.outline.result(draft.location, settings)
+    return draft.write(corpus, run, state.written, lambda: offer(False))
 
 
 def _no_words(findings: ReadReport) -> InputError:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from corpusstore.errors import InputError
 from corpusstore.tables.workbooks import is_workbook, sheet_text
@@ -27,11 +26,20 @@ MetadataRow = dict[str, str]
 
 
 @dataclass(frozen=True)
+class Unmatched:
+    """How many files have no row and how many rows no file, with some of their names."""
+
+    files: int
+    rows: int
+    examples: list[str]
+
+
+@dataclass(frozen=True)
 class Join:
-    """The fields to add for each path, and what to report of the paths and rows left over."""
+    """The fields to add for each path, and what was left over if there was a table."""
 
     fields: dict[str, MetadataRow]
-    facts: dict[str, Any]
+    unmatched: Unmatched | None = None
 
 
 def read_metadata_table(source: SourceFile, settings: IngestSettings) -> list[MetadataRow]:
@@ -124,10 +132,8 @@ def join(rows: list[MetadataRow], paths: Collection[str], label: str) -> Join:
         for row in rows
         if _matching_name(row.get(column, ""), known_names) not in used
     ]
-    facts: dict[str, Any] = {"files_without_row": len(files), "rows_without_file": len(unused)}
-    if files or unused:
-        facts["unmatched"] = files[:_EXAMPLES] + unused[:_EXAMPLES]
-    return Join({path: by_key[key] for path, key in keys.items() if key is not None}, facts)
+    unmatched = Unmatched(len(files), len(unused), files[:_EXAMPLES] + unused[:_EXAMPLES])
+    return Join({path: by_key[key] for path, key in keys.items() if key is not None}, unmatched)
 
 
 def _normalise_path(path: str) -> str:

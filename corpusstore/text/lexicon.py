@@ -1,7 +1,5 @@
 """A compiled hash table that numbers byte strings in order of first appearance."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,7 +7,6 @@ from corpusstore.compute.kernels import eight_bytes, kernel, prefetch
 
 Bytes = NDArray[np.uint8]
 StringIds = NDArray[np.uint32]
-Value = TypeVar("Value", bound=np.generic)
 
 # Kernels read whole words, so every text and the arena end in this many spare bytes.
 PADDING = 16
@@ -96,7 +93,7 @@ class Lexicon:
         _place(self._keys[: self.size], self._slots)
 
 
-def grown(array: NDArray[Value], length: int, used: int) -> NDArray[Value]:
+def grown[Value: np.generic](array: NDArray[Value], length: int, used: int) -> NDArray[Value]:
     """`array`, or a longer one with the same first `used` rows. Unused rows cost no memory."""
     if length <= len(array):
         return array

@@ -4,9 +4,13 @@ import json
 from collections.abc import Sequence
 from contextlib import closing
 
+import numpy as np
+
 from corpusstore.errors import StoreError
 from corpusstore.settings import NONE
 from corpusstore.storage import names
+from corpusstore.storage.arrays import Array
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find, listed
 from corpusstore.text.corpus import StoredCorpus
@@ -48,7 +52,7 @@ def _first_document_differs(
 ) -> bool:
     """Whether the first document of `sources` has metadata that the corpus's first one lacks."""
     is_filtered = settings.drop_duplicates or settings.require_words != NONE
-    is_unknown = corpus.is_ngrams or "withheld" in corpus.result.facts
+    is_unknown = corpus.is_ngrams or corpus.result.withheld is not None
     if is_filtered or is_unknown or not sources or any(each.size is None for each in sources):
         return False
     if holds == NGRAMS:
@@ -61,6 +65,28 @@ def _first_document_differs(
         )
     _, stored = next(corpus.documents())
     return not json.loads(first.partition(b"\n")[0]).items() <= stored.items()
+
+
+def predecessor(location: Location, name: str, corpus: CorpusResult) -> CorpusResult | None:
+    """The corpus called `name`, if it is what 0.3.0 stored for the text that gave `corpus`.
+
+    That has another key and no spellings, but a program that ingests its text again must go on.
+    """
+    key = names.current(location).get(name, corpus.key)
+    held = None if key == corpus.key else find(location, "corpus", key)
+    if held is None or StoredCorpus(held).normaliser != StoredCorpus(corpus).normaliser:
+        return None
+    old, new = held.variables, corpus.variables
+    is_same = old.keys() == new.keys() and all(_are_equal(old[each], new[each]) for each in old)
+    return held if is_same else None
+
+
+def _are_equal(first: Array, second: Array) -> bool:
+    """Their checksums cannot tell, since the two may be cut into chunks at different places."""
+    return first.shape == second.shape and all(
+        np.array_equal(first[start:stop], second[start:stop])
+        for start, stop in first.grid.spans_along(0)
+    )
 
 
 def fallback_name(name: str, key: str) -> str:

@@ -102,7 +102,7 @@ def _segments(document: Document, file: OpenFile) -> Iterator[bytes]:
     if boundary == "auto":
         boundary = "paragraph" if head is not None and is_hard_wrapped(head) else "line"
         if boundary == "paragraph" and document.metadata is not None:
-            file.count("hard_wrapped_documents")
+            file.findings.hard_wrapped_documents += 1
     segments = segmented(pieces, boundary, document.label)
     if settings.skip_bad:
         segments = (_drop_undecodable_words(piece, file) for piece in segments)

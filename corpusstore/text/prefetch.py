@@ -2,12 +2,9 @@
 
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
-def prefetched(items: Iterator[Item]) -> Generator[Item, None, None]:
+def prefetched[Item](items: Iterator[Item]) -> Generator[Item, None, None]:
     """The same items, each made in another thread while the one before it is in use."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)

@@ -55,10 +55,9 @@ class Vocabulary:
     def nbytes(self) -> int:
         return self.arena.nbytes + 24 * len(self)
 
-    def words(self, start: int, stop: int) -> list[str]:
-        """Decoded in one call, each with the newline that follows it in the arena."""
-        lines = _gathered(self.arena, self.starts[start:stop], self.stops[start:stop])
-        return lines.tobytes().decode().split("\n")[:-1]
+    def lines(self, start: int, stop: int) -> Bytes:
+        """A range of the words, each with the newline that follows it in the arena."""
+        return _gathered(self.arena, self.starts[start:stop], self.stops[start:stop])
 
 
 @dataclass(frozen=True)

@@ -156,7 +156,7 @@ def test_bnc_header_is_metadata_and_multiwords_are_searched(store):
         </bncDoc>"""
     corpus = read(store, text, "a.xml")
     assert segments_of(corpus) == [["up", "to", "it"]]
-    assert corpus.result.facts["sentences"] == 2
+    assert corpus.result.sentences == 2
     described = {"year": "1991", "mode": "spoken", "type": "CONVRSN", "genre": "S conv"}
     assert metadata_of(corpus) == [{"path": "a.xml", "id": "K1", "title": '"A" & B', **described}]
 
@@ -178,7 +178,7 @@ def test_a_broken_line_is_named_or_skipped(store, name, line):
         read(store, text, name)
     corpus = read(store, text, name, skip_bad=True)
     assert segments_of(corpus) == FORMS["word"]
-    assert corpus.result.facts["skipped"]["broken records"] == 1
+    assert corpus.result.skipped["broken records"] == 1
 
 
 def test_cut_xml_is_named(store):
@@ -237,7 +237,7 @@ def test_a_paragraph_may_start_inside_a_conllu_sentence(store):
     text = "".join([*rows, row(3, "c"), row(4, "d"), "\n", row(1, "e")])
     corpus = read(store, text, "a.conllu", boundary="paragraph")
     assert segments_of(corpus) == [["a"], ["b"], ["c", "d", "e"]]
-    assert corpus.result.facts["sentences"] == 2
+    assert corpus.result.sentences == 2
     assert segments_of(read(store, text, "a.conllu")) == [["a", "b", "c", "d"], ["e"]]
 
 

@@ -16,7 +16,7 @@ from reference import ranked, segments_of, snapshot, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import InputError
-from corpusstore.text import assembly, documents, encoder
+from corpusstore.text import assembly, documents, encoder, outline
 from corpusstore.text.compression import zstd
 from corpusstore.text.files import parts
 
@@ -212,7 +212,7 @@ def test_words_are_ranked_by_frequency_then_code_point(store, monkeypatch, bucke
     monkeypatch.setattr(documents, "PIECE", 9999)
     monkeypatch.setattr(encoder, "PIECE", 9999)
     monkeypatch.setattr(encoder._Encoder, "nbytes", 10**10)
-    monkeypatch.setattr(assembly, "ROWS_IN_BLOCK", 1000)
+    monkeypatch.setattr(outline, "WORDS_IN_CHUNK", 1000)
     rng = random.Random(0)
     words = [
         "p" * rng.choice([0, 7, 8, 15, 30]) + "".join(rng.choices("abé中𐐨", k=rng.randint(1, 6)))
@@ -281,10 +281,10 @@ def test_base64_keeps_one_position(store, size):
     assert segments_of(corpus) == [["a", None, "b", *["word"] * 99]]
 
 
-def test_documents_with_much_metadata_fill_several_blocks(store, monkeypatch):
-    monkeypatch.setattr(assembly, "_METADATA_IN_BLOCK", 100)
+def test_documents_with_much_metadata_fill_several_chunks(store, monkeypatch):
+    monkeypatch.setattr(outline, "METADATA_IN_CHUNK", 110)
     corpus = cs.ingest(store, [{"text": "a", "note": f"{i:039}"} for i in range(9)])
-    assert [block["stop"] for block in corpus.result.layout["documents"]] == [2, 4, 6, 8, 9]
+    assert corpus.result.document_metadata.grid.chunk_shape == (2,)
     assert (
         list(corpus.documents().note.astype(int)) == list(corpus.documents().start) == [*range(9)]
     )

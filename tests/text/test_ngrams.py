@@ -70,8 +70,8 @@ def rows_of(corpus, year=None):
     words = dict(enumerate(corpus.vocabulary().word)) | {NO_WORD: None}
     years = [fields.get("year") for _, fields in StoredCorpus(corpus.result).documents()]
     found = Counter()
-    for block in corpus.result.layout["ngrams"]:
-        columns = (corpus.result.read(block, name) for name in ("token", "count", "document"))
+    stored = StoredCorpus(corpus.result)
+    for columns in map(stored.ngrams, stored.blocks):
         for row, count, document in zip(*(each.tolist() for each in columns), strict=True):
             if year in (None, years[document]):
                 found[tuple(words[token] for token in row)] += count
@@ -82,7 +82,7 @@ def test_uncensored_ngrams_give_back_the_ngrams_and_vocabulary_of_the_words(stor
     corpus, words = read(store, web1t(sentences())), list(map(words_of, sentences()))
     assert rows_of(corpus) == runs(words, range(1, 9))
     assert vocabulary_of(corpus) == ranked(words)
-    assert corpus.result.facts["tokens"] == sum(map(len, words))
+    assert corpus.result.tokens == sum(map(len, words))
 
 
 @pytest.mark.parametrize("tokens", ["words", "letters", "whitespace"])
@@ -116,7 +116,7 @@ def test_only_true_tags_are_tags(store):
     content = "".join(f"{word}\t2000\t1\t1\n" for word in kept + tagged)
     corpus = read(store, content, format="google-books", tokens="whitespace", keep_case=True)
     assert sorted(corpus.vocabulary().word) == sorted(kept)
-    assert corpus.result.facts["skipped"] == {"lines of tagged n-grams": 4}
+    assert corpus.result.skipped == {"lines of tagged n-grams": 4}
 
 
 def test_unknown_words_keep_their_position_and_counts_pass_32_bits(store):
@@ -166,7 +166,7 @@ def test_an_order_that_stands_alone_keeps_rows_of_its_own_length(store):
     corpus = read(store, "a , b c\t1\n, a b c\t2\n<S> a b c\t3\nb </S> <S> c\t4\na b c d\t5\n")
     expected = {("a", "b", "c", None): 1, ("b", None, None, None): 4, ("a", "b", "c", "d"): 5}
     assert rows_of(corpus) == expected
-    assert corpus.result.facts["orders"] == [4]
+    assert corpus.result.orders == [4]
 
 
 @pytest.mark.parametrize("packed", [False, True])
@@ -186,7 +186,7 @@ def test_indexes_totals_and_the_second_copy_of_the_unigrams_are_skipped(store, p
         archive.add("web")
     corpus = cs.ingest(store, "web.tar", format="web1t") if packed else cs.ingest(store, "web")
     assert rows_of(corpus) == {("a",): 2, ("b",): 3, ("a", "b"): 1}
-    assert corpus.result.facts["skipped"] == {
+    assert corpus.result.skipped == {
         "files of indexes, totals and notes": 3,
         "files that repeat the unigrams": 1,
     }
@@ -196,7 +196,7 @@ def test_the_corpus_does_not_depend_on_pieces_chunks_or_batches(tmp_path, monkey
     monkeypatch.setattr(ngrams, "ROWS_IN_BLOCK", 50)
     content = google_books({1900: sentences(1)[:20], 1901: sentences(1)[:30]}, 2)
     whole = read(tmp_path / "one", content, format="google-books")
-    assert max(block["stop"] - block["start"] for block in whole.result.layout["ngrams"]) == 50
+    assert max(block.stop - block.start for block in StoredCorpus(whole.result).blocks) == 50
     monkeypatch.setattr(documents, "PIECE", 5000)
     monkeypatch.setattr(ngram_batches, "_VALUES_IN_CHUNK", 100)
     assert read(tmp_path / "chunks", content, format="google-books").key == whole.key
@@ -224,7 +224,7 @@ def test_a_broken_line_is_named_or_skipped_whole(store, kind, line):
         read(store, f"{good}{line}\n{good}", format=kind)
     corpus = read(store, f"{good}{line}\n{good}", format=kind, skip_bad=True)
     assert rows_of(corpus) == {("a",): 4}
-    assert corpus.result.facts["skipped"] == {"broken records": 1}
+    assert corpus.result.skipped == {"broken records": 1}
 
 
 @pytest.mark.parametrize("content", ["", "a_NOUN\t1999\t1\t1\n", ", .\t1999\t1\t1\n"])

@@ -88,10 +88,9 @@ def documents(
     for (_, metadata), group in groupby(_number_documents(events), lambda each: each[0]):
         pieces = (piece for _, piece in group)
         yield Document(file.label, {"path": file.name, **metadata}, pieces)
-    file.count("sentences", int(state[_SENTENCES]))
+    file.findings.sentences += int(state[_SENTENCES])
     file.skip("punctuation tokens", int(state[_PUNCTUATION]))
-    if state[_UNLEMMATISED]:
-        file.count("tokens_without_lemma", int(state[_UNLEMMATISED]))
+    file.findings.tokens_without_lemma += int(state[_UNLEMMATISED])
 
 
 def _number_documents(

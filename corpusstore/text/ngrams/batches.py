@@ -44,11 +44,12 @@ class Packed:
         return cls(content, stops, [array.dtype.name for array in arrays])
 
     def read(self) -> list[NDArray[Any]]:
-        parts = np.split(self.content.read(), self.stops[:-1])
-        return [
-            np.frombuffer(bytearray(PACKING.decode(part) if len(part) else b""), kind)
-            for part, kind in zip(parts, self.types, strict=True)
-        ]
+        return [self.array(number) for number in range(len(self.stops))]
+
+    def array(self, number: int) -> NDArray[Any]:
+        part = self.content.read(*[0, *self.stops][number : number + 2])
+        unpacked = PACKING.decode(part) if len(part) else b""
+        return np.frombuffer(bytearray(unpacked), self.types[number])
 
 
 @dataclass(frozen=True)

@@ -1,68 +1,124 @@
-"""Ranks the words of encoded n-grams, and stores their rows in blocks that depend only on them."""
+"""Ranks the words of encoded n-grams, and puts their rows end to end, one order after another."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpusstore.compute.budget import MB
 from corpusstore.compute.run import Run
-from corpusstore.compute.scratch import ScratchArray
+from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.errors import InputError
-from corpusstore.storage.blocks import Arrays, Block
-from corpusstore.storage.drafts import Draft
-from corpusstore.text.assembly import COMMONEST, Cut, Outline, write_vocabulary
+from corpusstore.storage.arrays import Array, InMemory, Joined
+from corpusstore.storage.kinds import CorpusResult
+from corpusstore.storage.writing import WRITE_TASK_BYTES
 from corpusstore.text.corpus import NO_WORD
 from corpusstore.text.documents import ReadReport
 from corpusstore.text.formats.ngram_names import repeated_unigrams
 from corpusstore.text.lexicon import StringIds
 from corpusstore.text.ngrams.batches import NgramBatch
 from corpusstore.text.ngrams.rows import NgramRows, Stretch, Sums, word_rows
+from corpusstore.text.outline import DocumentTable, Outline, WordTable
 from corpusstore.text.vocabulary import Vocabulary, merge_vocabularies
 
 ROWS_IN_BLOCK = 1 << 19
 # Pairs add up to a multiple of this, which must still fit in 63 bits.
 _LARGEST_TOTAL = 1e17
 _CHUNK_BYTES, _BYTES_PER_WORD, _BYTES_PER_SUM = 40 * MB, 24, 8
-_COPIES_OF_SPELLINGS = 3
+_COPIES_OF_WORDS = 3
+# The places of a stretch's packed arrays.
+_TOKENS, _REPEATS, _YEARS, _COUNTS = range(4)
 
 
 @dataclass(frozen=True)
-class NgramCut:
-    """A block takes rows `low` to `high` of each of its stretches. `ranks` and `documents` turn
-    their words and years into the corpus's numbers."""
+class NgramBody:
+    """`ranks` and `documents` turn the words and years of `stretches` into the corpus's numbers."""
 
-    start: int
-    stop: int
-    taken: list[tuple[Stretch, int, int]]
+    stretches: list[Stretch]
     ranks: ScratchArray
     documents: ScratchArray
+    tokens: int
+    unknown_tokens: int
 
-    def inputs(self) -> list[ScratchArray]:
-        return [stretch.packed.content for stretch, _, _ in self.taken]
+    @property
+    def block_starts(self) -> Array:
+        sizes = (size for _, size in self._blocks())
+        return InMemory(np.array([0, *accumulate(sizes)], np.int64))
 
-    def arrays(self) -> Arrays:
-        rank_of, document_of = self.ranks.read(), self.documents.read()
-        columns = []
-        for stretch, low, high in self.taken:
-            tokens, repeats, years, counts = stretch.packed.read()
-            tokens = rank_of.take(tokens, mode="clip").reshape(-1, stretch.order)
-            if len(tokens) < stretch.size:
-                tokens = tokens.repeat(repeats, axis=0)
-            columns.append((tokens[low:high], counts[low:high], document_of[years[low:high]]))
-        token, count, document = map(np.concatenate, zip(*columns, strict=True))
-        return {"token": token, "count": count, "document": document}
+    @property
+    def task_bytes(self) -> int:
+        return self.ranks.nbytes + _CHUNK_BYTES + WRITE_TASK_BYTES
+
+    def added_to(self, corpus: CorpusResult) -> CorpusResult:
+        tokens, years, counts = (
+            Joined([_Column(stretch, column) for stretch in self.stretches])
+            for column in (_TOKENS, _YEARS, _COUNTS)
+        )
+        orders = [order for order, _ in self._blocks()]
+        return replace(
+            corpus,
+            ngram_token=_Renumbered(tokens, self.ranks),
+            ngram_count=counts,
+            ngram_document=_Renumbered(years, self.documents),
+            block_order=InMemory(np.array(orders, np.int64)),
+            ngrams=len(counts),
+            orders=sorted(set(orders)),
+            unknown_tokens=self.unknown_tokens,
+        )
+
+    def _blocks(self) -> list[tuple[int, int]]:
+        """The order and size of each: full blocks of each order in turn, and one for its rest."""
+        rows: Counter[int] = Counter()
+        for stretch in self.stretches:
+            rows[stretch.order] += stretch.size
+        return [
+            (order, min(size - start, ROWS_IN_BLOCK))
+            for order, size in rows.items()
+            for start in range(0, size, ROWS_IN_BLOCK)
+        ]
 
 
-def outline_ngrams(
-    batches: Sequence[NgramBatch], findings: ReadReport, draft: Callable[[], Draft], run: Run
-) -> Outline:
-    """Store the vocabulary and the years, and cut the rows into blocks.
+class _Column(Array):
+    """The tokens, the years or the counts of a stretch's rows."""
 
-    What is left out is added to `findings`.
-    """
+    def __init__(self, stretch: Stretch, column: int) -> None:
+        width = stretch.order if column == _TOKENS else 1
+        super().__init__([stretch.size * width], stretch.packed.types[column])
+        self._stretch, self._column = stretch, column
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        packed = self._stretch.packed
+        values = packed.array(self._column)
+        if len(values) < len(self):  # An n-gram's tokens are packed once for all its years.
+            values = values.reshape(-1, self._stretch.order).repeat(packed.array(_REPEATS), axis=0)
+        return values.reshape(-1)[start:stop]
+
+    def inputs(self, start: int, stop: int) -> list[ScratchArray]:
+        return [self._stretch.packed.content]
+
+
+class _Renumbered(Array):
+    """The entries of `table` at `numbers`. Its last entry serves all larger numbers too."""
+
+    def __init__(self, numbers: Array, table: ScratchArray) -> None:
+        super().__init__(numbers.shape, table.dtype)
+        self._numbers, self._table = numbers, table
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        return self._table.read().take(self._numbers.flat(start, stop), mode="clip")
+
+    def inputs(self, start: int, stop: int) -> list[ScratchArray]:
+        return self._numbers.inputs(start, stop)
+
+
+def outline_ngrams(batches: Sequence[NgramBatch], findings: ReadReport, run: Run) -> Outline:
+    """What is left out is added to `findings`."""
     repeated = repeated_unigrams({chunk.label for batch in batches for chunk in batch.chunks})
     findings.skipped["files that repeat the unigrams"] += len(repeated)
     batches = [
@@ -70,15 +126,15 @@ def outline_ngrams(
         for batch in batches
     ]
     orders = sorted({n for batch in batches for chunk in batch.chunks for n in chunk.orders})
-    spellings, ranks = run.alone(partial(_merged, batches, run), "vocabulary")
-    parts = _word_rows(batches, ranks, orders, run) if len(spellings[-1]) else []
+    merged, ranks = run.alone(partial(_merged, batches, run), "vocabulary")
+    parts = _word_rows(batches, ranks, orders, run) if len(merged[-1]) else []
     if not any(part.stretches for part in parts):
         raise InputError(
             "The input holds no untagged n-gram that starts and ends with a word; check the files."
         )
     if sum(part.total for part in parts) > _LARGEST_TOTAL:
         raise InputError(f"The counts add up to over {_LARGEST_TOTAL:.0e}; check the files.")
-    return run.alone(partial(_outline, spellings, parts, draft(), run), "vocabulary")
+    return run.alone(partial(_outline, merged, parts, findings, run), "vocabulary")
 
 
 def _merged(
@@ -108,33 +164,25 @@ def _word_rows(
 
 
 def _outline(
-    spellings: list[ScratchArray], parts: Sequence[NgramRows], draft: Draft, run: Run
+    merged: list[ScratchArray], parts: Sequence[NgramRows], findings: ReadReport, run: Run
 ) -> Outline:
-    words, size = len(spellings[-1]), sum(each.nbytes for each in spellings)
-    fixed = _COPIES_OF_SPELLINGS * size + _BYTES_PER_WORD * words
+    words, size = len(merged[-1]), sum(each.nbytes for each in merged)
+    fixed = _COPIES_OF_WORDS * size + _BYTES_PER_WORD * words
     run.plan(f"A vocabulary of {words:,} words", _CHUNK_BYTES, fixed)
     frequencies = _frequencies(parts, words)
-    vocabulary, ranks = _ranked(spellings, frequencies[:-1])
+    vocabulary, ranks = _ranked(merged, frequencies[:-1])
     by_year = sum(np.array(part.years.read()) for part in parts)
     documents = np.cumsum(np.any(by_year, axis=0), dtype=np.uint32) - 1
     stretches = [stretch for part in parts for stretch in part.stretches]
-    cuts = list(_cuts(stretches, run.scratch.put(ranks), run.scratch.put(documents)))
-    rows, orders = cuts[-1].stop, sorted({stretch.order for stretch in stretches})
-    layout = {
-        "vocabulary": write_vocabulary(vocabulary, draft, run),
-        "documents": [_write_years(np.asarray(by_year), draft)],
-    }
-    facts = {
-        "documents": layout["documents"][0]["stop"],
-        "ngrams": rows,
-        "orders": orders,
-        "tokens": int(frequencies.sum()),
-        "words": len(vocabulary),
-        "commonest": vocabulary.words(0, min(COMMONEST, len(vocabulary))),
-        "unknown_tokens": int(frequencies[-1]),
-    }
-    task = 2 * ranks.nbytes + _CHUNK_BYTES + (12 * orders[-1] + 40) * min(rows, ROWS_IN_BLOCK)
-    return Outline("ngrams", cuts, task, layout, facts)
+    body = NgramBody(
+        sorted(stretches, key=lambda each: each.order),
+        run.scratch.put(ranks),
+        run.scratch.put(documents),
+        tokens=int(frequencies.sum()),
+        unknown_tokens=int(frequencies[-1]),
+    )
+    years = _years(np.asarray(by_year), run.scratch)
+    return Outline(body, WordTable.of(vocabulary, run.scratch), years, findings)
 
 
 def _frequencies(parts: Sequence[NgramRows], size: int) -> Sums:
@@ -152,37 +200,19 @@ def _frequencies(parts: Sequence[NgramRows], size: int) -> Sums:
     return frequencies
 
 
-def _ranked(spellings: list[ScratchArray], frequencies: Sums) -> tuple[Vocabulary, StringIds]:
+def _ranked(merged: list[ScratchArray], frequencies: Sums) -> tuple[Vocabulary, StringIds]:
     """The words by falling frequency, and the new rank of each, followed by NO_WORD."""
     order = np.argsort(-frequencies, kind="stable")[: np.count_nonzero(frequencies)]
     ranks = np.full(len(frequencies) + 1, NO_WORD, np.uint32)
     ranks[order] = np.arange(len(order), dtype=np.uint32)
-    arena, starts, stops = (each.read() for each in spellings)
+    arena, starts, stops = (each.read() for each in merged)
     return Vocabulary(arena, starts[order], stops[order], frequencies[order], [], 0), ranks
 
 
-def _cuts(
-    stretches: Sequence[Stretch], ranks: ScratchArray, documents: ScratchArray
-) -> Iterator[Cut]:
-    """Full blocks of each order in turn, and one for what is left of it."""
-    start = size = 0
-    taken: list[tuple[Stretch, int, int]] = []
-    for stretch in sorted(stretches, key=lambda each: each.order):
-        low = 0
-        while low < stretch.size:
-            if taken and (size == ROWS_IN_BLOCK or stretch.order != taken[0][0].order):
-                yield NgramCut(start, start + size, taken, ranks, documents)
-                start, size, taken = start + size, 0, []
-            high = min(stretch.size, low + ROWS_IN_BLOCK - size)
-            taken.append((stretch, low, high))
-            size, low = size + high - low, high
-    yield NgramCut(start, start + size, taken, ranks, documents)
-
-
-def _write_years(by_year: Sums, draft: Draft) -> Block:
+def _years(by_year: Sums, scratch: Scratch) -> DocumentTable:
     """A document for each year, as long as that year's largest total in any order."""
     sizes = by_year.max(axis=0)
     years = np.flatnonzero(sizes)
     metadata = [json.dumps({"year": str(year)} if year else {}) for year in years]
     starts = np.cumsum(sizes[years]) - sizes[years]
-    return draft.write("documents", 0, len(years), {"start": starts, "metadata": metadata})
+    return DocumentTable.of([(starts.tolist(), metadata)], {}, scratch)
