@@ -1,36 +1,36 @@
-"""A store in one HDF5 file: the same groups, with datasets in place of Zarr's arrays."""
+"""A store in one HDF5 file, which offers the same few operations as a folder.
+
+A small file, such as `zarr.json`, is an attribute of the group or dataset that stands for its
+folder.
+"""
 
 import atexit
 import io
-import json
 import threading
 import traceback
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.storage import datasets
 from corpusstore.storage.grids import Grid
 
-try:
-    from isal import isal_zlib as zlib
-except ImportError:  # It has no wheel for Windows on ARM.
-    import zlib  # type: ignore[no-redef]
-
-# The attribute that holds the text of a group's zarr.json.
-METADATA = "zarr.json"
-_ATTRIBUTES = METADATA, "json", "encoding-type", "encoding-version", "shape"
+# NetCDF allows no slash in the name of an attribute.
+_SEPARATOR = ":"
+# The attributes by which HDF5 ties variables to their dimensions.
+_OF_SCALES = "CLASS", "NAME", "REFERENCE_LIST", "DIMENSION_LIST"
 # The first version to give its own structures checksums. Every HDF5 since 2016 reads it.
 _VERSIONS = "v110", "v110"
 # Bounds on HDF5's own bytes: for each group or dataset, and for all that it holds back.
 _OVERHEAD = 1 << 13
 _MARGIN = 1 << 20
-_FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
-_NONSENSE: Any = KeyError, RuntimeError, ValueError, AttributeError, TypeError, zlib.error
+_NONSENSE = KeyError, RuntimeError, ValueError, AttributeError, TypeError
 _dropped: list[tuple[h5py.File, IO[bytes]]] = []
 
 
@@ -54,46 +54,69 @@ class Hdf5:
             _close(self._file, self._source)
 
     def read(self, path: str, start: int = 0, stop: int | None = None) -> bytes | None:
-        group = self._node(path.rpartition("/")[0])
-        if not (group and METADATA in group.attrs):
+        node, name = self._attribute(path)
+        if node is None or name not in node.attrs:
             return None
-        return group.attrs[METADATA].encode(errors="surrogateescape")
+        return node.attrs[name].encode(errors="surrogateescape")
 
     def children(self, group: str) -> list[str]:
-        return list(self._node(group) or [])
+        node, prefix = self._attribute(f"{group}/")
+        if not isinstance(node, h5py.Dataset):
+            return list(node or [])
+        below = (name.removeprefix(prefix) for name in node.attrs if name.startswith(prefix))
+        return list({name.partition(_SEPARATOR)[0] for name in below})
 
     def contents(self) -> set[str]:
-        """The path of each group, dataset and link, and as PATH@NAME each foreign attribute."""
+        """The path of each group, dataset, link and attribute."""
         root, paths = self._node(""), [""]
         root.visit_links(paths.append)
-        nodes = {path: root.get(path or "/") for path in paths}
-        return set(paths) | {
-            f"{path}@{name}"
-            for path, node in nodes.items()
-            for name in getattr(node, "attrs", ())
-            if name not in _ATTRIBUTES
+        attributes = {
+            f"{path}/{name.replace(_SEPARATOR, '/')}".lstrip("/")
+            for path in paths
+            for name in getattr(root.get(path or "/"), "attrs", ())
+            if name not in _OF_SCALES
         }
+        return attributes | set(paths[1:])
 
     def create(self, path: str, content: bytes) -> None:
         if self.read(path) is None:
             self.replace(path, content)
 
     def replace(self, path: str, content: bytes) -> None:
-        root = self._node("")
-        self._reserve(len(content))
-        group = root.require_group(path.rpartition("/")[0] or "/")
-        group.attrs[METADATA] = content.decode()
+        node, name = self._attribute(path)
+        self.reserve(len(content))
+        node.attrs[name] = content.decode()
+
+    def delete(self, paths: Collection[str]) -> None:
+        """Delete attributes, and then each group or dataset here that holds nothing more."""
+        self.reserve(0, nodes=len(paths))
+        for node, name in map(self._attribute, paths):
+            if node is not None and name in node.attrs:
+                del node.attrs[name]
+        parents = {str(parent) for path in paths for parent in PurePosixPath(path).parents[:-1]}
+        for path in sorted({*paths, *parents}, reverse=True):
+            node = self._node(path)
+            is_bare = len(node or ()) == 0 if isinstance(node, h5py.Group) else path in paths
+            if node is not None and is_bare and not node.attrs:
+                del self._node("")[path]
+
+    def new_group(self, path: str) -> Any:
+        """An h5py group. NetCDF lists what it holds in the order in which that was made."""
+        group = self._node("")
+        for name in path.split("/"):
+            group = group[name] if name in group else group.create_group(name, track_order=True)
+        return group
+
+    def require_scalar(self, name: str, value: int, attributes: Mapping[str, str]) -> None:
+        if self._node(name) is None:
+            self.reserve(0)
+            self._node("").create_dataset(name, data=np.int8(value)).attrs.update(attributes)
 
     def chunk(self, path: str, grid: Grid, number: int) -> NDArray[Any] | None:
         """A chunk's flat values, or None if there is no readable dataset of this shape."""
         try:
             dataset = self._node(path)
-            if dataset.shape != grid.shape:
-                return None
-            if dataset.dtype != object:
-                return _numbers(dataset, grid, number)
-            decode = json.loads if "json" in dataset.attrs else bytes.decode
-            return np.array(list(map(decode, dataset[grid.selection(number)].tolist())), object)
+            return datasets.read(dataset, grid, number) if dataset.shape == grid.shape else None
         except Exception as error:
             if self.is_damage(error):
                 return None
@@ -104,50 +127,24 @@ class Hdf5:
         """Whether HDF5 made no sense of a file, as opposed to the disk or the network failing."""
         if type(error) is OSError:
             return error.errno is None
-        return isinstance(error, _NONSENSE)
+        return isinstance(error, (*_NONSENSE, datasets.DecompressionError))
 
-    def write_block(
-        self,
-        path: str,
-        arrays: Mapping[str, NDArray[Any]],
-        attributes: Mapping[str, Any],
-        chunks: Mapping[str, bytes],
-    ) -> dict[str, int]:
-        """Fill a group with datasets, and return the bytes that each takes.
-
-        Those that are to be compressed come as `chunks` too, made by `packed` in any thread.
-        """
-        group = self._node(path)
-        if "encoding-type" in attributes:
-            group.attrs.update(attributes)
-        sizes = {}
-        for name, values in arrays.items():
-            if values.dtype == object:
-                # HDF5 ends a string at NUL.
-                escaped = "\0" in "".join(values)
-                texts = list(map(json.dumps, values)) if escaped else values
-                self._reserve(48 * len(values) + 2 * len("".join(texts).encode()))
-                dataset = group.create_dataset(name, values.shape, h5py.string_dtype(), texts)
-                dataset.attrs.update({"json": True} if escaped else {})
-            elif name in chunks:
-                self._reserve(len(chunks[name]))
-                filters = {"chunks": values.shape, "shuffle": True, "compression": 1}
-                dataset = group.create_dataset(name, values.shape, values.dtype, **filters)
-                dataset.id.write_direct_chunk((0,) * values.ndim, chunks[name])
-            else:
-                self._reserve(values.nbytes)
-                dataset = group.create_dataset(name, data=values)
-            sizes[name] = dataset.id.get_storage_size()
-        return sizes
-
-    def _reserve(self, size: int) -> None:
+    def reserve(self, size: int, nodes: int = 1) -> None:
         """Take the room for `size` more bytes now, as HDF5 crashes when one of its writes fails.
 
         What it does not use, it cuts off as it closes the file.
         """
-        self._needed += size + _OVERHEAD
+        self._needed += size + nodes * _OVERHEAD
         while self._source.seek(0, io.SEEK_END) < self._needed + _MARGIN:
             self._source.write(bytes(_MARGIN))
+
+    def _attribute(self, path: str) -> tuple[Any, str]:
+        """The node that would hold a file, and the name of the attribute."""
+        top, _, rest = path.partition("/")
+        if rest and isinstance(node := self._node(top), h5py.Dataset):
+            return node, rest.replace("/", _SEPARATOR)
+        folder, _, name = path.rpartition("/")
+        return self._node(folder), name
 
     def _node(self, path: str) -> Any:
         with self._lock:
@@ -167,10 +164,10 @@ class Hdf5:
         try:
             self._source, self._needed = source, source.seek(0, io.SEEK_END)
             if self.is_open_to_write:  # Opening writes too.
-                self._reserve(0)
+                self.reserve(0)
                 source.truncate(self._needed - _OVERHEAD)
-            versions = _VERSIONS if self.is_open_to_write else None
-            self._file = h5py.File(source, self._mode, libver=versions)
+            options = {"libver": _VERSIONS, "track_order": True} if self.is_open_to_write else {}
+            self._file = h5py.File(source, self._mode, **options)
         except BaseException as error:
             # h5py's frames hold an object that HDF5 would crash on if it outlasted Python.
             traceback.clear_frames(error.__traceback__)
@@ -180,33 +177,6 @@ class Hdf5:
             raise
         # HDF5 calls the Python file as it closes, so that must happen before Python ends.
         self._finalizer = weakref.finalize(self, _drop, self._file, source)
-
-
-def packed(values: NDArray[Any]) -> bytes:
-    """Numbers as HDF5's filters shuffle and gzip leave them, which every reader has.
-
-    ISA-L is five times as fast as the zlib within HDF5, and needs no turn at h5py's one lock.
-    """
-    planes = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
-    return zlib.compress(np.ascontiguousarray(planes).data, 1)
-
-
-def _numbers(dataset: Any, grid: Grid, number: int) -> NDArray[Any]:
-    """The reverse of `packed`. What is plain, or was repacked by another tool, is left to HDF5."""
-    pipeline = dataset.id.get_create_plist()
-    filters = [pipeline.get_filter(i)[0] for i in range(pipeline.get_nfilters())]
-    selection = grid.selection(number)
-    if dataset.chunks == grid.chunk_shape and filters == _FILTERS:
-        skipped, chunk = dataset.id.read_direct_chunk([each.start for each in selection])
-        if not skipped:
-            values = np.empty(grid.chunk_size, dataset.dtype)
-            planes = zlib.decompressobj().decompress(chunk, values.nbytes)
-            places = values.reshape(-1).view(np.uint8).reshape(-1, values.itemsize).T
-            for i, plane in enumerate(np.frombuffer(planes, np.uint8).reshape(places.shape)):
-                places[i] = plane  # One copy of all would run along the short axis.
-            start, stop = grid.span(number)
-            return values[: stop - start]
-    return dataset[selection].reshape(-1)
 
 
 def _drop(file: h5py.File, source: IO[bytes]) -> None:

@@ -221,7 +221,7 @@ class Location:
 
     @property
     def _changing(self) -> Folder | Bucket:
-        """An HDF5 file that is being rewritten can `create` and `replace` as well."""
+        """An HDF5 file that is being rewritten can `create`, `replace` and `delete` as well."""
         if not self.is_listed and not getattr(self._files, "is_open_to_write", False):
             raise read_only(self)
         return cast(Folder | Bucket, self._files)

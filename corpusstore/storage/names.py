@@ -9,6 +9,8 @@ from corpusstore.storage import name_records
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result
 
+UNNAMED = "unnamed"
+
 
 @dataclass(frozen=True)
 class Binding:
@@ -60,7 +62,7 @@ def name_of(*results: Result) -> str:
             found += [each.name for each in history(result.location) if each.key == result.origin][
                 :1
             ]
-    return "+".join(dict.fromkeys(found)) or "unnamed"
+    return "+".join(dict.fromkeys(found)) or UNNAMED
 
 
 def check_name(name: str) -> None:

@@ -33,6 +33,12 @@ def path_without_attempt(corpus: str, kind: str, settings: Mapping[str, Any]) ->
     return f"{folder}/{label}"
 
 
+def corpus_folder(path: str) -> str | None:
+    """The first part of a result's path. Paths of format 1 do not tell the corpus."""
+    folder = path.partition("/")[0]
+    return None if _RESERVED.fullmatch(folder) else folder
+
+
 def result_folders(location: Location) -> list[str]:
     """The paths that results and drafts have taken."""
     folders = [name for name in location.children() if _FOLDER.fullmatch(name)]

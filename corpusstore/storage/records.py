@@ -18,11 +18,13 @@ NAMES, MANIFESTS = f"{FOLDER}/names", f"{FOLDER}/results"
 
 def start(location: Location) -> None:
     """Make the array whose folder holds the records, unless it is there."""
-    if location.read(f"{FOLDER}/{GROUP_FILE}") is None:
+    about: dict[str, Any] = {"long_name": "the version of the store's format"}
+    if location.is_hdf5:
+        location.archive.require_scalar(FOLDER, FORMAT, about)
+    elif location.read(f"{FOLDER}/{GROUP_FILE}") is None:
         import zarr
 
         files: dict[str, Any] = {}
-        about: dict[str, Any] = {"long_name": "the version of the store's format"}
         zarr.create_array(files, shape=(), dtype="int8", fill_value=FORMAT, attributes=about)
         location.replace(f"{FOLDER}/{GROUP_FILE}", files[GROUP_FILE].to_bytes())
 
@@ -30,6 +32,12 @@ def start(location: Location) -> None:
 def file_of(record: str) -> str:
     """Each record has a folder of its own, since a disk can create that only if it is absent."""
     return f"{record}/record.json"
+
+
+def files(location: Location) -> list[str]:
+    """Where the names and manifests are. A folder that someone else made may lack its file."""
+    folders = NAMES, MANIFESTS
+    return [file_of(f"{folder}/{name}") for folder in folders for name in location.children(folder)]
 
 
 def read(location: Location, record: str) -> dict[str, Any] | None:

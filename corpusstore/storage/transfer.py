@@ -1,16 +1,15 @@
 """Writing results into another store. Every chunk is checked on its way."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from corpusstore.errors import StoreError
-from corpusstore.storage import builds, format1, hierarchy, names, paths, records, upkeep
+from corpusstore.storage import builds, format1, hierarchy, names, paths, publications, records
 from corpusstore.storage.arrays import Advance
 from corpusstore.storage.drafts import Draft
-from corpusstore.storage.location import GROUP_FILE, Location, group_file, read_only
-from corpusstore.storage.manifests import find
-from corpusstore.storage.results import Result
+from corpusstore.storage.location import GROUP_FILE, Location, read_only
+from corpusstore.storage.manifests import find, find_all
+from corpusstore.storage.results import FORMAT, Result
 
 
 def add(
@@ -29,10 +28,12 @@ def add(
             names.check_free(destination, name, key)
         new = [each for each in results if _lacks(destination, each)]
     with _writing(destination, afresh=False) as location:
-        hierarchy.prepare(location)
+        _prepare(location)
         for result in new:
-            with _draft(location, result, bindings) as draft:
-                draft.commit(draft.copy(result, advance))
+            # A control has no name, and stays beside the corpus that it was made from.
+            name = _name(result, bindings) or paths.corpus_folder(result.path)
+            with _copying(location, result, name, advance):
+                pass
         _bind(location, bindings)
         _record_builds(location, results, bindings, replace)
     return new
@@ -52,39 +53,15 @@ def publish(
         hierarchy.start(location, None if is_there and location.is_listed else {"published": {}})
         old = paths.result_folders(location)
         # What was published before stays until its successor has been written whole.
-        with ExitStack() as open_drafts:
-            copies = []
+        with ExitStack() as uncommitted:
             for result in results:
-                draft = open_drafts.enter_context(_draft(location, result, bindings))
-                copies.append((draft, draft.copy(result, advance)))
+                name = _name(result, bindings)
+                uncommitted.enter_context(_copying(location, result, name, advance))
             if is_there and location.is_listed:
-                _withdraw(location, old)
-            for draft, copy in copies:
-                draft.commit(copy)
+                publications.withdraw(location, old)
         _bind(location, bindings)
         _record_builds(location, results, bindings, replace)
-        hierarchy.start(location, {"published": _index(location)})
-
-
-def _withdraw(location: Location, old: list[str]) -> None:
-    """Mark a publication as unfinished, and delete its records and the results at `old`."""
-    root = location.attributes("") or {}
-    root["corpusstore"]["published"] = {}
-    location.replace(GROUP_FILE, group_file(root))
-    upkeep.empty(location, old)
-    # No result is left to be rewritten, so this only clears away the rest of format 1.
-    format1.migrate(location, lambda _: None)
-
-
-def _index(location: Location) -> dict[str, str]:
-    """The checksum of every record, by its path."""
-    files = (
-        records.file_of(f"{folder}/{name}")
-        for folder in (records.NAMES, records.MANIFESTS)
-        for name in location.children(folder)
-    )
-    contents = {file: location.read(file) for file in files}
-    return {file: hashlib.sha256(it).hexdigest() for file, it in contents.items() if it}
+        publications.finish(location)
 
 
 def _check_replaceable(destination: Location, replace: bool) -> None:
@@ -97,6 +74,22 @@ def _check_replaceable(destination: Location, replace: bool) -> None:
         raise StoreError(
             f"{destination.address} has been published before; add --replace to publish it anew."
         )
+    if destination.file and (added := _additions(destination)):
+        raise StoreError(
+            f"{destination.address} holds {min(added)!r}, which corpusstore did not write; "
+            "publish to a new file."
+        )
+
+
+def _additions(location: Location) -> set[str]:
+    """What others have put into an HDF5 file, and would be lost with it."""
+    from corpusstore.storage import netcdf
+
+    own = {GROUP_FILE, records.FOLDER, f"{records.FOLDER}/long_name", *records.files(location)}
+    own.update(format1.own_hdf5_paths(location))
+    for result in find_all(location):
+        own.update(netcdf.own_paths(result) if result.format == FORMAT else ())
+    return location.archive.contents() - own
 
 
 def _lacks(destination: Location, result: Result) -> bool:
@@ -131,10 +124,42 @@ def _record_builds(
                 builds.record(location, build)
 
 
-def _draft(location: Location, result: Result, bindings: Sequence[names.Binding]) -> Draft:
-    """Its path tells only a name that travels with it."""
-    name = next((each.name for each in bindings if each.key == result.origin), "unnamed")
-    return Draft(location, result.kind, name, result.settings)
+def _name(result: Result, bindings: Sequence[names.Binding]) -> str | None:
+    """Only a name that travels with a result may show in its path."""
+    return next((each.name for each in bindings if each.key == result.origin), None)
+
+
+def _prepare(location: Location) -> None:
+    """Make the destination ready for results, which migrates a store of an earlier format."""
+
+    def rewrite(result: Result) -> None:
+        with _copying(location, result, names.name_of(result), lambda _: None):
+            pass
+
+    if not location.is_hdf5:
+        return hierarchy.prepare(location)
+    hierarchy.start(location, {} if location.attributes("") is None else None)
+    format1.migrate(location, rewrite)
+
+
+@contextmanager
+def _copying(
+    location: Location, result: Result, name: str | None, advance: Advance
+) -> Iterator[None]:
+    """Write a result's variables on entry. By the exit, it has been committed."""
+    name = name or names.UNNAMED
+    if location.is_hdf5:
+        from corpusstore.storage import netcdf
+
+        # With the attempt of the source, the copy has the same path.
+        label = paths.path_without_attempt(name, result.kind, result.settings)
+        netcdf.store(location, result, f"{label}-{result.path[-paths.ATTEMPT_DIGITS :]}", advance)
+        yield
+    else:
+        with Draft(location, result.kind, name, result.settings) as draft:
+            copy = draft.copy(result, advance)
+            yield
+            draft.commit(copy)
 
 
 @contextmanager

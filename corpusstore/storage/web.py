@@ -18,7 +18,7 @@ from corpusstore.storage.ranges import RangedFile
 
 _ROOT = "zarr.json"
 _HDF5_SIGNATURE = b"\x89HDF\r\n\x1a\n"
-_INDEXED = "names/", "results/"
+_RECORDS = "corpusstore"
 _RANGE = re.compile(r"bytes (?P<first>\d+)-\d+/(?P<size>\d+)", re.IGNORECASE)
 _log = logging.getLogger("corpusstore")
 
@@ -83,7 +83,7 @@ class Site:
         self._known: dict[str, bytes | None] = {}
 
     def read(self, path: str, start: int = 0, stop: int | None = None) -> bytes | None:
-        if path != _ROOT and not path.startswith(_INDEXED):
+        if path != _ROOT and path.partition("/")[0] not in self._indexed_folders:
             content = self._fetch(path)
             return content and content[start:stop]
         if path not in self._known:
@@ -106,6 +106,11 @@ class Site:
                 f"{public(self._url)} is not a published store; a server can offer what "
                 "`corpusstore catalog publish` writes, or an HDF5 file."
             ) from None
+
+    @cached_property
+    def _indexed_folders(self) -> set[str]:
+        """The index lists all that they hold, so the server is not asked for anything else."""
+        return {_RECORDS, *(path.partition("/")[0] for path in self._index)}
 
     def _indexed(self, path: str) -> bytes | None:
         if path not in self._index:

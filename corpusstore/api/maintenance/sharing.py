@@ -20,7 +20,7 @@ from corpusstore.selection.superseded import current_names, superseded_keys
 from corpusstore.storage import hierarchy, names, transfer
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.manifests import find_all
-from corpusstore.storage.results import Result
+from corpusstore.storage.results import SPELLINGS, TEXT, Result
 
 _MOST_LABELS = 20
 _log = logging.getLogger("corpusstore")
@@ -84,22 +84,25 @@ def publish(
     """Write counts and factors as a read-only store for others, and log all that travels.
 
     `chosen` are corpus names, keys or handles; the default is every corpus. `include` adds "text",
-    "metadata" or "lists". `replace` lets this take the place of an earlier publication.
+    its "spellings", "metadata" or "lists". `replace` lets this take the place of an earlier
+    publication.
 
     >>> publish("work.zarr", "public/wiki.zarr", "wiki")
     """
     extras = [include] if isinstance(include, str) else list(include)
     if unknown := [extra for extra in extras if extra not in privacy.EXTRAS]:
         raise SettingError(f"Cannot include {unknown[0]!r}; use {', '.join(privacy.EXTRAS)}.")
+    if SPELLINGS in extras and TEXT not in extras:
+        raise SettingError("Spellings are part of the text; add --include text.")
     location, target = _ends(source, destination)
     log, stored = names.history(location), find_all(location)
     superseded = superseded_keys(log, stored)
     results, log = _selected(location, chosen or list(current_names(location)), log, stored)
     # What was made of replaced text travels only if it is chosen by its own key.
     left_out = superseded - {getattr(choice, "key", choice) for choice in chosen}
-    results = [it for it in results if it.kind in ("counts", "factors") and it.key not in left_out]
+    results = [it for it in results if it.kind in privacy.CONTENTS and it.key not in left_out]
     results = _without_outdated(results)
-    if "text" in extras:
+    if TEXT in extras:
         origins = {binding.key for binding in log}
         results[:0] = [each for each in stored if each.kind == "corpus" and each.key in origins]
     origins = {result.origin for result in results}
@@ -185,7 +188,7 @@ def _allow_list(
         f"  settings: {', '.join(sorted(settings))}",
         "  sizes, hashes, times of creation and software versions",
     ]
-    if "text" in extras and any("where" in result.settings for result in results):
+    if TEXT in extras and any("where" in result.settings for result in results):
         lines.append("  the text of every document, also of those that --where left out")
     left = [f"{about} ({extra})" for extra, about in privacy.EXTRAS.items() if extra not in extras]
     return lines + [f"Left out unless you --include it: {'; '.join(left)}."] * bool(left)

@@ -4,7 +4,7 @@ It presents their results as the same dataclasses that format 2 gives, so that t
 query as they are. A writable store is migrated at its first write, by copying each of those results.
 """
 
-from corpusstore.storage.format1.migration import begin_migration, delete, migrate, remains
+from corpusstore.storage.format1.migration import begin_migration, delete, discard, migrate, remains
 from corpusstore.storage.format1.reading import (
     NAMES,
     find,
@@ -12,17 +12,20 @@ from corpusstore.storage.format1.reading import (
     is_present,
     listed,
     name_record,
+    own_hdf5_paths,
 )
 
 __all__ = [
     "NAMES",
     "begin_migration",
     "delete",
+    "discard",
     "find",
     "holds_names",
     "is_present",
     "listed",
     "migrate",
     "name_record",
+    "own_hdf5_paths",
     "remains",
 ]

@@ -66,8 +66,7 @@ def migrate(location: Location, rewrite: Callable[[Result], None]) -> None:
         if unfinished.remove:
             unfinished.remove()
     if is_complete:
-        location.delete([f"{NAMES}/{entry}/{GROUP_FILE}" for entry in location.children(NAMES)])
-        _mark_root(location, is_migrating=False)
+        _finish(location)
 
 
 def delete(location: Location, kind: str, key: str) -> None:
@@ -75,15 +74,28 @@ def delete(location: Location, kind: str, key: str) -> None:
     if reading.is_present(location):
         delete_manifest = partial(location.delete, [reading.manifest_file(kind, key)])
         with suppress(DamagedError):
-            if result := reading.find(location, kind, key):
+            result = reading.find(location, kind, key)
+            if result and location.is_hdf5:
+                location.delete(set(reading.hdf5_paths(location, kind, key)))
+            elif result:
                 remove_committed(location, result.path, delete_manifest)
         delete_manifest()
 
 
+def discard(location: Location) -> None:
+    """Delete all results and names of format 1 in a folder, so that it can be published anew."""
+    if reading.is_present(location):
+        begin_migration(location)
+        for kind, _, key in (name.partition("-") for name in reading.listed(location)):
+            location.delete([reading.manifest_file(kind, key)])
+        for draft in _drafts(location):
+            remove_draft(location, draft)
+        _finish(location)
+
+
 def remains(location: Location) -> Iterator[Remains]:
     """The drafts that a run or a removal left unfinished. No later release can resume them."""
-    drafts = filter(DRAFT.fullmatch, (f"{DATA}/{name}" for name in location.children(DATA)))
-    claimed = [draft for draft in drafts if location.children(f"{draft}/{RUN}/claims")]
+    claimed = [draft for draft in _drafts(location) if location.children(f"{draft}/{RUN}/claims")]
     # The blocks that a damaged manifest lists would look abandoned.
     with suppress(DamagedError):
         names = (name.partition("-") for name in reading.listed(location) if claimed)
@@ -92,6 +104,15 @@ def remains(location: Location) -> Iterator[Remains]:
             size = sum(file.size for file in leftovers(location, draft).values())
             is_dead = Claim(location, draft).is_free(SILENCE)
             yield Remains(draft, size, partial(_remove, location, draft) if is_dead else None)
+
+
+def _drafts(location: Location) -> Iterator[str]:
+    return filter(DRAFT.fullmatch, (f"{DATA}/{name}" for name in location.children(DATA)))
+
+
+def _finish(location: Location) -> None:
+    location.delete([f"{NAMES}/{entry}/{GROUP_FILE}" for entry in location.children(NAMES)])
+    _mark_root(location, is_migrating=False)
 
 
 def _remove(location: Location, draft: str) -> bool:

@@ -6,14 +6,14 @@ Its manifests are the attributes of the groups in `results`, its names those of 
 
 import re
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from corpusstore.errors import DamagedError
 from corpusstore.storage.arrays import Array
-from corpusstore.storage.format1.blocks import Blocks, Migratable
+from corpusstore.storage.format1.blocks import Block, Blocks, Migratable
 from corpusstore.storage.format1.layouts import VARIABLES_OF_KIND, facts_of
 from corpusstore.storage.kinds import KINDS
 from corpusstore.storage.location import GROUP_FILE, Location
@@ -23,6 +23,7 @@ NAMES, MANIFESTS, DATA = "names", "results", "data"
 # The root has this entry from the start of a migration until its last result has been copied.
 MIGRATING = "migrating"
 DRAFT = re.compile(r"data/\w+(-[0-9a-f]{12})?-[0-9a-f]{16}")
+_BLOCK_ATTRIBUTES = GROUP_FILE, "encoding-type", "encoding-version", "shape"
 _PROVENANCE = "format", "kind", "key", "origin", "inputs", "settings", "created", "software"
 # No store goes back to format 1, so the roots of these need not be read again.
 _without_format_1: weakref.WeakSet[Location] = weakref.WeakSet()
@@ -53,6 +54,38 @@ def listed(location: Location) -> list[str]:
 
 def manifest_file(kind: str, key: str) -> str:
     return f"{MANIFESTS}/{kind}-{key}/{GROUP_FILE}"
+
+
+def hdf5_paths(location: Location, kind: str, key: str) -> Iterator[str]:
+    """The groups, datasets and attributes of a result in an HDF5 file."""
+    manifest = location.attributes(f"{MANIFESTS}/{kind}-{key}") or {}
+    yield from (f"{MANIFESTS}/{kind}-{key}", manifest_file(kind, key))
+    yield from (manifest["draft"], f"{manifest['draft']}/{GROUP_FILE}")
+    for block in _blocks_in(manifest["layout"]):
+        yield block["path"]
+        for name in (*_BLOCK_ATTRIBUTES, *block["arrays"]):
+            yield f"{block['path']}/{name}"
+        yield from (f"{block['path']}/{name}/json" for name in block["arrays"])
+
+
+def own_hdf5_paths(location: Location) -> Iterator[str]:
+    """All that is of format 1 in an HDF5 file."""
+    if is_present(location):
+        entries = (f"{NAMES}/{entry}" for entry in location.children(NAMES))
+        for group in (NAMES, MANIFESTS, DATA, *entries):
+            if location.attributes(group) is not None:
+                yield from (group, f"{group}/{GROUP_FILE}")
+        for kind, _, key in (name.partition("-") for name in listed(location)):
+            if find(location, kind, key):
+                yield from hdf5_paths(location, kind, key)
+
+
+def _blocks_in(node: Any) -> Iterator[Block]:
+    if isinstance(node, dict) and "arrays" in node:
+        yield cast(Block, node)
+    elif isinstance(node, dict | list):
+        for child in node.values() if isinstance(node, dict) else node:
+            yield from _blocks_in(child)
 
 
 def find(
