@@ -12,7 +12,7 @@ import weakref
 from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import h5py
 import numpy as np
@@ -135,8 +135,10 @@ class Hdf5:
         What it does not use, it cuts off as it closes the file.
         """
         self._needed += size + nodes * _OVERHEAD
-        while self._source.seek(0, io.SEEK_END) < self._needed + _MARGIN:
-            self._source.write(bytes(_MARGIN))
+        # Opened anew, as other threads may be reading from HDF5's own position in the file.
+        with cast(IO[bytes], self._opener()) as file:
+            while file.seek(0, io.SEEK_END) < self._needed + _MARGIN:
+                file.write(bytes(_MARGIN))
 
     def _attribute(self, path: str) -> tuple[Any, str]:
         """The node that would hold a file, and the name of the attribute."""
