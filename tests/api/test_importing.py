@@ -13,7 +13,6 @@ from reference import cells, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import InputError, SettingError, StoreError
-from corpusstore.matrix import writing
 from corpusstore.matrix.files import numbered, tables
 from corpusstore.text import documents
 
@@ -56,7 +55,7 @@ def test_every_layout_of_vectors_gives_the_same(store, name, content):
 def test_gensims_files_are_read_exactly_across_pieces(gensim, store, monkeypatch, binary):
     for module in "text.documents", "vectors.reading":
         monkeypatch.setattr(f"corpusstore.{module}.PIECE", 101)
-    monkeypatch.setattr("corpusstore.vectors.imported._VALUES_IN_BLOCK", 700)
+    monkeypatch.setattr("corpusstore.storage.kinds.factors.VALUES_IN_CHUNK", 700)
     theirs, random = gensim.models.KeyedVectors(7), np.random.default_rng(0)
     values = random.normal(size=(300, 7)) * 10.0 ** random.integers(-8, 8, (300, 7))
     theirs.add_vectors([f"w{i}é" for i in range(300)], values.astype(np.float32))
@@ -194,7 +193,7 @@ def test_a_frame_saved_as_parquet_keeps_large_counts_exact(store):
 @pytest.mark.parametrize("layout", ["csr", "csc", "coo", "mtx", "symmetric"])
 def test_scipys_files_are_sorted_into_blocks(store, monkeypatch, layout):
     monkeypatch.setattr(numbered, "CELLS_IN_BATCH", 50)
-    monkeypatch.setattr(writing, "BLOCK_CELLS", 100)
+    monkeypatch.setattr("corpusstore.matrix.counts.BLOCK_CELLS", 100)
     dense = np.random.default_rng(0).poisson(0.5, (30, 30))
     matrix = scipy.sparse.coo_array(dense := dense + dense.T if layout == "symmetric" else dense)
     if layout in ("mtx", "symmetric"):

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Scratch
 from corpusstore.errors import BudgetError, ConvergenceError
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.settings import Resources
 from corpusstore.svd import basis, lanczos, weighting
 from corpusstore.svd.decompose import decompose
@@ -16,7 +16,7 @@ from corpusstore.svd.decompose import decompose
 def solve(matrix, rank, tolerance=1e-3, step=170, **resources):
     """U over all rows, s, and the residuals that the solver reports."""
     matrix = sp.csr_array(matrix)
-    rows = Rows(0, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
+    rows = SparseRows(0, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     spans = [(at, min(at + step, matrix.shape[0])) for at in range(0, matrix.shape[0], step)]
     blocks = [
         weighting.RowBlock(partial(rows.between, a, b), b - a, matrix[a:b].nnz) for a, b in spans

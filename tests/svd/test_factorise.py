@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from reference import topical_text
@@ -6,6 +8,9 @@ from scipy.sparse.linalg import svds
 import corpusstore as cs
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
+from corpusstore.storage.folder import Folder
+from corpusstore.storage.kinds import factors as stored_factors
+from corpusstore.svd import jobs
 from corpusstore.svd.factors import split_factors
 
 
@@ -51,8 +56,9 @@ def test_keep_stores_the_same_values_and_only_the_rows_of_its_words(count):
     (all_rows,), (some_rows,) = split_factors(whole.result), split_factors(part.result)
     assert sorted(Labels(part.result).targets[some_rows.rows]) == ["a0", "b1"]
     np.testing.assert_allclose(some_rows.values, all_rows.values)
-    u = all_rows.u(all_rows.blocks[0])[np.isin(all_rows.rows, some_rows.rows)]
-    np.testing.assert_allclose(some_rows.u(some_rows.blocks[0]), u, atol=1e-9)
+    expected = whole.result.u[0].copy()
+    expected[~np.isin(Labels(part.result).targets, ["a0", "b1"])] = np.nan
+    np.testing.assert_allclose(part.result.u[0], expected, atol=1e-9)
     with pytest.raises(SettingError, match="No word of --keep"):
         cs.svd(weights, keep=["absent"])
 
@@ -64,6 +70,71 @@ def test_a_default_rank_is_recorded_as_auto_only_where_it_differs_between_splits
     unequal, whole = cs.weight(cs.count(corpus, split_by="by")), cs.weight(cs.count(corpus))
     found = [cs.svd(unequal, rank=rank).result for rank in (None, "auto", 21)]
     assert [each.settings["rank"] for each in found] == ["auto", "auto", 21]
-    assert [split["rank"] for split in found[0].layout["splits"]] == [6, 21]
+    assert found[0].split_rank[:].tolist() == [6, 21]
     assert cs.svd(whole).key == cs.svd(whole, rank=21).key
     assert cs.svd(whole).settings["rank"] == 21
+
+
+@pytest.fixture
+def unequal_splits(store, monkeypatch):
+    """Weights of splits with no pair, with 13 words and with 43, for a U of many chunks."""
+    for module in stored_factors, jobs:
+        monkeypatch.setattr(module, "VALUES_IN_CHUNK", 100)
+    texts = {"0": ["the"], "1": topical_text("a", 500), "2": topical_text("abcd", 200)}
+    documents = [{"text": "\n".join(lines), "by": by} for by, lines in texts.items()]
+    return cs.weight(cs.count(cs.ingest(store, documents, name="a"), split_by="by"), "count")
+
+
+def test_u_is_nan_beyond_a_splits_rank_and_for_targets_without_a_row(unequal_splits):
+    result = cs.svd(unequal_splits).result
+    assert result.u.shape == (3, 43, 21)
+    for number, rank in enumerate([0, 6, 21]):
+        matrix = unequal_splits.to_scipy(str(number)).toarray()
+        has_row, u, norms = matrix.any(axis=1), result.u[number], result.norm[number]
+        assert (np.isfinite(u) == np.outer(has_row, np.arange(21) < rank)).all()
+        np.testing.assert_allclose(norms, np.where(has_row, np.linalg.norm(matrix, axis=1), np.nan))
+        left = np.linalg.svd(matrix)[0][has_row, :rank]
+        np.testing.assert_allclose(abs(u[has_row, :rank].T @ left), np.eye(rank), atol=1e-6)
+
+
+def test_chunks_of_u_without_a_row_are_not_read(unequal_splits):
+    result = cs.svd(unequal_splits).result
+    empty, few, _ = split_factors(result)
+    expected = result.u[1, :13][:, :6]
+    for file in (result.location.folder / result.path / "u").glob("c.*"):
+        _, split, chunk, _ = file.name.split(".")
+        if split != "1" or int(chunk) * result.u.grid.chunk_shape[1] >= 13:
+            file.unlink()
+    assert not list(empty.blocks())
+    targets, blocks = zip(*few.blocks(), strict=True)
+    assert np.concatenate(targets).tolist() == list(range(13))
+    np.testing.assert_array_equal(np.concatenate(blocks), expected)
+
+
+@pytest.mark.parametrize("is_lost", [False, True])
+def test_a_run_that_stopped_while_storing_solves_only_a_split_whose_files_are_lost(
+    unequal_splits, monkeypatch, is_lost
+):
+    write, decompose, solved = Folder.write, jobs.decompose, []
+
+    def interrupted(folder, files):
+        if any(path.endswith("/u/c.2.5.0") for path in files):
+            raise KeyboardInterrupt
+        write(folder, files)
+
+    def with_other_signs(*arguments):
+        solved.append(found := decompose(*arguments))
+        found.signs[:] *= -1
+        return found
+
+    expected = cs.svd(unequal_splits, store="whole").result.u[:].copy()
+    monkeypatch.setattr(Folder, "write", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        cs.svd(unequal_splits, store="stopped", checkpoint=0, workers=1)
+    monkeypatch.setattr(Folder, "write", write)
+    monkeypatch.setattr(jobs, "decompose", with_other_signs)
+    if is_lost:
+        next(Path("stopped").rglob("scratch/job-2/*")).unlink()
+        expected[2] *= -1
+    np.testing.assert_allclose(cs.svd(unequal_splits, store="stopped").result.u[:], expected)
+    assert len(solved) == is_lost

@@ -4,14 +4,14 @@ from reference import dense_vectors, topical_text, unit
 
 import corpusstore as cs
 from corpusstore.errors import SettingError, UnknownWordError
-from corpusstore.svd import factorise
+from corpusstore.storage.kinds import factors
 
 
 @pytest.mark.parametrize(
     ("power", "drop", "dims"), [(0.25, 0, None), (1, 2, 3), (0, 1, None), (-1, 0, 4)]
 )
 def test_views_neighbours_and_cosines_equal_a_dense_svd(store, monkeypatch, power, drop, dims):
-    monkeypatch.setattr(factorise, "VALUES_IN_BLOCK", 50)
+    monkeypatch.setattr(factors, "VALUES_IN_CHUNK", 50)
     weights = cs.weight(cs.count(cs.ingest(store, topical_text())))
     view = {"power": power, "drop": drop, "dims": dims}
     vectors = cs.svd(weights, rank=8).vectors(**view)

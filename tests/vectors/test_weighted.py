@@ -4,7 +4,7 @@ from reference import topical_text, unit
 
 import corpusstore as cs
 from corpusstore.errors import SettingError
-from corpusstore.matrix import writing
+from corpusstore.matrix import counts
 from corpusstore.vectors import weighted
 
 
@@ -15,7 +15,7 @@ from corpusstore.vectors import weighted
 def test_weighted_rows_answer_as_their_dense_matrix(
     store, monkeypatch, measure, side, dims, columns
 ):
-    monkeypatch.setattr(writing, "BLOCK_CELLS", 300)
+    monkeypatch.setattr(counts, "BLOCK_CELLS", 300)
     monkeypatch.setattr(weighted, "PROBES", 2)
     monkeypatch.setattr(weighted, "DENSE_CELLS", 50)
     monkeypatch.setattr(weighted, "SPARSE_CELLS", 30)
