@@ -51,7 +51,7 @@ class SplitMatrix:
     @cached_property
     def blocks(self) -> list[RowBlock]:
         """A block has at most `BLOCK_CELLS` cells before its last row."""
-        indptr = self.result.indptr[self.number]
+        indptr = self._indptr(0, self.shape[0])
         starts = np.flatnonzero(np.diff((indptr[:-1] - indptr[0]) // BLOCK_CELLS, prepend=-1))
         spans = pairwise([*starts.tolist(), self.shape[0]])
         return [RowBlock(start, stop, int(indptr[stop] - indptr[start])) for start, stop in spans]
@@ -73,12 +73,12 @@ class SplitMatrix:
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         """Of each target, within this split."""
-        return self.result.frequency[self.number]
+        return _widened(self.result.frequency[self.number])
 
     @cached_property
     def context_frequencies(self) -> NDArray[np.int64]:
         """Of each column's word, within this split."""
-        return self.result.context_frequency[self.number]
+        return _widened(self.result.context_frequency[self.number])
 
     @property
     def sides(self) -> int:
@@ -108,7 +108,7 @@ class SplitMatrix:
     def stored_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """The sums of the rows and of the columns, before any cell is pruned."""
         rows, columns = self.result.matrix_target_margin, self.result.matrix_context_margin
-        return rows[self.number], columns[self.number]
+        return _widened(rows[self.number]), _widened(columns[self.number])
 
     def _matrix_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:
         if not self._prunes:
@@ -151,7 +151,7 @@ class SplitMatrix:
         """The highest bound on a cell's count that keeps the share --cutoff of the total."""
         if self.weighting.cutoff == 1:
             return 0
-        starts = (self.result.indptr[self.number, block.start] for block in self.blocks)
+        starts = (int(self.result.indptr[self.number, block.start]) for block in self.blocks)
         found = (
             np.unique(self.result.data[start : start + block.cells], return_counts=True)
             for start, block in zip(starts, self.blocks, strict=True)
@@ -173,7 +173,10 @@ class SplitMatrix:
         )
 
     def counts(self, block: RowBlock) -> SparseRows:
-        return self._rows(block.start, self._indptr(block.start, block.stop))
+        return self.counts_between(block.start, block.stop)
+
+    def counts_between(self, start: int, stop: int) -> SparseRows:
+        return self._rows(start, self._indptr(start, stop))
 
     def counts_of(self, targets: NDArray[np.intp]) -> Iterator[tuple[NDArray[np.intp], SparseRows]]:
         """The rows of `targets`, in groups of about a block. Only their chunks are read.
@@ -192,10 +195,10 @@ class SplitMatrix:
 
     def row_cells(self, targets: NDArray[np.intp]) -> NDArray[np.int64]:
         """How many cells are stored in each of these rows."""
-        return np.diff(self.result.indptr[self.number])[targets]
+        return np.diff(self._indptr(0, self.shape[0]))[targets]
 
     def _indptr(self, start: int, stop: int) -> NDArray[np.int64]:
-        return self.result.indptr[self.number, start : stop + 1]
+        return _widened(self.result.indptr[self.number, start : stop + 1])
 
     def _rows(self, start: int, indptr: NDArray[np.int64]) -> SparseRows:
         cells = slice(int(indptr[0]), int(indptr[-1]))
@@ -239,3 +242,8 @@ class StoredMatrix:
     def splits(self) -> Iterator[SplitMatrix]:
         """One at a time, so that their margins need not all be kept in memory."""
         return map(self.split, range(len(self.result.split)))
+
+
+def _widened(values: NDArray[Any]) -> NDArray[Any]:
+    """Many splits are stored in narrow types, in which arithmetic could overflow."""
+    return values.astype(np.promote_types(values.dtype, np.int64), copy=False)

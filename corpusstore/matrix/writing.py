@@ -1,65 +1,188 @@
-"""How a split's matrix is laid out in the store."""
+"""From splits in scratch space to the variables of stored counts, for counting, pooling and import.
 
-from collections.abc import Mapping
-from itertools import pairwise
+Each variable is computed a chunk at a time, as it is written.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from corpusstore.matrix.rows import SparseRows, narrowed
-from corpusstore.storage.blocks import Arrays, Block
-from corpusstore.storage.drafts import Draft
+from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, UnpackedCounts
+from corpusstore.matrix.vector_sums import VectorSum
+from corpusstore.storage.arrays import (
+    CHUNK_BYTES,
+    Array,
+    Computed,
+    InMemory,
+    InScratch,
+    Joined,
+    Stacked,
+)
+from corpusstore.storage.grids import Span
+from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK
+from corpusstore.storage.writing import WRITE_TASK_BYTES
 
-# A row block ends once its rows could hold this many cells; most hold a quarter of that.
-BLOCK_CELLS = 1 << 21
-Span = tuple[int, int]
+# With more splits than this, their vectors are stored in the narrowest type that holds them. Small
+# splits have small counts, so several times as many of them then share a file.
+MAX_WIDE_SPLITS = 100
+_SIGNED_TYPES = np.int8, np.int16, np.int32, np.int64
+# Bytes for each row and column, while one split's vector is added up.
+_PER_LABEL = 32
+
+# Gives the vector of the split with that number.
+OfSplit = Callable[[int], NDArray[Any]]
 
 
-def row_spans(most_cells: NDArray[Any]) -> list[Span]:
-    """Bounds of row blocks, from the most cells that each row can have."""
-    costs = most_cells + 4
-    blocks = (np.cumsum(costs) - costs) // BLOCK_CELLS
-    starts = np.flatnonzero(np.diff(blocks, prepend=-1)).tolist()
-    return list(pairwise([*starts, len(costs)]))
+@dataclass(frozen=True, slots=True)
+class ScratchSplit:
+    """One split's finished counts. Imported ones lack `tokens` and `frequencies`.
+
+    `context_margins` has a single term, and goes on beyond the last column to the rarer words.
+    """
+
+    label: str
+    rows: list[MergedRows]
+    context_margins: VectorSum
+    tokens: int | None = None
+    frequencies: VectorSum | None = None
 
 
-def block_spans(frequencies: NDArray[Any], reach: int, width: int) -> list[Span]:
-    """Bounds of counted row blocks. They come from word frequencies, which no chunking changes."""
-    return row_spans(np.minimum(frequencies * reach, width))
+@dataclass(frozen=True)
+class Axes:
+    """What all splits share: their labels, the `dtype` of their sums, and the number of columns
+    that the `rarer` words would have.
+
+    `word_numbers` has the place of each row's word in a split's frequencies, and of each column's.
+    """
+
+    targets: Sequence[str]
+    contexts: Sequence[str]
+    dtype: np.dtype[Any]
+    rarer: int = 0
+    word_numbers: tuple[NDArray[Any], NDArray[Any]] | None = None
 
 
-def write_rows(draft: Draft, rows: SparseRows, columns: int) -> Block:
-    """`rows` must have sorted columns, none of them twice."""
-    arrays: Arrays = {
-        "indptr": rows.indptr.astype(np.int64, copy=False),
-        "indices": rows.columns.astype(np.uint32, copy=False).view(np.int32),
-        "data": narrowed(rows.values, np.int32),
+def write_task_bytes(splits: int, labels: int, max_cells: int) -> int:
+    """What a task needs to write one chunk, if each split has so many rows and columns in all."""
+    filled = min(8 * max(splits * labels, max_cells) / CHUNK_BYTES, 1)
+    return int(filled * WRITE_TASK_BYTES) + _PER_LABEL * labels
+
+
+def counts_contents(splits: Sequence[ScratchSplit], axes: Axes) -> dict[str, Any]:
+    """The variables and facts of a `CountsResult` that follow from its splits, by keyword."""
+    by_split = [_cells_in_order(split) for split in splits]
+    sizes = (sum(len(each.columns) for each in cells) for cells in by_split)
+    firsts = list(accumulate(sizes, initial=0))
+    cells = [each for own in by_split for each in own]
+    targets, columns = len(axes.targets), len(axes.contexts)
+    spans, vectors = Totals.spans(targets, columns), _Vectors(splits, axes)
+    data_type = axes.dtype
+    if data_type.kind != "f":
+        data_type = _narrowest(max(each.max_value for each in cells), _SIGNED_TYPES[2:])
+
+    def stacked(length: int, row: OfSplit, dtype: DTypeLike = axes.dtype) -> Array:
+        if len(splits) > MAX_WIDE_SPLITS and np.dtype(dtype).kind != "f":
+            dtype = _narrowest(max(row(i).max() for i in range(len(splits))), _SIGNED_TYPES)
+        return Stacked((len(splits), length), dtype, row)
+
+    def joined(parts: list[Array], dtype: DTypeLike) -> Array:
+        return Joined(parts, dtype=dtype, chunk_size=CELLS_IN_CHUNK)
+
+    contents = {
+        "split": InMemory([split.label for split in splits]),
+        "target": InMemory(axes.targets),
+        "context": InMemory(axes.contexts),
+        "indptr": stacked(targets + 1, partial(vectors.indptr, spans.row_cells, firsts), np.int64),
+        "indices": joined([InScratch(each.columns) for each in cells], np.int32),
+        "data": joined([UnpackedCounts(each, data_type) for each in cells], data_type),
+        "frequency": stacked(targets, partial(vectors.frequencies, 0), np.int64),
+        "context_frequency": stacked(columns, partial(vectors.frequencies, 1), np.int64),
+        "target_margin": stacked(targets, partial(vectors.total, spans.target)),
+        "context_margin": stacked(columns, vectors.context_margins),
+        "matrix_target_margin": stacked(targets, partial(vectors.total, spans.matrix_target)),
+        "matrix_context_margin": stacked(columns, partial(vectors.total, spans.matrix_context)),
+        "targets": targets,
+        "contexts": columns,
+        "cells": firsts[-1],
     }
-    # anndata's convention, so that other tools can read a block.
-    attributes = {
-        "encoding-type": "csr_matrix",
-        "encoding-version": "0.1.0",
-        "shape": [rows.stop - rows.start, columns],
-    }
-    return draft.write("rows", rows.start, rows.stop, arrays, attributes)
+    indptr, margins, words = _ragged(len(splits), vectors.histogram, axes.dtype, np.int64)
+    contents |= {"rarer_indptr": indptr, "rarer_margin": margins, "rarer_words": words}
+    if splits[0].tokens is not None:
+        tokens = np.array([split.tokens for split in splits], np.int64)
+        contents |= {"split_tokens": InMemory(tokens), "tokens": int(tokens.sum())}
+        if len(splits) > 1:
+            indptr, rarer, margins = _ragged(len(splits), vectors.rarer, np.uint32, axes.dtype)
+            contents |= {
+                "pooling_indptr": indptr,
+                "pooling_column": rarer,
+                "pooling_margin": margins,
+            }
+    return contents
 
 
-def write_margins(
-    draft: Draft, arrays: Mapping[str, NDArray[Any]], rarer: NDArray[Any] | None = None
-) -> Block:
-    """`arrays` are `frequency`, `target`, `context`, `matrix_target` and `matrix_context`, and
-    `context_frequency` unless the first serves for contexts too. `rarer` are the margins of the
-    contexts outside the matrix."""
-    # Smoothing sums a power of every word's margin; of rarer words, a histogram is enough.
-    rarer = arrays["context"][:0] if rarer is None else rarer
-    margins, words = np.unique(rarer, return_counts=True)
-    histogram = {"rarer_context": margins, "rarer_context_words": words}
-    return draft.write("margins", 0, len(arrays["target"]), {**arrays, **histogram})
+@dataclass(frozen=True)
+class _Vectors:
+    """Each method gives a vector of the split with that `number`."""
+
+    splits: Sequence[ScratchSplit]
+    axes: Axes
+
+    def total(self, span: Span, number: int) -> NDArray[Any]:
+        """One of its `Totals`."""
+        terms = [term for rows in self.splits[number].rows for term in rows.totals.terms]
+        return VectorSum(terms).total(span[1] - span[0], self.axes.dtype, span[0])
+
+    def indptr(self, span: Span, firsts: Sequence[int], number: int) -> NDArray[np.int64]:
+        return np.cumsum(np.append(firsts[number], self.total(span, number)), dtype=np.int64)
+
+    def frequencies(self, axis: int, number: int) -> NDArray[np.int64]:
+        frequencies, axes = self.splits[number].frequencies, self.axes
+        if frequencies is None or axes.word_numbers is None:
+            return np.full(len((axes.targets, axes.contexts)[axis]), -1)
+        words = axes.word_numbers[axis]
+        return frequencies.total(int(words[-1]) + 1, np.int64).take(words)
+
+    def context_margins(self, number: int) -> NDArray[Any]:
+        return self.splits[number].context_margins.total(len(self.axes.contexts), self.axes.dtype)
+
+    def rarer(self, number: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The columns beyond the last context that have a margin, and those margins."""
+        return self.splits[number].context_margins.entries(len(self.axes.contexts))
+
+    def histogram(self, number: int) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The distinct margins of those columns, 0 among them, and how many columns have each."""
+        margins, words = np.unique(self.rarer(number)[1], return_counts=True)
+        absent = self.axes.rarer - words.sum()
+        return (np.append(0, margins), np.append(absent, words)) if absent else (margins, words)
 
 
-def write_rarer(draft: Draft, rarer: NDArray[Any]) -> Block:
-    """The same margins word by word, since histograms cannot be added when splits are pooled."""
-    columns = np.flatnonzero(rarer)
-    arrays = {"column": columns.astype(np.uint32), "margin": rarer[columns]}
-    return draft.write("rarer", 0, len(rarer), arrays)
+def _cells_in_order(split: ScratchSplit) -> list[PackedCells]:
+    return sorted((each for rows in split.rows for each in rows.cells), key=attrgetter("start"))
+
+
+def _narrowest(max_value: float, types: Sequence[type[np.integer[Any]]]) -> np.dtype[Any]:
+    return np.dtype(next(each for each in types if max_value <= np.iinfo(each).max))
+
+
+def _ragged(
+    splits: int, vectors: Callable[[int], Sequence[NDArray[Any]]], *dtypes: DTypeLike
+) -> list[Array]:
+    """Each split has some `vectors` of one length. This returns where each split's entries start,
+    and then for each of the vectors, those of all splits end to end."""
+    starts = list(accumulate((len(vectors(i)[0]) for i in range(splits)), initial=0))
+
+    def read(which: int, start: int, stop: int) -> NDArray[Any]:
+        own = range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
+        return np.concatenate(
+            [vectors(i)[which][max(start - starts[i], 0) : stop - starts[i]].copy() for i in own]
+        )
+
+    joined = (Computed(starts[-1:], dtype, partial(read, i)) for i, dtype in enumerate(dtypes))
+    return [InMemory(np.array(starts, np.int64)), *joined]

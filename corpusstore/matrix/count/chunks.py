@@ -12,12 +12,13 @@ from corpusstore.compute.run import Run
 from corpusstore.matrix.count import pairs
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.ngrams import NgramSource, Pairs
-from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece, VectorSum
+from corpusstore.matrix.count.partials import CELLS_AT_ONCE, Partial, Piece
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids, Values, Window
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.storage.blocks import Block
+from corpusstore.matrix.vector_sums import VectorSum
+from corpusstore.text.corpus import Block
 
 
 def count_chunk(
@@ -34,16 +35,14 @@ def pair_weight(source: TextSource | NgramSource, window: Window, block: Block) 
     if isinstance(source, NgramSource):
         found = source.pairs(window, *source.read(block))
         return sum(float(weights.sum()) for *_, weights in found)
-    stream, spans, splits, _ = _load_stream(source, window, block["start"], block["stop"])
+    stream, spans, splits, _ = _load_stream(source, window, block.start, block.stop)
     return float(pairs.context_margins(stream, spans[splits != LEFT_OUT], window).sum())
 
 
 def _count_text(
     source: TextSource, window: Window, run: Run, chunk: Sequence[Block]
 ) -> dict[int, Partial]:
-    stream, spans, splits, sizes = _load_stream(
-        source, window, chunk[0]["start"], chunk[-1]["stop"]
-    )
+    stream, spans, splits, sizes = _load_stream(source, window, chunk[0].start, chunk[-1].stop)
 
     def of_split(own: Positions) -> Partial:
         # The margins are put away first, so that the positions can reuse their memory.
@@ -107,7 +106,7 @@ def _count_ngrams(
             known = words < window.words
             frequencies = VectorSum.of(words[known], times[known], run.scratch)
             partials[split].absorb(Partial(int(times.sum()), frequencies))
-        run.advance(source.size * (block["stop"] - block["start"]) / source.blocks[-1]["stop"])
+        run.advance(source.size * (block.stop - block.start) / source.blocks[-1].stop)
     if waiting:
         flush()
     return dict(partials)

@@ -14,7 +14,7 @@ from corpusstore.text.corpus import StoredCorpus
 
 _SHUFFLES = 20
 # By how much a control's part may be larger or smaller than the side that it stands for.
-_MOST_UNEVEN = 1.5
+_MAX_UNEVEN = 1.5
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def shuffled_sources(sides: Sequence[ControlSide], seed: int, each: Map) -> list
         assigned += np.bincount(groups, own, 2)
         regrouped = split, Steps.of(side.corpus.document_starts, groups)
         sources.append(TextSource(replace(splitter, regrouped=regrouped)))
-    if np.abs(np.log(assigned / wanted)).max() > np.log(_MOST_UNEVEN):
+    if np.abs(np.log(assigned / wanted)).max() > np.log(_MAX_UNEVEN):
         raise SelectionError("The documents are too few to shuffle into parts of the same sizes.")
     return sources
 

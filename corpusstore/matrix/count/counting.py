@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 from corpusstore.compute.run import Run
 from corpusstore.matrix.count.control import ControlSide, shuffled_sources
@@ -15,16 +17,18 @@ from corpusstore.matrix.count.running_text import Map
 from corpusstore.matrix.count.sources import CountSource, Scope, select
 from corpusstore.matrix.count.tallies import kept_tokens
 from corpusstore.matrix.count.words import target_forms
-from corpusstore.matrix.counts import cells_in
-from corpusstore.matrix.labels import form_arrays
-from corpusstore.matrix.lists import write_lists
+from corpusstore.matrix.labels import form_variables
+from corpusstore.matrix.lists import list_variables
 from corpusstore.matrix.outdated import mended, usable_key
+from corpusstore.matrix.writing import Axes, ScratchSplit, counts_contents
 from corpusstore.settings import NONE, CountSettings, Resources, identity
-from corpusstore.storage import hierarchy
+from corpusstore.storage import hierarchy, names
+from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
-from corpusstore.storage.results import Result, digest
+from corpusstore.storage.results import digest
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import mapper_of
 
@@ -57,7 +61,7 @@ def count(
     settings: CountSettings,
     location: Location,
     resources: Resources,
-) -> Result:
+) -> CountsResult:
     """The stored counts of one corpus or a hybrid, computed first if `location` lacks them."""
     corpora = sorted(corpora, key=lambda corpus: corpus.result.key)
     keys = [corpus.result.key for corpus in corpora]
@@ -73,7 +77,7 @@ def count(
 
 def count_control(
     sides: Sequence[ControlSide], seed: int, location: Location, resources: Resources
-) -> Result:
+) -> CountsResult:
     """Counts of two splits of shuffled documents. No name leads to them, so no query finds them."""
     parts = [(counts_key([side.corpus.result.key], side.settings), side.split) for side in sides]
     settings = sides[0].settings
@@ -96,23 +100,25 @@ def _find_or_count(
     facts: dict[str, Any],
     location: Location,
     resources: Resources,
-) -> Result:
+) -> CountsResult:
     if stored := find(location, "counts", key):
         return stored
     hierarchy.prepare(location)
-    with Draft(location, "counts", key) as draft, Run(resources, draft, stage="count") as run:
+    inputs = [corpus.result for corpus in corpora]
+    with (
+        Draft(location, "counts", names.name_of(*inputs), settings.record(), key) as draft,
+        Run(resources, draft, stage="count") as run,
+    ):
         state = run.checkpoint.load(*SAVED_TYPES)
         scope = run.alone(partial(_choose_scope, corpora, choose, settings, run), "vocabulary")
         state = state or CountState([0] * len(scope.sources), [Partial() for _ in scope.splits])
         chunks = plan_chunks(scope, state.reached, run)
-        splits = CountGraphs(scope, chunks, state, draft, run).compute()
-        if settings.subsample != NONE:
-            kept = kept_tokens(scope, partial(run.map, name="tally"))
-            splits = [split | {"kept": size} for split, size in zip(splits, kept, strict=True)]
-        layout = _write_layout(scope, splits, settings, draft)
-        facts = _measured_facts(scope, splits) | facts | _facts_of_settings(settings)
-        inputs = [corpus.result for corpus in corpora]
-        return draft.commit(key, inputs, settings.record(), facts, layout, origin)
+        others = facts | _about_words(scope, settings) | mended(settings.record())
+        others |= {"location": location, "key": key, "origin": origin}
+        others |= {"inputs": [each.key for each in inputs], "settings": settings.record()}
+        graphs = CountGraphs(scope, chunks, state, draft, run)
+        result = graphs.compute(partial(_describe, _axes(scope), others))
+        return draft.commit(_with_late_variables(result, scope, settings, run))
 
 
 def _choose_scope(
@@ -123,44 +129,47 @@ def _choose_scope(
     return Scope.of(*choose(each), settings, each)
 
 
-def _write_layout(
-    scope: Scope, splits: list[dict[str, Any]], settings: CountSettings, draft: Draft
-) -> dict[str, Any]:
-    """Store the labels and the word lists, and return the layout of the whole result."""
-    words = scope.words
-    labels: dict[str, Any] = {"target": words.targets, "context": words.contexts}
-    if len(words.included):
-        labels["included"] = words.included
-    if mapper_of(settings.record()):
-        labels |= form_arrays(target_forms([each.corpus for each in scope.sources], words))
-    labelled = zip(scope.splits, splits, strict=True)
-    return {
-        "labels": draft.write("labels", 0, words.window.targets, labels),
-        "splits": [{"label": label, **split} for label, split in labelled],
-        **write_lists(draft, settings),
-    }
+def _axes(scope: Scope) -> Axes:
+    words, window = scope.words, scope.words.window
+    rarer = window.vocabulary * window.stride - window.columns
+    numbers = window.rows, np.repeat(np.arange(window.contexts), window.stride)
+    return Axes(words.targets, words.contexts, window.dtype, rarer, numbers)
 
 
-def _measured_facts(scope: Scope, splits: list[dict[str, Any]]) -> dict[str, Any]:
-    window, shares = scope.words.window, scope.words.shares
+def _describe(axes: Axes, others: dict[str, Any], splits: list[ScratchSplit]) -> CountsResult:
+    return CountsResult(**counts_contents(splits, axes), **others)
+
+
+def _about_words(scope: Scope, settings: CountSettings) -> dict[str, Any]:
+    """The facts and variables that say how the words were chosen, by keyword."""
+    words, window = scope.words, scope.words.window
     return {
         "normaliser": asdict(scope.sources[0].corpus.normaliser),
-        "tokens": scope.size,
-        "targets": window.targets,
-        "contexts": window.columns,
-        "cells": sum(cells_in(block) for split in splits for block in split["rows"]),
-        "target_coverage": min(float(shares[window.rows].sum()), 1.0),
-        "context_coverage": min(float(shares[: window.contexts].sum()), 1.0),
+        "forms": mapper_of(settings.record()) or None,
+        "target_coverage": min(float(words.shares[window.rows].sum()), 1.0),
+        "context_coverage": min(float(words.shares[: window.contexts].sum()), 1.0),
+        "included_target": InMemory(words.included) if len(words.included) else None,
+        **list_variables(settings),
     }
 
 
-def _facts_of_settings(settings: CountSettings) -> dict[str, Any]:
-    mapper = mapper_of(settings.record())
-    return ({"forms": mapper} if mapper else {}) | mended(settings.record())
+def _with_late_variables(
+    result: CountsResult, scope: Scope, settings: CountSettings, run: Run
+) -> CountsResult:
+    """These take another pass over the text or its vocabulary, for which there is memory now."""
+    if settings.subsample != NONE:
+        kept = kept_tokens(scope, partial(run.map, name="tally"))
+        result = replace(result, kept_tokens=InMemory(kept))
+    if result.forms:
+        forms = target_forms([each.corpus for each in scope.sources], scope.words)
+        hashes, targets = form_variables(forms)
+        result = replace(result, form_hash=hashes, form_target=targets)
+    return result
 
 
-def _point_out_sizes(counts: Result) -> None:
-    sizes = sorted((split["tokens"], split["label"]) for split in counts.layout["splits"])
+def _point_out_sizes(counts: CountsResult) -> None:
+    assert counts.split_tokens is not None
+    sizes = sorted(zip(counts.split_tokens[:].tolist(), counts.split_labels, strict=True))
     (least, smallest), (most, largest) = sizes[0], sizes[-1]
     if len(sizes) > 1 and (small := sum(size < SMALL_SPLIT for size, _ in sizes)):
         _log.warning(

@@ -1,35 +1,27 @@
-"""Combining partial counts: into fewer partial counts, or into stored row blocks."""
+"""Combining partial counts: into fewer partial counts, or into finished rows."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
-from corpusstore.matrix.count.partials import Partial, Piece, VectorSum, add_pieces
+from corpusstore.matrix.count.partials import Partial, Piece, add_pieces
 from corpusstore.matrix.count.window import Window
+from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, row_spans
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.matrix.writing import (
-    Span,
-    block_spans,
-    row_spans,
-    write_margins,
-    write_rarer,
-    write_rows,
-)
-from corpusstore.storage.blocks import Block
-from corpusstore.storage.drafts import Draft
+from corpusstore.matrix.vector_sums import VectorSum
+from corpusstore.storage.grids import Span
 
 # A task adds up its own pieces if each row lies in this many of them on average.
 _LAYERS = 16
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Share:
     """Some consecutive spans of a split's rows, with the pieces that reach into them."""
 
@@ -42,20 +34,16 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Merged:
-    """The whole counts of some splits, and the shares of them that each write task stores."""
+class Division:
+    """The whole counts of some splits, and the shares of them that each merge task adds up."""
 
     partials: dict[int, Partial]
     shares: list[list[Share]]
 
 
-@dataclass(frozen=True)
-class Written:
-    """Some row blocks of a split, and what they add to its margins."""
-
-    split: int
-    blocks: list[Block]
-    margins: dict[str, VectorSum]
+def spans_by_frequency(frequencies: NDArray[Any], window: Window) -> list[Span]:
+    """No chunking changes the targets' frequencies, so a resumed count finds the same spans."""
+    return row_spans(np.minimum(frequencies * sum(window.reach), window.width))
 
 
 def cut_into_shares(
@@ -75,20 +63,19 @@ class Merger:
     window: Window
     run: Run
 
-    def join_and_share(
+    def divide(
         self,
         earlier: dict[int, Partial],
         done: Collection[tuple[int, int]],
-        writers: int,
+        mergers: int,
         *chunks: dict[int, Partial],
-    ) -> Merged:
+    ) -> Division:
         """Join the counts of `chunks` to the `earlier` ones of some splits, and share out their
-        row blocks evenly. `done` has the split and first row of those that are written already.
-
-        The cells are added up only as they are written, so that the sums never wait in memory.
-        """
+        spans evenly. `done` has the split and first row of those that are merged already."""
         partials = {
-            split: Partial.total([counts, *(chunk[split] for chunk in chunks if split in chunk)])
+            split: self._with_summed_vectors(
+                Partial.total([counts, *(chunk[split] for chunk in chunks if split in chunk)])
+            )
             for split, counts in earlier.items()
         }
         left = {
@@ -96,22 +83,22 @@ class Merger:
             for split, counts in partials.items()
         }
         total, given = sum(map(len, left.values())), 0
-        shares: list[list[Share]] = [[] for _ in range(writers)]
-        size = max(total // writers, 1)
+        shares: list[list[Share]] = [[] for _ in range(mergers)]
+        size = max(total // mergers, 1)
         for split, spans in left.items():
             for share in cut_into_shares(split, partials[split].pieces, spans, size):
-                shares[given * writers // total].append(share)
+                shares[given * mergers // total].append(share)
                 given += len(share.spans)
-        return Merged(partials, shares)
+        return Division(partials, shares)
 
-    def write(self, draft: Draft, writer: int, merged: Merged) -> list[Written]:
-        """Add up and store the row blocks that were shared out to the write task of that number."""
-        return [self._write_share(draft, share) for share in merged.shares[writer]]
+    def merge(self, number: int, division: Division) -> list[tuple[int, MergedRows]]:
+        """The rows that were shared out to the merge task of that number, with their splits."""
+        return [(share.split, self._merge_share(share)) for share in division.shares[number]]
 
     def compact(self, old: Partial) -> Partial:
         """Add up one task's own pieces if they are many and overlap, as those of n-grams do.
 
-        Every row block would otherwise read a sliver of each.
+        Every span would otherwise read a sliver of each.
         """
         if sum(len(piece.indptr) for piece in old.pieces) < _LAYERS * self.window.targets:
             return old
@@ -125,10 +112,8 @@ class Merger:
         cells = np.zeros(self.window.targets, np.int64)
         for piece in old.pieces:
             cells[piece.start : piece.stop] += np.diff(piece.indptr.read())
-        frequencies, margins = (
-            VectorSum.put(sums, self.run.scratch) for sums in self._vectors(old)
-        )
-        return Partial(old.tokens, frequencies, margins), row_spans(cells)
+        vectors = self._with_summed_vectors(old, always=True)
+        return replace(vectors, pieces=[]), row_spans(cells)
 
     def sum_pieces(self, share: Share) -> list[Piece]:
         added = (self._add(share, span) for span in share.spans)
@@ -136,57 +121,36 @@ class Merger:
 
     def _row_spans(self, counts: Partial) -> list[Span]:
         frequencies = counts.frequencies.total(self.window.words, np.int64)[self.window.rows]
-        return block_spans(frequencies, sum(self.window.reach), self.window.width)
+        return spans_by_frequency(frequencies, self.window)
 
     def _add(self, share: Share, span: Span) -> SparseRows:
         self.run.advance(0)
         return add_pieces(share.pieces, *span, self.window.width, self.window.dtype)
 
-    def _vectors(self, counts: Partial) -> tuple[NDArray[Any], NDArray[Any]]:
-        return (
-            counts.frequencies.total(self.window.words, np.int64),
-            counts.context_margins.total(
-                self.window.vocabulary * self.window.stride, self.window.dtype
-            ),
-        )
+    def _with_summed_vectors(self, old: Partial, always: bool = False) -> Partial:
+        """Each of its vectors as one term. Unless `always`, one that is so already is kept."""
+        window = self.window
 
-    def _write_share(self, draft: Draft, share: Share) -> Written:
-        margins = {name: np.zeros(size, self.window.dtype) for name, size in self._margins.items()}
-        blocks = []
+        def summed(vector: VectorSum, length: int, dtype: DTypeLike) -> VectorSum:
+            if len(vector.terms) == 1 and not always:
+                return vector
+            return VectorSum.put(vector.total(length, dtype), self.run.scratch)
+
+        frequencies = summed(old.frequencies, window.words, np.int64)
+        margins = summed(old.context_margins, window.vocabulary * window.stride, window.dtype)
+        return Partial(old.tokens, frequencies, margins, old.pieces)
+
+    def _merge_share(self, share: Share) -> MergedRows:
+        window, scratch, cells = self.window, self.run.scratch, []
+        totals = Totals.zeros(window.targets, window.columns, window.dtype)
         for start, stop in share.spans:
             rows = self._add(share, (start, stop))
-            _set_aside_rarer(start, rows.indptr, rows.columns, rows.values, *margins.values())
-            blocks.append(write_rows(draft, rows.between(start, stop), self.window.columns))
+            margins = totals.target, totals.matrix_target, totals.matrix_context
+            _set_aside_rarer(start, rows.indptr, rows.columns, rows.values, *margins)
+            totals.row_cells[start:stop] = np.diff(rows.indptr)
+            cells.append(PackedCells.put(rows.between(start, stop), window.columns, scratch))
             self.run.advance(stop - start)
-        kept = {name: VectorSum.put(sums, self.run.scratch) for name, sums in margins.items()}
-        return Written(share.split, blocks, kept)
-
-    @property
-    def _margins(self) -> dict[str, int]:
-        targets, columns = self.window.targets, self.window.columns
-        return {"target": targets, "matrix_target": targets, "matrix_context": columns}
-
-    def write_margins(
-        self, draft: Draft, counts: Partial, parts: list[Written], is_one_of_several: bool
-    ) -> dict[str, Any]:
-        """Store a split's margins, and return its layout."""
-        window = self.window
-        frequencies, contexts = self._vectors(counts)
-        # The order is fixed, since the sum of fractional weights depends on it.
-        parts.sort(key=lambda part: part.blocks[0]["start"])
-        arrays = {"frequency": frequencies, "context": contexts[: window.columns]}
-        for name, size in self._margins.items():
-            terms = [term for part in parts for term in part.margins[name].terms]
-            arrays[name] = VectorSum(terms).total(size, window.dtype)
-        if window.rows[-1] >= window.targets:
-            arrays["frequency"] = frequencies[window.rows]
-            arrays["context_frequency"] = np.repeat(frequencies[: window.contexts], window.stride)
-        rarer = contexts[window.columns :]
-        return {
-            "tokens": counts.tokens,
-            "margins": write_margins(draft, arrays, rarer),
-            "rows": sorted(chain(*(part.blocks for part in parts)), key=lambda each: each["start"]),
-        } | ({"rarer": write_rarer(draft, rarer)} if is_one_of_several else {})
+        return MergedRows.put(cells, totals, scratch)
 
 
 @kernel

@@ -15,15 +15,10 @@ from corpusstore.matrix.count.running_text import Map
 from corpusstore.matrix.count.splits import Positions, Steps
 from corpusstore.matrix.count.window import Ids, Values, Window
 from corpusstore.matrix.count.words import Translation
-from corpusstore.storage.blocks import Block
-from corpusstore.text.corpus import NO_WORD, StoredCorpus
+from corpusstore.text.corpus import NO_WORD, Block, StoredCorpus
 
 # For each pair: its split, target word, context column and weight.
 Pairs = tuple[Positions, Ids, Positions, Values]
-
-
-def _order(block: Block) -> int:
-    return block["arrays"]["token"]["shape"][1]
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,7 @@ class NgramSource:
         column_index = np.full(len(counted), -1, np.int16)
         for order in self.orders:
             sums = np.zeros((order, len(counted)), np.int64)
-            for words, counts, _ in (self.read(b) for b in self.blocks if _order(b) == order):
+            for words, counts, _ in (self.read(b) for b in self.blocks if b.order == order):
                 for column in range(order):
                     np.add.at(sums[column], np.minimum(words[:, column], len(counted) - 1), counts)
             sums[1:, -1] = 0  # Short rows are padded.
@@ -59,11 +54,11 @@ class NgramSource:
 
     @property
     def blocks(self) -> list[Block]:
-        return self.corpus.result.layout["ngrams"]
+        return self.corpus.blocks
 
     @cached_property
     def orders(self) -> list[int]:
-        return sorted(set(map(_order, self.blocks)))
+        return sorted({block.order for block in self.blocks})
 
     @property
     def size(self) -> int:
@@ -71,9 +66,7 @@ class NgramSource:
 
     @property
     def block_bytes(self) -> int:
-        return max(
-            (each["stop"] - each["start"]) * (8 * _order(each) + 120) for each in self.blocks
-        )
+        return max((each.stop - each.start) * (8 * each.order + 120) for each in self.blocks)
 
     def sampled(self, size: int) -> Self:
         if size >= self.size:
@@ -108,11 +101,9 @@ class NgramSource:
 
     def read(self, block: Block) -> tuple[Ids, Positions, Positions]:
         """The words, counts and splits of the rows that are counted."""
-        words, counts, documents = (
-            self.corpus.result.read(block, name) for name in ("token", "count", "document")
-        )
+        words, counts, documents = self.corpus.ngrams(block)
         if self.share < 1:
-            counts = np.random.default_rng([self.seed, block["start"]]).binomial(counts, self.share)
+            counts = np.random.default_rng([self.seed, block.start]).binomial(counts, self.share)
         splits = self.documents.at(documents)
         kept = np.flatnonzero((splits != LEFT_OUT) & (counts > 0))
         return words[kept], counts[kept], splits[kept]

@@ -74,7 +74,7 @@ class Finder:
         for source in self._scope.sources if self.knows(word) else ():
             assert isinstance(source, TextSource)
             for block in source.blocks:
-                ranges = source.splitter.assign_splits(block["start"], block["stop"])
+                ranges = source.splitter.assign_splits(block.start, block.stop)
                 if np.isin(ranges.splits, splits).any():
                     at, others, weights = self._scan(source, block, *numbers, offsets)
                     own = Steps(ranges.edges[:-1], ranges.splits).at(at)
@@ -83,7 +83,7 @@ class Finder:
     def _scan(
         self, source: TextSource, block: Any, word: int | None, near: int | None, offsets: Positions
     ) -> tuple[Positions, Positions | None, NDArray[Any]]:
-        start, stop = block["start"], block["stop"]
+        start, stop = block.start, block.stop
         low, high = (
             (start, stop) if near is None else source.reach(start, stop, self._settings.window)
         )

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 from corpusstore.compute.kernels import kernel, lowest_bit
 from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.matrix.rows import SparseRows, narrowed
+from corpusstore.matrix.vector_sums import VectorSum
 
 # An addition loads pieces until it holds this many cells, then sums them and goes on.
 CELLS_AT_ONCE = 1 << 21
@@ -28,7 +29,7 @@ class Readable(Protocol):
     def read(self, start: int, stop: int) -> SparseRows: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Piece:
     """Some rows of a partial matrix."""
 
@@ -74,38 +75,7 @@ class Piece:
         return [self.indptr, self.columns, self.values]
 
 
-@dataclass
-class VectorSum:
-    """A sum of vectors, each held as its non-zero entries."""
-
-    terms: list[tuple[ScratchArray, ScratchArray]] = field(default_factory=list)
-
-    @classmethod
-    def put(cls, vector: NDArray[Any], scratch: Scratch) -> Self:
-        where = np.flatnonzero(vector)
-        return cls([(scratch.put(where.astype(np.uint32)), scratch.put(vector[where]))])
-
-    @classmethod
-    def of(cls, places: NDArray[Any], values: NDArray[Any], scratch: Scratch) -> Self:
-        """The vector to which each value is added at its place."""
-        where, each = np.unique(places, return_inverse=True)
-        sums = np.zeros(len(where), values.dtype)
-        np.add.at(sums, each, values)
-        return cls([(scratch.put(where.astype(np.uint32)), scratch.put(sums))])
-
-    def total(self, length: int, dtype: DTypeLike) -> NDArray[Any]:
-        total = np.zeros(length, dtype)
-        for where, values in self.terms:
-            total[where.read()] += values.read()
-        return total
-
-    def free(self) -> None:
-        for where, values in self.terms:
-            where.free()
-            values.free()
-
-
-@dataclass
+@dataclass(slots=True)
 class Partial:
     """What some chunks add to one split."""
 

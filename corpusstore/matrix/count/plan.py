@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from corpusstore.compute.budget import MB
 from corpusstore.compute.run import Run
-from corpusstore.matrix import writing
+from corpusstore.matrix import merged
 from corpusstore.matrix.count.pairs import PIECE_CELLS
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope
+from corpusstore.matrix.writing import write_task_bytes
 from corpusstore.settings import NONE, CountSettings
 from corpusstore.text.corpus import StoredCorpus
 
@@ -40,7 +41,7 @@ _PER_ROW_AND_COLUMN = 64  # row and column of the matrix, in a task's vectors;
 _PER_POSITION = 4  # token of a chunk, for its place in the order of words;
 _PER_CELL_COUNTED = 12  # cell in the buffer that the counting kernel fills;
 PER_CELL_MERGED = 28  # cell that a merge has loaded or summed;
-_PER_MARGIN_WRITTEN = 32  # entry of the margins that a task adds up as it writes row blocks.
+_PER_TOTAL = 32  # entry of the totals that a task adds up as it merges rows.
 # Numbering a block's tokens anew takes this many times the block's own memory.
 _TRANSLATING = 4
 
@@ -90,7 +91,7 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     pairs = scope.size * sum(window.reach)
     translated = sum(each.numbers is not None for each in scope.words.translations)
     block_bytes = max(source.block_bytes for source in sources)
-    block_tokens = max(source.blocks[0]["stop"] for source in sources)
+    block_tokens = max(source.blocks[0].stop for source in sources)
     margins = _PER_CONTEXT_MARGIN * window.stride * window.vocabulary
     vectors = _PER_ROW_AND_COLUMN * (window.targets + window.width)
     fixed = (
@@ -98,12 +99,13 @@ def _plan_memory(scope: Scope, run: Run) -> int:
         + _PER_LABEL * (window.targets + window.columns)
         + _PER_WORD_TRANSLATED * translated * window.vocabulary
     )
-    to_write = (
+    to_merge = (
         margins
         + vectors
-        + PER_CELL_MERGED * min(CELLS_AT_ONCE + writing.BLOCK_CELLS, pairs)
-        + _PER_MARGIN_WRITTEN * (2 * window.targets + window.columns)
+        + PER_CELL_MERGED * min(CELLS_AT_ONCE + merged.MAX_SPAN_CELLS, pairs)
+        + _PER_TOTAL * (3 * window.targets + window.columns)
     )
+    to_write = write_task_bytes(len(scope.splits), window.targets + window.columns, pairs)
 
     def to_count(blocks: int) -> int:
         return (
@@ -123,5 +125,5 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     text_blocks = max(len(each.blocks) if isinstance(each, TextSource) else 0 for each in sources)
     fitting = bisect(range(1, tokens // block_tokens + 1), room, key=to_count)
     most = max(fitting, 1) if text_blocks else _NGRAM_BLOCKS_IN_CHUNK
-    run.plan("Counting", max(to_count(min(most, text_blocks)), to_write), fixed)
+    run.plan("Counting", max(to_count(min(most, text_blocks)), to_merge, to_write), fixed)
     return most

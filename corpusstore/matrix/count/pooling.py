@@ -3,51 +3,58 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.errors import SettingError
-from corpusstore.matrix import writing
+from corpusstore.matrix import merged
 from corpusstore.matrix.count.counting import stored_key
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE, add_pieces
 from corpusstore.matrix.count.plan import PER_CELL_MERGED
 from corpusstore.matrix.count.splits import split_labels
-from corpusstore.matrix.count.window import reach_of
-from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, cells_in
+from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.matrix.lists import with_lists
+from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, row_spans
 from corpusstore.matrix.outdated import mended, why_outdated
 from corpusstore.matrix.rows import SparseRows
+from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.matrix.writing import Axes, ScratchSplit, counts_contents, write_task_bytes
 from corpusstore.settings import NONE, CountSettings, Resources
-from corpusstore.storage import hierarchy
-from corpusstore.storage.blocks import Block
+from corpusstore.storage import hierarchy, names
+from corpusstore.storage.arrays import Array, InMemory
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.grids import Span
+from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK, CountsResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
-from corpusstore.storage.results import Result
 
 # Bytes for the margins: of each row and column, and of each word that is no context.
 _PER_LABEL, _PER_LABEL_IN_TASK, _PER_RARER_WORD = 100, 16, 24
-_HISTOGRAM = "rarer_context", "rarer_context_words"
+# If more splits than this share a chunk of cells, one task pools them.
+_MAX_SPLITS_IN_CHUNK = 4
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _StoredPiece:
+    """A whole split, as one of the terms of a sum."""
+
     split: SplitMatrix
-    block: Block
     start: int
     stop: int
 
     def read(self, start: int, stop: int) -> SparseRows:
-        rows = self.split.counts(self.block).between(max(start, self.start), min(stop, self.stop))
+        rows = self.split.counts_between(start, stop)
         return replace(rows, columns=rows.columns.view(np.uint32))
 
 
-def pooled_settings(counts: Result, splits: int) -> CountSettings:
+def pooled_settings(counts: CountsResult, splits: int) -> CountSettings:
     """The settings under which counting gives what pooling into `splits` does."""
-    if "window" not in counts.settings or "control" in counts.facts:
+    if "window" not in counts.settings or counts.is_control:
         raise SettingError("Only counts that were made from a corpus can be pooled.")
     old = CountSettings.among(with_lists(counts))
     wanted = CountSettings.among({"splits": splits}).splits
@@ -59,79 +66,118 @@ def pooled_settings(counts: Result, splits: int) -> CountSettings:
     return replace(old, splits=wanted, split_by=NONE, shuffle=shuffle, seed=seed)
 
 
-def can_pool(counts: Result) -> bool:
+def can_pool(counts: CountsResult) -> bool:
     """Whether the splits can be added up. Otherwise the text must be counted again.
 
     A single split, like those of the first release, keeps too little of the rarer words' margins.
     """
-    return all("rarer" in split for split in counts.layout["splits"]) and not why_outdated(counts)
+    return counts.pooling_indptr is not None and not why_outdated(counts)
 
 
 def pool(
-    counts: Result, settings: CountSettings, location: Location, resources: Resources
-) -> Result:
-    key = stored_key(location, counts.facts.get("sources", [counts.origin]), settings)
+    counts: CountsResult, settings: CountSettings, location: Location, resources: Resources
+) -> CountsResult:
+    key, record = stored_key(location, counts.corpora, settings), settings.record()
     if stored := find(location, "counts", key):
         return stored
-    parts = list(StoredMatrix(counts, WeightSettings(measure="count")).splits)
-    size = len(parts) // settings.splits
+    matrix, size = (
+        StoredMatrix(counts, WeightSettings(measure="count")),
+        len(counts.split) // settings.splits,
+    )
     hierarchy.prepare(location)
-    with Draft(location, "counts") as draft, Run(resources, draft, stage="pool") as run:
-        _plan(parts[0], counts.facts["cells"], run)
-        run.begin("Pooling", settings.splits * parts[0].shape[0])
+    with (
+        Draft(location, "counts", names.name_of(counts), record) as draft,
+        Run(resources, draft, stage="pool") as run,
+    ):
+        axes = _axes(counts)
+        _plan(counts, settings.splits, axes, run)
+        run.begin("Pooling", settings.splits * counts.targets)
         splits = [
-            {"label": label, **_pool(parts[i * size : (i + 1) * size], settings, draft, run)}
+            _pool(label, [matrix.split(i * size + j) for j in range(size)], axes, run)
             for i, label in enumerate(split_labels(settings.splits))
         ]
-        layout: dict[str, Any] = {"splits": splits}
-        for name in counts.layout.keys() - layout.keys():
-            block = counts.layout[name]
-            arrays = {array: counts.read(block, array) for array in block["arrays"]}
-            layout[name] = draft.write(name, block["start"], block["stop"], arrays)
-        cells = sum(cells_in(block) for split in splits for block in split["rows"])
-        facts = counts.facts | {"cells": cells} | mended(settings.record())
-        return draft.commit(key, [counts], settings.record(), facts, layout)
+        unsplit = replace(counts, pooling_indptr=None, pooling_column=None, pooling_margin=None)
+        if counts.kept_tokens is not None:
+            kept = counts.kept_tokens[:].reshape(-1, size).sum(axis=1)
+            unsplit = replace(unsplit, kept_tokens=InMemory(kept))
+        # The variables and facts that concern only the words carry over.
+        contents = (
+            unsplit.variables | unsplit.facts | counts_contents(splits, axes) | mended(record)
+        )
+        result = CountsResult.of(
+            {name: it for name, it in contents.items() if isinstance(it, Array)},
+            {name: it for name, it in contents.items() if not isinstance(it, Array)},
+            location=location,
+            key=key,
+            origin=counts.origin,
+            inputs=[counts.key],
+            settings=record,
+        )
+        return draft.commit(draft.write(result, run))
 
 
-def _plan(split: SplitMatrix, cells: int, run: Run) -> None:
-    loaded, labels = min(CELLS_AT_ONCE + 2 * writing.BLOCK_CELLS, cells), sum(split.shape)
-    task = PER_CELL_MERGED * loaded + _PER_LABEL_IN_TASK * labels
-    run.plan("Pooling", task, _PER_RARER_WORD * split.layout["rarer"]["stop"] + _PER_LABEL * labels)
+def _axes(counts: CountsResult) -> Axes:
+    """A pooled split's frequencies are those of its targets, and then those of its contexts."""
+    dtype = np.promote_types(counts.target_margin.dtype, np.int64)
+    rarer = int(counts.rarer_words[: counts.rarer_indptr[1]].sum())
+    numbers = np.arange(counts.targets), counts.targets + np.arange(counts.contexts)
+    return Axes(counts.target[:], counts.context[:], dtype, rarer, numbers)
 
 
-def _pool(
-    parts: Sequence[SplitMatrix], settings: CountSettings, draft: Draft, run: Run
-) -> dict[str, Any]:
-    names = [name for name in parts[0].layout["margins"]["arrays"] if name not in _HISTOGRAM]
-    margins: dict[str, Any] = {name: sum(part.vector(name) for part in parts) for name in names}
-    rarer = np.zeros(parts[0].layout["rarer"]["stop"], margins["target"].dtype)
-    for part in parts:
-        columns, values = (part.result.read(part.layout["rarer"], n) for n in ("column", "margin"))
-        rarer[columns] += values
-    pieces = [_StoredPiece(part, b, b["start"], b["stop"]) for part in parts for b in part.blocks]
-    targets, width = parts[0].shape
-    frequencies, reach = margins["frequency"][:targets], sum(reach_of(settings))
-    write = partial(_write, pieces, width, rarer.dtype, draft, run)
-    layout = {
-        "tokens": sum(part.layout["tokens"] for part in parts),
-        "margins": writing.write_margins(draft, margins, rarer),
-        "rows": run.map(
-            write, writing.block_spans(frequencies, reach, width + parts[0].sides), name="write"
-        ),
-    }
-    if "kept" in parts[0].layout:
-        layout["kept"] = sum(part.layout["kept"] for part in parts)
-    return layout | ({"rarer": writing.write_rarer(draft, rarer)} if settings.splits > 1 else {})
+def _plan(counts: CountsResult, splits: int, axes: Axes, run: Run) -> None:
+    loaded = min(CELLS_AT_ONCE + 2 * merged.MAX_SPAN_CELLS, counts.cells)
+    labels = counts.targets + counts.contexts
+    to_merge = PER_CELL_MERGED * loaded + _PER_LABEL_IN_TASK * labels
+    task = max(to_merge, write_task_bytes(splits, labels, counts.cells))
+    run.plan("Pooling", task, _PER_RARER_WORD * axes.rarer + _PER_LABEL * labels)
 
 
-def _write(
-    pieces: Sequence[_StoredPiece],
-    width: int,
-    dtype: Any,
-    draft: Draft,
-    run: Run,
-    span: writing.Span,
-) -> Block:
-    block = writing.write_rows(draft, add_pieces(pieces, *span, width, dtype), width)
-    run.advance(span[1] - span[0])
-    return block
+def _pool(label: str, parts: Sequence[SplitMatrix], axes: Axes, run: Run) -> ScratchSplit:
+    counts, (targets, width), scratch = parts[0].result, parts[0].shape, run.scratch
+    first, last = parts[0].number, parts[-1].number + 1
+
+    def summed(variable: Array, dtype: DTypeLike = axes.dtype) -> NDArray[Any]:
+        return sum((variable[i] for i in range(first, last)), np.zeros(variable.shape[1], dtype))
+
+    max_cells = np.diff(summed(counts.indptr, np.int64))
+    spans = row_spans(np.minimum(max_cells, width))
+    # Small splits share their chunks, which tasks side by side would drive out of the cache.
+    are_small = max_cells.sum() < len(parts) * CELLS_IN_CHUNK // _MAX_SPLITS_IN_CHUNK
+    pieces = [_StoredPiece(part, 0, targets) for part in parts]
+    tasks = [spans] if are_small else [[span] for span in spans]
+    found = run.map(partial(_merge, pieces, axes.dtype, run), tasks, name="merge")
+    cells, row_cells = zip(*chain.from_iterable(found), strict=True)
+    margins = counts.target_margin, counts.matrix_target_margin, counts.matrix_context_margin
+    totals = Totals(np.concatenate(row_cells), *map(summed, margins))
+    contexts = np.append(summed(counts.context_margin), _rarer_margins(counts, first, last, axes))
+    frequencies = [summed(each, np.int64) for each in (counts.frequency, counts.context_frequency)]
+    assert counts.split_tokens is not None
+    return ScratchSplit(
+        label,
+        [MergedRows.put(cells, totals, scratch)],
+        VectorSum.put(contexts, scratch),
+        int(counts.split_tokens[first:last].sum()),
+        VectorSum.put(np.concatenate(frequencies), scratch),
+    )
+
+
+def _rarer_margins(counts: CountsResult, first: int, last: int, axes: Axes) -> NDArray[Any]:
+    """Those of the words that are no contexts, summed over splits `first` to `last`."""
+    indptr, columns, margins = counts.pooling_indptr, counts.pooling_column, counts.pooling_margin
+    assert indptr is not None and columns is not None and margins is not None
+    total = np.zeros(axes.rarer, axes.dtype)
+    for start, stop in pairwise(indptr[first : last + 1].tolist()):
+        total[columns[start:stop]] += margins[start:stop]
+    return total
+
+
+def _merge(
+    pieces: Sequence[_StoredPiece], dtype: np.dtype[Any], run: Run, spans: Sequence[Span]
+) -> list[tuple[PackedCells, NDArray[np.int64]]]:
+    """For each span, the cells of its sum and their number in each row."""
+    width, found = pieces[0].split.shape[1], []
+    for start, stop in spans:
+        rows = add_pieces(pieces, start, stop, width, dtype)
+        found.append((PackedCells.put(rows, width, run.scratch), np.diff(rows.indptr)))
+        run.advance(stop - start)
+    return found

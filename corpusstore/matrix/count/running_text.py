@@ -11,8 +11,7 @@ from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.splits import SUBSAMPLING, Positions, Splitter, position_hash
 from corpusstore.matrix.count.window import Ids
 from corpusstore.matrix.count.words import Translation
-from corpusstore.storage.blocks import Block
-from corpusstore.text.corpus import StoredCorpus, segments_in
+from corpusstore.text.corpus import Block, StoredCorpus
 
 # `Run.map`, or anything else that gives a function's result for each item.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
@@ -32,7 +31,7 @@ class TextSource:
 
     @property
     def blocks(self) -> list[Block]:
-        return self.corpus.token_blocks
+        return self.corpus.blocks
 
     @property
     def size(self) -> int:
@@ -41,7 +40,7 @@ class TextSource:
     @property
     def block_bytes(self) -> int:
         """What a chunk holds for each of its blocks."""
-        return max(8 * (b["stop"] - b["start"]) + 64 * segments_in(b) for b in self.blocks)
+        return max(8 * (b.stop - b.start) + 64 * b.segments for b in self.blocks)
 
     def sampled(self, size: int) -> Self:
         return replace(self, splitter=self.splitter.sampled(size))
@@ -60,11 +59,11 @@ class TextSource:
     def _frequencies(self, blocks: Sequence[Block]) -> NDArray[np.int64]:
         total = np.zeros(self.corpus.vocabulary_size + 1, np.int64)
         for block in blocks:
-            ranges = self.splitter.assign_splits(block["start"], block["stop"])
+            ranges = self.splitter.assign_splits(block.start, block.stop)
             if ranges.sizes.any():
                 kept = np.repeat(ranges.splits != LEFT_OUT, np.diff(ranges.edges))
-                tokens = self.corpus.result.read(block, "token")[kept]
-                np.add.at(total, np.minimum(tokens, len(total) - 1), 1)
+                ((_, _, tokens),) = self.corpus.tokens(block.start, block.stop)
+                np.add.at(total, np.minimum(tokens[kept], len(total) - 1), 1)
         return total[:-1]
 
     def read(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:

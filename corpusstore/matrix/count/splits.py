@@ -87,9 +87,7 @@ class Splitter:
         return SplitRanges(np.append(merged.starts, stop), merged.values)
 
     def by_block(self) -> Iterator[SplitRanges]:
-        return (
-            self.assign_splits(each["start"], each["stop"]) for each in self.corpus.token_blocks
-        )
+        return (self.assign_splits(each.start, each.stop) for each in self.corpus.blocks)
 
     @cached_property
     def size(self) -> int:
@@ -129,9 +127,9 @@ class Splitter:
         )
 
     def _pieces(self) -> Iterator[tuple[NDArray[np.uint64], Positions, Positions]]:
-        for block in self.corpus.token_blocks:
-            starts, splits, pieces = self._assign(block["start"], block["stop"], True)
-            sizes = SplitRanges(np.append(starts, block["stop"]), splits).sizes
+        for block in self.corpus.blocks:
+            starts, splits, pieces = self._assign(block.start, block.stop, True)
+            sizes = SplitRanges(np.append(starts, block.stop), splits).sizes
             yield position_hash(pieces, self.seed, SAMPLING), starts, sizes
 
     def _assign(self, start: int, stop: int, by_piece: bool) -> tuple[Positions, ...]:

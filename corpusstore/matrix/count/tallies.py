@@ -12,8 +12,7 @@ from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.splits import Positions, SplitRanges, Steps
 from corpusstore.matrix.count.window import Ids
 from corpusstore.settings import NONE, CountSettings
-from corpusstore.storage.blocks import Block
-from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.corpus import Block, StoredCorpus
 
 
 def tally(
@@ -42,7 +41,7 @@ def tally(
     return splits, tokens, frequencies
 
 
-def kept_tokens(scope: Scope, each: Map) -> list[int]:
+def kept_tokens(scope: Scope, each: Map) -> Positions:
     """How many tokens of each split remain once words are deleted and subsampled."""
 
     def of_block(source: TextSource, block: Block) -> Positions | int:
@@ -53,7 +52,7 @@ def kept_tokens(scope: Scope, each: Map) -> list[int]:
     for source in scope.sources:
         assert isinstance(source, TextSource)
         kept += sum(each(partial(of_block, source), source.blocks))
-    return kept.tolist()
+    return kept
 
 
 def _read_with_splits(
@@ -61,9 +60,9 @@ def _read_with_splits(
 ) -> Iterator[tuple[Ids, SplitRanges, SplitRanges]]:
     """The words that remain of a block, and its splits: first by position in the corpus, and
     then by place among those words. A block that is in no split yields nothing."""
-    original = source.splitter.assign_splits(block["start"], block["stop"])
+    original = source.splitter.assign_splits(block.start, block.stop)
     if original.sizes.any():
         edges = original.edges
-        for start, _, words, positions in source.read(block["start"], block["stop"]):
+        for start, _, words, positions in source.read(block.start, block.stop):
             places = edges - start if positions is None else np.searchsorted(positions, edges)
             yield words, original, SplitRanges(places, original.splits)

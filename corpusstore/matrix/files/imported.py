@@ -1,4 +1,4 @@
-"""Counts from elsewhere: cells in any order, sorted into row blocks through scratch space."""
+"""Counts from elsewhere: cells in any order, sorted into rows through scratch space."""
 
 import logging
 from collections import defaultdict
@@ -13,15 +13,16 @@ from scipy.sparse import csr_array
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import InputError
-from corpusstore.matrix.counts import cells_in
+from corpusstore.matrix import merged
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers
+from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, row_spans
 from corpusstore.matrix.rows import SparseRows, narrowed
-from corpusstore.matrix.writing import BLOCK_CELLS, row_spans, write_margins, write_rows
-from corpusstore.storage.drafts import Draft
+from corpusstore.matrix.vector_sums import VectorSum
+from corpusstore.matrix.writing import Axes, ScratchSplit, counts_contents, write_task_bytes
 
 _NARROW = np.uint8, np.uint16, np.int32
-# Bytes for each cell of a batch that is read, and of a block that is written.
-_PER_CELL_READ, _PER_CELL_WRITTEN = 250, 60
+# Bytes for each cell of a batch that is read, and of a span of rows that is sorted.
+_PER_CELL_READ, _PER_CELL_SORTED = 250, 60
 # Bytes for each row and column: for its label, and for its margins in a task.
 _PER_LABEL, _PER_MARGIN = 250, 50
 _log = logging.getLogger("corpusstore")
@@ -45,9 +46,9 @@ class _Piece:
 
 
 def store_cells(
-    batches: Iterable[CellBatch], axes: LabelNumbers, draft: Draft, run: Run, label: str
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Write the blocks, and return the result's facts and layout.
+    batches: Iterable[CellBatch], axes: LabelNumbers, run: Run, label: str
+) -> dict[str, Any]:
+    """Sort the cells, and return the variables and facts of a `CountsResult` by keyword.
 
     Other stages take the first words for the commonest, so labels are ordered by falling sum.
     """
@@ -73,22 +74,21 @@ def store_cells(
     rank_contexts = _ranked_by_word if has_sides(axes.contexts) else _ranked
     contexts, context_ranks = rank_contexts(axes.contexts, sums[1])
     shape = len(targets), len(contexts)
-    task = _PER_CELL_WRITTEN * min(given, BLOCK_CELLS) + _PER_MARGIN * sum(shape)
+    task = _PER_CELL_SORTED * min(given, merged.MAX_SPAN_CELLS) + _PER_MARGIN * sum(shape)
+    task = max(task, write_task_bytes(len(axes.splits), sum(shape), given))
     run.plan("Importing", task, _PER_LABEL * sum(shape))
-    run.begin("Storing counts", 2 * given)
+    run.begin("Sorting counts", 2 * given)
 
-    def store(split: int) -> dict[str, Any]:
-        ordered = [_sorted(piece, target_ranks, context_ranks, run) for piece in pieces[split]]
-        return _store_split(ordered, shape, dtype, draft, run)
+    def merge(name: str) -> ScratchSplit:
+        own = pieces[axes.splits[name]]
+        ordered = [_sorted(piece, target_ranks, context_ranks, run) for piece in own]
+        return _merged_split(name, ordered, shape, dtype, run)
 
-    splits = run.map(store, axes.splits.values(), name="write")
-    layouts = [{"label": name, **split} for name, split in zip(axes.splits, splits, strict=True)]
-    stored = sum(cells_in(block) for split in layouts for block in split["rows"])
-    if stored < given:
+    splits = run.map(merge, axes.splits, name="merge")
+    contents = counts_contents(splits, Axes(targets, contexts, dtype))
+    if (stored := contents["cells"]) < given:
         _log.warning("Rows that repeat a cell were added up: %s of them.", f"{given - stored:,}")
-    labels = draft.write("labels", 0, len(targets), {"target": targets, "context": contexts})
-    facts = {"targets": len(targets), "contexts": len(contexts), "cells": stored}
-    return facts, {"labels": labels, "splits": layouts}
+    return contents
 
 
 def _checked(values: NDArray[Any], real: NDArray[np.float64], label: str) -> NDArray[Any]:
@@ -154,15 +154,15 @@ def _sorted(
     return _Piece.of(run, rows[order], context_ranks.take(columns[order]), values[order])
 
 
-def _store_split(
-    pieces: Sequence[_Piece], shape: tuple[int, int], dtype: np.dtype[Any], draft: Draft, run: Run
-) -> dict[str, Any]:
+def _merged_split(
+    label: str, pieces: Sequence[_Piece], shape: tuple[int, int], dtype: np.dtype[Any], run: Run
+) -> ScratchSplit:
     lengths = np.zeros(shape[0], np.int64)
     for piece in pieces:
         lengths += np.bincount(piece.rows.read(), minlength=shape[0])
     spans = row_spans(lengths)
     edges = [np.searchsorted(piece.rows.read(), [*dict(spans), shape[0]]) for piece in pieces]
-    blocks, target, context = [], np.zeros(shape[0], dtype), np.zeros(shape[1], dtype)
+    cells, totals = [], Totals.zeros(*shape, dtype)
     nothing = [np.empty(0, each) for each in (np.int32, np.int32, dtype)]
     for i, (start, stop) in enumerate(spans):
         parts = [
@@ -172,22 +172,13 @@ def _store_split(
         rows, columns, values = map(np.concatenate, zip(nothing, *parts, strict=True))
         matrix = csr_array((values, (rows - start, columns)), (stop - start, shape[1]), dtype)
         matrix.sum_duplicates()
-        target[start:stop] = matrix.sum(axis=1)
-        context += matrix.sum(axis=0)
-        blocks.append(
-            write_rows(
-                draft, SparseRows(start, matrix.indptr, matrix.indices, matrix.data), shape[1]
-            )
-        )
+        totals.row_cells[start:stop] = np.diff(matrix.indptr)
+        totals.target[start:stop] = totals.matrix_target[start:stop] = matrix.sum(axis=1)
+        totals.matrix_context[:] += matrix.sum(axis=0)
+        summed = SparseRows(start, matrix.indptr, matrix.indices, matrix.data)
+        cells.append(PackedCells.put(summed, shape[1], run.scratch))
         run.advance(len(values))
     for piece in pieces:
         piece.free()
-    margins = {
-        "frequency": np.full(shape[0], -1),
-        "context_frequency": np.full(shape[1], -1),
-        "target": target,
-        "context": context,
-        "matrix_target": target,
-        "matrix_context": context,
-    }
-    return {"margins": write_margins(draft, margins), "rows": blocks}
+    context_margins = VectorSum.put(totals.matrix_context, run.scratch)
+    return ScratchSplit(label, [MergedRows.put(cells, totals, run.scratch)], context_margins)
