@@ -3,7 +3,7 @@
 import numpy as np
 
 import corpusstore as cs
-from corpusstore.matrix import writing
+from corpusstore.matrix import counts, merged, writing
 from corpusstore.matrix.count import graphs, plan
 from corpusstore.storage.arrays import Array, InMemory
 from corpusstore.storage.kinds import TableResult
@@ -19,7 +19,9 @@ def small_blocks(patch):
     patch.setattr(ngrams, "ROWS_IN_BLOCK", 2_000)
     patch.setattr(plan, "CHUNK_TOKENS", 10_000)
     patch.setattr(graphs, "MERGE_FLOOR", 20_000)
-    patch.setattr(writing, "BLOCK_CELLS", 30_000)
+    patch.setattr(merged, "MAX_SPAN_CELLS", 30_000)
+    patch.setattr(writing, "CELLS_IN_CHUNK", 10_000)
+    patch.setattr(counts, "BLOCK_CELLS", 10_000)
 
 
 def table_of(location, key, values):
@@ -58,8 +60,8 @@ def _count(inputs, store, **resources):
 
 
 def _svd(inputs, store, **resources):
-    counts = cs.count(cs.open_store(inputs / "store").corpus("text"), window=1, splits=2)
-    return cs.svd(cs.weight(counts), rank=12, store=store, **resources).result
+    counted = cs.count(cs.open_store(inputs / "store").corpus("text"), window=1, splits=2)
+    return cs.svd(cs.weight(counted), rank=12, store=store, **resources).result
 
 
 STAGES = {"ingest": _ingest, "ngrams": _ingest_ngrams, "count": _count, "svd": _svd}

@@ -140,8 +140,10 @@ def test_the_scheduler_sees_named_tasks_and_their_edges(inputs, vectors, tasks, 
     STAGES["svd"](inputs, "store", graphs="graphs", **remote)
     cs.evaluate(vectors, tasks, store="store", **remote)
     assert edges >= {
-        ("count", "merge"),
-        ("merge", "write"),
+        ("count", "divide"),
+        ("divide", "merge"),
+        ("merge", "layout"),
+        ("layout", "write"),
         ("functions", "svd"),
         ("rows", "select"),
         ("select", "score"),

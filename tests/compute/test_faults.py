@@ -164,7 +164,7 @@ def test_a_count_on_s3_resumes_under_another_budget(inputs, s3_server, monkeypat
     count = graphs.count_chunk
 
     def interrupted(*args):
-        calls.append(args[-1][0]["start"])
+        calls.append(args[-1][0].start)
         if len(calls) == 3:
             raise KeyboardInterrupt
         return count(*args)

@@ -3,6 +3,7 @@
 import operator
 import re
 import threading
+from itertools import pairwise
 from pathlib import Path
 
 import dask.threaded
@@ -103,7 +104,8 @@ def test_each_stage_draws_the_graphs_that_it_ran(inputs):
     vectors = cs.build("store", files, name="text", rank=4, graphs=Path("out/graphs"), quiet=True)
     task = Task.of("pairs", "similarity", [["w1", "w2"], ["w1", "w300"]], [2, 1])
     cs.evaluate(vectors, task, graphs="out/graphs")
-    assert edges_in("out/graphs/count.dot") == {("count", "merge"), ("merge", "write")}
+    steps = "count", "divide", "merge", "layout", "write"
+    assert edges_in("out/graphs/count.dot") == {*pairwise(steps), ("divide", "layout")}
     assert edges_in("out/graphs/svd.dot") >= {
         ("weight", "scale"),
         ("scale", "matrix"),

@@ -9,7 +9,7 @@ from reference import cells, naive_counts, ranked, topical_text
 import corpusstore as cs
 from corpusstore.compute.scratch import Scratch
 from corpusstore.errors import BudgetError, SettingError
-from corpusstore.matrix import writing
+from corpusstore.matrix import merged, writing
 from corpusstore.matrix.count import graphs, pairs, partials, plan, splits
 from corpusstore.text import assembly
 
@@ -47,7 +47,8 @@ def count_on(machine, segments, **options):
         patch.setattr(graphs, "MERGE_FLOOR", machine["merge_floor"])
         patch.setattr(pairs, "PIECE_CELLS", machine["cells"])
         patch.setattr(partials, "CELLS_AT_ONCE", machine["cells"])
-        patch.setattr(writing, "BLOCK_CELLS", 40)
+        patch.setattr(merged, "MAX_SPAN_CELLS", 40)
+        patch.setattr(writing, "CELLS_IN_CHUNK", 50)
         patch.setattr(splits, "PIECE", 4)
         if machine["spill"]:
             patch.setattr(Scratch, "allow", lambda *_: None)
@@ -95,10 +96,7 @@ def test_shuffled_splits_sum_to_the_whole_on_any_machine(segments, window, parts
     for split in first.splits:
         assert cells(first, split) == pytest.approx(cells(second, split), rel=1e-12)
         total.update(cells(first, split))
-    bounds = [
-        [[(b["start"], b["stop"]) for b in p.blocks] for p in c.parts()] for c in (first, second)
-    ]
-    assert bounds[0] == bounds[1]
+    assert [p.blocks for p in first.parts()] == [p.blocks for p in second.parts()]
     segments = [[None if word == JUNK else word for word in segment] for segment in segments]
     assert dict(total) == pytest.approx(naive_counts(segments, **window), rel=1e-12)
 
