@@ -25,7 +25,7 @@ def lines(inputs: list[str]) -> Iterator[list[str]]:
             open_part([source], settings, ReadReport(), lambda _: None, LONGEST_RECORD), TEXT
         )
         for line in b"".join(each.text for each in passages).decode().split("\n"):
-            if words := normaliser.tokenise(line).split():
+            if words := normaliser.tokenise(line):
                 yield words
 
 

@@ -52,6 +52,17 @@ def eight_bytes(_: Any, array: Any, index: Any) -> Any:
 
 
 @primitive
+def put_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """Store an integer as the eight bytes from `array[index]` on."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = address(context, builder, array, *args[:2])
+        builder.store(args[2], builder.bitcast(pointer, ir.IntType(64).as_pointer()), align=1)
+
+    return types.void(array, types.intp, types.uint64), emit
+
+
+@primitive
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 

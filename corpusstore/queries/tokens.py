@@ -65,7 +65,7 @@ def _token(normaliser: Normaliser, word: str) -> str:
         spelled = "_".join(spelled.split())
     if spelled.isascii() and spelled.isalpha():  # The usual case is spared the tokeniser's imports.
         return spelled
-    tokens = [each for each in normaliser.tokenise(spelled.replace("\n", " ")).split("\t") if each]
+    tokens = normaliser.tokenise(spelled.replace("\n", " "))
     if tokens != [spelled] and set(spelled) & _WILDCARDS:
         raise UnknownWordError(_is_pattern(word))
     if len(tokens) > 1:

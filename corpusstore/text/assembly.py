@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,13 +18,17 @@ from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import Batch, Chunk
 from corpusstore.text.joins import Join
 from corpusstore.text.lexicon import StringIds
+from corpusstore.text.marking import cut_pages
 from corpusstore.text.outline import TABLE_TASK_BYTES, DocumentTable, Outline, WordTable
+from corpusstore.text.spellings import TOKENS_IN_PAGE
 from corpusstore.text.vocabulary import Vocabulary
 
 # A block of tokens is also one stored chunk.
 TOKENS_IN_BLOCK = 1 << 21
 # What a task holds for each token of the chunk that it writes.
 _BYTES_PER_TOKEN = 24
+# Marked text is held as bytes in several forms, and as strings of up to four bytes a character.
+_COPIES_OF_MARKED_TEXT = 12
 # Segments and documents are gathered into scratch arrays of about these sizes.
 _SEGMENTS_AT_ONCE, _METADATA_AT_ONCE = 1 << 18, 1 << 21
 
@@ -53,12 +58,16 @@ class TextBody:
     def task_bytes(self) -> int:
         # A task may hold the ranks of two batches at once.
         ranks_bytes = 2 * max(each.nbytes for each in self.ranks)
-        return _BYTES_PER_TOKEN * min(self.tokens, TOKENS_IN_BLOCK) + ranks_bytes
+        return max(
+            _BYTES_PER_TOKEN * min(self.tokens, TOKENS_IN_BLOCK) + ranks_bytes,
+            _COPIES_OF_MARKED_TEXT * _Pages(self.chunks).most_marked_bytes,
+        )
 
     def added_to(self, corpus: CorpusResult) -> CorpusResult:
         return replace(
             corpus,
             token=_Tokens(self.chunks, self.ranks),
+            spelling=_Pages(self.chunks),
             segment_start=Joined(list(map(InScratch, self.segment_starts))),
             block_segment=InMemory(np.array(self.block_segments, np.int64)),
             segments=self.block_segments[-1],
@@ -159,6 +168,36 @@ class _Tokens(Array):
     def inputs(self, start: int, stop: int) -> list[ScratchArray]:
         own = _holding(self._offsets, start, stop)
         return [array for i in own for array in (self._chunks[i].packed_tokens, self._ranks[i])]
+
+
+class _Pages(Array):
+    """The corpus's spellings, which are cut from the chunks' marked text as they are read."""
+
+    def __init__(self, chunks: Sequence[Chunk]) -> None:
+        self._chunks, self._offsets = chunks, _offsets(chunks)
+        super().__init__([-(-self._offsets[-1] // TOKENS_IN_PAGE)], object)
+        self.chunk_size = max(TOKENS_IN_BLOCK // TOKENS_IN_PAGE, 1)
+
+    @property
+    def most_marked_bytes(self) -> int:
+        """How much marked text one stored chunk can be cut from."""
+        return max(
+            sum(self._chunks[i].marked_bytes for i in self._sources(*span))
+            for span in self.grid.spans_along(0)
+        )
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        sources = self._sources(start, stop)
+        marked = np.concatenate([self._chunks[i].marked() for i in sources])
+        return np.array(cut_pages(marked, self._offsets[sources[0]], start, stop), object)
+
+    def inputs(self, start: int, stop: int) -> list[ScratchArray]:
+        return [self._chunks[i].packed_marked for i in self._sources(start, stop)]
+
+    def _sources(self, start: int, stop: int) -> range:
+        """The chunks from the token before these pages to the one after, or to the text's ends."""
+        own = _holding(self._offsets, start * TOKENS_IN_PAGE - 1, stop * TOKENS_IN_PAGE + 1)
+        return range(max(own.start, 0), min(own.stop, len(self._chunks)))
 
 
 def _holding(offsets: Sequence[int], start: int, stop: int) -> range:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
 from corpusstore.storage.kinds import CorpusResult
+from corpusstore.text.spellings import TOKENS_IN_PAGE, restore
 from corpusstore.text.tokenisers import Normaliser
 
 # The id of a position that holds no word.
@@ -87,6 +88,18 @@ class StoredCorpus:
             max(before[own.start] - 1, 0) : before[own.stop]
         ]
         return starts[np.searchsorted(starts, start, "right") - 1 : np.searchsorted(starts, stop)]
+
+    def text(self, start: int, stop: int) -> str | None:
+        """Positions `start` to `stop` as they were written, with the punctuation that goes with
+        them and a newline between segments. None if the corpus has no spellings."""
+        if self.result.spelling is None:
+            return None
+        if not (words := self.words(_present(self.result.token)[start:stop])).size:
+            return ""
+        # The punctuation before the first token, and the space after the last, may be a page away.
+        first, last = max(start - 1, 0) // TOKENS_IN_PAGE, stop // TOKENS_IN_PAGE
+        pages = "".join(self.result.spelling[first : last + 1])
+        return restore(pages, start - first * TOKENS_IN_PAGE, words)
 
     def _holding(self, start: int, stop: int) -> range:
         """The numbers of the blocks that hold these positions."""

@@ -1,6 +1,5 @@
-"""Turns documents into word numbers that hold within one task, with the words they stand for."""
+"""Turns documents into spellings, and word numbers that hold within one task, with their words."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Self
@@ -9,26 +8,30 @@ import numpy as np
 from numcodecs import Blosc
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import kernel, prefetch
+from corpusstore.compute.kernels import eight_bytes, kernel, prefetch, put_eight_bytes
 from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.text.documents import PIECE, binary_file_error, encoding_error, find_utf8_error
-from corpusstore.text.junk import LONGEST_WORD, with_base64_joined
+from corpusstore.text.junk import with_base64_joined
 from corpusstore.text.lexicon import Bytes, Lexicon, StringIds, find_strings, grown, padded
+from corpusstore.text.marking import AS_WORD_BYTE, SPACED_BYTE, is_token, mark_plain, mark_text
 from corpusstore.text.passages import Passage
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
-_OVERLONG = re.compile(rb"[^\t\n]{%d,}" % (LONGEST_WORD + 1))
+_NEWLINE = ord("\n")
+_IS_SPACE = np.isin(np.arange(256), list(b" \t"))
 # Every token waits in scratch space for the vocabulary. This halves them, faster than a disk.
 PACKING = Blosc("lz4", 5, Blosc.SHUFFLE)
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """A stretch of tokens, where segments and documents start in it, and a JSON line for each
-    of those documents."""
+    """A stretch of tokens, its text with the tokens marked, where segments and documents start in
+    it, and a JSON line for each of those documents. Each newline in the text starts a segment."""
 
     size: int
+    marked_bytes: int
     packed_tokens: ScratchArray
+    packed_marked: ScratchArray
     segments: ScratchArray
     documents: ScratchArray
     metadata: ScratchArray
@@ -37,23 +40,31 @@ class Chunk:
     def of(
         cls,
         tokens: StringIds,
+        marked: Bytes,
         segments: StringIds,
         documents: StringIds,
         metadata: bytes,
         to: Scratch,
     ) -> Self:
-        packed, lines = (
-            np.frombuffer(each, np.uint8) for each in (PACKING.encode(tokens), metadata)
+        packed_tokens, packed_marked, lines = (
+            np.frombuffer(each, np.uint8)
+            for each in (PACKING.encode(tokens), PACKING.encode(marked), metadata)
         )
-        return cls(len(tokens), to.put(packed), to.put(segments), to.put(documents), to.put(lines))
+        arrays = packed_tokens, packed_marked, segments, documents, lines
+        return cls(len(tokens), len(marked), *map(to.put, arrays))
 
     @property
     def arrays(self) -> list[ScratchArray]:
-        return [self.packed_tokens, self.segments, self.documents, self.metadata]
+        packed = [self.packed_tokens, self.packed_marked]
+        return [*packed, self.segments, self.documents, self.metadata]
 
     def tokens(self) -> StringIds:
         packed = PACKING.decode(self.packed_tokens.read()) if self.size else b""
         return np.frombuffer(packed, np.uint32)
+
+    def marked(self) -> Bytes:
+        packed = PACKING.decode(self.packed_marked.read()) if self.marked_bytes else b""
+        return np.frombuffer(packed, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -90,34 +101,46 @@ class _Pending:
 
 
 class _Chunker:
-    """Gathers tokens, which are written into its `room`, until they make a chunk."""
+    """Gathers the tokens and marked text that are written into its `room`, and makes chunks."""
 
     def __init__(self, scratch: Scratch) -> None:
         self.chunks: list[Chunk] = []
         self._scratch = scratch
         self._tokens, self._size = np.empty(0, np.uint32), 0
+        self._marked, self._marked_bytes = np.empty(0, np.uint8), 0
         self._starts: list[tuple[StringIds, StringIds]] = []
         self._metadata = bytearray()
 
-    def room(self, size: int) -> StringIds:
+    def room(self, size: int, marked_bytes: int) -> tuple[StringIds, Bytes]:
         self._tokens = grown(self._tokens, self._size + size, self._size)
-        return self._tokens[self._size :]
+        self._marked = grown(self._marked, self._marked_bytes + marked_bytes, self._marked_bytes)
+        return self._tokens[self._size :], self._marked[self._marked_bytes :]
 
-    def add(self, size: int, segments: StringIds, documents: StringIds, metadata: bytes) -> None:
+    def add(
+        self,
+        size: int,
+        marked_bytes: int,
+        segments: StringIds,
+        documents: StringIds,
+        metadata: bytes,
+    ) -> None:
         self._starts.append((segments + self._size, documents + self._size))
         self._size += size
+        self._marked_bytes += marked_bytes
         self._metadata += metadata
         starts = sum(len(segments) for segments, _ in self._starts)
-        # Smaller chunks would make many files, and larger ones straddle more stored blocks.
-        if 4 * (self._size + starts) + len(self._metadata) >= 2 * PIECE:
+        filled = 4 * (self._size + starts) + len(self._metadata)
+        # Smaller chunks would make many files, and larger ones straddle more stored chunks.
+        if max(filled, self._marked_bytes) >= 2 * PIECE:
             self.flush()
 
     def flush(self) -> None:
         if self._starts:
             segments, documents = map(np.concatenate, zip(*self._starts, strict=True))
-            tokens, metadata = self._tokens[: self._size], bytes(self._metadata)
-            self.chunks.append(Chunk.of(tokens, segments, documents, metadata, self._scratch))
-            self._size, self._starts, self._metadata = 0, [], bytearray()
+            text = self._tokens[: self._size], self._marked[: self._marked_bytes]
+            metadata = bytes(self._metadata)
+            self.chunks.append(Chunk.of(*text, segments, documents, metadata, self._scratch))
+            self._size, self._marked_bytes, self._starts, self._metadata = 0, 0, [], bytearray()
 
 
 def encode(
@@ -139,25 +162,27 @@ def encode(
 
 
 class _Encoder:
-    """Remembers the words of each distinct string, so that the tokeniser sees it only once."""
+    """Remembers the words and marks of each distinct string, so that the tokeniser sees it once."""
 
     def __init__(self, normaliser: Normaliser, scratch: Scratch) -> None:
         self._normaliser, self._scratch = normaliser, scratch
         self._strings, self._words = Lexicon(), Lexicon()
-        # The words of all strings, and the string that each belongs to.
-        self._spelling, self._owners = np.empty(0, np.uint32), np.empty(0, np.uint32)
-        self._spelled = 0
-        self._is_odd = np.ones(256, bool)
-        self._is_odd[list(TOKENISERS[normaliser.tokens].plain + b"\n")] = False
-        # For each string, in one cache line: its only word, or else ~(start << 32 | stop) in
-        # `_spelling`; and its frequency.
+        self._is_plain = np.isin(np.arange(256), list(TOKENISERS[normaliser.tokens].plain))
+        # For each string, in one cache line: an entry and its frequency. The entry of a string that
+        # is one token with one mark is `mark << 32 | word`. Any other's is ~row, for `_rows`.
         self._table = np.empty((0, 2), np.int64)
+        # Where each row starts in the two arrays after it, and where the last one ends.
+        self._rows = np.zeros((1, 2), np.int64)
+        self._row_words, self._row_marked = np.empty(0, np.uint32), np.empty(0, np.uint8)
+        self._row_count = 0
+        # No string's marked text is more than this many times as long as the string.
+        self._growth = 1
         self._chunker = _Chunker(scratch)
 
     @property
     def nbytes(self) -> int:
-        own = self._owners.nbytes + self._spelling.nbytes + self._table.nbytes
-        return own + self._strings.nbytes + self._words.nbytes
+        arrays = self._table, self._rows, self._row_words, self._row_marked
+        return sum(each.nbytes for each in (*arrays, self._strings, self._words))
 
     def add(self, pending: _Pending) -> None:
         joined = with_base64_joined(b"".join([each.text for each in pending.passages]))
@@ -175,50 +200,78 @@ class _Encoder:
             raise
 
         # Most strings are one word. None holds more words than bytes.
-        tokens = self._chunker.room(len(text))
+        tokens, marked = self._chunker.room(len(text), self._growth * len(text))
         before = np.empty(len(strings) + 1, np.uint32)
-        _spell(strings, self._table, self._spelling, tokens, before)
+        tables = self._table, self._rows, self._row_words, self._row_marked
+        marked_bytes = _translate(
+            text, len(joined), spans, strings, *tables, tokens, marked, before
+        )
 
         segments, documents = (
             before[_strings_before(spans, offsets)]
             for offsets in (_newlines(text, len(joined)), np.array(pending.documents, np.intp))
         )
         metadata = b"".join([each.metadata for each in pending.passages])
-        self._chunker.add(int(before[-1]), segments, documents, metadata)
+        self._chunker.add(int(before[-1]), marked_bytes, segments, documents, metadata)
 
     def _learn(self, first: int, lines: Bytes) -> None:
         """Tokenise the new strings, which are numbered from `first`."""
-        # Most need no tokeniser, which would hold up the other threads.
-        offsets = self._strings.offsets[first:] - self._strings.offsets[first]
-        is_odd = np.logical_or.reduceat(self._is_odd[lines], offsets[:-1])
-        in_odd = np.repeat(is_odd, np.diff(offsets))
-        tokenised = self._normaliser.fold(lines[~in_odd].tobytes().decode()).encode()
-        tokenised += self._normaliser.tokenise(lines[in_odd].tobytes().decode()).encode()
-        strings = first + np.argsort(is_odd, kind="stable")
-        text = padded(tokenised)
-        spans = find_strings(text, b"\t\n")
-        if np.diff(spans).max(initial=0) > LONGEST_WORD + 1:
-            # All junk shares one entry, or it would swell the vocabulary before it is dropped.
-            tokenised = _OVERLONG.sub(b"#" * (LONGEST_WORD + 1), tokenised)
-            text = padded(tokenised)
-            spans = find_strings(text, b"\t\n")
-        used, self._spelled = self._spelled, self._spelled + len(spans)
-        ends = used + np.append(0, _strings_before(spans, _newlines(text, len(tokenised))))
-        self._spelling = grown(self._spelling, self._spelled, used)
-        self._spelling[used : self._spelled] = self._words.number(text, spans)
-        self._owners = grown(self._owners, self._spelled, used)
-        self._owners[used : self._spelled] = np.repeat(strings, np.diff(ends))
-        starts, stops = ends[:-1], ends[1:]
-        entries, single = ~(starts << 32 | stops), stops - starts == 1
-        entries[single] = self._spelling[starts[single]]
         self._table = grown(self._table, self._strings.size, first)
-        self._table[strings, 0], self._table[strings, 1] = entries, 0
+        new = self._table[first : self._strings.size]
+        new[:, 1] = 0
+        offsets = self._strings.offsets[first:] - self._strings.offsets[first]
+        # Most need no tokeniser, which would hold up the other threads.
+        marks = mark_plain(lines, offsets, self._is_plain, self._normaliser.keep_case)
+        is_odd, sizes = marks == 0, np.diff(offsets)
+        in_odd = np.repeat(is_odd, sizes)
+        words = self._number(self._normaliser.fold(lines[~in_odd].tobytes().decode()).encode())
+        new[~is_odd, 0] = marks[~is_odd].astype(np.int64) << 32 | words
+        if is_odd.any():
+            new[is_odd, 0] = self._learn_odd(lines[in_odd].tobytes().decode(), sizes[is_odd] - 1)
+
+    def _learn_odd(self, lines: str, sizes: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The entries of strings that need the tokeniser. `sizes` are their lengths in bytes."""
+        tokenised, marked_lines = mark_text(lines, self._normaliser)
+        words, marked = self._number(tokenised), np.frombuffer(marked_lines, np.uint8)
+        ends = _newlines(marked, len(marked))
+        starts = np.append(0, ends[:-1] + 1)
+        lengths, counts = ends - starts, np.add.reduceat(is_token(marked), starts, dtype=np.int64)
+        self._growth = max(self._growth, int((lengths // sizes).max()) + 1)
+
+        is_simple = (lengths == 1) & (counts == 1)
+        of_simple = np.repeat(is_simple, counts)
+        entries = np.empty(len(starts), np.int64)
+        entries[is_simple] = marked[starts[is_simple]].astype(np.int64) << 32 | words[of_simple]
+        in_rows = np.repeat(~is_simple, lengths + 1)
+        in_rows[ends] = False
+        row_sizes = np.column_stack([counts, lengths])[~is_simple]
+        entries[~is_simple] = ~self._add_rows(row_sizes, words[~of_simple], marked[in_rows])
+        return entries
+
+    def _add_rows(
+        self, sizes: NDArray[np.int64], words: StringIds, marked: Bytes
+    ) -> NDArray[np.int64]:
+        """Append rows with so many `words` and bytes of `marked` each, and return their numbers."""
+        first, self._row_count = self._row_count, self._row_count + len(sizes)
+        used = self._rows[first]
+        self._row_words = _appended(self._row_words, used[0], words)
+        self._row_marked = _appended(self._row_marked, used[1], marked)
+        self._rows = _appended(self._rows, first + 1, used + np.cumsum(sizes, axis=0))
+        return np.arange(first, self._row_count)
+
+    def _number(self, words: bytes) -> StringIds:
+        text = padded(words)
+        return self._words.number(text, find_strings(text, b"\t\n"))
 
     def finish(self) -> Batch:
         self._chunker.flush()
-        frequencies = np.zeros(self._words.size, np.int64)
-        uses = self._table[self._owners[: self._spelled], 1]
-        np.add.at(frequencies, self._spelling[: self._spelled], uses)
+        entries, uses = self._table[: self._strings.size].T
+        frequencies, is_simple = np.zeros(self._words.size, np.int64), entries >= 0
+        np.add.at(frequencies, entries[is_simple] & 0xFFFFFFFF, uses[is_simple])
+        # The rows are in the order of their strings.
+        edges = self._rows[: self._row_count + 1, 0]
+        row_uses = np.repeat(uses[~is_simple], np.diff(edges))
+        np.add.at(frequencies, self._row_words[: edges[-1]], row_uses)
         return Batch(
             self._scratch.put(self._words.arena[: self._words.offsets[-1]]),
             self._scratch.put(frequencies),
@@ -226,8 +279,16 @@ class _Encoder:
         )
 
 
+def _appended[Value: np.generic](
+    array: NDArray[Value], used: int, more: NDArray[Value]
+) -> NDArray[Value]:
+    array = grown(array, used + len(more), used)
+    array[used : used + len(more)] = more
+    return array
+
+
 def _newlines(text: Bytes, length: int) -> NDArray[np.intp]:
-    return np.flatnonzero(text[:length] == ord("\n"))
+    return np.flatnonzero(text[:length] == _NEWLINE)
 
 
 @kernel
@@ -245,25 +306,55 @@ def _strings_before(spans: StringIds, offsets: NDArray[np.intp]) -> NDArray[np.i
 
 
 @kernel
-def _spell(
+def _translate(
+    text: Bytes,
+    length: int,
+    spans: StringIds,
     strings: StringIds,
     table: NDArray[np.int64],
-    spelling: StringIds,
+    rows: NDArray[np.int64],
+    row_words: StringIds,
+    row_marked: Bytes,
     tokens: StringIds,
+    marked: Bytes,
     before: StringIds,
-) -> None:
-    """Replace strings by their words, and note how many tokens come before each string."""
-    filled = np.uint64(0)
+) -> int:
+    """Write the words of the strings to `tokens`, and the text with its strings marked to `marked`.
+
+    Notes how many tokens come `before` each string, and returns the length of the marked text.
+    """
+    one, eight = np.uint64(1), np.uint64(8)
+    filled = written = done = np.uint64(0)
     for i in range(len(strings)):
         prefetch(table, 2 * np.int64(strings[min(i + 32, len(strings) - 1)]))
+        string, start, stop = strings[i], np.uint64(spans[i, 0]), np.uint64(spans[i, 1])
+        entry, gap = table[string, 0], start - done
+        table[string, 1] += 1
         before[i] = filled
-        table[strings[i], 1] += 1
-        entry = table[strings[i], 0]
+        # Always copy eight bytes of the gap: a loop over so few would often be mispredicted.
+        put_eight_bytes(marked, np.int64(written), eight_bytes(text, np.int64(done)))
+        if gap > eight:
+            for at in range(eight, gap):
+                marked[written + at] = text[done + at]
+        written, done = written + gap, stop
         if entry >= 0:
-            tokens[filled] = entry
-            filled += np.uint64(1)
+            mark = entry >> 32
+            is_spaced = (
+                (mark == AS_WORD_BYTE) & (gap > 0) & _IS_SPACE[text[start - np.uint64(gap > 0)]]
+            )
+            written -= np.uint64(is_spaced)
+            marked[written] = mark + is_spaced * (SPACED_BYTE - AS_WORD_BYTE)
+            tokens[filled] = entry & 0xFFFFFFFF
+            filled, written = filled + one, written + one
         else:
-            for at in range(~entry >> 32, ~entry & 0xFFFFFFFF):
-                tokens[filled] = spelling[at]
-                filled += np.uint64(1)
+            for at in range(rows[~entry, 0], rows[~entry + 1, 0]):
+                tokens[filled] = row_words[at]
+                filled += one
+            for at in range(rows[~entry, 1], rows[~entry + 1, 1]):
+                marked[written] = row_marked[at]
+                written += one
     before[len(strings)] = filled
+    for at in range(np.int64(done), length):
+        marked[written] = text[at]
+        written += one
+    return int(written)

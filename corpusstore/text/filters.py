@@ -42,7 +42,8 @@ def filtered(
         return np.concatenate([getattr(chunk, name).read() + np.int64(at) for chunk, at in pairs])
 
     starts = located("segments")
-    starts = starts[np.diff(starts, append=offsets[-1]) > 0]
+    is_filled = np.diff(starts, append=offsets[-1]) > 0
+    starts = starts[is_filled]
     hashes, hits = _describe(batches, starts, set(listed), run)
     keep = hits >= least
     findings = ReadReport()
@@ -57,14 +58,22 @@ def filtered(
     edges = np.searchsorted(starts, np.append(located("documents"), offsets[-1]))
     has_tokens = np.diff(np.append(0, np.cumsum(keep))[edges]) > 0
     stays = np.split(has_tokens, np.cumsum([len(chunk.documents) for chunk in chunks]))
+    if not len(starts):
+        return list(batches), findings
+    # A line without tokens loses its punctuation, which may be all that a dropped document holds.
+    is_line_kept = np.zeros(len(is_filled) + 1, bool)
+    is_line_kept[1:][is_filled] = keep
     places = iter(zip(_segment_numbers(batches, starts), stays, strict=False))
-    kept = []
+    kept, line = [], 0
     for batch in batches:
         frequencies, rest = np.zeros(len(batch.frequencies), np.int64), []
         for chunk, ((_, segments), documents) in zip(batch.chunks, places, strict=False):
             tokens = chunk.tokens()[keep[segments]]
             np.add.at(frequencies, tokens, 1)
-            rest.append(_without(chunk, tokens, keep[segments], documents, run.scratch))
+            # The first of a chunk's lines is the rest of one that began before it.
+            lines_kept = is_line_kept[line : line + len(chunk.segments) + 1]
+            line += len(chunk.segments)
+            rest.append(_without(chunk, tokens, keep[segments], lines_kept, documents, run.scratch))
             run.advance(chunk.size)
         kept.append(replace(batch, frequencies=run.scratch.put(frequencies), chunks=rest))
     return kept, findings
@@ -106,13 +115,23 @@ def _describe(
 
 
 def _without(
-    chunk: Chunk, tokens: NDArray[Any], keep: NDArray[Any], stays: NDArray[Any], scratch: Scratch
+    chunk: Chunk,
+    tokens: NDArray[Any],
+    keep: NDArray[Any],
+    lines: NDArray[Any],
+    stays: NDArray[Any],
+    scratch: Scratch,
 ) -> Chunk:
-    """`chunk` with only `tokens`, which `keep` marks, and the documents that `stays` marks."""
+    """`chunk` with only the `tokens` that `keep` selects, the text of the `lines` selected, and
+    the documents that `stays` selects. All newlines stay, since each stands for a segment."""
+    marked = chunk.marked()
+    is_newline = marked == ord("\n")
+    lengths = np.diff(np.flatnonzero(is_newline), prepend=0, append=len(marked))
+    marked = marked[np.repeat(lines, lengths) | is_newline]
     before = np.append(0, np.cumsum(keep)).astype(np.uint32)
     metadata = compress(chunk.metadata.read().tobytes().splitlines(keepends=True), stays)
     segments, documents = before[chunk.segments.read()], before[chunk.documents.read()[stays]]
-    made = Chunk.of(tokens, segments, documents, b"".join(metadata), scratch)
+    made = Chunk.of(tokens, marked, segments, documents, b"".join(metadata), scratch)
     for array in chunk.arrays:
         array.free()
     return made

@@ -129,9 +129,14 @@ class Ingest:
 
     def _read_before(self, fingerprint: str) -> CorpusResult | None:
         """The corpus that the same files gave, unless reading them again would give more."""
+        named = names.current(self._location).get(self._name)
         for known in names.history(self._location):
             stored = known.fingerprint == fingerprint and find(self._location, "corpus", known.key)
-            if stored and not _is_partial(stored):
+            if not stored or _is_partial(stored):
+                continue
+            lacks_spellings = stored.spelling is None and stored.ngrams is None
+            # What 0.3.0 stored keeps the name that it has, unless that is to be replaced.
+            if not lacks_spellings or (stored.key == named and not self._replace):
                 return stored
         return None
 

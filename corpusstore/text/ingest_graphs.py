@@ -98,7 +98,7 @@ def read_parts(
     # The largest go first, so that the workers end together.
     left.sort(key=lambda i: -tasks[i][1])
     size = given.size and given.size * len(left) // len(tasks)
-    run.scratch.require("Reading this text", (size or 0) // 2)
+    run.scratch.require("Reading this text", (size or 0) * 2 // 3)
     run.begin("Reading", size)
 
     def read(i: int) -> Encoded:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
@@ -76,7 +77,7 @@ def predecessor(location: Location, name: str, corpus: CorpusResult) -> CorpusRe
     held = None if key == corpus.key else find(location, "corpus", key)
     if held is None or StoredCorpus(held).normaliser != StoredCorpus(corpus).normaliser:
         return None
-    old, new = held.variables, corpus.variables
+    old, new = held.variables, replace(corpus, spelling=None).variables
     is_same = old.keys() == new.keys() and all(_are_equal(old[each], new[each]) for each in old)
     return held if is_same else None
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.budget import MB
 from corpusstore.compute.scratch import Scratch, ScratchArray
-from corpusstore.storage.arrays import STRINGS_IN_CHUNK, Array, InScratch, Joined
+from corpusstore.storage.arrays import CHUNK_BYTES, STRINGS_IN_CHUNK, Array, InScratch, Joined
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.writing import WRITE_TASK_BYTES
@@ -23,11 +23,11 @@ from corpusstore.text.lexicon import Bytes
 from corpusstore.text.vocabulary import Vocabulary
 
 WORDS_IN_CHUNK = STRINGS_IN_CHUNK
-METADATA_IN_CHUNK = 1 << 24
+METADATA_IN_CHUNK = CHUNK_BYTES
 # What making a table holds beside the vocabulary: some megabytes of its lines, in several forms.
 TABLE_TASK_BYTES = 20 * MB
 # A chunk of strings is held as scratch bytes, as strings, and in the forms that Zarr gives them.
-STRING_COPIES = 6
+_STRING_COPIES = 6
 _COMMONEST = 10
 
 
@@ -157,7 +157,7 @@ class Outline:
         strings = max(
             self.documents.chunk_bytes, *(len(each.text) for each in self.vocabulary.words)
         )
-        return max(self.body.task_bytes, WRITE_TASK_BYTES + STRING_COPIES * strings)
+        return max(self.body.task_bytes, WRITE_TASK_BYTES + _STRING_COPIES * strings)
 
     def result(self, location: Location, settings: dict[str, Any]) -> CorpusResult:
         """The corpus, with variables that are read from scratch space, and as yet no key."""

@@ -1,84 +1,81 @@
 """Tokenisers, and the normaliser that query words share with the corpus.
 
 Ingest cuts bytes into strings at a tokeniser's `cuts`, and gives the tokeniser each distinct
-string once. Many strings arrive in one text, a line each, so a tokeniser keeps newlines.
+string once. Many strings arrive in one text, a line each, so no token holds a newline.
 """
 
 import re
 import string
 import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 _LETTER = r"[\p{L}\p{M}\p{N}]"
 # A mark belongs to the character before it, so none starts a word: emoji end in one.
-_WORD = rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:(?:'|[\u200c\u200d]+){_LETTER}+)*"
+_WORD = rf"[\p{{L}}\p{{N}}]{_LETTER}*(?:(?:['’]|[\u200c\u200d]+){_LETTER}+)*"
 # From the first letter or digit of a string to the last, with that one's marks.
 _STRIPPED = r"[\p{L}\p{N}](?:\S*[\p{L}\p{N}])?\p{M}*"
+# In a tweet, a hash sign separates tokens as a space does.
+_IN_TWEET = rf"\[(?:LINK|PERSON)\](?!\S)|{_STRIPPED}".replace(r"\S", r"[^\s#＃]")
 _IN_LETTERS = r"\p{L}\p{M}\p{P}$+<=>^`|~\u200c\u200d"
 _WHITESPACE = bytes(code for code in range(128) if chr(code).isspace())
 # Stands for a token that keeps its position but is no word. No text holds it.
 REJECTED = "\0"
-_PLAIN_SPELLING = ("’", "'"), ("\N{SOFT HYPHEN}", ""), ("\N{WORD JOINER}", "")
+# In annotated text, this stands between a token's chosen form and its word as it was written.
+# Punctuation has no form, and so is no token.
+AS_WRITTEN = "\x1f"
+_ANNOTATED = rf"(?<![^\t\n])[^\p{{L}}\p{{N}}\t\n{AS_WRITTEN}]*+[\p{{L}}\p{{N}}][^\t\n]*"
 
 
-def _words(text: str) -> str:
+def _mask_tweet(text: str) -> str:
     import regex  # Queries only normalise, and are spared this import.
 
-    return "\t".join(regex.findall(rf"{_WORD}|\n", text))
-
-
-def _letters(text: str, kept: str = "") -> str:
-    """`kept` is a pattern for further tokens, with a `|` after it."""
-    import regex
-
-    stripped = "\t".join(regex.findall(rf"{kept}{_STRIPPED}|\n", text))
-    return regex.sub(rf"(?<![^\t\n])[{_IN_LETTERS}]*+[^\t\n][^\t\n]*", REJECTED, stripped)
-
-
-def _tweet(text: str) -> str:
-    import regex
-
     text = regex.sub(r"(?i)https?://\S+|(?<![\w.])www\.\S+", " [LINK] ", text)
-    text = regex.sub(r"(?<!\w)[@＠][A-Za-z0-9_]+(?:'s\b)?", " [PERSON] ", text)
-    return _letters(text.replace("#", " ").replace("＃", " "), r"\[(?:LINK|PERSON)\](?!\S)|")
+    return regex.sub(r"(?<!\w)[@＠][A-Za-z0-9_]+(?:['’]s\b)?", " [PERSON] ", text)
 
 
-def _without_punctuation(text: str) -> str:
+def _reject_non_letters(tokens: str) -> str:
     import regex
 
-    return regex.sub(r"(?m)^[^\p{L}\p{N}\n]++$", "", text)
+    return regex.sub(rf"(?<![^\t])[{_IN_LETTERS}]*+[^\t][^\t]*", REJECTED, tokens)
+
+
+def _chosen_forms(tokens: str) -> str:
+    return re.sub(rf"{AS_WRITTEN}[^\t]*", "", tokens)
 
 
 @dataclass(frozen=True)
 class Tokeniser:
-    """`cuts` are bytes that always end a token. `separate` puts tabs between the others' tokens,
-    after the replacements in `respell`. A string of `plain` bytes is a token as it stands."""
+    """`cuts` are bytes that always end a token. A string of `plain` bytes is a token as it stands.
+
+    From any other string, the `invisible` characters are removed, and `mask` hides what must not be
+    kept. Each match of `pattern` is then a token. `revise` is given the tokens with tabs between
+    them, and may change any. In its word, a token's curly apostrophes become `apostrophe`.
+    """
 
     cuts: bytes
-    separate: Callable[[str], str]
-    respell: tuple[tuple[str, str], ...] = ()
+    pattern: str
     plain: bytes = (string.ascii_letters + string.digits).encode()
+    invisible: str = "\N{SOFT HYPHEN}\N{WORD JOINER}"
+    apostrophe: str = "'"
+    mask: Callable[[str], str] = str
+    revise: Callable[[str], str] = str
 
 
+_LETTERS = Tokeniser(
+    _WHITESPACE, _STRIPPED, string.ascii_letters.encode(), revise=_reject_non_letters
+)
 TOKENISERS = {
     "words": Tokeniser(
-        bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "'")),
-        _words,
-        _PLAIN_SPELLING,
+        bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "'")), _WORD
     ),
-    "letters": Tokeniser(_WHITESPACE, _letters, _PLAIN_SPELLING, string.ascii_letters.encode()),
-    "tweet": Tokeniser(_WHITESPACE, _tweet, _PLAIN_SPELLING, string.ascii_letters.encode()),
-    "whitespace": Tokeniser(
-        _WHITESPACE,
-        partial(re.compile(r"[^\S\n]").sub, "\t"),
-        (("\ufeff", ""),),
-    ),
+    "letters": _LETTERS,
+    "tweet": replace(_LETTERS, pattern=_IN_TWEET, mask=_mask_tweet),
+    "whitespace": Tokeniser(_WHITESPACE, r"[^\s\x1c-\x1f]+", invisible="\ufeff", apostrophe="’"),
     # Token lists from Python, joined by tabs. Their tokens may hold spaces.
-    "given": Tokeniser(b"\t\n", str),
+    "given": Tokeniser(b"\t\n", r"[^\t\n]+", invisible="", apostrophe="’"),
     # The tokens of annotated text and n-grams, joined by tabs.
-    "annotated": Tokeniser(b"\t\n", _without_punctuation, _PLAIN_SPELLING),
+    "annotated": Tokeniser(b"\t\n", _ANNOTATED, revise=_chosen_forms),
 }
 
 
@@ -91,17 +88,32 @@ class Normaliser:
 
     def word(self, word: str) -> str:
         """A query or task word as the vocabulary would hold it."""
-        return self.fold(self._respell(word.strip()))
+        return self._respell(self._clean(word.strip()))
 
-    def tokenise(self, lines: str) -> str:
-        """`lines` with one or more tabs between tokens, and nothing else outside them."""
+    def tokenise(self, text: str) -> list[str]:
+        """The words that a corpus would have for `text`."""
+        tokens = self.split(text)[1::2]
+        return self.words(tokens).split("\t") if tokens else []
+
+    def split(self, text: str) -> list[str]:
+        """The text, cleaned and masked, in pieces. Those at odd places are its tokens."""
+        import regex
+
+        tokeniser = TOKENISERS[self.tokens]
+        return regex.split(f"({tokeniser.pattern})", tokeniser.mask(self._clean(text)))
+
+    def words(self, tokens: Sequence[str]) -> str:
+        """The word of each token that `split` found, with tabs between them."""
         # Case is folded after splitting, since a final sigma depends on where the token ends.
-        return self.fold(TOKENISERS[self.tokens].separate(self._respell(lines)))
+        return self._respell(TOKENISERS[self.tokens].revise("\t".join(tokens)))
+
+    def _clean(self, text: str) -> str:
+        for character in TOKENISERS[self.tokens].invisible:
+            text = text.replace(character, "")
+        return unicodedata.normalize("NFC", text)
 
     def _respell(self, text: str) -> str:
-        for old, new in TOKENISERS[self.tokens].respell:
-            text = text.replace(old, new)
-        return unicodedata.normalize("NFC", text)
+        return self.fold(text.replace("’", TOKENISERS[self.tokens].apostrophe))
 
     def fold(self, text: str) -> str:
         """Tokens in the corpus's letter case."""

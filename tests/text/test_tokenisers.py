@@ -53,7 +53,7 @@ def test_case_can_be_kept_and_queries_follow(store):
 def test_tokenising_each_distinct_string_equals_tokenising_the_text(lines, tokens):
     lines = [*lines, "end"]
     normaliser = Normaliser(tokens, keep_case=False)
-    expected = [words for each in lines if (words := normaliser.tokenise(each).split())]
+    expected = [words for each in lines if (words := normaliser.tokenise(each))]
     corpus = cs.ingest(
         tempfile.mkdtemp(dir="."), ["\n".join(lines)], tokens=tokens, boundary="line"
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from corpusstore.storage.arrays import Array
-from corpusstore.storage.results import LISTS, METADATA, TEXT, Result, fact, variable
+from corpusstore.storage.results import LISTS, METADATA, SPELLINGS, TEXT, Result, fact, variable
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -33,6 +33,10 @@ class CorpusResult(Result):
     # Running text has these.
     token: Array | None = variable(
         "position", "the word's number, or 4294967295 for no word", TEXT, optional=True
+    )
+    # A corpus that was stored in format 1 has none. `text/spellings.py` describes them.
+    spelling: Array | None = variable(
+        "page", "the text of 1,024 positions, with a mark for each token", SPELLINGS, optional=True
     )
     segment_start: Array | None = variable(
         "segment", "the position where the segment starts", TEXT, optional=True

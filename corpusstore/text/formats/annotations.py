@@ -2,8 +2,10 @@
 
 A reader's kernel walks the lines, and calls these to write tokens with tabs between them, a
 sentence a line, and a blank line after each paragraph. `--boundary` then works as on any text.
+Punctuation, and the word of a token whose form is another, follow `AS_WRITTEN` for the spellings.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import chain, groupby
@@ -23,13 +25,16 @@ from corpusstore.text.formats.scanning import (
     trimmed,
 )
 from corpusstore.text.lexicon import Bytes, StringIds
+from corpusstore.text.tokenisers import AS_WRITTEN
 
+_AS_WRITTEN = ord(AS_WRITTEN)
+_TOKEN_START = re.compile(rb"(?<![^\t\n])[^\t\n%c]" % _AS_WRITTEN)
 _UNDERSCORE, _AMPERSAND, _SEMICOLON = b"_&;"
 _NEEDS = {"word": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}
 # What TreeTagger and the Corpus Workbench write for no lemma.
 _UNKNOWN, _UNDEFINED = (np.frombuffer(each, np.uint8) for each in (b"<unknown>", b"__undef__"))
 # The places in a `State`. The last serves a reader's own kernel.
-FILLED, _IS_OPEN, _HAS_WORD, _SENTENCES, _PUNCTUATION, _UNLEMMATISED, OWN = range(7)
+FILLED, _KEEPS_WRITTEN, _IS_OPEN, _HAS_TEXT, _SENTENCES, _PUNCTUATION, _UNLEMMATISED, OWN = range(8)
 State = NDArray[np.int64]
 Letters = NDArray[np.bool_]
 
@@ -46,8 +51,11 @@ class Heading(NamedTuple):
     adds: bool = False
 
 
-def new_state() -> State:
-    return np.zeros(OWN + 1, np.int64)
+def new_state(file: OpenFile) -> State:
+    state = np.zeros(OWN + 1, np.int64)
+    # Any other tokeniser cuts the forms anew, and would take the written words for further tokens.
+    state[_KEEPS_WRITTEN] = file.settings.tokens == "words"
+    return state
 
 
 def form_columns(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
@@ -103,7 +111,7 @@ def _number_documents(
             if heading.opens and not (has_text or event.adds):
                 yield (number, heading.metadata), b""
             number, heading, has_text = number + 1, event, False
-        elif has_text := has_text or bool(event.strip()):
+        elif has_text := has_text or bool(_TOKEN_START.search(event)):
             yield (number, heading.metadata), event
 
 
@@ -122,11 +130,11 @@ def end_sentence(out: Bytes, state: State, ends_paragraph: bool) -> None:
 @kernel_helper
 def end_segment(out: Bytes, state: State, ends_paragraph: bool) -> None:
     # The tab keeps the next token apart from a newline that `--boundary` turns into a space.
-    if ends_paragraph or state[_HAS_WORD]:
+    if ends_paragraph or state[_HAS_TEXT]:
         for _ in range(1 + ends_paragraph):
             _append(out, state, NEWLINE)
         _append(out, state, TAB)
-    state[_HAS_WORD] = 0
+    state[_HAS_TEXT] = 0
 
 
 @kernel_helper
@@ -138,16 +146,37 @@ def write_token(
     out: Bytes,
     state: State,
 ) -> None:
-    """Write a token's chosen form, unless its word is punctuation.
+    """Write a token's chosen form, unless its word is punctuation, and any word that differs.
 
     The word decides for every form, so that all forms of a corpus have the same positions.
     """
-    word, lemma, pos = columns
+    word, lemma, _ = columns
     start_sentence(state)
     start, stop = edges[word], edges[word + 1] - 1
-    if not _has_letter(text, start, stop, is_letter):
-        state[_PUNCTUATION] += 1
+    is_punctuation = not _has_letter(text, start, stop, is_letter)
+    state[_PUNCTUATION] += is_punctuation
+    if not is_punctuation:
+        _write_form(text, edges, columns, is_letter, out, state)
+    elif not state[_KEEPS_WRITTEN]:
         return
+    if state[_KEEPS_WRITTEN] and (is_punctuation or lemma >= 0 or _has_space(text, start, stop)):
+        _append(out, state, _AS_WRITTEN)
+        _copy(text, start, stop, SPACE, out, state)
+    _append(out, state, TAB)
+    state[_HAS_TEXT] = 1
+
+
+@kernel_helper
+def _write_form(
+    text: Bytes,
+    edges: NDArray[np.int64],
+    columns: tuple[int, int, int],
+    is_letter: Letters,
+    out: Bytes,
+    state: State,
+) -> None:
+    word, lemma, pos = columns
+    start, stop = edges[word], edges[word + 1] - 1
     if lemma >= 0:
         low, high = edges[lemma], edges[lemma + 1] - 1
         is_unknown = starts_with(text, low, _UNKNOWN) or starts_with(text, low, _UNDEFINED)
@@ -155,12 +184,10 @@ def write_token(
             start, stop = low, high
         else:
             state[_UNLEMMATISED] += 1
-    _copy(text, start, stop, out, state)
+    _copy(text, start, stop, _UNDERSCORE, out, state)
     if pos >= 0:
         _append(out, state, _UNDERSCORE)
-        _copy(text, edges[pos], edges[pos + 1] - 1, out, state)
-    _append(out, state, TAB)
-    state[_HAS_WORD] = 1
+        _copy(text, edges[pos], edges[pos + 1] - 1, _UNDERSCORE, out, state)
 
 
 @kernel_helper
@@ -170,12 +197,20 @@ def _append(out: Bytes, state: State, byte: int) -> None:
 
 
 @kernel_helper
-def _copy(text: Bytes, start: int, stop: int, out: Bytes, state: State) -> None:
+def _copy(text: Bytes, start: int, stop: int, space: int, out: Bytes, state: State) -> None:
+    """Write a column, with the byte `space` for each space in it."""
     start, stop = trimmed(text, start, stop)
     filled = state[FILLED]
     for at in range(start, stop):
-        out[filled + at - start] = _UNDERSCORE if text[at] == SPACE else text[at]
+        out[filled + at - start] = space if text[at] == SPACE else text[at]
     state[FILLED] = filled + stop - start
+
+
+@kernel_helper
+def _has_space(text: Bytes, at: int, stop: int) -> bool:
+    while at < stop and text[at] != SPACE:
+        at += 1
+    return at < stop
 
 
 @kernel_helper

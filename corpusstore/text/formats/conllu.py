@@ -51,7 +51,7 @@ def read_conllu(file: OpenFile) -> Iterator[Document]:
     if listed[:1] != ["id"]:
         raise InputError(f"{file.label}: global.columns does not start with ID; put that first.")
     names = [_ROLES.get(name, name) for name in listed]
-    columns, state = form_columns(file, names, "has none; choose another --form"), new_state()
+    columns, state = form_columns(file, names, "has none; choose another --form"), new_state(file)
     # A paragraph that starts inside a sentence must not cut that sentence.
     by_paragraph = file.settings.boundary == "paragraph" and "misc" in names
     layout = len(names), names.index("misc") if by_paragraph else -1, columns

@@ -54,7 +54,7 @@ def vertical_documents(
 ) -> Iterator[Document]:
     """The documents in `runs` of numbered lines, whose columns have these `names`."""
     cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
-    columns, state = form_columns(file, names, cure), new_state()
+    columns, state = form_columns(file, names, cure), new_state(file)
     expected = f"a tag, or a token with tabs between its columns ({', '.join(names)})"
 
     def events() -> Iterator[bytes | Heading]:
