@@ -31,9 +31,11 @@ _TOKEN = re.compile(f"([{AS_WORD}-{CAPITALS}]|{OPEN}[^{CLOSE}]*{CLOSE})")
 def restore(spellings: str, first: int, words: Iterable[str]) -> str:
     """The text of the tokens from mark number `first` on, given their words.
 
-    It includes the punctuation that goes with the first and the last of them.
+    It includes the punctuation that goes with the first and the last of them, so `spellings` must
+    reach from the token before them to the one after, where there are such.
     """
-    pieces = _TOKEN.split(spellings.replace(SPACED, f" {AS_WORD}"))
+    # The end of the corpus is also that of a segment.
+    pieces = _TOKEN.split(spellings.replace(SPACED, f" {AS_WORD}") + "\n")
     gaps, marks = pieces[::2], pieces[1::2]
     text = [_divide(gaps[first])[1]]
     for at, word in enumerate(words, first):

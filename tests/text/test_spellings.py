@@ -80,7 +80,7 @@ def test_every_range_is_a_substring_of_the_source_with_its_own_tokens(
         assert stored.normaliser.tokenise(passage) == words[start:stop]
 
 
-def test_a_passage_has_the_punctuation_that_touches_it(store):
+def test_a_passage_has_the_punctuation_that_goes_with_it(store):
     stored = StoredCorpus(cs.ingest(store, ["“Well,” said Mr. O’Neil - (twice).", "No!"]).result)
     passages = [stored.text(at, at + 1) for at in range(6)]
     assert passages == ["“Well,”", "said", "Mr.", "O’Neil -", "(twice).", "No!"]
@@ -162,7 +162,7 @@ VERTICAL = (
 def test_annotated_text_keeps_its_written_words_under_any_form(store, form):
     Path("a.vrt").write_text(VERTICAL * 2)
     corpus = cs.ingest(store, "a.vrt", columns="word,pos,lemma", form=form)
-    assert whole_text(corpus) == "\n".join(["The New Yorkers WERE , &amp;"] * 2)
+    assert whole_text(corpus) == "\n".join(["The New Yorkers WERE , &"] * 2)
     assert StoredCorpus(corpus.result).text(4, 5) == "New Yorkers"
 
 
