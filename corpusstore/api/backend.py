@@ -19,6 +19,7 @@ from corpusstore.selection.matching import distinct, select
 from corpusstore.selection.subjects import keys_of
 from corpusstore.selection.suggestions import telling_options
 from corpusstore.settings import ViewSettings
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.manifests import find_all
 
 Dropped = str | Iterable[str] | None
@@ -76,7 +77,9 @@ class Backend(BackendEntrypoint):
                 filename_or_obj, drop_variables=drop_variables, group=group
             )["/"]
         found = select(open_store(filename_or_obj).location, "counts", None, {})
-        dataset = _matrices([Counts(name, result) for name, result in found.items()])
+        dataset = _matrices(
+            [Counts(name, result.as_kind(CountsResult)) for name, result in found.items()]
+        )
         return dataset.drop_vars(drop_variables or [], errors="ignore")
 
 
@@ -92,7 +95,7 @@ def _groups(address: Any) -> dict[PurePosixPath, Callable[[], xr.Dataset]]:
                 leaf = "_".join([title, *(each[2:].replace(" ", "_") for each in options)])
                 path = PurePosixPath("/", name.replace("/", ":"), _node(leaf))
                 if kind == "counts":
-                    groups[path] = partial(_matrices, [Counts(name, result)])
+                    groups[path] = partial(_matrices, [Counts(name, result.as_kind(CountsResult))])
                     continue
                 # Each split has axes of its own, and so a group of its own.
                 vectors = Vectors(name, result, ViewSettings())

@@ -8,14 +8,14 @@ from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.outdated import why_outdated
 from corpusstore.settings import Resources
 from corpusstore.storage import transfer
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
-from corpusstore.storage.results import Result
 
 
 def pool(
-    name: str, counts: Result, splits: int, store: StoreLike | None, resources: Resources
-) -> Result:
+    name: str, counts: CountsResult, splits: int, store: StoreLike | None, resources: Resources
+) -> CountsResult:
     """The counts of the corpus `name` in fewer splits, found or made in `store`."""
     wanted, location = pooling.pooled_settings(counts, splits), destination(name, counts, store)
     if wanted.record() == counts.settings and not why_outdated(counts):
@@ -28,7 +28,7 @@ def pool(
     return pooled
 
 
-def _copy(result: Result, location: Location) -> Result:
+def _copy(result: CountsResult, location: Location) -> CountsResult:
     if not find(location, result.kind, result.key):
         transfer.add(location, [result], [], False, lambda _: None)
-    return cast(Result, find(location, result.kind, result.key))
+    return cast(CountsResult, find(location, result.kind, result.key))

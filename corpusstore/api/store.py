@@ -30,6 +30,7 @@ from corpusstore.settings import (
     takes,
 )
 from corpusstore.settings.scoring import SweepSettings
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result
 
@@ -194,7 +195,10 @@ class Store:
     ) -> list[Counts]:
         wanted = given(settings, CountSettings)
         found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
-        return [Counts(name, each.result) for name, each in by_label(found).items()]
+        return [
+            Counts(name, each.result.as_kind(CountsResult))
+            for name, each in by_label(found).items()
+        ]
 
     def _weights(
         self, corpus: Names, settings: Mapping[str, Any], split: Splits = None, single: bool = False
@@ -202,7 +206,9 @@ class Store:
         wanted = given(settings, CountSettings)
         found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
         return [
-            Weights(name, each.result, _weighting(each.subject.model, settings))
+            Weights(
+                name, each.result.as_kind(CountsResult), _weighting(each.subject.model, settings)
+            )
             for name, each in by_label(found).items()
         ]
 

@@ -8,7 +8,7 @@ import numpy as np
 from corpusstore.errors import UnknownWordError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.weights import MEASURES, Cells
 from corpusstore.queries.records import (
     Record,
@@ -18,7 +18,6 @@ from corpusstore.queries.records import (
     ranked_records,
 )
 from corpusstore.queries.words import look_up, require_known, why_unknown
-from corpusstore.storage.blocks import by_block
 from corpusstore.vectors.space import Numbers
 
 # For each corpus's name, its labels and the splits that are to answer.
@@ -47,7 +46,7 @@ def contexts(
                 "frequency": optional_frequencies(split.context_frequencies[columns]),
             }
             if every_measure:
-                row = Rows(target, np.array([0, len(columns)]), columns, seen)
+                row = SparseRows(target, np.array([0, len(columns)]), columns, seen)
                 cells = Cells(row, split.margins, split.weighting.shift)
                 found |= {name: each.of(cells).tolist() for name, each in MEASURES.items()} | found
             (frequency,) = optional_frequencies(split.frequencies[[target]])
@@ -67,15 +66,15 @@ def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:
     targets = {name: look_up(labels, words) for name, (labels, _) in sides.items()}
     if (unknown := np.all([each < 0 for each in targets.values()], axis=0)).any():
         labels, _ = next(iter(sides.values()))
-        raise UnknownWordError(why_unknown(labels, words[unknown.argmax()]))
+        raise UnknownWordError(why_unknown(labels, words[int(unknown.argmax())]))
 
-    def rows(name: str) -> Iterator[tuple[str, int, Rows, Rows]]:
+    def rows(name: str) -> Iterator[tuple[str, int, SparseRows, SparseRows]]:
         for split in sides[name][1]:
             for target, counts, weights in _rows(split, targets[name]):
                 for i in np.flatnonzero(targets[name] == target).tolist():
                     yield f"{name}:{split.label}", i, counts, weights
 
-    # Rows are read twice, since those of hundreds of splits might not fit in memory.
+    # SparseRows are read twice, since those of hundreds of splits might not fit in memory.
     highest: list[dict[str, float]] = [{} for _ in words]
     for name, (labels, _) in sides.items():
         for _, i, _, weights in rows(name):
@@ -102,11 +101,10 @@ def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:
     return [record for table in tables for record in table]
 
 
-def _rows(split: SplitMatrix, targets: Numbers) -> Iterator[tuple[int, Rows, Rows]]:
+def _rows(split: SplitMatrix, targets: Numbers) -> Iterator[tuple[int, SparseRows, SparseRows]]:
     """Each known target once, with its counts and weights. No block is read twice."""
     distinct = np.unique(targets[targets >= 0])
-    for block, own in by_block(split.blocks, distinct):
-        stored = split.counts(block)
+    for own, stored in split.counts_of(distinct):
         for target in distinct[own].tolist():
             counts = stored.between(target, target + 1)
             yield target, counts, split.weigh(counts)

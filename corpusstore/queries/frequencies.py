@@ -17,7 +17,7 @@ from corpusstore.selection import descriptions
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.selection.text_settings import text_settings
 from corpusstore.settings import CountSettings
-from corpusstore.storage.results import Result
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
 from corpusstore.vectors.space import Space
@@ -48,7 +48,7 @@ def in_splits(
 
 def in_text(
     name: str,
-    text: Result,
+    text: CorpusResult,
     words: Sequence[str],
     splits: Sequence[str],
     options: Mapping[str, Any],

@@ -11,6 +11,7 @@ from corpusstore.queries.records import first_few
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.suggestions import COMMANDS
 from corpusstore.settings import NONE, option
+from corpusstore.storage.kinds import FactorsResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
 from corpusstore.svd.factors import split_factors
@@ -79,7 +80,7 @@ def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:
     if result.kind == "counts":
         return f"{lacks} its weighted row is empty; use more --dims or another --measure."
     if keeps_chosen_words(result) and not any(
-        target in each.rows for each in split_factors(result)
+        target in each.rows for each in split_factors(result.as_kind(FactorsResult))
     ):
         cure = _remake(result, ["--keep none"])
         return f"{lacks} these factors hold only the words of --keep; {cure}."

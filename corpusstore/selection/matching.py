@@ -6,7 +6,7 @@ lists the choices, but never into another answer.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 from corpusstore.errors import SelectionError
@@ -68,7 +68,7 @@ def matches(
             f"{location.address} holds no corpus; "
             f"add one with: corpusstore build FILE...{location.option}"
         )
-    stored = cache(partial(find_all, location, kind))
+    stored = cache(lambda: find_all(location, kind))
     asked = with_word_lists(wanted, selecting=True)
     found = {subject: _candidates(subject, kind, asked, splits, stored) for subject in every}
     fitting = {

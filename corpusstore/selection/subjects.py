@@ -9,6 +9,7 @@ from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.superseded import current_names
 from corpusstore.storage import builds, hierarchy, names
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find, listed
 from corpusstore.storage.results import Result
@@ -46,7 +47,7 @@ class Subject:
         return self.key or self.name
 
     @cached_property
-    def text(self) -> Result | None:
+    def text(self) -> CorpusResult | None:
         """Hybrids, imports and most published results have none."""
         return find(self.location, "corpus", self.origin)
 

@@ -137,6 +137,11 @@ class Result:
             **others,
         )
 
+    def as_kind[R: Result](self, kind: type[R]) -> R:
+        """Itself, for a caller that knows its kind."""
+        assert isinstance(self, kind)
+        return self
+
     def with_contents(self, variables: Mapping[str, Array], facts: Mapping[str, Any]) -> Self:
         """The same result, holding exactly these variables and facts."""
         return self.of(variables, facts, location=self.location, **self.provenance)
@@ -199,9 +204,6 @@ class Result:
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and self.provenance == other.provenance
-
-    def __hash__(self) -> int:
-        return hash(self.key)
 
     def __repr__(self) -> str:
         return f"<{self.kind}-{self.key} in {self.location.address}>"

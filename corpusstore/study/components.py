@@ -28,7 +28,7 @@ def components(vectors: Sequence[Vectors], *, n: int = 8, **settings: Any) -> pd
     for model in vectors:
         if keeps_chosen_words(model.result):
             raise SelectionError("Contexts follow from every word's vector; leave out --keep.")
-        factors, weights = choose_split(split_factors(model.result), None), model.weights
+        factors, weights = choose_split(split_factors(model.factors.result), None), model.weights
         first = model.view.drop
         dims, size = model.parts()[0].dims, sum(weights.parts()[0].shape)
         Budget.of(Resources.among(settings)).share("Components", 0, 16 * dims * size)

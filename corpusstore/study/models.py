@@ -24,9 +24,10 @@ from corpusstore.settings import (
     identity,
 )
 from corpusstore.settings.scoring import ScoreSettings
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.names import check_name
-from corpusstore.storage.results import Result, digest
+from corpusstore.storage.results import digest
 from corpusstore.study.grids import Point, at_key
 from corpusstore.study.materials import Materials
 from corpusstore.study.pipeline import Pipeline, Section
@@ -87,7 +88,7 @@ class Job:
         """What its factors record."""
         return self.counting.record() | self.weighting.record() | svd.record()
 
-    def stored_counts(self) -> Result | None:
+    def stored_counts(self) -> CountsResult | None:
         location, keys = self.corpora[0].result.location, [each.key for each in self.corpora]
         return find(location, "counts", stored_key(location, keys, self.counting))
 

@@ -6,8 +6,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from corpusstore.matrix.counts import cells_in
-from corpusstore.storage.blocks import by_block
 from corpusstore.tasks.task import Values
 from corpusstore.vectors.space import Numbers, Space
 from corpusstore.vectors.view import LEAST_SHARE, SplitVectors
@@ -93,10 +91,7 @@ def bytes_per_word(space: Space, targets: Numbers) -> int:
     """What the rows of `targets` take on average."""
     if not isinstance(space, WeightedRows):
         return 8 * space.dims
-    blocks = by_block(space.matrix.blocks, targets[targets >= 0])
-    cells = sum(
-        len(own) * cells_in(block) / (block["stop"] - block["start"]) for block, own in blocks
-    )
+    cells = space.matrix.row_cells(targets[targets >= 0]).sum()
     return int(16 * cells / len(targets))
 
 

@@ -12,6 +12,7 @@ from corpusstore.queries.records import check_count
 from corpusstore.selection import descriptions
 from corpusstore.selection.text_settings import text_settings
 from corpusstore.settings import CountSettings, takes
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.corpus import StoredCorpus
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 class Corpus(Handle):
     """A tokenised corpus."""
+
+    result: CorpusResult
 
     def vocabulary(self, n: int | None = None) -> pd.DataFrame:
         """The `n` commonest words, or all, with their frequencies."""

@@ -34,6 +34,7 @@ from corpusstore.selection.subjects import result_with_key
 from corpusstore.selection.suggestions import AmbiguityError
 from corpusstore.settings import NONE, ViewSettings, WordList, takes
 from corpusstore.storage import names
+from corpusstore.storage.kinds import CountsResult, FactorsResult
 from corpusstore.storage.manifests import find
 from corpusstore.svd.factors import split_factors
 from corpusstore.vectors.alignment import TurnedVectors, shared_targets
@@ -64,6 +65,8 @@ class Weights(Matrix):
 
 class Factors(Labelled):
     """A truncated SVD of each split."""
+
+    result: FactorsResult
 
     @Question
     def singular_values(
@@ -109,7 +112,7 @@ class Vectors(Labelled):
     @property
     def factors(self) -> Factors:
         """The SVD of which these vectors are a view."""
-        return Factors(self.name, self.result)
+        return Factors(self.name, self.result.as_kind(FactorsResult))
 
     @property
     def weights(self) -> Weights:
@@ -133,7 +136,7 @@ class Vectors(Labelled):
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         """The block readers of some splits, or of all."""
-        factors = chosen_splits(split_factors(self.result), split)
+        factors = chosen_splits(split_factors(self.factors.result), split)
         return Parts(factors, lambda part: SplitVectors(replace(part), self.view))
 
     @Question
@@ -313,7 +316,7 @@ class AlignedVectors(Vectors):
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         shared = shared_targets(self.labels, self.reference.labels)
-        factors = chosen_splits(split_factors(self.result), split)
+        factors = chosen_splits(split_factors(self.factors.result), split)
         return Parts(
             factors, lambda part: TurnedVectors(replace(part), self.view, self.axes, shared)
         )
@@ -335,7 +338,7 @@ class WeightedVectors(Vectors):
 
     @property
     def weights(self) -> Weights:
-        return Weights(self.name, self.result, self.weighting)
+        return Weights(self.name, self.result.as_kind(CountsResult), self.weighting)
 
     @property
     def rows(self) -> WeightedVectors:

@@ -12,6 +12,7 @@ from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import Grouping, groupings
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.manifests import find
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
@@ -47,7 +48,7 @@ def _tokens(handle: Labelled) -> dict[str, int | None]:
     """Of each split. Vectors know them only through their counts."""
     result = handle.result
     inputs = filter(None, (find(result.location, "counts", key) for key in result.inputs))
-    counts = [result] if result.kind == "counts" else inputs
+    counts = [result] if isinstance(result, CountsResult) else inputs
     matrices = (StoredMatrix(each, WeightSettings()) for each in counts)
     return {split.label: split.tokens for matrix in matrices for split in matrix.splits}
 
