@@ -119,5 +119,5 @@ def plan_weighting(shape: Shape, cells: Sequence[int], itemsize: int, run: Run) 
 
 def _needs(shape: Shape, cells: int, rank: int, itemsize: int) -> Needs:
     """Those of the solver, with the tiles among its scratch arrays."""
-    needs = Needs.of(shape, rank, LANES, itemsize, _PER_CELL_IN_TASK * min(cells, BLOCK_CELLS // 2))
+    needs = Needs.of(shape, rank, LANES, itemsize, _PER_CELL_IN_TASK * min(cells, BLOCK_CELLS))
     return replace(needs, scratch=needs.scratch + (_PER_ROW_NUMBER + itemsize) * cells)
