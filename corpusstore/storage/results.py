@@ -1,7 +1,7 @@
 """What all results have in common, and how a kind declares its variables and its facts.
 
-A result is a dataset. Its *variables* are labelled arrays, and its *facts* are small values that its
-stage measured. The package `kinds` has one dataclass for each kind, and no other code names them.
+A result is a dataset. Its *variables* are labelled arrays, and its *facts* are small values that
+its stage measured. The package `kinds` has one dataclass for each kind; no other code names them.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage.arrays import Array
@@ -148,11 +148,11 @@ class Result:
 
     @classmethod
     def declared_variables(cls) -> dict[str, Variable]:
-        return _declared(cls, Variable)
+        return _declared(cast(type, cls), Variable)
 
     @classmethod
     def declared_facts(cls) -> dict[str, Fact]:
-        return _declared(cls, Fact)
+        return _declared(cast(type, cls), Fact)
 
     def declaration(self, name: str) -> Variable:
         """Of any of its variables, also one that only its manifest describes."""
