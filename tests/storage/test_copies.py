@@ -4,56 +4,54 @@ import itertools
 import json
 import logging
 import pickle
-import re
 import shutil
 import subprocess
 import sys
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 import xarray as xr
-from corpusstore.storage.blocks import blocks_in, read_array, with_blocks
 from reference import cells, naive_counts, snapshot
+from stages import table_of
 
 import corpusstore as cs
 from corpusstore import copy, publish, verify
 from corpusstore.api.maintenance import privacy
 from corpusstore.errors import DamagedError, SelectionError, StoreError
-from corpusstore.storage import hierarchy, names
+from corpusstore.storage import hierarchy, manifests, names, records
+from corpusstore.storage.arrays import InMemory, Joined
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.fetching import FetchError
-from corpusstore.storage.location import Location, group_file
+from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find_all
-from corpusstore.storage.results import sealed
+from corpusstore.storage.results import digest
 from corpusstore.storage.web import open_url
 
 ARCHIVE = Path(__file__).parent / "archive"
-FORMAT_PAGE = Path(__file__).parents[2] / "docs" / "format.md"
 
 
 def everything(store):
-    """All that a store says, apart from where its blocks lie."""
+    """All that a store says, apart from where and in which format its variables lie."""
     location, found = cs.open_store(store).location, []
     for result in find_all(location):
         values = {
-            block["path"]: (
-                block["start"],
-                block["stop"],
-                result.attributes(block),
-                *tuple(
-                    (n, result.read(block, n).dtype, result.read(block, n).tolist())
-                    for n in block["arrays"]
-                ),
-            )
-            for block in blocks_in(result.layout)
+            # Unlike NaN itself, its text equals that of its copy.
+            name: (array.dtype, array.shape, str(array[:].tolist()))
+            for name, array in result.variables.items()
         }
-        found.append(
-            result.manifest | {"draft": None, "layout": with_blocks(result.layout, values)}
-        )
+        found.append((result.provenance | {"path": None, "format": None}, result.facts, values))
     return found, names.history(location)
+
+
+def store_column(address, values, **changes):
+    """A store whose one result has `values` as its variable `x`."""
+    hierarchy.prepare(location := Location(address))
+    with Draft(location, "table", "odd", {}) as draft:
+        return draft.commit(replace(table_of(location, "key", values), **changes))
 
 
 def assert_same_answers(store, original):
@@ -73,19 +71,31 @@ def test_zarr_to_hdf5_to_s3_to_zarr_changes_nothing(halves, s3_server):
     assert_same_answers("one.h5", halves)
 
 
-def test_odd_values_pass_through_hdf5():
-    location = Location("odd")
-    hierarchy.prepare(location)
-    arrays = {
-        "text": ["a\0", "", '"'],
-        "none": [],
-        "empty": np.empty((0, 3)),
-        "yes": np.ones(2, bool),
-    }
-    with Draft(location, "test") as draft:
-        draft.commit("key", [], {}, {}, {"block": draft.write("test", 0, 1, arrays)})
+@pytest.mark.parametrize(
+    "values",
+    [["plain", '"', "", "a\0", "\uffff", '\uffff"a"'], [], np.empty(0), np.arange(5) > 1],
+    ids=["nul", "no strings", "no numbers", "booleans"],
+)
+def test_odd_values_pass_through_hdf5(values):
+    store_column("odd", Joined([InMemory(values)], chunk_size=2))
     copy("odd", "odd.h5")
     assert everything("odd.h5") == everything("odd")
+    with xr.open_datatree("odd.h5", engine="h5netcdf") as tree:
+        (shown,) = tree.leaves
+        assert shown.sizes == {"row": len(values)}
+        assert shown.x.values.tolist()[:3] == list(values[:3])
+        assert (shown.x.dtype == bool) == (np.asarray(values).dtype == bool)
+
+
+def test_settings_that_netcdf_cannot_hold_are_shown_as_json():
+    odd = {"none": None, "nul": "a\0", "empty": [], "mixed": [1, "a"], "huge": 1 << 64}
+    plain = {"yes": True, "words": ["a", "é"], "share": 0.5}
+    store_column("odd", np.arange(2), settings=odd | plain)
+    copy("odd", "odd.h5")
+    with xr.open_datatree("odd.h5", engine="h5netcdf") as tree:
+        (shown,) = tree.leaves
+        assert {name: json.loads(shown.attrs[name]) for name in odd} == odd
+        assert {name: shown.attrs[name] for name in plain} == plain
 
 
 @pytest.mark.parametrize("destination", ["part.zarr", "part.h5"])
@@ -125,21 +135,21 @@ def test_what_others_wrote_is_never_replaced(halves, write, destination):
 
 def test_a_damaged_source_leaves_no_file(halves):
     copy(halves, "source")
-    next(Path("source").glob("data/factors*/u-*/u/c.0.0")).unlink()
+    next(Path("source").glob("topics/factors*/u/c.0.0.0")).unlink()
     with pytest.raises(DamagedError):
         copy("source", "out/copy.h5")
     assert list(Path("out").iterdir()) == []
 
 
-def test_a_flipped_bit_in_hdf5_is_an_error_that_names_the_block(halves):
+def test_a_flipped_bit_in_hdf5_is_an_error_that_names_the_variable(halves):
     copy(halves, "one.h5")
-    block = cs.open_store("one.h5").find_counts().parts()[0].blocks[0]
+    path = cs.open_store("one.h5").find_counts().result.data.path
     with h5py.File("one.h5") as file:
-        at = file[f"{block['path']}/data"].id.get_chunk_info(0).byte_offset + 20
+        at = file[path].id.get_chunk_info(0).byte_offset + 20
     content = bytearray(Path("one.h5").read_bytes())
     content[at] ^= 1
     Path("one.h5").write_bytes(content)
-    with pytest.raises(DamagedError, match=block["path"]):
+    with pytest.raises(DamagedError, match=path):
         cs.open_store("one.h5").find_counts().to_scipy("0")
     assert list(verify("one.h5").status) == ["ok", "damaged", "ok"]
     Path("cut.h5").write_bytes(content[:9999])
@@ -161,29 +171,25 @@ def test_a_plain_server_answers_queries_and_feeds_ones_own_store(halves, server,
         cs.open_store(address).corpus("topics")
 
 
-def test_a_remote_query_reads_only_the_blocks_that_it_needs(halves, server):
+def test_a_remote_query_reads_only_the_chunks_that_it_needs(halves, server):
     publish(halves, "p")
     counts = cs.open_store(f"{server.url}/p").find_counts()
     counts.contexts("a0", split="1")
-    read = {path.split("/")[4] for path, _ in server.requests if "/data/" in path}
-    needed = blocks_in([counts.result.layout["labels"], counts.result.layout["splits"][1]])
-    assert {"labels", "rows"} <= {name.partition("-")[0] for name in read}
-    assert read <= {block["path"].split("/")[2] for block in needed}
+    read = [path for path, _ in server.requests if path.startswith("/p/topics/")]
+    assert f"/p/{counts.result.path}/data/c.0" in read
+    assert all(path.startswith(f"/p/{counts.result.path}/") for path in read)
+    assert not [path for path in read if "/pooling_" in path or path.endswith("zarr.json")]
 
 
 def test_a_remote_hdf5_file_is_read_in_parts(server, s3_server):
-    location = Location("big")
-    hierarchy.prepare(location)
-    values = np.random.default_rng(0).random((20, 30_000))
-    with Draft(location, "test") as draft:
-        blocks = [draft.write("x", i, i + 1, {"x": values[i]}, compress=False) for i in range(20)]
-        draft.commit("key", [], {}, {}, {"x": blocks})
+    values = np.random.default_rng(0).random(600_000)
+    store_column("big", Joined([InMemory(values)], chunk_size=30_000, is_compressed=False))
     copy("big", "big.h5")
     server.ranges, folder = True, f"{s3_server}/{uuid.uuid4().hex}"
     Location(folder).write({"big.h5": Path("big.h5").read_bytes()})
     for place in server.url, folder:
         (result,) = find_all(cs.open_store(f"{place}/big.h5").location)
-        assert np.array_equal(result.read(result.layout["x"][7], "x"), values[7])
+        assert np.array_equal(result.variables["x"][210_000:240_000], values[210_000:240_000])
     assert server.sent < values.nbytes / 5
 
 
@@ -222,7 +228,7 @@ def test_a_server_that_fails_gives_a_cause(halves, server):
         with pytest.raises(SelectionError, match="no store"):
             cs.open_store(f"{server.url}/{absent}").ls()
     publish(halves, "p")
-    next(Path("p").glob("results/counts*/zarr.json")).write_text("{}")
+    next(Path("p").glob("corpusstore/results/counts*/record.json")).write_text("{}")
     with pytest.raises(DamagedError, match="results/counts"):
         cs.open_store(f"{server.url}/p").find_counts()
     publish(halves, "p.h5")
@@ -256,12 +262,14 @@ def test_credentials_in_an_s3_address_are_refused_unquoted(address):
 def test_a_manifest_cannot_point_outside_its_store(halves):
     copy(halves, "store", halves.find_counts())
     (result,) = find_all(Location("store"))
-    Path("store", result.layout["labels"]["path"]).rename("outside")
-    result.layout["labels"]["path"] = "../outside"
-    file = next(Path("store").glob("results/*/zarr.json"))
-    for draft in result.draft, "data/../..":
-        file.write_bytes(group_file(sealed(result.manifest, draft)))
-        with pytest.raises(DamagedError):
+    Path("store", result.path).rename("outside")
+    file = Path("store", records.file_of(manifests.record_of(result.kind, result.key)))
+    sound = json.loads(file.read_text())
+    del sound["checksum"]
+    outside = {"x/../../../../outside/data": sound["variables"]["data"]}
+    for change in {"path": "../outside"}, {"variables": sound["variables"] | outside}:
+        file.write_text(json.dumps(sound | change | {"checksum": digest(sound | change)}))
+        with pytest.raises(DamagedError, match="record.json is damaged"):
             copy("store", "other")
 
 
@@ -291,41 +299,81 @@ def test_an_archived_store_with_every_kind_of_result_opens_and_travels_whole():
     publish(store, "public", include=list(privacy.EXTRAS))
     published = find_all(Location("public"))
     assert len(published) == 12  # All but the scores, the table and a control's two results.
-    assert not any("withheld" in result.facts for result in published)
+    assert not any(result.withheld for result in published)
 
 
-def test_the_specification_names_all_that_results_hold():
-    results = find_all(Location(ARCHIVE / "format1-every-kind.h5"))
-    paths = {path for result in results for path in privacy.contents(result)["layout"]}
-    # Lists and columns go by the names of settings and of an analysis's columns.
-    held = {
-        name for path in paths for name in re.sub(r"(lists|columns)\..*", r"\1", path).split(".")
-    }
-    quoted = " ".join(re.findall(r"`([^`\n]+)`", FORMAT_PAGE.read_text()))
-    assert held | set(results[0].manifest) <= set(re.findall(r"\w+", quoted))
+def copy_of_archive(name, place):
+    """Put a store of format 1 at `place`, as it is."""
+    source = ARCHIVE / name
+    if source.is_file():
+        return shutil.copy(source, place)
+    files = filter(Path.is_file, source.rglob("*"))
+    Location(place).write({it.relative_to(source).as_posix(): it.read_bytes() for it in files})
+    return place
 
 
-@pytest.mark.filterwarnings("ignore:.*future.infer_string")  # anndata sets this pandas option.
-@pytest.mark.parametrize(
-    ("library", "chosen"), [("zarr", [0]), ("h5py", [1]), ("anndata", [0, 2]), ("anndata", [1, 2])]
-)
-def test_the_documented_recipes_read_our_counts(halves, library, chosen):
-    pytest.importorskip(library)
-    copy(halves, "work.zarr")
-    copy(halves, "work.h5")
-    recipes = re.findall(r"```python\n(.*?)```", FORMAT_PAGE.read_text(), re.DOTALL)
-    found = {}
-    for number in chosen:
-        exec(recipes[number], found)
-    counts = halves.find_counts()
-    matrix = found["table"].X if library == "anndata" else found["matrix"]
-    assert (matrix != counts.to_scipy("0")).nnz == 0
-    assert (list(found["targets"]), list(found["contexts"])) == (
-        counts.targets,
-        counts.context_labels,
+def test_a_copy_into_a_store_of_format_1_migrates_it(halves, address):
+    copy(halves, copy_of_archive("format1", address))
+    assert Location(address).children() == ["corpusstore", "pets", "topics"]
+    assert everything(address)[0] == everything(ARCHIVE / "format1")[0] + everything(halves)[0]
+
+
+def test_a_copy_into_an_hdf5_file_of_format_1_migrates_it_and_keeps_what_others_added(halves):
+    before = everything(copy_of_archive("format1-every-kind.h5", "old.h5"))
+    with h5py.File("old.h5", "r+") as file:
+        file["notes"], file["data/notes"], file.attrs["doi"] = 1, 2, "mine"
+    copy(halves, "old.h5")
+    assert everything("old.h5")[0] == before[0] + everything(halves)[0]
+    assert everything("old.h5")[1] == before[1] + everything(halves)[1]
+    with xr.open_datatree("old.h5", engine="h5netcdf") as tree:
+        assert (tree["notes"], tree["data/notes"], tree.attrs["doi"]) == (1, 2, "mine")
+        assert len(tree.leaves) == 16 + 3 + 1
+        assert json.loads(tree.attrs["zarr.json"])["attributes"] == {"corpusstore": {"format": 2}}
+
+
+def test_a_damaged_result_in_an_hdf5_file_of_format_1_holds_up_no_copy(halves):
+    counts = cs.open_store(copy_of_archive("format1.h5", "old.h5")).find_counts().result
+    with h5py.File("old.h5", "r+") as file:
+        del next(block for block in file[counts.path].values() if "indices" in block)["indices"]
+    for chosen in halves.find_counts(), "topics":
+        copy(halves, "old.h5", chosen)
+    assert list(verify("old.h5").status) == ["ok", "damaged", *["ok"] * 4]
+    with h5py.File("old.h5") as file:
+        assert [name.partition("-")[0] for name in file["pets"]] == ["corpus", "factors"]
+
+
+@pytest.mark.parametrize("name", ["format1", "format1.h5"])
+@pytest.mark.parametrize("write", [copy, publish])
+def test_a_store_of_format_1_is_not_changed_by_being_copied(name, write):
+    Path("old").mkdir()
+    source, before = copy_of_archive(name, f"old/{name}"), snapshot("old")
+    write(source, "new.h5")
+    assert snapshot("old") == before
+    assert cells(cs.open_store("new.h5").find_counts()) == cells(
+        cs.open_store(source).find_counts()
     )
-    if 1 in chosen:
-        found["root"].close()
+
+
+@pytest.mark.parametrize("name", ["format1-published", "format1-published.h5"])
+def test_a_published_store_of_format_1_opens_on_a_server_and_can_be_replaced(halves, server, name):
+    server.ranges, address = True, f"{server.url}/{copy_of_archive(name, name)}"
+    assert list(verify(address).status) == ["ok"] * 3
+    expected = cells(cs.open_store(ARCHIVE / "format1").find_counts())
+    assert cells(cs.open_store(address).find_counts()) == expected
+    # Some servers refuse a request for a file that they lack, instead of saying so.
+    assert not [path for path, _ in server.requests if "/corpusstore/" in path]
+    with pytest.raises(StoreError, match="--replace"):
+        publish(halves, name)
+    publish(halves, name, replace=True)
+    assert Location(name).children() == ["corpusstore", "topics"]
+    assert names.current(Location(name)).keys() == {"topics"}
+    assert_same_answers(address, halves)
+
+
+def test_an_hdf5_file_of_format_1_opens_on_s3(s3_server):
+    folder = f"{s3_server}/{uuid.uuid4().hex}"
+    Location(folder).write({"old.h5": (ARCHIVE / "format1.h5").read_bytes()})
+    assert everything(f"{folder}/old.h5") == everything(ARCHIVE / "format1.h5")
 
 
 def test_any_split_label_can_name_a_group_of_the_tree():
@@ -361,7 +409,7 @@ def test_a_full_disk_gives_one_line_and_leaves_nothing_partial(halves, destinati
     assert (ended.returncode, ended.stderr.count("\n")) == (2, 1)
     assert f"Cannot write to the store {destination}: File too large" in ended.stderr
     assert not list(Path().glob("*.partial")) + list(Path().glob("*.h5"))
-    assert len(list(Path().glob("*/data/*-*"))) == len(list(Path().glob("*/results/*-*")))
+    assert len(list(Path().glob("*/topics/*-*"))) == len(list(Path().glob("*/*/results/*-*")))
 
 
 @pytest.mark.parametrize("name", ["p", "p.h5"])
@@ -401,18 +449,16 @@ def test_of_two_writers_of_one_file_the_slower_is_told_to_try_again(halves):
 
 @pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "float64"])
 def test_hdf5s_own_filters_agree_with_ours_in_both_directions(dtype):
-    hierarchy.prepare(location := Location("store"))
-    values = np.random.default_rng(0).integers(0, 1 << 20, (50, 7)).astype(dtype)
-    with Draft(location, "test") as draft:
-        draft.commit("key", [], {}, {}, {"block": draft.write("test", 0, 1, {"x": values})})
+    values = np.random.default_rng(0).integers(0, 1 << 20, 350).astype(dtype)
+    store_column("store", Joined([InMemory(values)], chunk_size=100))
     copy("store", "one.h5")
     (result,) = find_all(Location("one.h5"))
-    block, whole = result.layout["block"], {"chunks": values.shape, "compression": 9}
-    for number, filters in enumerate([whole | {"shuffle": True}, whole, {"chunks": (9, 2)}]):
+    same = {"chunks": (100,), "compression": 9}
+    for number, filters in enumerate([same | {"shuffle": True}, same, {"chunks": (9,)}]):
         with h5py.File(shutil.copy("one.h5", f"{number}.h5"), "r+") as file:
-            assert np.array_equal(file[block["path"]].pop("x"), values)
-            file[block["path"]].create_dataset("x", data=values, **filters)
-        assert np.array_equal(read_array(Location(f"{number}.h5"), block, "x"), values)
+            assert np.array_equal(file[result.path].pop("x"), values)
+            file[result.path].create_dataset("x", data=values, **filters)
+        assert everything(f"{number}.h5") == everything("store")
 
 
 @pytest.mark.parametrize("habit", ["short ranges", "no size"])

@@ -1,15 +1,15 @@
-"""Every planted secret starts with "zq", and says where it was planted."""
+"""Every planted secret starts with "zq", and says where it was planted. Capitals are spellings."""
 
 import json
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
+from itertools import product
 from pathlib import Path
 
 import h5py
-import numpy as np
 import pytest
+import xarray as xr
 import zarr
-from corpusstore.storage.blocks import blocks_in
 from reference import snapshot, topical_text
 
 import corpusstore as cs
@@ -18,8 +18,11 @@ from corpusstore.api.maintenance import privacy
 from corpusstore.errors import StoreError
 from corpusstore.selection.groups import WEIGHT_GROUPS
 from corpusstore.storage import names
+from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.kinds import KINDS
 from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import ALWAYS, Variable
 from corpusstore.text.settings import IngestSettings
 
 
@@ -28,7 +31,7 @@ def private(tmp_path_factory):
     folder = tmp_path_factory.mktemp("zqfolder")
     rows = [
         {"text": line, "author": "AB"[i % 2], "ward": "zqwhere", "patient": "zqmetadata"}
-        for i, line in enumerate([*topical_text(lines=100), "a0 zqrare a1"])
+        for i, line in enumerate([*topical_text(lines=100), "a0 zqRARE a1"])
     ]
     (folder / "zqfile.jsonl").write_text("\n".join(map(json.dumps, rows)))
     (folder / "zqlabel.txt").write_text("the\nzqlisted\n")
@@ -42,12 +45,15 @@ def private(tmp_path_factory):
 
 def secrets(address):
     """Those in the files' names and bytes, and in the arrays once they are decompressed."""
-    location = cs.open_store(address).location
-    found = str(snapshot(address) or Path(address).read_bytes()) + str(names.history(location))
-    for result in find_all(location):
-        for block in blocks_in(result.layout):
-            found += str([result.read(block, name).tolist() for name in block["arrays"]])
-    planted = "folder file where metadata rare label listed other name alias future"
+    found = str(snapshot(address) or Path(address).read_bytes())
+    options = (
+        {"engine": "h5netcdf"} if ".h5" in address else {"engine": "zarr", "consolidated": False}
+    )
+    with xr.open_datatree(address, **options) as tree:
+        for group in tree.subtree:
+            for values in (variable.values for variable in group.variables.values()):
+                found += str(values.tolist() if values.dtype.kind in "OUT" else values.tobytes())
+    planted = "folder file where metadata rare RARE label listed other name alias future"
     return set(re.findall(f"zq({planted.replace(' ', '|')})", found))
 
 
@@ -62,6 +68,7 @@ def test_the_search_for_secrets_finds_them_in_a_backup(private):
     [
         ([], set()),
         (["text"], {"rare"}),
+        (["text", "spellings"], {"rare", "RARE"}),
         (["lists"], {"label", "listed"}),
         (["metadata"], {"where"}),
         (["text", "metadata"], {"rare", "where", "metadata", "file"}),
@@ -80,17 +87,35 @@ def test_what_a_later_release_adds_stays_private(halves):
     copy(halves, "store", halves.find_counts())
     location = cs.open_store("store").location
     (old,) = find_all(location)
-    with Draft(location, "counts") as draft:
-        arrays = {"target": ["a"], "new": ["zqfuture"]}
-        labels = draft.write("labels", 0, 1, arrays, {"note": "zqfuture"})
-        splits = [{"label": "all", "new": "zqfuture", "tokens": {"new": "zqfuture"}}]
-        layout = {"labels": labels, "new": labels, "splits": splits}
-        draft.commit("new", [old], {"new": "zqfuture"}, {"new": "zqfuture"}, layout)
-    with Draft(location, "new") as draft:
-        draft.commit("kind", [old], {}, {}, {"x": draft.write("x", 0, 1, {"x": np.arange(3)})})
-    publish("store", "public", include=["text", "metadata", "lists"])
+    added = {"other_variables": {"new": InMemory(["zqfuture"])}, "other_facts": {"new": "zqfuture"}}
+    with pytest.MonkeyPatch.context() as patch:
+        declared = old.declared_variables() | {"new": Variable(("new",), "zqfuture", ALWAYS)}
+        patch.setattr(type(old), "declaration", lambda _, name: declared[name])
+        for kind in "counts", "new":
+            with Draft(location, kind, "topics", {}) as draft:
+                draft.commit(
+                    replace(old, kind=kind, key="new", settings={"new": "zqfuture"}, **added)
+                )
+    assert secrets("store") == {"future"}
+    publish("store", "public", include=list(privacy.EXTRAS))
     assert secrets("public") == set()
     assert [result.kind for result in find_all(cs.open_store("public").location)] == ["counts"] * 2
+
+
+def test_spellings_travel_only_with_the_text(private):
+    with pytest.raises(cs.errors.SettingError, match="add --include text"):
+        publish(private, "public", include=["spellings"])
+    assert not Path("public").exists()
+
+
+@pytest.mark.parametrize("address", ["public", "public.h5"])
+def test_a_path_tells_only_the_name_that_is_published(address):
+    for name in "zqname", "open":
+        corpus = cs.ingest("store", ["a b c " * 9], name=name)
+    assert cs.count(corpus).result.path.startswith("zqname/")
+    publish("store", address, "open", include=["text"])
+    assert secrets(address) == set()
+    assert cs.open_store(address).location.children() == ["corpusstore", "open"]
 
 
 def test_the_allow_list_is_printed(private, caplog):
@@ -129,7 +154,7 @@ def test_a_published_store_takes_nothing_more_until_it_is_replaced(private, addr
             attempt()
     publish(private, address, "notes", replace=True)
     location = cs.open_store(address).location
-    assert [name.partition("-")[0] for name in location.children("data")] == ["counts", "factors"]
+    assert [name.partition("-")[0] for name in location.children("notes")] == ["counts", "factors"]
 
 
 def test_a_working_store_is_never_published_over(private):
@@ -153,14 +178,14 @@ def test_imported_results_are_published_whole():
     publish("store", "public")
     store = cs.open_store("public")
     assert secrets("public") == set()
-    assert not any("withheld" in result.facts for result in find_all(store.location))
+    assert not any(result.withheld for result in find_all(store.location))
     assert list(store.find_vectors().neighbours("a").neighbour) == ["b", "c"]
     assert store.find_counts().to_scipy().toarray().sum() == 5
 
 
 def test_stray_files_do_not_spoil_a_store_that_is_published_anew(private, server):
     publish(private, "public", "notes", "zqname", include=["text"])
-    for folder in [*Path("public").glob("names/[0-9]"), *Path("public").glob("results/*-*")]:
+    for folder in Path("public").glob("corpusstore/*/*"):
         (folder / ".DS_Store").touch()
     publish(private, "public", "notes", replace=True)
     assert secrets("public") == set()
@@ -190,14 +215,20 @@ def test_nothing_travels_of_the_documents_that_where_leaves_out():
 )
 def test_every_setting_has_its_place_in_the_allow_list(kind, groups):
     declared = {each.name for group in groups for each in fields(group)}
-    assert declared <= set(privacy.allowed(kind, privacy.EXTRAS)["settings"])
+    assert declared <= set(KINDS[kind].published_settings)
 
 
-@pytest.mark.parametrize("place", ["", "data", "names/0"])
-@pytest.mark.parametrize("kind", ["dataset", "attribute", "link"])
+@pytest.mark.parametrize(
+    ("place", "kind"),
+    [
+        *product(["", "notes", "{counts}"], ["dataset", "attribute", "link"]),
+        *product(["corpusstore", "{counts}/data"], ["attribute"]),
+    ],
+)
 def test_a_file_that_others_have_added_to_is_not_published_over(private, place, kind):
-    for replace in False, True:
-        publish(private, "p.h5", "notes", replace=replace)
+    for again in False, True:
+        publish(private, "p.h5", "notes", replace=again)
+    place = place.format(counts=cs.open_store("p.h5").find_counts().result.path)
     with h5py.File("p.h5", "r+") as file:
         group = file[f"/{place}"].attrs if kind == "attribute" else file[f"/{place}"]
         group[".mine"] = h5py.SoftLink("/nowhere") if kind == "link" else 1
@@ -209,9 +240,9 @@ def test_a_file_that_others_have_added_to_is_not_published_over(private, place, 
 
 def test_what_others_noted_in_a_published_folder_outlasts_a_new_edition(private):
     publish(private, "public", "notes")
-    root = zarr.open_group("public")
-    for group in root, root["results"].create_group("my-notes"):
+    root = zarr.open_group("public", use_consolidated=False)
+    for group in root, root["notes"].create_group("my-notes"):
         group.attrs["doi"] = "mine"
     publish(private, "public", "notes", replace=True)
-    root = zarr.open_group("public")
-    assert root.attrs["doi"] == root["results/my-notes"].attrs["doi"] == "mine"
+    root = zarr.open_group("public", use_consolidated=False)
+    assert root.attrs["doi"] == root["notes/my-notes"].attrs["doi"] == "mine"

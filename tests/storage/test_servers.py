@@ -303,4 +303,4 @@ def test_s3_may_be_busy_and_want_content_md5(s3_server):
             server.shutdown()
     left = {path.partition("/")[0] for path in Location(address).files("")}
     assert (len(cs.open_store(address).ls()), server.faults) == (0, [])
-    assert left == {"zarr.json", "names", "results", "data"}
+    assert left == {"zarr.json", "corpusstore"}

@@ -13,18 +13,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 from reference import cells, snapshot
+from stages import table_of
 
 import corpusstore as cs
 from corpusstore import clean, copy, remove, verify
 from corpusstore.errors import BudgetError, DamagedError, SelectionError, StoreError
-from corpusstore.storage import blocks, hierarchy, names
+from corpusstore.storage import chunks, groups, hierarchy, names
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find_all
+from corpusstore.storage.paths import result_folders
+from corpusstore.storage.writing import chunk_writes
 
 WRITER = """
 import sys
 import numpy as np
+sys.path.append(sys.argv[3])
+from stages import table_of
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.location import Location
 from corpusstore.storage.drafts import Draft
@@ -34,10 +39,10 @@ sys.stdin.readline()
 hierarchy.prepare(location)
 for i in range(12):
     key = f"{i}" if i % 2 else f"{i}{me}"
-    with Draft(location, "test", work=key) as draft:
-        block = draft.write("x", 0, 1, {"x": np.full(99, i)})
-        draft.save("block", block)
-        draft.commit(key, [], {"i": i}, {}, {"block": block})
+    with Draft(location, "table", "both", {}, key) as draft:
+        result = draft.copy(table_of(location, key, np.full(99, i)))
+        draft.save("step", i)
+        draft.commit(result)
     names.bind(location, names.Binding(f"{me}{i}", key))
 """
 
@@ -48,13 +53,22 @@ def work(halves, store):
     return store
 
 
+def new_draft(location, name, work=None):
+    return Draft(location, "table", name, {}, work)
+
+
+def save_a_chunk(draft):
+    (write,) = chunk_writes(draft, table_of(draft.location, "key", np.arange(3)))
+    draft.save("step", write.run())
+
+
 def kinds(store):
     return [result.kind for result in find_all(store.location)]
 
 
 @pytest.mark.parametrize("damage", ["deleted", "truncated", "flipped"])
 def test_a_damaged_result_is_named_then_made_again_as_the_error_says(work, run, damage):
-    expected, file = cells(work.find_counts(), "0"), work.find_counts().parts()[0].blocks[0]["path"]
+    expected, file = cells(work.find_counts(), "0"), work.find_counts().result.path
     path = work.location.folder / file / "data/c.0"
     content = bytearray(path.read_bytes())
     content[50] ^= 1
@@ -74,11 +88,11 @@ def test_a_damaged_result_is_named_then_made_again_as_the_error_says(work, run, 
 @pytest.mark.parametrize(
     ("pattern", "content", "left"),
     [
-        ("results/counts*/zarr.json", b"{", ["corpus"]),
-        ("results/factors*/zarr.json", None, ["corpus", "counts"]),
-        ("data/factors*/u-*/u/zarr.json", b"", ["corpus", "counts"]),
-        ("data/corpus*/tokens*/token/c.0", b"", []),
-        ("names/0/zarr.json", b"", ["corpus", "counts", "factors"]),
+        ("corpusstore/results/counts*/record.json", b"{", ["corpus"]),
+        ("corpusstore/results/factors*/record.json", None, ["corpus", "counts"]),
+        ("topics/factors*/u/zarr.json", b"", ["corpus", "counts"]),
+        ("topics/corpus*/token/c.0", b"", []),
+        ("corpusstore/names/0/record.json", b"", ["corpus", "counts", "factors"]),
     ],
 )
 def test_damage_anywhere_is_found_and_can_be_removed(work, pattern, content, left):
@@ -87,7 +101,7 @@ def test_damage_anywhere_is_found_and_can_be_removed(work, pattern, content, lef
     assert list(verify(work).status).count("damaged") == 1
     remove(work, damaged=True, derived=True)
     assert kinds(work) == left
-    assert len(work.location.children("data")) == len(left)
+    assert len(result_folders(work.location)) == len(left)
     assert "damaged" not in str(verify(work))
 
 
@@ -119,7 +133,8 @@ def test_a_removed_name_is_free_and_another_name_keeps_its_corpus(address):
     remove(store, "one")
     assert list(store.ls().corpus) == ["two", "two"]
     remove(store, "two", derived=True)
-    assert store.location.children("data") == store.location.children("results") == []
+    assert store.location.children() == ["corpusstore"]
+    assert store.location.children("corpusstore/results") == []
     with pytest.raises(SelectionError, match="no corpus or result 'two'"):
         remove(store, "two")
     assert cs.ingest(store, ["c d"], name="two").vocabulary().word.tolist() == ["c", "d"]
@@ -127,19 +142,19 @@ def test_a_removed_name_is_free_and_another_name_keeps_its_corpus(address):
 
 def test_files_that_others_put_in_a_store_outlast_everything(work):
     root = work.location.folder
-    folders = [root, root / "data", *root.glob("data/*-*"), *root.glob("data/*/rows*/data")]
-    mine = [folder / "notes.txt" for folder in [*folders, *root.glob("results/*-*")]]
+    folders = [root, root / "topics", *root.glob("topics/*-*"), *root.glob("topics/*/data")]
+    mine = [folder / "notes.txt" for folder in [*folders, *root.glob("*/results/*-*")]]
     for file in mine:
         file.write_text("mine")
         os.utime(file, (0, 0))
     remove(work, "topics", derived=True)
     clean(work)
-    assert {*root.glob("data/*/**/*.*")} | {*root.glob("results/*/*")} < set(mine)
+    assert {*root.glob("topics/*/**/*.*")} | {*root.glob("*/results/*/*")} < set(mine)
     assert all(file.read_text() == "mine" for file in mine)
 
 
 def test_a_result_can_return_to_a_folder_that_holds_a_stray_file(work, halves):
-    (next(work.location.folder.glob("results/factors*")) / ".DS_Store").touch()
+    (next(work.location.folder.glob("*/results/factors*")) / ".DS_Store").touch()
     remove(work, work.find_vectors())
     copy(halves, work)
     assert kinds(work) == ["corpus", "counts", "factors"]
@@ -148,20 +163,21 @@ def test_a_result_can_return_to_a_folder_that_holds_a_stray_file(work, halves):
 def test_clean_takes_abandoned_work_and_never_a_live_run(address):
     location = Location(address)
     hierarchy.prepare(location)
-    with pytest.raises(KeyboardInterrupt), Draft(location, "dead", work="work") as dead:
-        dead.save("step", dead.write("x", 0, 1, {"x": np.arange(3)}))
+    with pytest.raises(KeyboardInterrupt), new_draft(location, "dead", "work") as dead:
+        save_a_chunk(dead)
         raise KeyboardInterrupt
-    with Draft(location, "live") as live:
-        block = live.write("x", 0, 1, {"x": np.arange(3)})
+    with new_draft(location, "live") as live:
+        written = live.copy(table_of(location, "key", np.arange(3)))
         assert list(clean(address).status) == ["abandoned", "in use"]
-        result = live.commit("key", [], {}, {}, {"block": block})
-    location.write({f"{result.draft}/retried-0-0123abcd/zarr.json": b"{}"})
+        result = live.commit(written)
+    location.write({f"{result.path}/x/c.1": b"left by a task that ran again"})
     assert list(clean(address).status) == ["abandoned"]
-    assert set(location.files("data")) == {"data/zarr.json", *result.files}
+    assert location.children() == ["corpusstore", "live"]
+    assert set(location.files("live")) == {"live/zarr.json", *groups.files_of(result)}
 
 
 def test_work_without_a_claim_is_abandoned_only_after_a_day(work, run):
-    paths = ["data/counts-0123456789abcdef/zarr.json", f".scratch-abcd_123/{'0' * 32}"]
+    paths = ["topics/counts-0123456789ab/data/c.0", f".scratch-abcd_123/{'0' * 32}"]
     work.location.write(dict.fromkeys(paths, b"{}"))
     assert "Nothing to delete" in run("clean").err
     for path in paths:
@@ -188,31 +204,31 @@ def test_clean_removes_a_root_that_was_on_its_way_into_place(work):
 
 
 def test_files_that_others_put_in_unfinished_work_outlast_it(work):
-    with Draft(work.location, "test", work="work") as draft:
-        draft.save("step", block := draft.write("x", 0, 1, {"x": np.arange(3)}))
-        top = block["path"].rpartition("/")[0]
-        folders = ".run", ".run/saved", ".run/scratch"
-        mine = {f"{top}/backup-20240101/zarr.json", *(f"{top}/{it}/notes.txt" for it in folders)}
+    with new_draft(work.location, "test", "work") as draft:
+        save_a_chunk(draft)
+        top, folders = draft.path, ("x", ".run", ".run/saved", ".run/scratch")
+        mine = {f"{top}/backup-20240101/data.json", *(f"{top}/{it}/notes.txt" for it in folders)}
         work.location.write(dict.fromkeys(mine, b"mine"))
     assert set(work.location.files(top)) == mine
 
 
-def test_clean_stops_at_a_damaged_manifest_whose_blocks_would_look_abandoned(work):
-    next(work.location.folder.glob("results/counts*/zarr.json")).write_text("{")
+def test_clean_stops_at_a_damaged_manifest_whose_arrays_would_look_abandoned(work):
+    next(work.location.folder.glob("corpusstore/results/counts*/record.json")).write_text("{")
     with pytest.raises(DamagedError):
         clean(work)
 
 
 def test_two_writers_a_reader_and_a_cleaner_lose_nothing():
     location, pipes = Location("store"), {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    tests = Path(__file__).parents[1]
 
     def read():
         for result in find_all(location):
-            assert set(result.read(result.layout["block"], "x")) == {result.settings["i"]}
+            assert set(result.variables["x"][:]) == {int(result.key.rstrip("ab"))}
 
     with (
-        subprocess.Popen([sys.executable, "-c", WRITER, "store", "a"], **pipes) as first,
-        subprocess.Popen([sys.executable, "-c", WRITER, "store", "b"], **pipes) as second,
+        subprocess.Popen([sys.executable, "-c", WRITER, "store", "a", tests], **pipes) as first,
+        subprocess.Popen([sys.executable, "-c", WRITER, "store", "b", tests], **pipes) as second,
     ):
         first.stdout.readline(), second.stdout.readline()
         first.stdin.close(), second.stdin.close()
@@ -222,7 +238,7 @@ def test_two_writers_a_reader_and_a_cleaner_lose_nothing():
                 clean("store")
     assert (first.returncode, second.returncode) == (0, 0)
     read()
-    assert len(find_all(location)) == len(location.children("data")) == 18
+    assert len(find_all(location)) == len(result_folders(location)) == 18
     assert len(names.current(location)) == 24
 
 
@@ -256,7 +272,7 @@ def test_a_lack_of_memory_is_not_taken_for_damage(work, monkeypatch):
         raise MemoryError
 
     with monkeypatch.context() as patch, pytest.raises(BudgetError, match="free memory"):
-        patch.setattr(blocks, "_checksum", fail)
+        patch.setattr(chunks, "checksum", fail)
         remove(work, damaged=True, derived=True)
     assert kinds(work) == ["corpus", "counts", "factors"]
 
@@ -264,46 +280,46 @@ def test_a_lack_of_memory_is_not_taken_for_damage(work, monkeypatch):
 def test_a_corpus_whose_name_is_damaged_is_not_taken_for_superseded(store):
     for name, text in ("one", "a b"), ("two", "a b"), ("one", "c d"):
         cs.ingest(store, [text], name=name, replace=True)
-    store.location.write({"names/1/zarr.json": b""})
+    store.location.write({"corpusstore/names/1/record.json": b""})
     with pytest.raises(DamagedError, match="what is in use"):
         remove(store, superseded=True)
     assert kinds(store) == ["corpus"] * 2
 
 
 def test_verify_finds_results_that_have_lost_their_name(work, run):
-    work.location.delete(["names/0/zarr.json"])
+    work.location.delete(["corpusstore/names/0/record.json"])
     assert run("verify", 2).out.count("unnamed") == 3
     assert remove(work, damaged=True).empty
 
 
-def test_a_damaged_manifest_goes_with_its_blocks_as_the_error_says(work, run):
-    next(work.location.folder.glob("results/factors*/zarr.json")).write_text("{")
+def test_a_damaged_manifest_goes_with_its_arrays_as_the_error_says(work, run):
+    next(work.location.folder.glob("corpusstore/results/factors*/record.json")).write_text("{")
     run(re.search("`corpusstore (.*)`", run("neighbours a0", 2).err)[1] + " --yes")
     run("verify")
 
 
 def test_a_damaged_result_comes_back_from_a_backup(work, halves, run):
-    next(work.location.folder.glob("data/corpus*/tokens*/token/c.0")).unlink()
+    next(work.location.folder.glob("topics/corpus*/token/c.0")).unlink()
     run("rm --damaged --keep-derived --yes")
     assert list(copy(halves, work).status) == ["copied", "already there", "already there"]
     run("verify")
 
 
-def test_groups_that_others_put_among_the_results_are_not_taken_for_damage(work):
-    results = work.location.folder / "results"
+def test_folders_that_others_put_among_the_results_are_not_taken_for_damage(work):
+    results = work.location.folder / "corpusstore/results"
     shutil.copytree(counts := next(results.glob("counts*")), f"{counts} copy")
     for name in "mine", "my-notes":
-        work.location.create(f"results/{name}", {"note": "mine"})
+        work.location.create(f"corpusstore/results/{name}/record.json", b"{}")
     before = snapshot(results)
     assert remove(work, damaged=True, derived=True).empty
     assert (snapshot(results), kinds(work)) == (before, ["corpus", "counts", "factors"])
 
 
 def test_a_run_on_another_machine_is_alive_though_its_lock_looks_free(work, monkeypatch):
-    with Draft(work.location, "live", work="work") as live:
+    with new_draft(work.location, "live", "work") as live:
         live._claim.unlock()  # Many shared disks keep each machine's locks apart.
         monkeypatch.setattr(socket, "gethostname", lambda: "another machine")
         assert list(clean(work).status) == ["in use"]
-        with Draft(work.location, "live", work="work") as other:
+        with new_draft(work.location, "live", "work") as other:
             assert not other.resumed
-        assert live.commit("key", [], {}, {}, {}).key == "key"
+        assert live.commit(table_of(work.location, "key", np.arange(3))).key == "key"

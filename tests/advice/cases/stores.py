@@ -153,6 +153,11 @@ CASES = [
         ),
     ),
     Case(
+        "ingest pets.jsonl && count pets && catalog publish pets site --include spellings",
+        "Spellings are part of the text; add «--include text».",
+        Cure("!! {0} && frequency cow --store site/pets.zarr", frequency=[1]),
+    ),
+    Case(
         "ingest pets.jsonl && count pets && catalog publish pets site --include text && "
         "copy site/pets.zarr 'my copy' && copy corpusstore.zarr 'my copy'",
         "my copy has only the published part of …; remove that first, with: «corpusstore rm … "
