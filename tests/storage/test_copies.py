@@ -269,7 +269,7 @@ def test_a_manifest_cannot_point_outside_its_store(halves):
     outside = {"x/../../../../outside/data": sound["variables"]["data"]}
     for change in {"path": "../outside"}, {"variables": sound["variables"] | outside}:
         file.write_text(json.dumps(sound | change | {"checksum": digest(sound | change)}))
-        with pytest.raises(DamagedError, match="record.json is damaged"):
+        with pytest.raises(DamagedError, match=r"record\.json is damaged"):
             copy("store", "other")
 
 

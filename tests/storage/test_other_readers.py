@@ -77,7 +77,7 @@ def test_xarray_shows_the_same_in_an_hdf5_copy_as_in_its_store():
         assert len(tree.leaves) == 16
         for result in tree.leaves:
             xr.testing.assert_identical(copied[result.path].to_dataset(), result.to_dataset())
-            for name, variable in result.variables.items():
+            for name, variable in result.data_vars.items():
                 chunks = copied[result.path][name].encoding["chunksizes"]
                 assert chunks == variable.encoding["chunks"]
 
