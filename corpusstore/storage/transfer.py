@@ -60,7 +60,7 @@ def publish(
             if is_there and location.is_listed:
                 publications.withdraw(location, old)
         _bind(location, bindings)
-        _record_builds(location, results, bindings, replace)
+        _record_builds(location, results, bindings, replace=True)
         publications.finish(location)
 
 
@@ -117,10 +117,10 @@ def _record_builds(
     for name in dict.fromkeys(binding.name for binding in bindings) if results else ():
         source = results[0].location
         if (build := builds.latest(source, name)) and build.factors in keys:
-            held = builds.latest(location, name)
+            held = None if replace else builds.latest(location, name)
             is_own = held and find(location, "factors", held.factors)
             # A backup holds an earlier record of this same source, and follows its later builds.
-            if replace or not is_own or held in list(builds.history(source, name)):
+            if not is_own or held in list(builds.history(source, name)):
                 builds.record(location, build)
 
 
