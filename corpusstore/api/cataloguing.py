@@ -1,31 +1,27 @@
-"""Listing and fetching what catalogs name, and adding to them.
-
-The catalog's modules are imported when needed, since --help has no use for pydantic.
-"""
-
-from __future__ import annotations
+"""Listing and fetching what catalogs name, and adding to them."""
 
 import logging
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Handle
 from corpusstore.api.maintenance.sharing import publish
 from corpusstore.api.store import open_store
+from corpusstore.catalog import cache, downloads, editing, entries, local_copies
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, PathLike, bare_name
+from corpusstore.catalog.records import Catalog, Entry
+from corpusstore.catalog.yamlfiles import validate
 from corpusstore.errors import InputError, SettingError, StoreError, UnavailableError
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.selection.subjects import keys_of
 from corpusstore.storage.addresses import is_url, public
+from corpusstore.storage.location import Location
 from corpusstore.tasks.kinds import TASK_KINDS
 
-if TYPE_CHECKING:
-    from corpusstore.catalog.records import Entry
-    from corpusstore.storage.location import Location
-
+_KINDS = "corpus", "words", "norms", "vectors", "counts", "store", *TASK_KINDS
 _log = logging.getLogger("corpusstore")
 
 
@@ -35,8 +31,6 @@ def list_catalog(*names: str, kind: str | None = None) -> Answer:
 
     >>> list_catalog(kind="similarity")
     """
-    from corpusstore.catalog import entries, local_copies
-
     entries.clear_remote_cache()
     catalogs = entries.catalogs(strict=True)
     wanted = {name for name in names if "#" not in name}
@@ -52,7 +46,7 @@ def list_catalog(*names: str, kind: str | None = None) -> Answer:
             clash = entries.clashes([each[name] for each in catalogs.values() if name in each])
             if clash:
                 _log.warning("The name %s clashes; rename it, or write %s#%s", name, label, name)
-            if entry.kind not in _kinds():
+            if entry.kind not in _KINDS:
                 _log.warning("%s: %s has the unknown kind %s.", label, name, entry.kind)
             status = "clash" if clash else local_copies.status(name, entry)
             records.append(_record(name, entry) | {"status": status, "catalog": label})
@@ -71,8 +65,6 @@ def fetch(*names: str, folder: PathLike | None = None, quiet: bool = False) -> d
 
     >>> fetch("men", "simlex")
     """
-    from corpusstore.catalog import entries, local_copies
-
     entries.clear_remote_cache()
     wanted = []
     for name in names:
@@ -117,8 +109,6 @@ def add_to_catalog(
 
     >>> add_to_catalog("letters", "letters.txt", "corpus", reader={"encoding": "cp1252"})
     """
-    from corpusstore.catalog import editing
-
     _check_kind(kind)
     path, given = _catalog_file(catalog), os.path.expanduser(address)
     fields = {
@@ -158,8 +148,6 @@ def publish_to_catalog(
 
     >>> publish_to_catalog("work.zarr", "books", "site", licence="CC0")
     """
-    from corpusstore.catalog import editing
-
     source, path = open_store(store), _catalog_file(folder).joinpath(PROJECT_CATALOG)
     address, other = (name + end for end in ((".h5", ".zarr") if hdf5 else (".zarr", ".h5")))
     credits = {"description": description, "licence": licence, "citation": citation}
@@ -202,12 +190,8 @@ def _record(name: str, entry: Entry) -> dict[str, Any]:
 
 
 def _check_kind(kind: str) -> None:
-    if kind not in _kinds():
-        raise SettingError(f"--kind must be one of {', '.join(_kinds())}, not {kind!r}.")
-
-
-def _kinds() -> list[str]:
-    return ["corpus", "words", "norms", "vectors", "counts", "store", *TASK_KINDS]
+    if kind not in _KINDS:
+        raise SettingError(f"--kind must be one of {', '.join(_KINDS)}, not {kind!r}.")
 
 
 def _unknown(name: str) -> InputError:
@@ -221,16 +205,11 @@ def _catalog_file(given: PathLike) -> Path:
 
 
 def _entry(name: str, fields: Mapping[str, Any]) -> Entry:
-    from corpusstore.catalog.records import Catalog
-    from corpusstore.catalog.yamlfiles import validate
-
     return validate({name: dict(fields)}, "The new entry", Catalog)[name]
 
 
 def _check_name(name: str, path: Path, replace: bool) -> None:
     """A shipped name would clash on every machine."""
-    from corpusstore.catalog import editing, entries
-
     if name in entries.read(SHIPPED):
         raise SettingError(f"The shipped catalog has the name {name}; choose another.")
     editing.check_name_is_free(path, name, replace)
@@ -249,8 +228,6 @@ def _check_fit_to_serve(folder: Path, source: Location, other: str) -> None:
 
 def _measure(address: str, entry: Entry, quiet: bool) -> dict[str, Any]:
     """The checksum and size of a file. A folder has none, unless it is a published store."""
-    from corpusstore.catalog import cache, downloads, local_copies
-
     if local_copies.is_read_in_place(entry):
         keys_of(open_store(address).location, None)  # Refuses what is no store.
         return {}

@@ -5,7 +5,7 @@ They import their kernels when called, so that a query never loads Numba or Dask
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from corpusstore.api.destinations import StoreLike, carry_name, destination, locate
 from corpusstore.api.handles import Corpus, Counts, Factors, Handle, Vectors, Weights
@@ -36,7 +36,6 @@ from corpusstore.text.tokenisers import Normaliser
 
 _BUILD_GROUPS = IngestSettings, *VECTOR_GROUPS, Resources
 _CORPUS_MAKERS = "ingest() or store.corpus()"
-Made = TypeVar("Made", bound=Handle)
 
 
 @takes(CountSettings, Resources)
@@ -235,7 +234,7 @@ def factorise(counts: Counts, settings: dict[str, Any], store: StoreLike | None 
     return svd(weights, store=store, **given(settings, SvdSettings, Resources))
 
 
-def _require(value: Any, kind: type[Made], maker: str) -> Made:
+def _require[Made: Handle](value: Any, kind: type[Made], maker: str) -> Made:
     if not isinstance(value, kind):
         raise SettingError(f"Expected {kind.__name__}, not {type(value).__name__}; use {maker}.")
     return value

@@ -36,13 +36,13 @@ def demo(call: Call, name: str, replace: bool) -> None:
     click.echo("\nHow three words changed their company:")
     call.show(_neighbours(centuries, _CHANGING_WORDS))
     click.echo("\nTry next:")
-    own = f"--corpus {shell_quote(name)}"
+    corpus_option = f"--corpus {shell_quote(name)}"
     for suggestion in (
-        f"neighbours railroads {own}",
-        f"neighbours power {own} --split-by year:100",
-        f"frequency freedom {own} --split-by party",
-        f"concordance liberty {own} --where year=1861..1864",
-        f"run demo {own} --out demo-study",
+        f"neighbours railroads {corpus_option}",
+        f"neighbours power {corpus_option} --split-by year:100",
+        f"frequency freedom {corpus_option} --split-by party",
+        f"concordance liberty {corpus_option} --where year=1861..1864",
+        f"run demo {corpus_option} --out demo-study",
         "build YOUR-TEXTS/ --name mine",
     ):
         click.echo(inert(f"  {_program()} {suggestion}{call.store.option}"))

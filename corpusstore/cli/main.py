@@ -22,8 +22,7 @@ from corpusstore.errors import CorpusstoreError
 _COMMAND_MODULES = {
     "demo": "demo",
     "stages": "build ingest count svd",
-    "queries": "neighbours similarity contexts frequency stability spectrum",
-    "concordance": "concordance",
+    "queries": "neighbours similarity contexts frequency stability spectrum concordance",
     "compare": "compare",
     "evaluate": "evaluate",
     "pipelines": "run",
@@ -43,7 +42,7 @@ class _Commands(UserDict[str, Any]):
 
 @click.group(
     commands=_Commands(
-        {name: module for module, own in _COMMAND_MODULES.items() for name in own.split()}
+        {name: module for module, names in _COMMAND_MODULES.items() for name in names.split()}
     ),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     invoke_without_command=True,

@@ -18,7 +18,7 @@ FORMATS = "table", "csv", "json"
 Record = dict[str, Any]
 
 
-class Output(click.ParamType):  # type: ignore[type-arg]  # Generic in the newest click only.
+class Output(click.ParamType[str]):
     """The name of a format, or a file whose suffix is one."""
 
     name = "table|csv|json|FILE"

@@ -72,8 +72,8 @@ def run(
 
 
 def _show_steps(call: Call, steps: list[Record]) -> None:
-    spelled = [step | {n: step[n] and format_bytes(step[n]) for n in _SIZES} for step in steps]
-    call.show(cs.Answer(spelled if call.output == "table" else steps))
+    readable = [step | {n: step[n] and format_bytes(step[n]) for n in _SIZES} for step in steps]
+    call.show(cs.Answer(readable if call.output == "table" else steps))
     left = [step for step in steps if step["status"] != "stored"]
     call.say(f"{len(left)} of {len(steps)} steps are to do.")
     if sizes := [[step[name] or 0 for name in _SIZES] for step in left if step["memory"]]:

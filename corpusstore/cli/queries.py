@@ -1,6 +1,7 @@
 """Commands that ask about words. None of them starts a count or an SVD."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any
 
 import click
@@ -22,12 +23,7 @@ from corpusstore.errors import SettingError
 
 Labels = tuple[str, ...] | None
 
-_words = click.argument("words", metavar="WORD...", nargs=-1, required=True)
-_some_words = click.argument("words", metavar="[WORD]...", nargs=-1)
-_most = click.option("-n", default=10, metavar="N", help="How many to show. Default: 10.")
-_listed = click.option(
-    "--words", "listed", metavar="FILE", type=PATH, help="Ask about each word of a file."
-)
+_how_many = click.option("-n", default=10, metavar="N", help="How many to show. Default: 10.")
 _columns = click.option(
     "--columns", metavar="NAMES", help="The file's columns of words, by name or number."
 )
@@ -41,27 +37,42 @@ _rows = click.option(
 )
 
 
-def _as_saved(function: Any) -> Any:
-    return _columns(_encoding(function))
+def _typed_or_listed_words(function: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command `words` and `strict`, since a word in a file may go without an answer."""
+
+    @click.argument("words", metavar="[WORD]...", nargs=-1)
+    @click.option(
+        "--words", "listed", metavar="FILE", type=PATH, help="Ask about each word of a file."
+    )
+    @_columns
+    @_encoding
+    @wraps(function)
+    def read_words(
+        call: Call,
+        words: tuple[str, ...],
+        listed: str | None,
+        columns: str | None,
+        encoding: str | None,
+        **options: Any,
+    ) -> None:
+        if listed is not None:
+            words += tuple(cs.read_stimuli(listed, 1, columns, encoding).words[0])
+        elif not words:
+            raise click.UsageError("Give a WORD, or --words FILE.")
+        else:
+            _refuse("typed words", columns=columns, encoding=encoding)
+        function(call, words=words, strict=listed is None, **options)
+
+    return read_words
 
 
-def _plotted(function: Any) -> Any:
-    return _plot(_replace(function))
-
-
-def _ask_each(
-    call: Call,
-    ask: Callable[[cs.Vectors], cs.Answer],
-    corpora: Sequence[str],
-    split: Labels,
-    rows: bool = False,
-    plot: str | None = None,
-) -> None:
-    """Show the answer of each --corpus, or else of the one model that the options select."""
+def _models(
+    call: Call, corpora: Sequence[str], split: Labels, rows: bool = False, plot: str | None = None
+) -> dict[str, cs.Vectors]:
+    """The vectors of each --corpus, or else the one model that the options select."""
     if len(corpora) > 1:
         _refuse("a repeated --corpus", plot=plot)
-    models = call.store.find_models(corpora, split=split, rows=rows, **call.only(*VECTOR_GROUPS))
-    call.show(cs.Answer.of_each(models, ask))
+    return call.store.find_models(corpora, split=split, rows=rows, **call.only(*VECTOR_GROUPS))
 
 
 def _refuse(given: str, **others: object) -> None:
@@ -70,75 +81,36 @@ def _refuse(given: str, **others: object) -> None:
             raise SettingError(f"{option(name)} does not go with {given}; leave it out.")
 
 
-def _asked(
-    words: Sequence[str], listed: str | None, columns: str | None, encoding: str | None
-) -> list[str]:
-    if listed is None:
-        if not words:
-            raise click.UsageError("Give a WORD, or --words FILE.")
-        _refuse("typed words", columns=columns, encoding=encoding)
-        return list(words)
-    return [*words, *cs.read_stimuli(listed, 1, columns, encoding).words[0]]
-
-
 @command("view", selecting=FACTOR_GROUPS)
-@_some_words
-@_most
+@_how_many
 @click.option("--plus", metavar="WORD", multiple=True, help="Add this word's vector first.")
 @click.option("--minus", metavar="WORD", multiple=True, help="Subtract this word's vector first.")
-@_listed
-@_as_saved
+@_typed_or_listed_words
 @_rows
-@_plotted
+@_plot
+@_replace
 @corpora_option
 @splits_option
 def neighbours(
-    call: Call,
-    words: tuple[str, ...],
-    listed: str | None,
-    columns: str | None,
-    encoding: str | None,
-    rows: bool,
-    plot: str | None,
-    corpora: tuple[str, ...],
-    split: Labels,
-    **options: Any,
+    call: Call, words: Sequence[str], rows: bool, corpora: Sequence[str], **options: Any
 ) -> None:
     """Show the words nearest in meaning, by cosine."""
-    asked, strict = _asked(words, listed, columns, encoding), listed is None
-
-    def ask(vectors: cs.Vectors) -> cs.Answer:
-        return vectors.neighbours.stream(asked, split=split, strict=strict, plot=plot, **options)
-
-    _ask_each(call, ask, corpora, split, rows, plot)
+    models = _models(call, corpora, options["split"], rows, options["plot"])
+    call.show(cs.Answer.of_each(models, lambda each: each.neighbours.stream(words, **options)))
 
 
 @command("view", selecting=FACTOR_GROUPS)
-@_some_words
-@_most
-@_listed
-@_as_saved
+@_how_many
+@_typed_or_listed_words
 @_rows
 @corpora_option
 @splits_option
 def stability(
-    call: Call,
-    words: tuple[str, ...],
-    n: int,
-    listed: str | None,
-    columns: str | None,
-    encoding: str | None,
-    rows: bool,
-    corpora: tuple[str, ...],
-    split: Labels,
+    call: Call, words: Sequence[str], rows: bool, corpora: Sequence[str], **options: Any
 ) -> None:
     """Show how far the splits agree on a word's neighbours."""
-    asked = _asked(words, listed, columns, encoding)
-
-    def ask(vectors: cs.Vectors) -> cs.Answer:
-        return vectors.stability.stream(asked, n=n, split=split, strict=listed is None)
-
-    _ask_each(call, ask, corpora, split, rows)
+    models = _models(call, corpora, options["split"], rows)
+    call.show(cs.Answer.of_each(models, lambda each: each.stability.stream(words, **options)))
 
 
 @command("view", selecting=FACTOR_GROUPS)
@@ -149,13 +121,15 @@ def stability(
 @click.option(
     "--words", "listed", metavar="FILE", type=PATH, help="Take all pairs among a file's words."
 )
-@_as_saved
+@_columns
+@_encoding
 @click.option("--by-split", is_flag=True, help="For a file, show each split and not their mean.")
 @click.option("--matrix", is_flag=True, help="For --words, give each word a column.")
 @click.option("--explain", is_flag=True, help="Show the shared contexts that make two words alike.")
-@_most
+@_how_many
 @_rows
-@_plotted
+@_plot
+@_replace
 @corpora_option
 @splits_option
 def similarity(
@@ -202,12 +176,12 @@ def similarity(
             vectors.similarity.stream([words], **options)
         return explanation
 
-    _ask_each(call, ask, corpora, split, rows, plot)
+    call.show(cs.Answer.of_each(_models(call, corpora, split, rows, plot), ask))
 
 
 @command("weight", selecting=("count",))
-@_words
-@_most
+@click.argument("words", metavar="WORD...", nargs=-1, required=True)
+@_how_many
 @click.option("--every-measure", is_flag=True, help="Add a column for each association measure.")
 @click.option("--side-by-side", is_flag=True, help="Give each corpus and split a column.")
 @corpora_option
@@ -241,31 +215,44 @@ def contexts(
 
 
 @command(selecting=("count",))
-@_some_words
-@_listed
-@_as_saved
+@_typed_or_listed_words
 @corpora_option
 @splits_option
-def frequency(
-    call: Call,
-    words: tuple[str, ...],
-    listed: str | None,
-    columns: str | None,
-    encoding: str | None,
-    corpora: tuple[str, ...],
-    split: Labels,
-) -> None:
+def frequency(call: Call, words: Sequence[str], corpora: Sequence[str], **options: Any) -> None:
     """Show how often words occur in each corpus and split.
 
     The text is read as the options say, in the splits of its last build unless others are given.
     """
-    asked = _asked(words, listed, columns, encoding)
-    options: dict[str, Any] = {"corpus": corpora or None, "split": split, "strict": listed is None}
-    call.show(cs.frequency.stream(call.store, asked, **call.only("count") | options))
+    options |= call.only("count")
+    call.show(cs.frequency.stream(call.store, words, corpus=corpora or None, **options))
+
+
+@command(selecting=("count",))
+@click.argument("word")
+@click.option("--near", metavar="WORD", help="Only where this word is in the counts' window.")
+@click.option("-n", default="20", metavar="N|all", help="How many to show. Default: 20.")
+@click.option("--width", default=8, metavar="N", help="Tokens on either side. Default: 8.")
+@corpora_option
+@splits_option
+def concordance(call: Call, word: str, n: str, corpora: tuple[str, ...], **options: Any) -> None:
+    """Show the passages that hold a word, or that make up a cell of the counts.
+
+    The text is read as the options say, in the splits of its last build unless others are given.
+    With --near, it is read as the stored counts read it, and the weights of all hits add up to
+    the cell (WORD, --near).
+    """
+    limit: Any = None if n.lower() == "all" else int(n) if n.isdecimal() else n
+    options |= call.only("count")
+    passages = cs.concordance.stream(call.store, word, n=limit, corpus=corpora, **options)
+    call.show(passages, right=("left",))
+    shown, total = passages.shown, passages.total
+    if shown < total or not total:
+        call.say(f"{shown:,} of {total:,} hits{'; -n all shows them all' * bool(total)}.")
 
 
 @command(selecting=FACTOR_GROUPS)
-@_plotted
+@_plot
+@_replace
 @corpora_option
 @splits_option
 def spectrum(
@@ -276,4 +263,4 @@ def spectrum(
     def ask(vectors: cs.Vectors) -> cs.Answer:
         return vectors.factors.singular_values.stream(split, plot=plot, replace=replace)
 
-    _ask_each(call, ask, corpora, split, plot=plot)
+    call.show(cs.Answer.of_each(_models(call, corpora, split, plot=plot), ask))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial, update_wrapper
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate
 
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.queries import writing
@@ -18,11 +18,6 @@ from corpusstore.storage.outputs import write_files
 
 if TYPE_CHECKING:
     import pandas as pd
-
-Model = TypeVar("Model")
-Streamed = TypeVar("Streamed", bound="Answer")
-Arguments = ParamSpec("Arguments")
-Remaining = ParamSpec("Remaining")
 
 
 def data_frame(data: Any, source: str | None = None) -> pd.DataFrame:
@@ -37,20 +32,25 @@ def data_frame(data: Any, source: str | None = None) -> pd.DataFrame:
 class Answer:
     """The rows of a table as dictionaries, and the `source` on which they rest.
 
-    As with a file, the rows are read once. Large answers are computed as they are read.
+    Large answers are computed as they are read, so the rows can be read only once.
     `index` labels the rows in pandas, and is repeated if there are more rows than labels.
     """
 
     def __init__(
         self, records: Iterable[Record], source: str | None = None, index: Any = None
     ) -> None:
-        self._records, self.source, self._index = iter(records), source, index
+        self._records, self.source, self._index = records, source, index
+        self._is_read = False
 
     def __iter__(self) -> Iterator[Record]:
-        return self._records
+        # An empty second reading would pass for an answer, and could overwrite a saved one.
+        if self._is_read:
+            raise SettingError("This answer has been read; ask again, or keep list(answer).")
+        self._is_read = True
+        return iter(self._records)
 
     @staticmethod
-    def of_each(models: Mapping[str, Model], ask: Callable[[Model], Answer]) -> Answer:
+    def of_each[Model](models: Mapping[str, Model], ask: Callable[[Model], Answer]) -> Answer:
         """Each model's answer in turn. Several get a column `corpus`, which holds their labels.
 
         >>> Answer.of_each(models, lambda vectors: vectors.neighbours.stream("king"))
@@ -110,7 +110,7 @@ def _naming(label: str) -> Iterator[None]:
         raise UnknownWordError(f"In {label}, {error}") from None
 
 
-class Question(Generic[Arguments, Streamed]):
+class Question[**Arguments, Streamed: Answer]:
     """Decorates a function or method that returns an `Answer`.
 
     Calling it then gives a DataFrame, and calling its `stream` gives the answer itself.
@@ -123,7 +123,7 @@ class Question(Generic[Arguments, Streamed]):
     def __call__(self, *args: Arguments.args, **keywords: Arguments.kwargs) -> pd.DataFrame:
         return self.stream(*args, **keywords).to_pandas()
 
-    def __get__(
+    def __get__[**Remaining](
         self: Question[Concatenate[Any, Remaining], Streamed], instance: Any, owner: type
     ) -> Question[Remaining, Streamed]:
         return Question(self.stream.__get__(instance, owner))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from corpusstore.matrix.count.occurrences import Hits
 
 NO_WORD_SIGN = "…"
-MOST_WIDTH = 1000
+MAX_WIDTH = 1000
 _DOCUMENTS_AT_ONCE = 10_000
 _COLUMNS = ["split", "left", "word", "right", "position"]
 _PAIR_COLUMNS = ["offset", "weight"]
@@ -78,17 +78,17 @@ class Concordance:
 
         check_count(1 if n is None else n)
         check_count(width, "--width")
-        if width > MOST_WIDTH:
-            raise SettingError(f"Give a --width of at most {MOST_WIDTH:,}.")
+        if width > MAX_WIDTH:
+            raise SettingError(f"Give a --width of at most {MAX_WIDTH:,}.")
         is_hybrid = len(self._corpora) > 1
         stored = names.current(self._corpora[0].result.location) if is_hybrid else {}
-        called = {key: name for name, key in stored.items()}
+        name_of = {key: name for name, key in stored.items()}
         self.total = self.shown = 0
         for hits in self._finder.find(self._word, self._near, self._splits):
             shown = hits.first(None if n is None else n - self.shown)
             self.total += len(hits.positions)
             self.shown += len(shown.positions)
-            about = {"corpus": called.get(hits.corpus.result.key)} if is_hybrid else {}
+            about = {"corpus": name_of.get(hits.corpus.result.key)} if is_hybrid else {}
             yield from (about | each for each in _passages(shown, self._finder.splits, width))
         if not self.total and not self._finder.knows(self._word):
             # The usual error already has a cure for a phrase.
@@ -131,38 +131,39 @@ class Passages(Answer):
 
     def to_pandas(self) -> "pd.DataFrame":
         """It has its columns even without hits, so that an empty cell's weights add up to 0."""
-        return data_frame(list(self) or {name: [] for name in self._found[0].columns}, self.source)
+        empty = dict.fromkeys(self._found[0].columns, np.array([], object))
+        return data_frame(list(self) or empty, self.source)
 
 
 def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str, Any]]:
     """Each hit with the tokens around it in its segment, as ingested, and its metadata."""
     if not len(hits.positions):
         return
-    corpus, at = hits.corpus, hits.positions
-    others = at if hits.others is None else hits.others
-    low = max(int(np.minimum(at - width, others).min()), 0)
-    high = min(int(np.maximum(at + width, others).max()) + 1, corpus.size)
+    corpus, positions = hits.corpus, hits.positions
+    others = positions if hits.others is None else hits.others
+    low = max(int(np.minimum(positions - width, others).min()), 0)
+    high = min(int(np.maximum(positions + width, others).max()) + 1, corpus.size)
     tokens = np.concatenate([each for *_, each in corpus.tokens(low, high)])
     segments = np.append(corpus.segments(low, high), high)
-    own = np.searchsorted(segments, at, "right")
-    starts = np.maximum(np.minimum(at - width, others), segments[own - 1]) - low
-    stops = np.minimum(np.maximum(at + width, others) + 1, segments[own]) - low
+    following = np.searchsorted(segments, positions, "right")
+    starts = np.maximum(np.minimum(positions - width, others), segments[following - 1]) - low
+    stops = np.minimum(np.maximum(positions + width, others) + 1, segments[following]) - low
     openings, endings = (np.bincount(each, minlength=len(tokens) + 1) for each in (starts, stops))
     is_shown = np.cumsum(openings - endings)[:-1] > 0
     spelling = _spellings(corpus, np.unique(tokens[is_shown]))
-    documents = np.searchsorted(corpus.document_starts, at, "right") - 1
+    documents = np.searchsorted(corpus.document_starts, positions, "right") - 1
     for i, metadata in enumerate(_metadata(corpus, documents)):
         words = [spelling[token] for token in tokens[starts[i] : stops[i]].tolist()]
-        place = at[i] - low - starts[i]
+        place = positions[i] - low - starts[i]
         record: dict[str, Any] = {
             "split": splits[hits.splits[i]],
             "left": " ".join(words[:place]),
             "word": words[place],
             "right": " ".join(words[place + 1 :]),
-            "position": int(at[i]),
+            "position": int(positions[i]),
         }
         if hits.others is not None:
-            record |= {"offset": int(others[i] - at[i]), "weight": hits.weights[i].item()}
+            record |= {"offset": int(others[i] - positions[i]), "weight": hits.weights[i].item()}
         fields = unique_names(metadata, [*record, "corpus"], "document_{}")
         yield record | dict(zip(fields, metadata.values(), strict=True))
 

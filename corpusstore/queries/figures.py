@@ -1,4 +1,4 @@
-"""Answers as pictures. Each function does nothing unless it is given a file."""
+"""Answers as pictures."""
 
 import math
 import re
@@ -9,12 +9,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.plotting import (
     MARKERS,
     PALETTE,
-    Plot,
     caption,
     figure_text,
     label_log_axis,
@@ -25,57 +25,50 @@ from corpusstore.queries.records import Records
 from corpusstore.queries.similarities import Mean, are_replicates
 from corpusstore.vectors.space import Dense, Space
 
-MOST_PANELS = 12
-MOST_NEIGHBOURS = 50
-MOST_NAMED_SPLITS = 400
+MAX_PANELS = 12
+MAX_NEIGHBOURS = 50
+MAX_NAMED_SPLITS = 400
 
 
-class Drawn(Protocol):
-    """What a figure needs of the result that it shows."""
-
-    @property
-    def name(self) -> str: ...
+class Model(Protocol):
+    """What a figure needs of the vectors that it shows."""
 
     @property
     def source(self) -> str: ...
 
-
-class DrawnVectors(Drawn, Protocol):
     @property
     def labels(self) -> Labels: ...
 
     def parts(self, split: str) -> Sequence[Space]: ...
 
 
-def neighbourhoods(records: Records, model: DrawnVectors, path: Plot, replace: bool) -> None:
+def neighbourhoods(records: Records, model: Model, path: PathLike, replace: bool) -> None:
     """For each word and split, a wheel whose spokes are as long as the cosine distance."""
-    if path is None:
-        return
     found = (each for each in records if each["neighbour"] is not None)
-    panels = {key: list(own) for key, own in groupby(found, itemgetter("split", "word"))}
+    panels = {key: list(group) for key, group in groupby(found, itemgetter("split", "word"))}
     if not panels:
         raise SettingError("No word has neighbours, so there is nothing to plot.")
-    if len(panels) > MOST_PANELS or max(map(len, panels.values())) > MOST_NEIGHBOURS:
+    if len(panels) > MAX_PANELS or max(map(len, panels.values())) > MAX_NEIGHBOURS:
         raise SettingError(
-            f"A figure holds {MOST_PANELS} neighbourhoods of {MOST_NEIGHBOURS} words at most; "
+            f"A figure holds {MAX_PANELS} neighbourhoods of {MAX_NEIGHBOURS} words at most; "
             "choose a --split, fewer words or a lower -n."
         )
-    reach = 1.05 * max(1 - each["similarity"] for own in panels.values() for each in own) or 1
+    reach = 1.05 * max(1 - each["similarity"] for group in panels.values() for each in group) or 1
     columns = min(len(panels), 2 if len(panels) == 4 else 3)
     rows = math.ceil(len(panels) / columns)
     with styled(5 * columns, 5.3 * rows + 0.4) as figure:
-        for i, ((split, word), own) in enumerate(panels.items(), 1):
+        for i, ((split, word), group) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, i, projection="polar")
-            targets = model.labels.numbers_of(each["neighbour"] for each in own)
-            order = _tour(model.parts(split)[0].cosine_matrix(targets))
-            _wheel(axes, [own[j] for j in order], reach)
+            targets = model.labels.numbers_of(each["neighbour"] for each in group)
+            order = _nearest_first_order(model.parts(split)[0].cosine_matrix(targets))
+            _wheel(axes, [group[j] for j in order], reach)
             title = figure_text(word) + ("" if split == "all" else f"  ({figure_text(split, 24)})")
             axes.set_title(title, size=12, weight="bold")
         caption(figure, model.source, "Nearer the centre is more similar; like words lie together.")
         save(figure, path, replace)
 
 
-def _tour(cosines: Dense) -> list[int]:
+def _nearest_first_order(cosines: Dense) -> list[int]:
     """An order in which each word is followed by the nearest that remains."""
     order, left = [0], list(range(1, len(cosines)))
     while left:
@@ -105,17 +98,15 @@ def _wheel(axes: Any, records: Records, reach: float) -> None:
     axes.spines["polar"].set_visible(False)
 
 
-def across_splits(records: Records, model: DrawnVectors, path: Plot, replace: bool) -> None:
+def across_splits(records: Records, model: Model, path: PathLike, replace: bool) -> None:
     """The cosine of each pair in each split, and for replicates the mean and its standard error."""
-    if path is None:
-        return
     splits = list(dict.fromkeys(each["split"] for each in records))
     table = np.array([each["similarity"] for each in records]).reshape(len(splits), -1)
-    # Years and parts have an order of their own; authors are sorted by the answer.
+    # Years and parts have an order of their group; authors are sorted by the answer.
     is_series = all(re.match(r"-?\d", label) for label in splits)
-    if table.shape[1] > len(PALETTE) or (not is_series and len(splits) > MOST_NAMED_SPLITS):
+    if table.shape[1] > len(PALETTE) or (not is_series and len(splits) > MAX_NAMED_SPLITS):
         raise SettingError(
-            f"A figure holds {len(PALETTE)} pairs and {MOST_NAMED_SPLITS} named splits at most; "
+            f"A figure holds {len(PALETTE)} pairs and {MAX_NAMED_SPLITS} named splits at most; "
             "ask for fewer."
         )
     mean = Mean()
@@ -162,19 +153,17 @@ def across_splits(records: Records, model: DrawnVectors, path: Plot, replace: bo
         save(figure, path, replace)
 
 
-def spectrum(records: Records, model: Drawn, path: Plot, replace: bool) -> None:
+def spectrum(records: Records, name: str, source: str, path: PathLike, replace: bool) -> None:
     """Singular values against their rank, on logarithmic axes."""
-    if path is None:
-        return
     splits = {
-        label: [each["singular_value"] for each in own]
-        for label, own in groupby(records, itemgetter("split"))
+        label: [each["singular_value"] for each in group]
+        for label, group in groupby(records, itemgetter("split"))
     }
     if not splits:
         raise SettingError("This split has no components, so there is nothing to plot.")
-    is_crowd = len(splits) > len(PALETTE)
+    has_many = len(splits) > len(PALETTE)
     style: dict[str, Any] = (
-        {"color": PALETTE[0], "alpha": 0.3, "linewidth": 0.8} if is_crowd else {}
+        {"color": PALETTE[0], "alpha": 0.3, "linewidth": 0.8} if has_many else {}
     )
     with styled() as figure:
         axes = figure.add_subplot()
@@ -183,10 +172,10 @@ def spectrum(records: Records, model: Drawn, path: Plot, replace: bool) -> None:
             axes.loglog(ranks, values, marker=marker, label=f" {figure_text(label)}", **style)
         label_log_axis(axes.xaxis)
         label_log_axis(axes.yaxis)
-        title = figure_text(model.name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
+        title = figure_text(name) + (f", {len(splits):,} splits" if len(splits) > 1 else "")
         axes.set(title=title, xlabel="Rank", ylabel="Singular value")
         axes.grid()
-        if len(splits) > 1 and not is_crowd:
+        if len(splits) > 1 and not has_many:
             axes.legend(title="Split")
-        caption(figure, model.source)
+        caption(figure, source)
         save(figure, path, replace)

@@ -66,9 +66,10 @@ def in_text(
             for block in corpus.vocabulary("word")
         ]
     )
-    held, doubtful = set(columns[columns >= 0].tolist()), []
+    in_vocabulary, doubtful = set(columns[columns >= 0].tolist()), []
     for i, token in enumerate(sought):
-        if token and places[token] not in held and (doubt := why_not_zero(words[i], text.settings)):
+        is_absent = token and places[token] not in in_vocabulary
+        if is_absent and (doubt := why_not_zero(words[i], text.settings)):
             if strict:
                 raise UnknownWordError(doubt)
             sought[i] = None

@@ -59,10 +59,10 @@ def styled(width: float = 7, height: float = 4.5) -> Iterator[Figure]:
         yield Figure((width, height), layout="constrained")
 
 
-def figure_text(text: str, most: int = 40) -> str:
+def figure_text(text: str, max_length: int = 40) -> str:
     """A user's text as a label: on one line, bounded, and without what XML cannot hold."""
     text = re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return text if len(text) <= max_length else text[: max_length - 1] + "…"
 
 
 def caption(figure: Figure, source: str, *notes: str) -> None:
@@ -94,24 +94,18 @@ def render(figure: Figure, kind: str) -> bytes:
     return content.getvalue()
 
 
-def destination(path: str | os.PathLike[str], replace: bool) -> Path:
-    """`path`, if a figure may be written there. Ask before any long work."""
-    path = Path(os.path.expanduser(path))
+def check_plot(plot: Plot, replace: bool) -> None:
+    """Refuse a figure that could not be written, before any long work."""
+    if plot is None:
+        return
+    path = Path(os.path.expanduser(plot))
     if path.suffix.lower()[1:] not in _UNDATED:
         raise SettingError(f"A figure is .png, .svg or .pdf; end {path} in one of those.")
     check_free(path, replace)
-    return path
 
 
-def check_plot(plot: Plot, replace: bool) -> None:
-    """Refuse a figure that could not be written, if one is asked for."""
-    if plot is not None:
-        destination(plot, replace)
-
-
-def save(figure: Figure, path: str | os.PathLike[str], replace: bool = False) -> Path:
-    """Write the figure in the format of the suffix. `replace` is as for `write_files`."""
-    path = destination(path, replace)
+def save(figure: Figure, path: str | os.PathLike[str], replace: bool) -> None:
+    """Write the figure in the format of the suffix, which `check_plot` has passed."""
+    path = Path(os.path.expanduser(path))
     content = render(figure, path.suffix.lower()[1:])
     write_files({path: lambda file: file.write(content)}, replace)
-    return path

@@ -21,9 +21,9 @@ def check_count(n: int, option: str = "-n") -> None:
         raise SettingError(f"{option} must be a whole number of at least 1, not {n!r}.")
 
 
-def first_few(texts: Sequence[str], most: int) -> str:
+def first_few(texts: Sequence[str], limit: int) -> str:
     """For a message: the first of `texts`, and how many more there are."""
-    return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)
+    return ", ".join(texts[:limit]) + f" and {len(texts) - limit:,} more" * (len(texts) > limit)
 
 
 def optional_frequencies(frequencies: Any) -> list[int | None]:

@@ -23,8 +23,8 @@ from corpusstore.storage.results import Result
 from corpusstore.vectors.space import Dense, Numbers, Space, batches
 from corpusstore.vectors.weighted import WeightedRows
 
-MOST_ROWS = 1_000_000
-MOST_WORDS = 3000
+MAX_ROWS = 1_000_000
+MAX_WORDS = 3000
 _ROWS_AT_ONCE = 10_000
 
 
@@ -82,9 +82,9 @@ def of_words(
 
 def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Iterator[Record]:
     """The user's rows, with a column for each word that holds the mean over the splits."""
-    if len(stimuli.rows) > MOST_WORDS:
+    if len(stimuli.rows) > MAX_WORDS:
         raise InputError(
-            f"{len(stimuli.rows):,} words are over the limit of {MOST_WORDS:,} for a matrix; "
+            f"{len(stimuli.rows):,} words are over the limit of {MAX_WORDS:,} for a matrix; "
             "shorten the list, or export the vectors."
         )
     targets, shape = _listed(labels, splits, stimuli), [len(stimuli.rows)] * 2
@@ -180,10 +180,10 @@ def _note_missing(splits: Sequence[Space], words: Sequence[str], targets: Number
 
 
 def _check_rows(rows: int, by_split: bool) -> None:
-    if rows > MOST_ROWS:
+    if rows > MAX_ROWS:
         cure = "leave out --by-split" if by_split else "give a list of words with --matrix"
         raise InputError(
-            f"{rows:,} rows are over the limit of {MOST_ROWS:,}; shorten the list, or {cure}."
+            f"{rows:,} rows are over the limit of {MAX_ROWS:,}; shorten the list, or {cure}."
         )
 
 

@@ -60,13 +60,14 @@ def _is_pattern(word: str) -> str:
 
 
 def _token(normaliser: Normaliser, word: str) -> str:
-    spelled = normaliser.word(word)
+    normalised = normaliser.word(word)
     if normaliser.tokens == "annotated":
-        spelled = "_".join(spelled.split())
-    if spelled.isascii() and spelled.isalpha():  # The usual case is spared the tokeniser's imports.
-        return spelled
-    tokens = normaliser.tokenise(spelled.replace("\n", " "))
-    if tokens != [spelled] and set(spelled) & _WILDCARDS:
+        normalised = "_".join(normalised.split())
+    # The usual case is spared the tokeniser's imports.
+    if normalised.isascii() and normalised.isalpha():
+        return normalised
+    tokens = normaliser.tokenise(normalised.replace("\n", " "))
+    if tokens != [normalised] and set(normalised) & _WILDCARDS:
         raise UnknownWordError(_is_pattern(word))
     if len(tokens) > 1:
         raise UnknownWordError(

@@ -70,19 +70,19 @@ def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:
     """Why a target has no vector in any of `splits`."""
     result, lacks = labels.result, f"{labels.targets[target]!r} has no vector, as"
     if not any(split.frequent_enough[target] for split in splits):
-        if not (most := max(split.frequencies[target] for split in splits)):
+        if not (highest := max(split.frequencies[target] for split in splits)):
             where = f"split {splits[0].label}" if len(splits) == 1 else "any of the chosen splits"
             return f"{labels.targets[target]!r} does not occur in {where}."
         return (
             f"{lacks} no chosen split holds it {result.settings['min_count']} times; "
-            f"{_remake(result, [f'--min-count {most}'])}."
+            f"{_advice_to_recompute(result, [f'--min-count {highest}'])}."
         )
     if result.kind == "counts":
         return f"{lacks} its weighted row is empty; use more --dims or another --measure."
     if keeps_chosen_words(result) and not any(
         target in each.rows for each in split_factors(result.as_kind(FactorsResult))
     ):
-        cure = _remake(result, ["--keep none"])
+        cure = _advice_to_recompute(result, ["--keep none"])
         return f"{lacks} these factors hold only the words of --keep; {cure}."
     if not result.inputs:
         return f"{lacks} its imported values are all zero; ask about another word."
@@ -92,7 +92,7 @@ def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:
     )
 
 
-def _remake(result: Result, options: Sequence[str]) -> str:
+def _advice_to_recompute(result: Result, options: Sequence[str]) -> str:
     """A new result answers only a question that asks for it, so the cure has two steps."""
     return f"run {COMMANDS[result.kind]} again with {' '.join(options)}, and add that here too"
 
@@ -106,8 +106,8 @@ def why_unknown(labels: Labels, asked: str) -> str:
     close = difflib.get_close_matches(word, labels.targets.tolist(), 3, 0.7)
     guess = f"did you mean {' or '.join(map(repr, close))}?"
     if not frequency and len(parts) > 1 and labels.find(parts).min() >= 0:
-        own = " and ".join(map(repr, parts))
-        return f"{asked!r} is not in the vocabulary, though {own} are; ask about one word."
+        quoted = " and ".join(map(repr, parts))
+        return f"{asked!r} is not in the vocabulary, though {quoted} are; ask about one word."
     if not frequency:
         # Without the text, a rare word cannot be told from one that never occurs.
         doubt = "" if corpus or "imported" in settings else ", or was too rare to keep"
@@ -119,8 +119,8 @@ def why_unknown(labels: Labels, asked: str) -> str:
     cures += ["--coverage 1"] if settings["coverage"] < 1 else []
     if cures:
         rare = f"{word!r} was too rare to keep (frequency {frequency:,})"
-        return f"{rare}; {_remake(result, cures)}{ending}"
+        return f"{rare}; {_advice_to_recompute(result, cures)}{ending}"
     narrowing = "delete", "where", "sample", "subsample"
     used = [f"{option(name)} none" for name in narrowing if settings.get(name, NONE) != NONE]
-    cure = _remake(result, used or ["--include FILE"])
+    cure = _advice_to_recompute(result, used or ["--include FILE"])
     return f"{word!r} is in the corpus but was left out of these counts; {cure}{ending}"

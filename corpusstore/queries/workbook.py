@@ -11,7 +11,7 @@ from corpusstore.errors import SettingError
 from corpusstore.queries.records import Numeral
 
 # Excel's own limits.
-MOST_ROWS, MOST_COLUMNS = 1_048_576, 16_384
+MAX_ROWS, MAX_COLUMNS = 1_048_576, 16_384
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -19,7 +19,7 @@ def write_workbook(
     rows: Iterable[Sequence[Any]], shape: tuple[int, int], source: str | None, file: BinaryIO
 ) -> None:
     """The first of the rows is the header. An answer's `source` gets a second sheet."""
-    if shape[0] > MOST_ROWS or shape[1] > MOST_COLUMNS:
+    if shape[0] > MAX_ROWS or shape[1] > MAX_COLUMNS:
         raise SettingError("This table is more than a sheet can hold; use --output FILE.csv.")
     book = Workbook(write_only=True)
     sheet = book.create_sheet("corpusstore")

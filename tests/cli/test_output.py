@@ -39,7 +39,7 @@ def test_output_replaces_its_file_unless_the_command_reads_that(run):
 
 
 def test_what_cannot_be_written_leaves_no_file(run, monkeypatch):
-    monkeypatch.setattr(workbook, "MOST_ROWS", 5)
+    monkeypatch.setattr(workbook, "MAX_ROWS", 5)
     assert "FILE.csv" in run("neighbours a1 --output found.xlsx", 2).err
     assert ".xlsx file" in run("neighbours a1 --output found.ods", 2).err
     assert "Cannot write" in run("neighbours a1 --output absent/found.csv", 2).err

@@ -141,4 +141,4 @@ def test_too_many_pairs_are_refused_before_any_is_made(topics):
     with pytest.raises(InputError, match="--matrix"):
         topics.similarity_of_words(["a1"] * 1500)
     with pytest.raises(InputError, match="limit of 3,000"):
-        topics.similarity_of_words(["a1"] * (similarities.MOST_WORDS + 1), matrix=True)
+        topics.similarity_of_words(["a1"] * (similarities.MAX_WORDS + 1), matrix=True)

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 # These take no time worth a progress bar.
 _FEW_SCORES = 500
 # More splits in one graph keep no more workers busy, and Dask holds some memory for each step.
-_SPLITS_FOR_WORKER, _STEPS_IN_GRAPH = 4, 1000
+_MAX_SPLITS_PER_WORKER, _MAX_STEPS = 4, 1000
 _log = logging.getLogger("corpusstore")
 
 # For a split's label and a task, the digest of each view.
@@ -93,9 +93,9 @@ class Scorer:
                 "Analogies need every word's vector; "
                 "run svd with --keep none, and add that here too."
             )
-        list(self._viewed(View(0, 0, self.sweep.needed)).parts(split))
+        list(self._with_view(View(0, 0, self.sweep.needed)).parts(split))
         self.ranks = {
-            space.label: rank_of(space) for space in self._viewed(View(0, 0, ALL)).parts(split)
+            space.label: rank_of(space) for space in self._with_view(View(0, 0, ALL)).parts(split)
         }
 
     def results(self, digest: Digest) -> Iterator[tuple[str, str, View, Any]]:
@@ -120,16 +120,16 @@ class Scorer:
         as fit beside its tasks, since Dask may read the rows of all before it scores any."""
         room = run.budget.usable - run.budget.workers * words.working_bytes
         steps = len(words.tasks) * len(self.sweep.power) * len(self.sweep.drop)
-        most = min(_SPLITS_FOR_WORKER * run.most_workers, _STEPS_IN_GRAPH // steps)
+        max_splits = min(_MAX_SPLITS_PER_WORKER * run.most_workers, _MAX_STEPS // steps)
         # On a cluster, a worker holds rows both as arrays and as the pickle in which they travel.
         copies = words.rows_held * (2 if run.is_on_cluster else 1)
         labels: list[str] = []
         total = 0
         for label in self.ranks:
             space = _space(self._widest(label), label)
-            self._notice_unkept(space, words.targets)
+            self._warn_of_unkept_words(space, words.targets)
             size = copies * bytes_per_word(space, words.targets)
-            if labels and (len(labels) >= most or total + size > room):
+            if labels and (len(labels) >= max_splits or total + size > room):
                 yield labels, total
                 labels, total = [], 0
             labels.append(label)
@@ -175,7 +175,7 @@ class Scorer:
         graph, steps = Graph(), defaultdict(list)
         for label, (task, questions) in product(labels, words.analogies.items()):
             for view in self.sweep.views(self.ranks[label]):
-                open_space = partial(_space, self._viewed(view), label)
+                open_space = partial(_space, self._with_view(view), label)
                 parts = analogy.add_analogies(graph, open_space, questions, settings.analogy, run)
                 steps[label, task].append(graph.add("score", partial(score, task), *parts))
         outputs = run.compute(graph)
@@ -186,14 +186,14 @@ class Scorer:
     def _widest(self, label: str) -> Vectors:
         """The model with all the components of that split that any view needs."""
         if self.sweep.dims == (ALL,):
-            return self._viewed(View(0, 0, ALL))
+            return self._with_view(View(0, 0, ALL))
         dims = min(self.sweep.drop[-1] + self.sweep.dims[-1], self.ranks[label])
-        return self._viewed(View(0, 0, dims))
+        return self._with_view(View(0, 0, dims))
 
-    def _viewed(self, view: View) -> Vectors:
+    def _with_view(self, view: View) -> Vectors:
         return replace(self.model, view=ViewSettings(view.power, view.drop, view.dims or None))
 
-    def _notice_unkept(self, space: Any, targets: Any) -> None:
+    def _warn_of_unkept_words(self, space: Any, targets: Any) -> None:
         if self._is_partial:
             known = targets[(targets >= 0) & space.frequent_enough[targets]]
             # A listed word lacks a row if it has no weights. Published lists may be withheld.

@@ -1,12 +1,10 @@
 """A result's splits, of which there may be thousands, as readers that do not pile up."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
-
-Part = TypeVar("Part")
+from typing import Any
 
 
-class Parts(Sequence[Part]):
+class Parts[Part](Sequence[Part]):
     """Makes a split's reader anew each time, so that what it caches goes when a loop moves on."""
 
     def __init__(self, sources: Sequence[Any], make: Callable[[Any], Part]) -> None:

@@ -21,8 +21,9 @@ from corpusstore.api.handles.results import (
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.queries import figures, nearness, similarities
+from corpusstore.queries import figures, similarities
 from corpusstore.queries.answers import Answer, Question, data_frame
+from corpusstore.queries.neighbours import nearest_words, neighbour_stability
 from corpusstore.queries.plotting import Plot, check_plot
 from corpusstore.queries.records import Record
 from corpusstore.queries.stimuli import ColumnChoice, read_stimuli
@@ -83,7 +84,8 @@ class Factors(Labelled):
                 zip(part.values.tolist(), part.residuals.tolist(), strict=True)
             )
         ]
-        figures.spectrum(records, self, plot, replace)
+        if plot is not None:
+            figures.spectrum(records, self.name, self.source, plot, replace)
         return Answer(records, self.source)
 
     @takes(ViewSettings)
@@ -158,11 +160,13 @@ class Vectors(Labelled):
         >>> vectors.neighbours("king", minus="man", plus="woman")
         """
         check_plot(plot, replace)
-        parts, moves = self.parts(split), (flatten([plus]), flatten([minus]))
-        records: Iterable[Record]
-        records = nearness.neighbours(self.labels, parts, flatten(words), n, *moves, strict)
+        added, subtracted = flatten([plus]), flatten([minus])
+        records: Iterable[Record] = nearest_words(
+            self.labels, self.parts(split), flatten(words), n, added, subtracted, strict
+        )
         if plot is not None:
-            figures.neighbourhoods(records := list(records), self, plot, replace)
+            records = list(records)
+            figures.neighbourhoods(records, self, plot, replace)
         return Answer(records, self.source)
 
     @Question
@@ -170,7 +174,7 @@ class Vectors(Labelled):
         self, *words: Words, n: int = 10, split: Splits = None, strict: bool = True
     ) -> Answer:
         """How far the splits agree on each word's `n` neighbours, and which most of them find."""
-        records = nearness.stability(self.labels, self.parts(split), flatten(words), n, strict)
+        records = neighbour_stability(self.labels, self.parts(split), flatten(words), n, strict)
         return Answer(records, self.source)
 
     @Question
@@ -193,7 +197,8 @@ class Vectors(Labelled):
         if other is not None:
             require_vectors(self.labels, parts, listed[0])
         records = similarities.similarity(self.labels, parts, listed)
-        figures.across_splits(records, self, plot, replace)
+        if plot is not None:
+            figures.across_splits(records, self, plot, replace)
         return Answer(records, self.source)
 
     @Question

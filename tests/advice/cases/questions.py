@@ -71,13 +71,13 @@ CASES = [
         "«--matrix».",
         Cure("!! {0}", dog=[0.6, 1, 0.8]),
         files=WORDS,
-        patch={"queries.similarities.MOST_ROWS": 2},
+        patch={"queries.similarities.MAX_ROWS": 2},
     ),
     Case(
         f"{SPLIT} && similarity --words few.txt --by-split",
         "12 rows are over the limit of 6; shorten the list, or leave out --by-split.",
         Cure("similarity --words few.txt", n=[2] * 6),
-        patch={"queries.similarities.MOST_ROWS": 6},
+        patch={"queries.similarities.MAX_ROWS": 6},
     ),
     Case(
         f"{SPLIT} && similarity --words few.txt --matrix --by-split",
@@ -93,14 +93,14 @@ CASES = [
         "a lower -n.",
         Cure("!! {0} 1", A_FIGURE, returns=2),
         Cure("neighbours a0 -n 2 --plot figure.svg", A_FIGURE, returns=2),
-        patch={"queries.figures.MOST_PANELS": 2},
+        patch={"queries.figures.MAX_PANELS": 2},
     ),
     Case(
         f"{BUILD} && neighbours a0 -n 3 --plot figure.svg",
         "A figure holds 12 neighbourhoods of «2» words at most; choose a --split, fewer words or "
         "a lower «-n».",
         Cure("neighbours a0 {1} {0} --plot figure.svg", A_FIGURE, returns=1),
-        patch={"queries.figures.MOST_NEIGHBOURS": 2},
+        patch={"queries.figures.MAX_NEIGHBOURS": 2},
     ),
     Case(
         "ingest pets.txt && frequency cat dog --output table.xlsx",
@@ -110,7 +110,7 @@ CASES = [
             ">>> read_csv('table.csv').frequency.tolist()",
             returns=[6, 5],
         ),
-        patch={"queries.workbook.MOST_ROWS": 2},
+        patch={"queries.workbook.MAX_ROWS": 2},
     ),
     Case(
         "ingest pets.txt && concordance cow --width 5000",

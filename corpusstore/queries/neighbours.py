@@ -20,7 +20,7 @@ from corpusstore.queries.words import look_up, note_absent, note_kept, require_v
 from corpusstore.vectors.space import Numbers, Space
 
 
-def neighbours(
+def nearest_words(
     labels: Labels,
     splits: Sequence[Space],
     words: Sequence[str],
@@ -30,23 +30,20 @@ def neighbours(
     strict: bool = True,
 ) -> Iterator[Record]:
     """Unless `strict`, a word without a vector gets an empty row instead of an error."""
-    targets, names = _asked(labels, splits, words, n, strict)
-    moves: list[list[int]] = [
-        require_vectors(labels, splits, each).tolist() if each else [] for each in (plus, minus)
-    ]
-    shift = "".join(
-        f" {sign} {word}"
-        for sign, each in zip("-+", moves[::-1], strict=True)
-        for word in labels.targets[each]
-    )
+    targets, names = _look_up(labels, splits, words, n, strict)
+    added: list[int] = require_vectors(labels, splits, plus).tolist() if plus else []
+    subtracted: list[int] = require_vectors(labels, splits, minus).tolist() if minus else []
+    terms = [f" - {word}" for word in labels.targets[subtracted]]
+    terms += [f" + {word}" for word in labels.targets[added]]
+    arithmetic = "".join(terms)
     answered = np.zeros(len(words), bool)
     for split in splits:
-        found = split.neighbours(targets, n, *moves)
+        found = split.neighbours(targets, n, added, subtracted)
         answered |= [len(others) > 0 for others, _ in found]
-        own = optional_frequencies(frequencies_at(split.frequencies, targets))
-        for name, frequency, (others, cosines) in zip(names, own, found, strict=True):
+        frequencies = optional_frequencies(frequencies_at(split.frequencies, targets))
+        for name, frequency, (others, cosines) in zip(names, frequencies, found, strict=True):
             yield from ranked_records(
-                {"split": split.label, "word": name + shift, "word_frequency": frequency},
+                {"split": split.label, "word": name + arithmetic, "word_frequency": frequency},
                 ("neighbour", "similarity", "frequency"),
                 labels.targets[others],
                 cosines.tolist(),
@@ -56,7 +53,7 @@ def neighbours(
         note_absent([words[i] for i in np.flatnonzero(~answered).tolist()], "neighbours")
 
 
-def stability(
+def neighbour_stability(
     labels: Labels, splits: Sequence[Space], words: Sequence[str], n: int, strict: bool = True
 ) -> Records:
     """For each word, the share of its `n` neighbours that two splits have in common, on average,
@@ -66,7 +63,7 @@ def stability(
             "Stability is agreement among splits, and there is only one; "
             "run svd with --splits N or --split-by FIELD, and add that here too."
         )
-    targets, names = _asked(labels, splits, words, n, strict)
+    targets, names = _look_up(labels, splits, words, n, strict)
     votes: list[dict[int, list[float]]] = [defaultdict(list) for _ in words]
     sizes: list[list[int]] = [[] for _ in words]
     for split in splits:
@@ -75,14 +72,14 @@ def stability(
             for other, cosine in zip(others.tolist(), cosines.tolist(), strict=True):
                 votes[i][other].append(cosine)
     records = []
-    for name, found, own in zip(names, votes, sizes, strict=True):
+    for name, found, lengths in zip(names, votes, sizes, strict=True):
         # A neighbour that c splits find is common to c(c-1)/2 of their pairs.
         common = sum(math.comb(len(each), 2) for each in found.values())
-        possible = sum(size * i for i, size in enumerate(sorted(own, reverse=True)))
+        possible = sum(size * i for i, size in enumerate(sorted(lengths, reverse=True)))
         best = sorted(found.items(), key=lambda each: (-len(each[1]), -sum(each[1])))[:n]
         overlap = common / possible if possible else math.nan
         records += ranked_records(
-            {"word": name, "splits": len(own), "overlap": overlap},
+            {"word": name, "splits": len(lengths), "overlap": overlap},
             ("neighbour", "similarity", "found_in"),
             [labels.targets[other] for other, _ in best],
             [sum(cosines) / len(cosines) for _, cosines in best],
@@ -91,7 +88,7 @@ def stability(
     return records
 
 
-def _asked(
+def _look_up(
     labels: Labels, splits: Sequence[Space], words: Sequence[str], n: int, strict: bool
 ) -> tuple[Numbers, list[str]]:
     """The words' target numbers, and the names under which they are answered."""
