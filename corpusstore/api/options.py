@@ -37,7 +37,9 @@ class Setting(NamedTuple):
     """A keyword, its option on the command line, and the values that it takes.
 
     `title` heads its group. `parse` checks a value, which may be the text that a user typed.
-    A setting with a `separator` takes several values that are joined by it.
+    `expected` describes the values in words, `placeholder` stands for one in a usage line, and
+    `choices` are those that have names. A setting with a `separator` takes several values that
+    are joined by it. One that `is_flag` is a switch, and one that `is_path` may name a file.
     """
 
     name: str
