@@ -13,7 +13,7 @@ from corpusstore.errors import SettingError
 _BRIEF = "name", "kind", "status", "bytes", "catalog", "description"
 
 
-def _credits(function: Callable[..., None]) -> Callable[..., None]:
+def _entry_options(function: Callable[..., None]) -> Callable[..., None]:
     for option in (
         click.option("--replace", is_flag=True, help="Replace an entry of this name."),
         click.option("--citation", metavar="TEXT", help="What its users should cite."),
@@ -64,7 +64,7 @@ def fetch(call: Call, names: tuple[str, ...], folder: str | None) -> None:
 @click.option(
     "--to", default="catalog.yaml", metavar="FILE", type=PATH, help="Default: ./catalog.yaml."
 )
-@_credits
+@_entry_options
 def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
     """Give a file, folder or URL a name in the project's catalog."""
     if not all("=" in each for each in reader):
@@ -90,7 +90,7 @@ def add(call: Call, reader: tuple[str, ...], to: str, **entry: Any) -> None:
     help=f"Also publish this: {', '.join(cs.list_choices('publish'))}.",
 )
 @click.option("--hdf5", is_flag=True, help="Write one HDF5 file, which is downloaded whole.")
-@_credits
+@_entry_options
 def publish(
     call: Call,
     name: str,

@@ -37,7 +37,7 @@ class _Commands(UserDict[str, Any]):
 
     def __getitem__(self, name: str) -> click.Command:
         module = import_module(f"corpusstore.cli.{self.data[name]}")
-        return getattr(module, name + "_" * iskeyword(name))
+        return getattr(module, f"{name}_" if iskeyword(name) else name)
 
 
 @click.group(

@@ -88,8 +88,8 @@ class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """Click would keep only the last value of an option that is given twice."""
         *_, typed = self.make_parser(ctx).parse_args(list(args))
-        for each, times in Counter(typed).items() if not ctx.resilient_parsing else ():
-            if times > 1 and _takes_one_value(each):
+        for each, times in Counter(typed).items():
+            if times > 1 and _takes_one_value(each) and not ctx.resilient_parsing:
                 raise click.UsageError(f"{each.opts[0]} takes one value; give it once.", ctx)
         return super().parse_args(ctx, args)
 
@@ -131,9 +131,11 @@ def option(name: str) -> str:
 
 
 def _option(setting: cs.Setting, selects: bool) -> _Option:
-    name, more = setting.option, dict[str, Any](metavar=setting.placeholder)
+    name = setting.option
+    more: dict[str, Any] = {"metavar": setting.placeholder}
     if setting.is_flag:
-        name += f"/--no-{name.removeprefix('--')}" if selects else ""
+        if selects:
+            name += f"/--no-{name.removeprefix('--')}"
         # None stands for "not given", which a query reads as "as it was built".
         more = {"is_flag": True, "default": None}
     if setting.is_path:

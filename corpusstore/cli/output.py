@@ -64,10 +64,9 @@ def show_details(records: Iterable[Record], output: str) -> None:
     if output != "table":
         return show(cs.Answer(records), output)
     for i, record in enumerate(records):
-        lines = (
-            f"{name.replace('_', ' '):<24}{_cell(name, value)}" for name, value in record.items()
-        )
-        click.echo("\n" * (i > 0) + "\n".join(lines))
+        if i > 0:
+            click.echo()
+        _echo(f"{name.replace('_', ' '):<24}{_cell(name, record[name])}" for name in record)
 
 
 def _suffix(path: str) -> str:

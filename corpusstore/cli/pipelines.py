@@ -78,9 +78,9 @@ def _show_steps(call: Call, steps: list[Record]) -> None:
     call.say(f"{len(left)} of {len(steps)} steps are to do.")
     if sizes := [[step[name] or 0 for name in _SIZES] for step in left if step["memory"]]:
         least, memory, disk, scratch = zip(*sizes, strict=True)
+        of_svds = f" The SVDs need at least {format_bytes(max(least))}." if any(least) else ""
         call.say(
             f"They store about {format_bytes(sum(disk))}, and can use {format_bytes(max(memory))} "
             f"of memory. With less they spill up to {format_bytes(max(scratch))} to the disk."
-            + f" The SVDs need at least {format_bytes(max(least))}."
-            * any(least)
+            f"{of_svds}"
         )

@@ -150,7 +150,7 @@ def similarity(
     split: Labels,
 ) -> None:
     """Show the cosine of two words, or of those in a file."""
-    if (len(words), bool(pairs), bool(listed)) not in ((2, 0, 0), (0, 1, 0), (0, 0, 1)):
+    if sum(map(bool, (words, pairs, listed))) != 1 or len(words) not in (0, 2):
         raise click.UsageError("Give two words, or --pairs FILE, or --words FILE.")
     if listed:
         _refuse("--words", explain=explain, plot=plot)
@@ -245,9 +245,10 @@ def concordance(call: Call, word: str, n: str, corpora: tuple[str, ...], **optio
     options |= call.only("count")
     passages = cs.concordance.stream(call.store, word, n=limit, corpus=corpora, **options)
     call.show(passages, right=("left",))
-    shown, total = passages.shown, passages.total
-    if shown < total or not total:
-        call.say(f"{shown:,} of {total:,} hits{'; -n all shows them all' * bool(total)}.")
+    if not passages.total:
+        call.say("0 of 0 hits.")
+    elif passages.shown < passages.total:
+        call.say(f"{passages.shown:,} of {passages.total:,} hits; -n all shows them all.")
 
 
 @command(selecting=FACTOR_GROUPS)

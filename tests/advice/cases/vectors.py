@@ -62,6 +62,11 @@ CASES = [
         Cure("similarity the dog --rows {0} 5", like="build pets.txt && similarity the dog --rows"),
     ),
     Case(
+        "ingest pets.txt && count pets && similarity cat dog --rows --measure count --power 1",
+        "--power does not go with --rows; leave it out.",
+        Cure("similarity cat dog --rows --measure count", similarity=[0.5]),
+    ),
+    Case(
         "ingest pets.txt && count pets && similarity cat dog --rows --shift 100",
         "'cat' has no vector, as its weighted row is empty; use more --dims or another "
         "«--measure».",
