@@ -6,8 +6,8 @@ from .api.cataloguing import list_catalog as list_catalog
 from .api.cataloguing import publish_to_catalog as publish_to_catalog
 from .api.comparing import compare as compare
 from .api.comparing import compare_by_name as compare_by_name
-from .api.comparing import side_by_side as side_by_side
 from .api.concordances import concordance as concordance
+from .api.contexts import side_by_side as side_by_side
 from .api.demonstration import demo as demo
 from .api.evaluation import evaluate as evaluate
 from .api.evaluation import evaluate_items as evaluate_items

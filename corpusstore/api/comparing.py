@@ -1,8 +1,8 @@
-"""Two splits or corpora set against each other: whose use differs, and which contexts differ."""
+"""Two splits or corpora set against each other, to find the words whose use differs."""
 
 import logging
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -11,14 +11,13 @@ import numpy as np
 from corpusstore.api import stages
 from corpusstore.api.comparison_sides import find_side
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Matrix, Splits, Vectors, Weights, Words
-from corpusstore.api.handles.results import flatten, sources_of
+from corpusstore.api.handles import Counts, Vectors, Weights, Words
+from corpusstore.api.handles.results import flatten
 from corpusstore.api.handles.vectors import Side, one_split, side
 from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.queries import associations
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import check_count, from_columns, optional_frequencies
 from corpusstore.queries.words import note_kept, require_vectors
@@ -132,31 +131,9 @@ def _source(a: Side, b: Side) -> str:
     if first.source == second.source:
         return f"split {one.label} against {other.label} of {first.source}"
     return "; against ".join(
-        f"split {part.label} of " * (part.label != "all") + model.source
+        model.source if part.label == "all" else f"split {part.label} of {model.source}"
         for model, part in ((first, one), (second, other))
     )
-
-
-@Question
-def side_by_side(
-    matrices: Matrix | Iterable[Matrix] | Mapping[str, Matrix],
-    *words: Words,
-    n: int = 10,
-    split: Splits = None,
-) -> Answer:
-    """The words' `n` best contexts in any corpus and split, with a column for each of those.
-
-    >>> side_by_side([wiki_weights, books_weights], "cell")
-    """
-    values = matrices.values() if isinstance(matrices, Mapping) else matrices
-    every = list(values) if isinstance(values, Iterable) else [values]
-    if not every or not all(isinstance(each, Matrix) for each in every):
-        raise SettingError("side_by_side() takes counts or weights; use count() or weight().")
-    named = matrices if isinstance(matrices, Mapping) else {each.name: each for each in every}
-    if len(named) < len(every):
-        raise SettingError("Columns are labelled by corpus; give one matrix of each.")
-    sides = {name: (each.labels, each.parts(split)) for name, each in named.items()}
-    return Answer(associations.side_by_side(sides, flatten(words), n), sources_of(every))
 
 
 @dataclass(frozen=True)

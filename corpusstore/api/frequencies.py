@@ -65,8 +65,9 @@ def frequency(
         )
     if is_open and not built and len(answers) > 1:
         raise several_corpora(f"have the split {splits[0]!r}", list(answers))
-    for name, refusal in refusals.items() if not is_open else ():
-        _log.warning("%s is left out. %s", name, refusal)
+    if not is_open:
+        for name, refusal in refusals.items():
+            _log.warning("%s is left out. %s", name, refusal)
     labelled = by_name({subject.address: subject for subject in answers})
     records = [
         record | {"corpus": label}

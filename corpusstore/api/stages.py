@@ -132,7 +132,7 @@ def control(
         corpora, counted = as_counted(counts.result)
         if len(corpora) > 1:
             raise SelectionError(f"{counts.name} is a hybrid, whose documents are not shuffled.")
-        label = counts.name + f":{split}" * (len(counts.splits) > 1)
+        label = f"{counts.name}:{split}" if len(counts.splits) > 1 else counts.name
         sides.append(ControlSide(label, corpora[0], counted, str(split)))
     location = a.result.location if store is None else locate(store)
     return Counts(

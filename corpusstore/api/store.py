@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from corpusstore.api import listing
 from corpusstore.api.destinations import StoreLike, locate
 from corpusstore.api.handles import Corpus, Counts, Vectors, Weights
-from corpusstore.api.handles.results import Splits, labels_of, sources_of
+from corpusstore.api.handles.results import Splits, flatten, labels_of, sources_of
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
@@ -117,7 +117,7 @@ class Store:
         self, corpus: Names = None, *, split: Splits = None, **settings: Any
     ) -> dict[str, Weights]:
         """The weights of each corpus, by name. Without `corpus`, of each that has such counts."""
-        names = _listed(corpus) or [each.name for each in self._counts(None, settings)]
+        names = flatten([corpus or ()]) or [each.name for each in self._counts(None, settings)]
         return by_name({name: self.find_weights(name, split=split, **settings) for name in names})
 
     @takes(*VECTOR_GROUPS)
@@ -138,7 +138,7 @@ class Store:
         of_svd = [name for name in given(settings, SvdSettings, ViewSettings) if name != "dims"]
         if rows and of_svd:
             raise SettingError(f"{option(of_svd[0])} does not go with --rows; leave it out.")
-        if not (names := _listed(corpus)):
+        if not (names := flatten([corpus or ()])):
             return {(vectors := find(None)).name: vectors}
         return by_name({name: find(name) for name in names})
 
@@ -218,10 +218,6 @@ class Store:
         wanted, view = given(settings, *FACTOR_GROUPS), ViewSettings.among(settings)
         found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
         return [Vectors(name, each.result, view) for name, each in by_label(found).items()]
-
-
-def _listed(corpus: Names) -> Sequence[str]:
-    return [corpus] if isinstance(corpus, str) else corpus or []
 
 
 def _weighting(model: Result | None, settings: Mapping[str, Any]) -> WeightSettings:

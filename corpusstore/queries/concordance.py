@@ -102,7 +102,7 @@ class Concordance:
     @property
     def columns(self) -> list[str]:
         """Those that every hit has, whatever its metadata."""
-        return _COLUMNS + _PAIR_COLUMNS * (self._near is not None)
+        return _COLUMNS if self._near is None else _COLUMNS + _PAIR_COLUMNS
 
 
 class Passages(Answer):

@@ -23,7 +23,8 @@ def check_count(n: int, option: str = "-n") -> None:
 
 def first_few(texts: Sequence[str], limit: int) -> str:
     """For a message: the first of `texts`, and how many more there are."""
-    return ", ".join(texts[:limit]) + f" and {len(texts) - limit:,} more" * (len(texts) > limit)
+    first = ", ".join(texts[:limit])
+    return f"{first} and {len(texts) - limit:,} more" if len(texts) > limit else first
 
 
 def optional_frequencies(frequencies: Any) -> list[int | None]:

@@ -30,7 +30,8 @@ def as_tokens(
             tokens.append(None)
             refused.append(f"{word!r:.40}")
         else:
-            changed += [f"{word!r:.40} as {token!r:.40}"] * (token != normaliser.word(word))
+            if token != normaliser.word(word):
+                changed.append(f"{word!r:.40} as {token!r:.40}")
     if changed:
         _log.warning("The corpus holds %s.", first_few(changed, 5))
     if refused:

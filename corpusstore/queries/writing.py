@@ -45,7 +45,8 @@ def _json(rows: Spool) -> Iterator[str]:
     """A list of records, written one record at a time."""
     yield "[" if rows else "[]"
     for number, record in enumerate(rows, 1):
-        text = json.dumps(record, ensure_ascii=False, indent=2) + "," * (number < len(rows))
+        comma = "," if number < len(rows) else ""
+        text = json.dumps(record, ensure_ascii=False, indent=2) + comma
         yield from (f"  {inert(line)}" for line in text.split("\n"))
     if rows:
         yield "]"

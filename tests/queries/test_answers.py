@@ -9,7 +9,7 @@ import pytest
 from reference import dense_vectors, topical_text, unit
 
 import corpusstore as cs
-from corpusstore.api.comparing import side_by_side
+from corpusstore.api.contexts import side_by_side
 from corpusstore.errors import SelectionError, UnknownWordError
 from corpusstore.matrix.weights import MEASURES
 
