@@ -18,7 +18,7 @@ def halves(tmp_path_factory):
     store = cs.open_store(tmp_path_factory.mktemp("halves"))
     corpus = cs.ingest(store, "wikipedia-sample")
     stored = StoredCorpus(corpus.result)
-    ids = np.concatenate([corpus.result.read(block, "token") for block in stored.token_blocks])
+    ids = np.concatenate([tokens for *_, tokens in stored.tokens(0, stored.size)])
     articles = np.split(corpus.vocabulary().word.to_numpy()[ids], corpus.documents().start[1:])
     shuffled = [list(articles[i]) for i in np.random.default_rng(0).permutation(len(articles))]
     texts = {"first": shuffled[:53], "second": shuffled[53:]}

@@ -2,7 +2,6 @@ import itertools
 import math
 import shutil
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,10 +23,10 @@ def thirds(tmp_path_factory):
 def without(vectors, *kinds):
     """A copy of the store that lacks those results, as a published one may."""
     shutil.copytree(vectors.result.location.address, "copy")
-    for kind in kinds:
-        for manifest in Path("copy/results").glob(f"{kind}-*"):
-            shutil.rmtree(manifest)
-    return cs.open_store("copy").find_vectors()
+    copy = cs.open_store("copy")
+    keys = [row["key"] for row in copy.ls.stream() if row["kind"] in kinds]
+    cs.remove(copy, *keys, derived=False)
+    return copy.find_vectors()
 
 
 @pytest.mark.parametrize("from_rows", [False, True])
