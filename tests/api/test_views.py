@@ -1,5 +1,6 @@
 import pickle
 
+import dask.array as da
 import numpy as np
 import pytest
 import xarray as xr
@@ -89,6 +90,7 @@ def test_views_are_the_union_with_nan_where_a_corpus_lacks_a_label(store, two):
         lambda cube: cube.copy().sel(corpus="one", target="a1"),
         lambda cube: (cube + 1).sum(),
         lambda cube: cube.sum("split") - cube,
+        lambda cube: cube.sel(target=["a1", "b2"]).map_blocks(np.sqrt),
         lambda cube: xr.concat([cube.where(cube > 2), cube], "copy").mean("copy"),
         lambda cube: xr.apply_ufunc(np.sqrt, cube, dask="parallelized", output_dtypes=[float]),
     ],
@@ -107,6 +109,12 @@ def test_selecting_a_row_reads_only_that_rows_block(store, two, reads):
     assert reads == {
         block["path"] for block in part.blocks if block["start"] <= number < block["stop"]
     }
+
+
+def test_a_selection_shows_its_chunks_and_a_cell_has_a_truth_value(store, two):
+    row = store.counts().sel(corpus="one", target="a0", context=["the", "b9"])
+    assert dict(row.chunksizes) == {"split": (1, 1, 1), "context": (2,)}
+    assert [bool(cell) for cell in row.sel(split="0")] == [True, False]
 
 
 def test_loading_too_much_is_refused_but_reducing_it_works(store, two, monkeypatch):
@@ -130,6 +138,14 @@ def test_a_selection_is_written_to_a_file_without_loading_it(store, two, monkeyp
     monkeypatch.setattr(selections, "available_memory", lambda: 20_000)
     store.counts().to_zarr("dense.zarr")
     assert_same(xr.open_zarr("dense.zarr").counts, expected)
+
+
+@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning", "ignore:The data type")
+def test_adding_zero_gives_the_plain_dask_array_that_some_calls_need(store, two):
+    plain = store.counts() + 0
+    assert type(plain.data) is da.Array
+    plain.to_zarr("dense.zarr", encoding={"counts": {"compressors": None}})
+    assert_same(xr.open_zarr("dense.zarr").counts, eager(two))
 
 
 def test_the_bare_array_never_gives_another_shape_than_numpy_would(store, two):

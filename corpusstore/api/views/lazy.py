@@ -39,6 +39,20 @@ class LazyArray(NDArrayOperatorsMixin):
         meta = np.empty((0,) * selection.ndim)
         self._array = da.from_array(selection, selection.chunks, self._name, fancy=False, meta=meta)
 
+    # xarray looks for these three on the class, where `__getattr__` would not supply them.
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._array.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._array.dtype
+
+    @property
+    def chunks(self) -> tuple[tuple[int, ...], ...]:
+        return self._array.chunks
+
     @property
     def _is_unchanged(self) -> bool:
         """Assignment changes a Dask array in place, and its name with it."""
@@ -73,13 +87,16 @@ class LazyArray(NDArrayOperatorsMixin):
         return self._array
 
     def __getattr__(self, name: str) -> Any:
-        """The Dask array's public attributes, such as `shape`, `chunks` and `transpose`."""
+        """The Dask array's public attributes, such as `ndim`, `rechunk` and `transpose`."""
         if name.startswith("_"):
             raise AttributeError(name)
         return getattr(self._array, name)
 
     def __len__(self) -> int:
         return len(self._array)
+
+    def __bool__(self) -> bool:
+        return bool(self._array)
 
     def __repr__(self) -> str:
         return repr(self._array)
