@@ -20,6 +20,7 @@ from corpusstore.tables.quoting import csv_field
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.task import Task
 
+SUBFOLDERS = {"tables": ["csv"], "scores": ["nc"], "figures": list(figures.FORMATS)}
 _UNSCORED = "Some models cover too little of a task to have a score, and are in no mean of it."
 
 
@@ -60,10 +61,17 @@ class Outcome:
 
 def file_names(section: Section) -> dict[str, str]:
     """The files that a section may write, by their suffix."""
-    folders = {"csv": "tables"}
-    folders |= {"nc": "scores"} if section.analysis.reads == "scores" else {}
-    folders |= dict.fromkeys(figures.FORMATS if section.figure else (), "figures")
-    return {kind: f"{folder}/{section.name}.{kind}" for kind, folder in folders.items()}
+    is_used = {
+        "tables": True,
+        "scores": section.analysis.reads == "scores",
+        "figures": section.figure is not None,
+    }
+    return {
+        suffix: f"{folder}/{section.name}.{suffix}"
+        for folder, suffixes in SUBFOLDERS.items()
+        if is_used[folder]
+        for suffix in suffixes
+    }
 
 
 def run_section(

@@ -3,7 +3,9 @@
 import base64
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from html import escape
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -39,6 +41,12 @@ _DEFAULTS = {
     for name in ("window", "side", "distance", "min_count", "measure", "margins", "power")
 }
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+# Every report starts with these characters, by which a later run knows that it may replace it.
+_OPENING = (
+    '<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8">'
+    f'<meta http-equiv="Content-Security-Policy" content="{escape(_POLICY)}">'
+    '<meta name="viewport" content="width=device-width, initial-scale=1">'
+)
 
 
 class _Markup(str):
@@ -48,7 +56,7 @@ class _Markup(str):
 def _tag(name: str, *contents: str, **attributes: str) -> _Markup:
     listed = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in attributes.items())
     inner = "".join(each if type(each) is _Markup else _text(each) for each in contents)
-    return _Markup(f"<{name}{listed}>" + ("" if name in ("img", "meta") else f"{inner}</{name}>"))
+    return _Markup(f"<{name}{listed}>" + ("" if name == "img" else f"{inner}</{name}>"))
 
 
 def _text(text: str) -> str:
@@ -70,14 +78,7 @@ def report(
     ]
     if noted := [outcome.section.name for outcome in outcomes if outcome.notes]:
         notes.append(f"Something is lowered or left out in: {', '.join(noted)}.")
-    head = _tag(
-        "head",
-        _tag("meta", charset="utf-8"),
-        _tag("meta", **{"http-equiv": "Content-Security-Policy", "content": _POLICY}),
-        _Markup('<meta name="viewport" content="width=device-width, initial-scale=1">'),
-        _tag("title", pipeline.title),
-        _tag("style", _Markup(_STYLE)),
-    )
+    head = _tag("title", pipeline.title) + _tag("style", _Markup(_STYLE))
     links = (
         _tag("a", ": ".join(dict.fromkeys([each.name, each.title])), href=f"#s-{each.name}")
         for each in (outcome.section for outcome in outcomes)
@@ -114,7 +115,14 @@ def report(
             *(_tag("li", f"{name}: {each}") for name, each in read.citations.items() if each),
         ),
     )
-    return f"<!DOCTYPE html>\n{_tag('html', head, body, lang='en')}\n".encode()
+    return f"{_OPENING}{head}</head>{body}</html>\n".encode()
+
+
+def is_report(path: Path) -> bool:
+    """Whether `path` is a page that `report` made."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING.encode()
+    return False
 
 
 def _section(outcome: Outcome, read: Materials, has_one_corpus: bool) -> _Markup:

@@ -108,8 +108,8 @@ def run(
     out = Path(os.path.expanduser(f"{read.name}-report" if out is None else out))
     if location.folder and out.resolve().is_relative_to(location.folder.resolve()):
         raise StoreError(f"{out} lies in the store; choose another --out.")
-    names = [REPORT, *(name for each in sections for name in outcomes.file_names(each).values())]
-    folder.check(out, names)
+    names = [name for each in sections for name in outcomes.file_names(each).values()]
+    folder.check(out / REPORT, names)
     materials = Materials(read)
     plan = Plan(read, [each.name for each in sections], corpora, materials)
     if dry_run:
@@ -131,7 +131,7 @@ def run(
         _log.warning("Something is lowered or left out, as the report says, in: %s.", noted)
     files = {outcome.section.name: outcome.files() for outcome in done}
     contents = {name: content for own in files.values() for name, content in own.items()}
-    folder.write(out, names, contents | {REPORT: report(read, corpora, materials, done)})
+    folder.write(out / REPORT, report(read, corpora, materials, done), names, contents)
     return Study(
         out,
         {each.section.name: each.table for each in done if each.table is not None},

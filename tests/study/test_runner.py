@@ -141,22 +141,23 @@ def test_a_mistake_in_a_late_section_stops_the_run_before_any_work(study, store,
     assert snapshot("corpusstore.zarr") == before
 
 
-@pytest.mark.parametrize("kind", ["foreign", "edited", "link", "file for a folder"])
+@pytest.mark.parametrize(
+    "kind", ["tables/s.csv", "figures/later.png", "report.html", "link", "file for a folder"]
+)
 def test_nothing_is_overwritten_that_a_run_did_not_write(study, kind, request):
     sections, table = "{s: {analysis: corpus-facts}}", Path("my-report/tables/s.csv")
-    if kind == "foreign":
-        table.parent.mkdir(parents=True)
-    else:
-        study(sections)
     if kind == "link":
         request.getfixturevalue("links")
+        study(sections)
         table.rename("mine.csv")
         table.symlink_to(Path("mine.csv").absolute())
     elif kind == "file for a folder":
+        study(sections)
         table.parent.rename("mine")
         table.parent.write_text("mine")
     else:
-        table.write_text("mine")
+        Path("my-report", kind).parent.mkdir(parents=True)
+        Path("my-report", kind).write_text("<!DOCTYPE html>\nmine")
     Path("my.yaml").touch()
     before = {path: each for path, each in snapshot(".").items() if path.name != "my.yaml"}
     with pytest.raises(StoreError, match="another --out"):
@@ -166,11 +167,14 @@ def test_nothing_is_overwritten_that_a_run_did_not_write(study, kind, request):
 
 
 def test_a_run_replaces_its_own_files_and_leaves_others(study):
-    study("{s: {analysis: corpus-facts}}")
+    Path("my-report").mkdir()
     Path("my-report/notes.txt").write_text("mine")
+    study("{s: {analysis: corpus-facts}}")
+    Path("my-report/tables/edited.csv").write_text("mine")
     study("{s: {analysis: corpus-facts}}", set={"targets": 7})
     assert pd.read_csv("my-report/tables/s.csv").vocabulary.tolist() == [7]
     assert Path("my-report/notes.txt").read_text() == "mine"
+    assert Path("my-report/tables/edited.csv").read_text() == "mine"
     with pytest.raises(StoreError, match="lies in the store"):
         study("{s: {analysis: corpus-facts}}", out="corpusstore.zarr/x")
 

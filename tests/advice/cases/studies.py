@@ -4,7 +4,6 @@ from advice.actions import define
 from advice.following import Case, Cure
 
 from corpusstore.study.components import components
-from corpusstore.study.folder import LEDGER
 
 STUDY = {
     "study.yaml": "tasks: [harder.txt]\nsettings: {dims: 4}\nsections: {only: {grid: {window: 2}}}"
@@ -43,16 +42,10 @@ CASES = [
     ),
     Case(
         f"{INGEST} && run study.yaml --out mine",
-        "…only.csv exists and is not as corpusstore wrote it; move it away, or choose another "
+        "…tables exists and is not part of an earlier report; move it away, or choose another "
         "«--out».",
         Cure("run study.yaml {0} report", score_in("report"), returns=[0.75]),
         files=STUDY | {"mine/tables/only.csv": "my notes"},
-    ),
-    Case(
-        f"{INGEST} && run study.yaml --out mine",
-        "… is damaged; choose another «--out».",
-        Cure("run study.yaml {0} report", score_in("report"), returns=[0.75]),
-        files=STUDY | {f"mine/{LEDGER}": "damaged"},
     ),
     Case(
         f"{INGEST} && run plain.yaml --set window",
