@@ -5,13 +5,12 @@ import os
 import time
 from functools import lru_cache
 from pathlib import Path
-from typing import TypeVar
 from urllib.parse import quote, urljoin
 
 from corpusstore.catalog import cache, local_copies
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, added_catalogs, bare_name, shipped
 from corpusstore.catalog.records import Catalog, Entry, File
-from corpusstore.catalog.yamlfiles import MAX_BYTES, load_yaml
+from corpusstore.catalog.yamlfiles import MAX_BYTES, load_yaml, read_yaml_bytes
 from corpusstore.display import shell_quote
 from corpusstore.errors import InputError
 from corpusstore.storage.addresses import is_url, public
@@ -19,7 +18,6 @@ from corpusstore.storage.addresses import is_url, public
 # A command looks up many names, and should ask a server for its catalog once.
 REMOTE_SECONDS = 30
 _log = logging.getLogger("corpusstore")
-AnyFile = TypeVar("AnyFile", bound=File)
 
 
 def catalogs(strict: bool = False) -> dict[str, dict[str, Entry]]:
@@ -82,12 +80,7 @@ def read(source: str) -> dict[str, Entry]:
         if source == SHIPPED
         else Path(os.path.expanduser(source)).absolute()
     )
-    try:
-        with path.open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read the catalog {source}: {error.strerror}.") from None
-    return _parse_catalog(content, source, str(path))
+    return _parse_catalog(read_yaml_bytes(path, f"the catalog {source}"), source, str(path))
 
 
 def clear_remote_cache() -> None:
@@ -122,7 +115,7 @@ def _parse_catalog(content: bytes, label: str, place: str) -> dict[str, Entry]:
     return entries
 
 
-def _with_absolute_address(file: AnyFile, place: str, key: str) -> AnyFile:
+def _with_absolute_address[AnyFile: File](file: AnyFile, place: str, key: str) -> AnyFile:
     """Resolve the file's address against the `place` of its catalog.
 
     A catalog on a server may name only files on servers, and never a file of this machine.

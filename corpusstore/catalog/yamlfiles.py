@@ -1,7 +1,8 @@
 """YAML as data only, for catalogs and pipelines."""
 
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
 import yaml
 from pydantic import TypeAdapter, ValidationError
@@ -11,10 +12,18 @@ from corpusstore.errors import InputError
 MAX_BYTES = 1 << 20
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
-Shape = TypeVar("Shape")
 
 
-def load_yaml(content: bytes | str, label: str, shape: type[Shape]) -> Shape:
+def read_yaml_bytes(path: Path, label: str) -> bytes:
+    """No more of a file than `load_yaml` needs in order to refuse one that is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {label}: {error.strerror}.") from None
+
+
+def load_yaml[Shape](content: bytes | str, label: str, shape: type[Shape]) -> Shape:
     """One document, validated by pydantic as `shape`. `label` names the file in errors.
 
     Every scalar reaches `shape` as text, so null, no and 007 stay words unless a field is typed
@@ -33,7 +42,7 @@ def load_yaml(content: bytes | str, label: str, shape: type[Shape]) -> Shape:
     return validate({} if data is None else data, label, shape)
 
 
-def validate(data: Any, label: str, shape: type[Shape]) -> Shape:
+def validate[Shape](data: Any, label: str, shape: type[Shape]) -> Shape:
     """`data` as `shape`, or an error that names the key of its first mistake."""
     try:
         return TypeAdapter(shape).validate_python(data)
@@ -78,7 +87,7 @@ class _Builder:
                     event, f"*{event.anchor:.50} refers to no earlier, complete value"
                 )
             value, values, characters, levels = self._anchors[event.anchor]
-            self._spend(event, values, characters, level + levels)
+            self._count_towards_limits(event, values, characters, level + levels)
             return value
         if event.tag is not None:
             raise _yaml_error(
@@ -86,7 +95,7 @@ class _Builder:
             )
         values, characters, deepest = self._values, self._characters, self._deepest
         self._deepest = 0
-        self._spend(event, 1, len(getattr(event, "value", "")), level)
+        self._count_towards_limits(event, 1, len(getattr(event, "value", "")), level)
         if isinstance(event, yaml.ScalarEvent):
             value = event.value if event.value or event.style else None
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -121,7 +130,7 @@ class _Builder:
                 merged = other | merged
         return merged | own
 
-    def _spend(self, event: Any, values: int, characters: int, level: int) -> None:
+    def _count_towards_limits(self, event: Any, values: int, characters: int, level: int) -> None:
         self._values += values
         self._characters += characters
         self._deepest = max(self._deepest, level)

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from corpusstore.catalog import names
-from corpusstore.catalog.yamlfiles import MAX_BYTES, load_yaml, validate
+from corpusstore.catalog.yamlfiles import load_yaml, read_yaml_bytes, validate
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import CountSettings
@@ -136,11 +136,7 @@ def read_pipeline(source: str | os.PathLike[str], changes: Mapping[str, Any]) ->
                 f"{label} is no file and no shipped pipeline; those are: {', '.join(shipped())}."
             )
         path = shipped()[label]
-    try:
-        with path.open("rb") as file:
-            data = load_yaml(file.read(MAX_BYTES + 1), label, dict[str, Any])
-    except OSError as error:
-        raise InputError(f"Cannot read {label}: {error.strerror}.") from None
+    data = load_yaml(read_yaml_bytes(path, label), label, dict[str, Any])
     for key, value in changes.items():
         with at_key(f"--set {key}"):
             _change(data, key, value)

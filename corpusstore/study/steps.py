@@ -78,7 +78,7 @@ def _counting(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
     shape, cells, splits = _size(job)
     tokens = min(sum(corpus.result.tokens for corpus in job.corpora), 1 << 26)
     return record | {
-        "memory": OVERHEAD + (8 * tokens + _BYTES_MERGED * cells * splits),
+        "memory": OVERHEAD + 8 * tokens + _BYTES_MERGED * cells * splits,
         "scratch": _BYTES_MERGED * cells * splits,
         "disk": splits * (_BYTES_STORED * cells + 16 * sum(shape)),
     }

@@ -62,8 +62,7 @@ class TaskItems(NamedTuple):
 
 def ratings(file: TaskFile) -> TaskItems:
     """Two words and a rating."""
-    rated = parse_rated_pairs(file.rated_table)
-    return TaskItems(list(zip(rated.first, rated.second, strict=True)), rated.ratings)
+    return TaskItems(*parse_rated_pairs(file.rated_table))
 
 
 def choices(file: TaskFile) -> TaskItems:

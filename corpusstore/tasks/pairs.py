@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,7 @@ from corpusstore.errors import InputError
 from corpusstore.tables.headers import column_names
 from corpusstore.tables.reading import Table, read_table
 from corpusstore.tables.rows import Row, line_error
-from corpusstore.tasks.task_table import without_tags
+from corpusstore.tasks.task_table import Items, without_tags
 
 # Column names, as they read in lower case without spaces and punctuation.
 _WORD = "(word|w|term|item|concept|lemma)"
@@ -29,15 +28,6 @@ _NUMBER = re.compile(r"[-+−]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 
 _NAME_COLUMNS = "name the columns word1, word2 and rating in a header"
-
-
-@dataclass(frozen=True)
-class RatedPairs:
-    """One entry in each field for each pair, in the file's order and case."""
-
-    first: list[str]
-    second: list[str]
-    ratings: NDArray[np.float64]
 
 
 def read_rated_table(path: Path, encoding: str) -> Table:
@@ -61,7 +51,7 @@ def is_rated(table: Table) -> bool:
     return 2 * rated >= len(data[:1000])
 
 
-def parse_rated_pairs(table: Table) -> RatedPairs:
+def parse_rated_pairs(table: Table) -> tuple[Items, NDArray[np.float64]]:
     """Two words and a rating from each row, or `InputError` at a row that lacks them."""
     path, header, rows = table
     if not rows:
@@ -80,10 +70,8 @@ def parse_rated_pairs(table: Table) -> RatedPairs:
             if cell and column not in known:
                 cure = "quote any cell that holds the separator, or name every column in a header"
                 raise line_error(path, row.line, f"{cell!r} is one cell too many", cure)
-    first, second = without_tags([[row.cells[column] for row in rows] for column in columns[:2]])
-    return RatedPairs(
-        first, second, _parse_ratings(path, {row.line: row.cells[columns[2]] for row in rows})
-    )
+    pairs = without_tags([[row.cells[column] for column in columns[:2]] for row in rows])
+    return pairs, _parse_ratings(path, {row.line: row.cells[columns[2]] for row in rows})
 
 
 def _matching_columns(names: dict[int, str], pattern: re.Pattern[str]) -> list[int]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby, product
@@ -181,10 +181,7 @@ def score_arrays(
     def spell(word: str) -> str:
         return word if word in places else word.lower()
 
-    def placed() -> Iterator[tuple[Task, Numbers]]:
-        for task in (task.merged(partial(map, spell)) for task in tasks):
-            yield task, np.array([places.get(spell(word), -1) for word in task.words])
-
+    tasks = [task.merged(partial(map, spell)) for task in tasks]
     # The last row, which is empty, stands for unknown words.
     padded = np.vstack([np.nan_to_num(matrix), np.zeros(len(values))])
     rows = WordRows(padded, values, np.zeros(len(padded)))
@@ -192,10 +189,10 @@ def score_arrays(
     with Run(Resources.among(settings), stage="score") as run:
         run.plan("Scoring", max(map(working_bytes, tasks)))
         given = graph.add("rows", lambda: rows)
-        steps = [
-            add_scoring(graph, given, task, own, views, chosen, scoring.score, run)
-            for task, own in placed()
-        ]
+        steps = []
+        for task in tasks:
+            own = np.array([places.get(spell(word), -1) for word in task.words])
+            steps.append(add_scoring(graph, given, task, own, views, chosen, scoring.score, run))
         outputs = run.compute(graph)
     found = [[score for key in keys for score in outputs[key]] for keys in steps]
     records = [

@@ -33,8 +33,8 @@ def read(tmp_path):
     def read(text, saved_as="utf-8", encoding="utf-8-sig"):
         path = tmp_path / "pairs.csv"
         path.write_bytes(text.encode(saved_as))
-        pairs = parse_rated_pairs(read_rated_table(path, encoding))
-        return list(zip(pairs.first, pairs.second, pairs.ratings, strict=True))
+        pairs, ratings = parse_rated_pairs(read_rated_table(path, encoding))
+        return [(*pair, rating) for pair, rating in zip(pairs, ratings, strict=True)]
 
     return read
 
