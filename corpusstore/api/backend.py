@@ -35,7 +35,7 @@ class _Array(BackendArray):
             key,
             self.shape,
             indexing.IndexingSupport.OUTER,
-            lambda at: self.selection.narrowed(at).load(),
+            lambda positions: self.selection.narrowed(positions).load(),
         )
 
 

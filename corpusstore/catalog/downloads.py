@@ -37,11 +37,11 @@ def download(url: str, path: Path, sha256: str | None, size: int | None, quiet: 
         cache.store_file(path, _read_body(url, answer, bar, size=size), url, sha256, size)
 
 
-def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
+def fetch_url(url: str, quiet: bool = False, max_bytes: int | None = None) -> Path:
     """Download a URL for which no checksum is known, and return its path in the cache.
 
     The cached copy is used if the server reports the same hash for it, or cannot be reached. A
-    download of more than `most` bytes is an error.
+    download of more than `max_bytes` bytes is an error.
     """
     folder = cache.content_folder(url)
     earlier, note = next(folder.glob("[!.]*"), None), folder / ".version"
@@ -51,7 +51,7 @@ def fetch_url(url: str, quiet: bool = False, most: int | None = None) -> Path:
             if not (version and path == earlier and note.is_file() and note.read_text() == version):
                 if note.is_file():
                     note.unlink()
-                cache.store_file(path, _read_body(url, answer, bar, most), url, None, None)
+                cache.store_file(path, _read_body(url, answer, bar, max_bytes), url, None, None)
                 note.write_text(version)
             if earlier and not earlier.samefile(path):
                 earlier.unlink()
@@ -84,7 +84,7 @@ def _choose_file_name(url: str, answer: Response) -> str:
 
 
 def _read_body(
-    url: str, answer: Response, bar: Bar, most: int | None = None, size: int | None = None
+    url: str, answer: Response, bar: Bar, max_bytes: int | None = None, size: int | None = None
 ) -> Iterator[bytes]:
     length, received = answer.headers.get("content-length", ""), 0
     bar.begin(f"Downloading {public(url)}", int(length) if length.isdecimal() else None)
@@ -93,14 +93,14 @@ def _read_body(
     is_own = suffixes and (
         _choose_file_name(url, answer).lower().endswith(suffixes) or length == str(size)
     )
-    for piece in _compressed_once(pieces(answer, decode=False)) if is_own else pieces(answer):
-        if most is not None and (received := received + len(piece)) > most:
-            raise InputError(f"{public(url)} is over the limit of {format_bytes(most)}.")
+    for piece in _without_second_gzip(pieces(answer, decode=False)) if is_own else pieces(answer):
+        if max_bytes is not None and (received := received + len(piece)) > max_bytes:
+            raise InputError(f"{public(url)} is over the limit of {format_bytes(max_bytes)}.")
         yield piece
         bar.advance(len(piece))
 
 
-def _compressed_once(sent: Iterator[bytes]) -> Iterator[bytes]:
+def _without_second_gzip(sent: Iterator[bytes]) -> Iterator[bytes]:
     """The bytes of a compressed file, without a second layer of gzip that a server added."""
     first = next(sent, b"")
     with suppress(zlib.error):

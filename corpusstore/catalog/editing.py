@@ -32,12 +32,12 @@ def relative_address(target: Path, catalog: Path) -> str:
 def write_entry(path: Path, name: str, entry: Entry) -> None:
     """Add `entry` at the end, in place of any other of that name."""
     old = path.read_bytes() if path.exists() else b""
-    held = load_yaml(old, str(path), Catalog)
+    existing = load_yaml(old, str(path), Catalog)
     try:
         text = old.decode("utf-8-sig")
-        text = _remove_entry(text, name, held[name]) if name in held else text
+        text = _remove_entry(text, name, existing[name]) if name in existing else text
         text = f"{text.rstrip()}\n\n{_as_yaml(name, entry)}".lstrip("\n")
-        intact = load_yaml(text, str(path), Catalog) == held | {name: entry}
+        intact = load_yaml(text, str(path), Catalog) == existing | {name: entry}
     except (InputError, UnicodeError):
         intact = False
     if not intact:

@@ -54,9 +54,9 @@ def entry(name: str) -> Entry | None:
     return next(iter(found.values()), None)
 
 
-def clashes(namesakes: list[Entry]) -> bool:
+def clashes(same_name: list[Entry]) -> bool:
     """Whether entries that share a name differ in content."""
-    return any(each.content != namesakes[0].content for each in namesakes)
+    return any(each.content != same_name[0].content for each in same_name)
 
 
 def locate(name: str, *kinds: str, quiet: bool = False) -> Path | None:

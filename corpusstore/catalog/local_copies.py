@@ -72,13 +72,13 @@ def _fetch_files(name: str, entry: Entry, quiet: bool) -> Path:
                     f"Then put {', '.join(entry.files)} in {path}"
                 )
             raise UnavailableError(f"{name} is {target}, which is missing; correct its entry.")
-        elif file.sha256 and not _is_unchanged(target, file):
+        elif file.sha256 and not _matches_checksum(target, file):
             raise cache.mismatch_error(str(target), "checksum")
     names = entry.file_names
     return path / names[0] if len(names) == 1 else path
 
 
-def _is_unchanged(path: Path, file: File) -> bool:
+def _matches_checksum(path: Path, file: File) -> bool:
     """Whether the checksum matches. A package's text files may have Windows line ends."""
     if cache.has_file(path, file.sha256):
         return True
@@ -135,10 +135,14 @@ def copy_from_folder(
         for target, file in parts:
             if file.address and not is_url(file.address):
                 continue
-            near = every if file.size is None else by_size[file.size]
+            candidates = every if file.size is None else by_size[file.size]
             if file.sha256 is None:
-                near = [path for path in by_name[target.name] if file.size is None or path in near]
-            if source := next((path for path in near if cache.has_file(path, file.sha256)), None):
+                candidates = [
+                    path for path in by_name[target.name] if file.size is None or path in candidates
+                ]
+            if source := next(
+                (path for path in candidates if cache.has_file(path, file.sha256)), None
+            ):
                 cache.store_file(target, _read_pieces(source), str(source), file.sha256, file.size)
                 found = True
         if found and _has_all_files(name, entry) and (whole := _entry_path(name, entry)):

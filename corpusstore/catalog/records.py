@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
-MOST_FILES = 50_000
+MAX_FILES = 50_000
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
 
 
@@ -77,8 +77,8 @@ class Entry(File, extra="forbid", frozen=True):
             raise ValueError("`files` does not go with sha256, fallback or the kind store")
         ranges = filter(None, map(_RANGE.search, self.files))
         lengths = [int(match[2]) - int(match[1]) + 1 for match in ranges]
-        if sum(lengths) > MOST_FILES or min(lengths, default=1) < 1:
-            raise ValueError(f"ranges in `files` must rise, and name at most {MOST_FILES:,} files")
+        if sum(lengths) > MAX_FILES or min(lengths, default=1) < 1:
+            raise ValueError(f"ranges in `files` must rise, and name at most {MAX_FILES:,} files")
         return self
 
     @property

@@ -14,10 +14,10 @@ from corpusstore.study.grids import (
     SETTINGS,
     Point,
     at_key,
+    format_value,
     label_of,
     read_values,
-    spelled,
-    unknown,
+    unknown_name_error,
 )
 from corpusstore.tasks.sweeps import AXES
 
@@ -25,12 +25,12 @@ GridAxes = Mapping[str, list[Any]]
 AnalysisOptions = dict[str, Any]
 
 
-def _ratios(value: Any) -> list[float] | None:
+def _parse_ratios(value: Any) -> list[float] | None:
     parsed = [real(0, 100).parse(each) for each in (value if isinstance(value, list) else [value])]
     return sorted(set(parsed)) if 0 < len(parsed) <= 20 and None not in parsed else None
 
 
-def _anything(*_: Any) -> None:
+def _needs_nothing(*_: Any) -> None:
     pass
 
 
@@ -59,8 +59,8 @@ def _needs_pairs(options: AnalysisOptions, axes: GridAxes, points: Sequence[Poin
             read_values(between, options["against"]) if between in SETTINGS else options["against"]
         )
         if value not in values:
-            raise unknown(
-                f"value of {between} to test against, called", value, map(spelled, values)
+            raise unknown_name_error(
+                f"value of {between} to test against, called", value, map(format_value, values)
             )
         options["against"] = label_of(value, values)
     splits = {_splits(point) for point in points}
@@ -97,16 +97,16 @@ class Analysis:
     uses: tuple[str, ...] = ()
     options: Mapping[str, Kind] = field(default_factory=dict)
     files: Mapping[str, tuple[Callable[[str], Any], str]] = field(default_factory=dict)
-    check: Callable[[AnalysisOptions, GridAxes, Sequence[Point]], None] = _anything
+    check: Callable[[AnalysisOptions, GridAxes, Sequence[Point]], None] = _needs_nothing
     spread: tuple[str, ...] = ()
-    least_corpora: int = 1
+    min_corpora: int = 1
     version: int = 1
 
     @property
     def takes_tasks(self) -> bool:
         return self.reads == "scores" or "task" in self.keys
 
-    def checked(
+    def parse_options(
         self, written: AnalysisOptions, axes: GridAxes, points: Sequence[Point], key: str
     ) -> AnalysisOptions:
         """The parsed options, if they and the grid suit this analysis."""
@@ -114,7 +114,7 @@ class Analysis:
         for name, value in written.items():
             with at_key(f"{key}.{name}"):
                 if name not in kinds:
-                    raise unknown("option", name, kinds)
+                    raise unknown_name_error("option", name, kinds)
                 options[name] = kinds[name].read(value)
                 if options[name] is None:
                     raise SettingError(f"give {kinds[name].expected}.")
@@ -235,7 +235,7 @@ ANALYSES = {
         ("score",),
         keys=("ratio", "sweep", "task", "value"),
         options={
-            "ratios": Kind("X", "up to 20 numbers from 0 to 100", _ratios),
+            "ratios": Kind("X", "up to 20 numbers from 0 to 100", _parse_ratios),
             "directions": whole(1),
             "words": whole(2),
             "seed": whole(0),
@@ -263,6 +263,6 @@ ANALYSES = {
         files={"norms": (overlap.read_norms, overlap.NORMS)},
         check=_needs_one_svd,
         spread=("other", "overlap"),
-        least_corpora=2,
+        min_corpora=2,
     ),
 }

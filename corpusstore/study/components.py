@@ -39,9 +39,11 @@ def components(vectors: Sequence[Vectors], *, n: int = 8, **settings: Any) -> pd
             for offset, side in enumerate(sides):
                 own = np.arange(offset, len(labels), len(sides))
                 top = own[np.argsort(-np.abs(column[own]), kind="stable")[:n]]
-                for place, at in enumerate(top, 1):
-                    word = labels[at].rpartition(":")[0] if len(sides) == 2 else labels[at]
-                    records.append((model.name, component, side, place, word, column[at]))
+                for place, context in enumerate(top, 1):
+                    word = (
+                        labels[context].rpartition(":")[0] if len(sides) == 2 else labels[context]
+                    )
+                    records.append((model.name, component, side, place, word, column[context]))
     columns = ["corpus", "component", "contexts", "place", "word", "loading"]
     return pd.DataFrame(records, columns=columns).set_index(columns[:4])
 

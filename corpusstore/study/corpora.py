@@ -42,8 +42,8 @@ def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task]) -> pd.DataFr
         included = set(each.labels.as_targets(listed))
         for task in tasks:
             words = task.merged(each.labels.as_targets).words
-            targets, spelled = each.labels.find(words), each.labels.as_targets(words)
-            if not included.issuperset(compress(spelled, targets < 0)):
+            targets, forms = each.labels.find(words), each.labels.as_targets(words)
+            if not included.issuperset(compress(forms, targets < 0)):
                 raise SettingError(f"These counts lack rare words of {task.name}; include them.")
             rates = frequencies[targets] * 1e6 / tokens
             records.append(

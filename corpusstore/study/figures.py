@@ -21,16 +21,16 @@ from corpusstore.queries.plotting import (
     render,
     styled,
 )
-from corpusstore.study.grids import at_key, unknown
+from corpusstore.study.grids import at_key, unknown_name_error
 from corpusstore.tasks.sweeps import AXES
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FORMATS = "svg", "png"
-MOST_PANELS = 48
-MOST_LINES = 32
-MOST_CATEGORIES = 1000
+MAX_PANELS = 48
+MAX_LINES = 32
+MAX_CATEGORIES = 1000
 _DASHES = "-", "--", ":", "-."
 # These only say how much text there is, which `tokens` shows.
 _SIZES = "split", "splits", "sample"
@@ -68,7 +68,7 @@ class FigureLayout(BaseModel, extra="forbid", frozen=True):
         for name, column in self.model_dump(exclude_none=True).items():
             with at_key(f"{key}.{name}"):
                 if column not in known[name]:
-                    raise unknown("column", column, known[name])
+                    raise unknown_name_error("column", column, known[name])
                 if name != "x" and column in (self.x, self.lines if name == "panels" else None):
                     raise SettingError(f"{column} is in the figure already; name another column.")
 
@@ -85,15 +85,15 @@ def draw(table: pd.DataFrame, layout: FigureLayout, measures: Mapping[str, str])
     """`layout` must name `y`. `measures` says what each task's score is."""
     chart = _Chart.of(table, layout)
     parts, series = _groups(chart.frame, chart.panels), chart.series
-    if len(parts) > MOST_PANELS or len(series) > MOST_LINES:
+    if len(parts) > MAX_PANELS or len(series) > MAX_LINES:
         raise SettingError(
             f"It would have {len(parts)} panels of {len(series)} lines, and the limits are "
-            f"{MOST_PANELS} and {MOST_LINES}."
+            f"{MAX_PANELS} and {MAX_LINES}."
         )
-    if chart.categories * len(parts) > MOST_CATEGORIES:
-        raise SettingError(f"Its panels would have over {MOST_CATEGORIES:,} labels along x.")
+    if chart.categories * len(parts) > MAX_CATEGORIES:
+        raise SettingError(f"Its panels would have over {MAX_CATEGORIES:,} labels along x.")
     varying = [count for key in chart.panels if (count := chart.frame[key].nunique()) > 1]
-    columns = _columns(len(parts), varying[-1] if varying[1:] else None)
+    columns = _panel_columns(len(parts), varying[-1] if varying[1:] else None)
     width, height = (6.4, 3.9) if len(parts) == 1 else (3.9 if columns < 3 else 3.3, 2.8)
     if chart.categories > 16:
         columns, width, height = 1, max(6.4, 1 + 0.15 * chart.categories), 4.2
@@ -109,11 +109,11 @@ def draw(table: pd.DataFrame, layout: FigureLayout, measures: Mapping[str, str])
             sharex, sharey = map(firsts.get, scales)
             axes = figure.add_subplot(rows, columns, place, sharex=sharex, sharey=sharey)
             firsts = dict.fromkeys(scales, axes) | firsts
-            handles |= chart.fill(axes, part)
+            handles |= chart.draw_panel(axes, part)
             shown = {measures.get(task, "score") for task in part.get("task", ())}
             axes.set_xlabel(_label(named.pop("sweep", chart.x)))
             axes.set_ylabel(_y_label(chart.y, shown))
-            axes.set_title(_name(tuple(named.values())) + chart.tuned(part))
+            axes.set_title(_name(tuple(named.values())) + chart.tuned_settings(part))
         if len(series) > 1 and handles:
             labels = list(map(_name, series))
             room, lengths = int(columns * width * 12), [len(label) + 7 for label in labels]
@@ -172,23 +172,27 @@ class _Chart:
             return ""
         return "error" if "error" in self.frame else "interval" if "low" in self.frame else ""
 
-    def fill(self, axes: Axes, part: pd.DataFrame) -> dict[Key, Any]:
+    def draw_panel(self, axes: Axes, part: pd.DataFrame) -> dict[Key, Any]:
         """Draw one panel, and give what stands for each line in a legend."""
         x, y, handles = self.x, self.y, {}
         lines, count = _groups(part, self.lines), len(self.series)
         for line, points in lines.items():
             number = self.series.index(line)
             if self.is_map:
-                _place(axes, points, x, y, number, _name(line))
+                _draw_places(axes, points, x, y, number, _name(line))
             elif self.categories:
-                at = pd.Index(self.frame[x].unique()).get_indexer(points[x]).astype(float)
-                handles[line] = _category(axes, at, points, y, number, count, self.bars)
+                positions = pd.Index(self.frame[x].unique()).get_indexer(points[x]).astype(float)
+                handles[line] = _draw_categories(
+                    axes, positions, points, y, number, count, self.bars
+                )
             else:
-                handles[line] = _curve(axes, points.sort_values(x), x, y, number, count, self.bars)
-        _finish(axes, part if x == "value" else self.frame, x, y, self.is_map)
+                handles[line] = _draw_curve(
+                    axes, points.sort_values(x), x, y, number, count, self.bars
+                )
+        _set_scales(axes, part if x == "value" else self.frame, x, y, self.is_map)
         return handles
 
-    def tuned(self, part: pd.DataFrame) -> str:
+    def tuned_settings(self, part: pd.DataFrame) -> str:
         """The settings that were chosen for each line of a panel, in the order of the legend."""
         names = [n for n in AXES if n in part and n not in (self.x, *self.panels, *self.lines)]
         if self.y != "tuned_on_test":
@@ -201,13 +205,13 @@ def _groups(frame: pd.DataFrame, keys: list[str]) -> dict[Key, pd.DataFrame]:
     return dict(list(frame.groupby(keys, sort=False))) if keys else {(): frame}
 
 
-def _columns(panels: int, last: int | None) -> int:
+def _panel_columns(panels: int, last: int | None) -> int:
     if last and 1 < last <= 6:
         return last
     return panels if panels < 4 else 2 if panels == 4 else 3 if panels < 10 else 4
 
 
-def _spans(points: pd.DataFrame, y: str, bars: str) -> Any:
+def _error_lengths(points: pd.DataFrame, y: str, bars: str) -> Any:
     if bars == "interval":
         return np.array([points[y] - points.low, points.high - points[y]]).clip(0)
     return points.error.fillna(0).to_numpy() if bars else None
@@ -217,7 +221,7 @@ def _style(number: int) -> dict[str, Any]:
     return {"color": PALETTE[number % len(PALETTE)], "marker": MARKERS[number % len(MARKERS)]}
 
 
-def _curve(
+def _draw_curve(
     axes: Axes, points: pd.DataFrame, x: str, y: str, number: int, count: int, bars: str
 ) -> Any:
     from matplotlib.transforms import ScaledTranslation
@@ -226,7 +230,7 @@ def _curve(
     dashes, size = _DASHES[number // len(PALETTE)], 2.2 if is_dense else 3.5
     (line,) = axes.plot(points[x], points[y], linestyle=dashes, lw=1.3, markersize=size, **style)
     if bars:
-        below, above = np.broadcast_to(_spans(points, y, bars), (2, len(points)))
+        below, above = np.broadcast_to(_error_lengths(points, y, bars), (2, len(points)))
         span = points[x], points[y] - below, points[y] + above
         # Many bands run together into grey, so they become bars where the points leave room.
         if bars == "interval" and len(points) > (1 if count < 4 else 12):
@@ -241,24 +245,26 @@ def _curve(
     return line
 
 
-def _category(
-    axes: Axes, at: Any, points: pd.DataFrame, y: str, number: int, count: int, bars: str
+def _draw_categories(
+    axes: Axes, positions: Any, points: pd.DataFrame, y: str, number: int, count: int, bars: str
 ) -> Any:
     style, are_points = _style(number), bars or y in _SCORES
     width = min(0.8 / count, 0.15 if are_points else 1)
-    at = at + (number - (count - 1) / 2) * width
+    positions = positions + (number - (count - 1) / 2) * width
     if are_points:
-        return axes.errorbar(at, points[y], _spans(points, y, bars), linestyle="none", **style)
-    return axes.bar(at, points[y], width * 0.92, color=style["color"])
+        return axes.errorbar(
+            positions, points[y], _error_lengths(points, y, bars), linestyle="none", **style
+        )
+    return axes.bar(positions, points[y], width * 0.92, color=style["color"])
 
 
-def _place(axes: Axes, points: pd.DataFrame, x: str, y: str, number: int, name: str) -> None:
+def _draw_places(axes: Axes, points: pd.DataFrame, x: str, y: str, number: int, name: str) -> None:
     for place in points[[x, y]].drop_duplicates().itertuples(index=False):
         axes.plot(*place, markersize=7, **_style(number))
         axes.annotate(name, place, (0, 7), textcoords="offset points", ha="center")
 
 
-def _finish(axes: Axes, frame: pd.DataFrame, x: str, y: str, is_map: bool) -> None:
+def _set_scales(axes: Axes, frame: pd.DataFrame, x: str, y: str, is_map: bool) -> None:
     """Scales and ticks."""
     from matplotlib.ticker import FuncFormatter, MaxNLocator
 
@@ -293,10 +299,10 @@ def _finish(axes: Axes, frame: pd.DataFrame, x: str, y: str, is_map: bool) -> No
     elif (values == values.round()).all():
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 2.5, 5, 10]))
     if x == "tokens":
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _short(value)))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: _abbreviate(value)))
 
 
-def _short(value: float) -> str:
+def _abbreviate(value: float) -> str:
     scale = min(int(math.log10(max(value, 1))) // 3, 4)
     return f"{value / 1000**scale:g}{' kMBT'[scale]}".strip()
 

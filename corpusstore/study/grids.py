@@ -17,9 +17,9 @@ from corpusstore.settings.kinds import TOKENS, WORDS, Kind, real
 from corpusstore.settings.scoring import ScoreSettings, steps
 from corpusstore.tasks.sweeps import AXES
 
-MOST_POINTS = 1_000
-MOST_VALUES = 1_000
-MOST_CROSSED = 200_000
+MAX_POINTS = 1_000
+MAX_VALUES = 1_000
+MAX_CROSSED = 200_000
 # What the tables of scores and analyses call their own columns.
 _RESERVED = re.compile(
     "corpus|split|task|score|low|high|error|coverage|items|covered|tokens|held_out|tuned_on_test|"
@@ -28,7 +28,7 @@ _RESERVED = re.compile(
 )
 
 
-def _sample(value: Any) -> Any:
+def _parse_sample(value: Any) -> Any:
     if isinstance(value, str) and value.endswith("%"):
         return value if real(1e-6).parse(value[:-1]) else None
     return "all" if str(value).lower() in ("all", "none") else TOKENS.parse(value)
@@ -44,7 +44,9 @@ class StudySettings(Settings):
     sample: Any = declare(
         None,
         Kind(
-            "N", "a number of tokens, a share of the smallest corpus such as 50%, or all", _sample
+            "N",
+            "a number of tokens, a share of the smallest corpus such as 50%, or all",
+            _parse_sample,
         ),
         "The size of a random sample.",
     )
@@ -84,7 +86,7 @@ def at_key(key: str) -> Iterator[None]:
         raise type(error)(f"{key}: {error}") from None
 
 
-def unknown(kind: str, name: Any, known: Iterable[str]) -> SettingError:
+def unknown_name_error(kind: str, name: Any, known: Iterable[str]) -> SettingError:
     choices = list(known)
     close = difflib.get_close_matches(str(name), choices, 1)
     cure = f"did you mean {close[0]}?" if close else f"use one of: {', '.join(choices) or 'none'}."
@@ -106,7 +108,7 @@ def read_grid(written: Mapping[str, Any], key: str, in_case: bool = False) -> Gr
             continue
         with at_key(own):
             if name not in SETTINGS:
-                raise unknown("setting", typed, SETTINGS)
+                raise unknown_name_error("setting", typed, SETTINGS)
             grid[name] = read_values(name, value)
             if in_case and isinstance(grid[name], list) and name not in AXES:
                 raise SettingError("a case sweeps only dims, power and drop; give one value.")
@@ -125,21 +127,21 @@ def read_values(name: str, value: Any) -> Any:
         return parse(setting, value)
     values: dict[Any, None] = {}
     for item in [value] if is_range else value:
-        expanded = [item] if name in ("split_by", "where") else _expanded(item)
-        values |= dict.fromkeys(parse(setting, each) for each in expanded[: MOST_VALUES + 1])
-        if len(values) > MOST_VALUES:
-            raise SettingError(f"an axis holds at most {MOST_VALUES:,} values; take larger steps.")
+        expanded = [item] if name in ("split_by", "where") else _expand_range(item)
+        values |= dict.fromkeys(parse(setting, each) for each in expanded[: MAX_VALUES + 1])
+        if len(values) > MAX_VALUES:
+            raise SettingError(f"an axis holds at most {MAX_VALUES:,} values; take larger steps.")
     return sorted(values) if name in AXES else list(values)
 
 
-def _expanded(item: Any) -> list[Any]:
+def _expand_range(item: Any) -> list[Any]:
     if not isinstance(item, str) or ":" not in item:
         return [item]
     try:
         return [str(each) for each in steps(item)]
     except (ValueError, ArithmeticError):
         raise SettingError(
-            f"{item:.60} is no range of up to {MOST_VALUES:,} values; "
+            f"{item:.60} is no range of up to {MAX_VALUES:,} values; "
             "write FIRST:LAST:STEP or FIRST:LAST:log, rising."
         ) from None
 
@@ -152,7 +154,7 @@ def _read_cases(name: str, written: Mapping[str, Any], key: str) -> Cases:
     for label, bundle in written.items():
         if not isinstance(bundle, dict | None):
             with at_key(key):
-                raise unknown("setting", name, SETTINGS)
+                raise unknown_name_error("setting", name, SETTINGS)
         if not label.strip():
             raise SettingError(f"{key}: a case needs a name.")
     return Cases(
@@ -182,7 +184,7 @@ def points(grid: Grid) -> list[Point]:
     """Every combination of the axes. A case's settings override those around it."""
     every = axes(grid)
     crossed = {name: values for name, values in every.items() if name not in AXES}
-    _limit(math.prod(map(len, crossed.values())), MOST_POINTS, "models")
+    _check_size(math.prod(map(len, crossed.values())), MAX_POINTS, "models")
     shared = {name: value for name, value in grid.items() if not isinstance(value, Cases)}
     found = []
     for values in product(*crossed.values()):
@@ -202,23 +204,23 @@ def points(grid: Grid) -> list[Point]:
     if varied and not any(point.settings.get("svd", True) for point in found):
         raise SettingError(f"without an SVD there is no {min(varied)} to vary; take it out.")
     splits = max(point.settings.get("splits", 1) for point in found)
-    _limit(splits * math.prod(map(len, every.values())), MOST_CROSSED, "views and splits")
+    _check_size(splits * math.prod(map(len, every.values())), MAX_CROSSED, "views and splits")
     return found
 
 
 def label_of(value: Any, axis: list[Any]) -> Any:
     """An axis is labelled with numbers, unless some of its values are not, as in [1000, all]."""
-    return value if all(type(each) in (int, float) for each in axis) else spelled(value)
+    return value if all(type(each) in (int, float) for each in axis) else format_value(value)
 
 
-def spelled(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A value as a pipeline writes it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return ", ".join(map(spelled, value)) if isinstance(value, list) else str(value)
+    return ", ".join(map(format_value, value)) if isinstance(value, list) else str(value)
 
 
-def _limit(size: int, limit: int, kind: str) -> None:
+def _check_size(size: int, limit: int, kind: str) -> None:
     if size > limit:
         raise SettingError(
             f"its axes cross to {size:,} {kind}, and the limit is {limit:,}; "

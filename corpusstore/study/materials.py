@@ -31,7 +31,9 @@ class Materials:
         self._lists: dict[tuple[str, Any], Any] = {}
         for section in pipeline.sections.values():
             with at_key(f"{pipeline.label}: tasks"):
-                self._tasks |= {t: self._load(t) for t in section.tasks if t not in self._tasks}
+                self._tasks |= {
+                    t: self._load_task(t) for t in section.tasks if t not in self._tasks
+                }
                 names = [task.name for task in self.tasks(section)]
                 if twice := next((name for name in names if names.count(name) > 1), None):
                     raise SettingError(f"two tasks are called {twice}; rename or remove one.")
@@ -59,7 +61,7 @@ class Materials:
         read = {}
         for name, (reader, default) in section.analysis.files.items():
             with at_key(name):
-                read[name] = reader(self._found(section.options.get(name, default)))
+                read[name] = reader(self._locate(section.options.get(name, default)))
         return section.options | read
 
     def _read_list(self, name: str, value: WordList | str) -> Any:
@@ -73,7 +75,7 @@ class Materials:
             return value
         if value == TASKS:
             return self.task_words
-        names = ",".join(self._found(each.strip()) for each in value.split(","))
+        names = ",".join(self._locate(each.strip()) for each in value.split(","))
         return with_word_lists({name: names})[name]
 
     def _names_a_list(self, word: str) -> bool:
@@ -83,7 +85,7 @@ class Materials:
         places = word, str(self._pipeline.folder / word)
         return any(map(os.path.isfile, places)) or ("#" not in word and entry(word) is not None)
 
-    def _found(self, name: str) -> str:
+    def _locate(self, name: str) -> str:
         """A file beside the pipeline comes first. A catalog entry is noted for citing."""
         beside = self._pipeline.folder / name
         if os.path.isfile(beside):  # noqa: PTH113
@@ -93,9 +95,9 @@ class Materials:
             return name
         return str(beside) if os.path.exists(beside) else name
 
-    def _load(self, task: WrittenTask) -> Task | None:
+    def _load_task(self, task: WrittenTask) -> Task | None:
         try:
-            return load_task(self._found(task.file), **task.model_dump(exclude={"file"}))
+            return load_task(self._locate(task.file), **task.model_dump(exclude={"file"}))
         except UnavailableError as error:
             name = _label(task.file)
             _log.warning("%s is left out: %s", name, error)

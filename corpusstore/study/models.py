@@ -98,19 +98,23 @@ class Plan:
     sections stores the very results that the others need."""
 
     def __init__(
-        self, pipeline: Pipeline, chosen: Sequence[str], corpora: Sequence[Corpus], read: Materials
+        self,
+        pipeline: Pipeline,
+        chosen: Sequence[str],
+        corpora: Sequence[Corpus],
+        materials: Materials,
     ) -> None:
         self.notes: dict[str, dict[str, None]] = defaultdict(dict)
         self.options: dict[str, dict[str, Any]] = {}
         self.jobs: dict[str, list[Job]] = {}
-        self._task_words = read.task_words
+        self._task_words = materials.task_words
         self._ranks: dict[str, int] = defaultdict(int)
-        self._whole: set[str] = set()
+        self._needing_all_words: set[str] = set()
         for name, section in pipeline.sections.items():
             with at_key(f"{pipeline.label}: sections.{name}.grid"):
-                jobs = list(self._jobs(section, corpora, read))
+                jobs = list(self._jobs(section, corpora, materials))
             needs_all = section.analysis.reads == "vectors" or any(
-                TASK_KINDS[task.kind].needs_every_word for task in read.tasks(section)
+                TASK_KINDS[task.kind].needs_every_word for task in materials.tasks(section)
             )
             for job in jobs:
                 if job.svd:
@@ -118,29 +122,31 @@ class Plan:
                     with at_key(f"{pipeline.label}: sections.{name}.grid.dims"):
                         SvdSettings(rank=needed)
                     self._ranks[job.svd_key] = max(self._ranks[job.svd_key], needed)
-                    self._whole |= {job.svd_key} if needs_all or not job.is_part else set()
+                    self._needing_all_words |= (
+                        {job.svd_key} if needs_all or not job.is_part else set()
+                    )
             if name in chosen:
                 self.jobs[name] = jobs
                 with at_key(f"{pipeline.label}: sections.{name}.analysis"):
-                    self.options[name] = read.options(section) if jobs else {}
-        self._finest: dict[str, list[Job]] = defaultdict(list)
+                    self.options[name] = materials.options(section) if jobs else {}
+        self._split_jobs: dict[str, list[Job]] = defaultdict(list)
         for job in (job for jobs in self.jobs.values() for job in jobs):
             if job.counting.splits > 1 and not job.counting.shuffle:
-                self._finest[job.key_of(replace(job.counting, splits=1))].append(job)
+                self._split_jobs[job.key_of(replace(job.counting, splits=1))].append(job)
 
     def pooled_from(self, job: Job) -> Job | None:
         """The job of most splits whose counts add up to this one's."""
         if job.counting.shuffle or job.stored_counts():
             return None
         own = job.counting.splits
-        family = self._finest.get(job.key_of(replace(job.counting, splits=1)), [])
+        family = self._split_jobs.get(job.key_of(replace(job.counting, splits=1)), [])
         finer = [j for j in family if j.counting.splits > own and j.counting.splits % own == 0]
         return max(finer, key=lambda each: each.counting.splits, default=None)
 
     def svd_settings(self, job: Job, side: int) -> SvdSettings:
         """For a matrix whose shorter side is `side`. Beyond half of it, words turn orthogonal."""
         assert job.svd
-        keeps_all = job.svd.keep != NONE or job.svd_key in self._whole
+        keeps_all = job.svd.keep != NONE or job.svd_key in self._needing_all_words
         keep = job.svd.keep if keeps_all else self._task_words
         return replace(job.svd, rank=max(min(self._ranks[job.svd_key], side // 2), 1), keep=keep)
 
@@ -178,29 +184,31 @@ class Plan:
             found[number if is_alone else repr(job.point.labels)].append(job)
         return list(found.values())
 
-    def _jobs(self, section: Section, corpora: Sequence[Corpus], read: Materials) -> Iterator[Job]:
+    def _jobs(
+        self, section: Section, corpora: Sequence[Corpus], materials: Materials
+    ) -> Iterator[Job]:
         sizes = {corpus.name: StoredCorpus(corpus.result).size for corpus in corpora}
-        least, note = min(sizes.values()), self.notes[section.name].setdefault
-        if len(corpora) < section.analysis.least_corpora:
+        smallest, note = min(sizes.values()), self.notes[section.name].setdefault
+        if len(corpora) < section.analysis.min_corpora:
             note("This section is left out, as it needs several corpora.")
             return
-        if section.analysis.takes_tasks and not read.tasks(section):
+        if section.analysis.takes_tasks and not materials.tasks(section):
             note("This section is left out, as none of its tasks is at hand.")
             return
         mixes: list[tuple[tuple[Corpus, ...], list[Point], int]]
         mixes = [((corpus,), section.points, sizes[corpus.name]) for corpus in corpora]
-        if section.hybrids and (obstacle := _against_mixing(corpora)):
+        if section.hybrids and (obstacle := _obstacle_to_hybrids(corpora)):
             note(f"Hybrids are left out. {obstacle}")
         else:
-            mixes.append((tuple(corpora), section.hybrids, least * len(corpora)))
-        for mix, points, most in mixes:
+            mixes.append((tuple(corpora), section.hybrids, smallest * len(corpora)))
+        for mix, points, available in mixes:
             seen = set()
             for point in points:
-                settings = read.settings(point.settings)
+                settings = materials.settings(point.settings)
                 if section.analysis.reads == "counts" and section.analysis.takes_tasks:
-                    settings["include"] = read.task_words
+                    settings["include"] = materials.task_words
                 asked = settings.pop("sample", "all")
-                if (size := _tokens(asked, least, most)) < most:
+                if (size := _sample_size(asked, smallest, available)) < available:
                     settings["sample"] = size
                 elif not (settings.get("shuffle") or settings.get("subsample", NONE) != NONE):
                     settings.pop("seed", None)
@@ -213,16 +221,18 @@ class Plan:
                     SvdSettings.among(settings) if has_svd else None,
                     {"unknown": "penalise"} | given(settings, ScoreSettings),
                 )
-                _check(job, len(corpora))
+                _check_job(job, len(corpora))
                 for text in (
-                    _deleted(job, read.tasks(section)) if section.analysis.takes_tasks else ()
+                    _notes_on_deleted_words(job, materials.tasks(section))
+                    if section.analysis.takes_tasks
+                    else ()
                 ):
                     note(text)
-                if size > most:
+                if size > available:
                     note(f"{job.name}: a sample of {asked} is lowered to all that there is.")
                 # Two sizes that come to the same text would count twice in a ranking.
-                place = min(size, most), *(v for k, v in point.labels.items() if k != "sample")
-                if place not in seen or not ("sample" in point.labels and size >= most):
+                place = min(size, available), *(v for k, v in point.labels.items() if k != "sample")
+                if place not in seen or not ("sample" in point.labels and size >= available):
                     seen.add(place)
                     yield job
 
@@ -247,12 +257,14 @@ class Model:
                 notes.append(f"{name} is lowered from {asked:,} to the words that there are.")
         if factors:
             rank = min(each.rank for each in split_factors(factors.result) if each.rank)
-            views = _fitted(job.views, rank, notes)
+            views = _views_within_rank(job.views, rank, notes)
         else:
-            most = part.kept_words
-            if max(dims := job.views["dims"] or [most]) > most:
-                notes.append(f"dims is lowered from {max(dims):,} to {most:,}, all the contexts.")
-            views = {"dims": sorted({min(each, most) for each in dims})}
+            available = part.kept_words
+            if max(dims := job.views["dims"] or [available]) > available:
+                notes.append(
+                    f"dims is lowered from {max(dims):,} to {available:,}, all the contexts."
+                )
+            views = {"dims": sorted({min(each, available) for each in dims})}
         return cls(job, counts, factors, views, [f"{job.name}: {each}" for each in notes])
 
     @property
@@ -268,7 +280,7 @@ class Model:
         return self.factors.vectors(**{name: each[0] for name, each in self.views.items()})
 
 
-def _check(job: Job, corpora: int) -> None:
+def _check_job(job: Job, corpora: int) -> None:
     """Refuse now what a stage would refuse later, and a comparison that is unfair."""
     stored = [StoredCorpus(each.result) for each in job.corpora]
     check_countable(stored, job.counting)
@@ -282,7 +294,7 @@ def _check(job: Job, corpora: int) -> None:
         )
 
 
-def _against_mixing(corpora: Sequence[Corpus]) -> str | None:
+def _obstacle_to_hybrids(corpora: Sequence[Corpus]) -> str | None:
     try:
         check_countable([StoredCorpus(each.result) for each in corpora], CountSettings())
     except SettingError as error:
@@ -290,13 +302,13 @@ def _against_mixing(corpora: Sequence[Corpus]) -> str | None:
     return None if corpora[1:] else "They need several corpora."
 
 
-def _deleted(job: Job, tasks: Sequence[Task]) -> Iterator[str]:
+def _notes_on_deleted_words(job: Job, tasks: Sequence[Task]) -> Iterator[str]:
     """A handicap that no split escapes, and that a paired test may call significant."""
     if isinstance(job.counting.delete, WordList):
-        spell = StoredCorpus(job.corpora[0].result).normaliser.word
-        deleted = set(map(spell, job.counting.delete.words))
+        normalise = StoredCorpus(job.corpora[0].result).normaliser.word
+        deleted = set(map(normalise, job.counting.delete.words))
         for task in tasks:
-            if count := len(deleted.intersection(map(spell, task.words))):
+            if count := len(deleted.intersection(map(normalise, task.words))):
                 yield f"{task.name} loses {count} of its words to delete, and so their items."
 
 
@@ -305,20 +317,25 @@ def shorter_side(counts: Counts) -> int:
     return min(filter(None, (min(filled_shape(part)) for part in counts.parts())), default=0)
 
 
-def _tokens(sample: int | str, least: int, most: int) -> int:
+def _sample_size(sample: int | str, smallest: int, available: int) -> int:
     if isinstance(sample, int):
         return sample
-    return most if sample == "all" else max(round(least * float(sample[:-1]) / 100), 1)
+    return available if sample == "all" else max(round(smallest * float(sample[:-1]) / 100), 1)
 
 
-def _fitted(views: Views, rank: int, notes: list[str]) -> Views:
+def _views_within_rank(views: Views, rank: int, notes: list[str]) -> Views:
     """The views that `rank` components hold. All values of drop keep the same dims."""
     dims = views["dims"]
     drops = [d for d in views["drop"] if d + max(dims, default=1) <= rank or d <= rank // 2]
     if len(drops) < len(views["drop"]):
         first = views["drop"][len(drops)]
         notes.append(f"drop of {first:,} or more is left out, as the rank is {rank:,}.")
-    most = rank - max(drops, default=0)
-    if drops and max(dims, default=0) > most:
-        notes.append(f"dims is lowered from {dims[-1]:,} to {most:,}, as the rank is {rank:,}.")
-    return views | {"drop": drops, "dims": sorted({min(each, most) for each in dims or [most]})}
+    available = rank - max(drops, default=0)
+    if drops and max(dims, default=0) > available:
+        notes.append(
+            f"dims is lowered from {dims[-1]:,} to {available:,}, as the rank is {rank:,}."
+        )
+    return views | {
+        "drop": drops,
+        "dims": sorted({min(each, available) for each in dims or [available]}),
+    }

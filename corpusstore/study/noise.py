@@ -18,7 +18,7 @@ from corpusstore.tasks.sweeps import score_arrays
 from corpusstore.tasks.task import Task
 from corpusstore.vectors.space import Dense
 
-MOST_COMPONENTS = 1000
+MAX_COMPONENTS = 1000
 POWERS = tuple(np.arange(-1, 1.51, 0.125).tolist())
 DROPS = (*range(0, 200, 10), 200, 250, 300)
 
@@ -57,7 +57,7 @@ def noise(
             present = np.isfinite(signal).all(axis=1)
             signal, targets = signal[present], targets[present]
             # At full rank and low power, all words would come out orthogonal.
-            if (rank := min(MOST_COMPONENTS, len(signal) // 2, part.dims)) < 1:
+            if (rank := min(MAX_COMPONENTS, len(signal) // 2, part.dims)) < 1:
                 raise SettingError(f"{model.name} has too few words for noise; use more text.")
             known = np.isin(numbers, targets)
             added = uniform_noise(signal, directions, seed)

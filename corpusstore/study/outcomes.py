@@ -37,7 +37,7 @@ class Outcome:
     drawing: Drawing | None = None
 
     @contextmanager
-    def noting(self, part: str) -> Iterator[None]:
+    def skip_if_impossible(self, part: str) -> Iterator[None]:
         """What only the results show to be impossible must not cost the rest of the report."""
         try:
             yield
@@ -47,13 +47,13 @@ class Outcome:
     def draw(self) -> None:
         if self.table is not None and len(self.table) and self.section.figure:
             measures = {task.name: TASK_KINDS[task.kind].measure for task in self.tasks}
-            with self.noting("The figure"):
+            with self.skip_if_impossible("The figure"):
                 self.drawing = figures.draw(self.table, self.section.figure, measures)
 
     def files(self) -> dict[str, bytes]:
         contents = dict(self.drawing.files) if self.drawing else {}
         if self.table is not None:
-            contents["csv"] = _csv(self.table)
+            contents["csv"] = _as_csv(self.table)
         if self.scores is not None:
             contents["nc"] = bytes(self.scores.to_netcdf(engine="scipy"))
         return {file_names(self.section)[kind]: content for kind, content in contents.items()}
@@ -79,16 +79,16 @@ def run_section(
     plan: Plan,
     tasks: list[Task],
     resources: dict[str, Any],
-    say: Callable[[str], None],
+    announce: Callable[[str], None],
 ) -> Outcome:
     outcome, tables = Outcome(section, tasks, plan.notes[section.name]), []
     is_scored, groups = section.analysis.reads == "scores", plan.groups(section)
     for number, jobs in enumerate(groups, 1):
         labels = [f"{name} {value}" for name, value in jobs[0].point.labels.items()]
         place = ", ".join([*(job.name for job in jobs), *labels])
-        say(f"{section.name} ({number} of {len(groups)}): {place}")
+        announce(f"{section.name} ({number} of {len(groups)}): {place}")
         with at_key(f"{section.name} ({place})"):
-            models = [_model(job, plan, resources) for job in jobs]
+            models = [_build_model(job, plan, resources) for job in jobs]
         for model in models:
             outcome.notes |= dict.fromkeys(model.notes)
             # Plain handles, since the models' own hold their vocabularies.
@@ -98,26 +98,26 @@ def run_section(
         if is_scored and not question.is_empty:
             tables.append(question.scores(resources))
         elif not question.is_empty:
-            with outcome.noting("The analysis"):
+            with outcome.skip_if_impossible("The analysis"):
                 tables.append(question.table(resources))
     if tables and is_scored:
         skips = any(job.scoring["unknown"] == "skip" for job in plan.jobs[section.name])
         outcome.scores = gathered(section, tables, "skip" if skips else "penalise")
         if any(table["score"].isna().any() for table in tables):
             outcome.notes[_UNSCORED] = None
-        with outcome.noting("The analysis"):
+        with outcome.skip_if_impossible("The analysis"):
             outcome.table = section.analysis.function(outcome.scores, **plan.options[section.name])
     elif tables:
         outcome.table = pd.concat(tables)
     return outcome
 
 
-def _model(job: Job, plan: Plan, resources: dict[str, Any]) -> Model:
+def _build_model(job: Job, plan: Plan, resources: dict[str, Any]) -> Model:
     counts = plan.counts(job, resources)
     return Model.of(job, counts, plan.factors(job, counts, resources) if job.svd else None)
 
 
-def _csv(table: pd.DataFrame) -> bytes:
+def _as_csv(table: pd.DataFrame) -> bytes:
     def cell(value: Any) -> str:
         if isinstance(value, str):
             return csv_field(value)

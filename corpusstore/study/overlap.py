@@ -23,7 +23,7 @@ from corpusstore.tables.rows import line_error
 from corpusstore.vectors.space import Dense
 
 NORMS = "concreteness"
-LEAST_WORDS = 10
+MIN_WORDS = 10
 _COLUMNS = "word", "concm", "subtlex", "dompos"
 _GROUPING = re.compile(r"[.,'\s](?=\d{3})")
 # Ridge penalties, in units of the mean eigenvalue of the predictors' Gram matrix.
@@ -96,19 +96,19 @@ def overlap(
         ]
         present = np.all([np.isfinite(each).all(axis=1) for each in rows], axis=0)
         places = {"all common words": np.flatnonzero(present)}
-        for group, (words, most) in groups.items():
+        for group, (words, size) in groups.items():
             found = pd.unique(common.get_indexer(vectors[0].labels.as_targets(words)))
             found = found[found >= 0]
             # So that a small vocabulary does not give the same nouns as concrete and abstract.
             found = found[present[found]]
-            places[group] = found[: min(most, len(found) // 2) if "nouns" in group else most]
+            places[group] = found[: min(size, len(found) // 2) if "nouns" in group else size]
 
         def explain(own: Dense, pair: tuple[int, ...]) -> float:
             run.advance()
             return explained_variance(*(rows[each][own] for each in pair))
 
         for group, own in places.items():
-            if len(own) < LEAST_WORDS:
+            if len(own) < MIN_WORDS:
                 continue
             shares = np.eye(len(rows))
             shares[~np.eye(len(rows), dtype=bool)] = run.map(partial(explain, own), pairs)
@@ -116,7 +116,7 @@ def overlap(
                 for other, share in zip(vectors, row, strict=True):
                     records.append((group, model.name, other.name, share, len(own), *place))
     if not records:
-        raise SettingError(f"These models share under {LEAST_WORDS} words; compare others.")
+        raise SettingError(f"These models share under {MIN_WORDS} words; compare others.")
     columns = ["group", "corpus", "other", "overlap", "shared_words", "isomap_1", "isomap_2"]
     return pd.DataFrame(records, columns=columns).set_index(columns[:3])
 

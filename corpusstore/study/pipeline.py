@@ -17,18 +17,18 @@ from corpusstore.settings import CountSettings
 from corpusstore.study import grids
 from corpusstore.study.analyses import ANALYSES, Analysis
 from corpusstore.study.figures import FigureLayout
-from corpusstore.study.grids import Grid, Point, at_key, unknown
+from corpusstore.study.grids import Grid, Point, at_key, unknown_name_error
 from corpusstore.tasks.sweeps import AXES
 
-MOST_SECTIONS = 100
+MAX_SECTIONS = 100
 _log = logging.getLogger("corpusstore")
 
 
-def _listed(value: Any) -> Any:
+def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-_Texts = Annotated[list[str], BeforeValidator(_listed)]
+_Texts = Annotated[list[str], BeforeValidator(_as_list)]
 _Named = Annotated[
     dict[str, Any],
     BeforeValidator(lambda value: {"name": value} if isinstance(value, str) else value),
@@ -49,7 +49,7 @@ _Tasks = Annotated[
     list[
         Annotated[WrittenTask, BeforeValidator(lambda v: {"file": v} if isinstance(v, str) else v)]
     ],
-    BeforeValidator(_listed),
+    BeforeValidator(_as_list),
 ]
 
 
@@ -80,7 +80,7 @@ class _Written(_Titled):
     corpora: _Texts = []
     tasks: _Tasks = []
     settings: dict[str, Any] = {}
-    sections: Annotated[dict[str, _WrittenSection], Field(min_length=1, max_length=MOST_SECTIONS)]
+    sections: Annotated[dict[str, _WrittenSection], Field(min_length=1, max_length=MAX_SECTIONS)]
 
 
 @dataclass(frozen=True)
@@ -139,13 +139,13 @@ def read_pipeline(source: str | os.PathLike[str], changes: Mapping[str, Any]) ->
     data = load_yaml(read_yaml_bytes(path, label), label, dict[str, Any])
     for key, value in changes.items():
         with at_key(f"--set {key}"):
-            _change(data, key, value)
+            _apply_change(data, key, value)
     written = validate(data, label, _Written)
     with at_key(label):
         shared = grids.read_grid(written.settings, "settings")
         sections: dict[str, Section] = {}
         for name, section in written.sections.items():
-            sections[name] = _section(name, section, shared, written.tasks, sections)
+            sections[name] = _read_section(name, section, shared, written.tasks, sections)
     return Pipeline(
         path.stem,
         label,
@@ -175,7 +175,7 @@ def check_changes(changes: Iterable[str], sections: Sequence[Section]) -> None:
             _log.warning("--set %s leaves the values of their own in: %s.", key, ", ".join(others))
 
 
-def _change(data: dict[str, Any], key: str, value: Any) -> None:
+def _apply_change(data: dict[str, Any], key: str, value: Any) -> None:
     """A bare setting's name is short for settings.NAME, and SECTION.NAME for one in its grid."""
     parts = key.split(".")
     if parts[0] not in _Written.model_fields:
@@ -188,7 +188,7 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
         value = value.split(",")
     for depth, part in enumerate(parents):
         if depth == 1 and parts[0] == "sections" and part not in data:
-            raise unknown("section", part, data)
+            raise unknown_name_error("section", part, data)
         inner = data.get(part) or {}
         if part == "analysis" and isinstance(inner, str):
             inner = {"name": inner}
@@ -200,7 +200,7 @@ def _change(data: dict[str, Any], key: str, value: Any) -> None:
     data[last] = value
 
 
-def _section(
+def _read_section(
     name: str,
     written: _WrittenSection,
     shared: Grid,
@@ -216,7 +216,7 @@ def _section(
     if written.like is not None:
         if written.like not in earlier:
             with at_key(f"{key}.like"):
-                raise unknown("earlier section", written.like, earlier)
+                raise unknown_name_error("earlier section", written.like, earlier)
         like = earlier[written.like]
         shared, tasks = like.grid, like.tasks
         sizes = [each.settings["sample"] for each in like.hybrids] if sizes is None else sizes
@@ -238,9 +238,9 @@ def _section(
     analysis_name = options.pop("name", None)
     with at_key(f"{key}.analysis"):
         if not isinstance(analysis_name, str) or analysis_name not in ANALYSES:
-            raise unknown("analysis", analysis_name, ANALYSES)
+            raise unknown_name_error("analysis", analysis_name, ANALYSES)
     analysis, axes = ANALYSES[analysis_name], grids.axes(grid)
-    options = analysis.checked(options, axes, points, f"{key}.analysis")
+    options = analysis.parse_options(options, axes, points, f"{key}.analysis")
     tasks = tasks if written.tasks is None else written.tasks
     if analysis.takes_tasks and not tasks:
         raise SettingError(f"{key}.tasks: name at least one task, here or at the top of the file.")

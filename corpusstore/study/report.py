@@ -13,13 +13,13 @@ import pandas as pd
 from corpusstore.api.handles import Corpus, Handle
 from corpusstore.queries.plotting import figure_text
 from corpusstore.selection import descriptions
-from corpusstore.study.grids import SETTINGS, Cases, Grid, spelled
+from corpusstore.study.grids import SETTINGS, Cases, Grid, format_value
 from corpusstore.study.materials import Materials
 from corpusstore.study.outcomes import Outcome, file_names
 from corpusstore.study.pipeline import Pipeline
 from corpusstore.tasks.kinds import TASK_KINDS
 
-MOST_ROWS = 300
+MAX_ROWS = 300
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: #fff;
   max-width: 72rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
@@ -69,12 +69,12 @@ def _prose(text: str) -> _Markup:
 
 
 def report(
-    pipeline: Pipeline, corpora: Sequence[Corpus], read: Materials, outcomes: Sequence[Outcome]
+    pipeline: Pipeline, corpora: Sequence[Corpus], materials: Materials, outcomes: Sequence[Outcome]
 ) -> bytes:
     tasks = {task.name: task for outcome in outcomes for task in outcome.tasks}
     used = {key: handle for outcome in outcomes for key, handle in outcome.used.items()}
     notes: list[str] = [
-        _prose(f"{name} is left out. {cure}") for name, cure in read.left_out.items()
+        _prose(f"{name} is left out. {cure}") for name, cure in materials.left_out.items()
     ]
     if noted := [outcome.section.name for outcome in outcomes if outcome.notes]:
         notes.append(f"Something is lowered or left out in: {', '.join(noted)}.")
@@ -101,10 +101,10 @@ def report(
         ),
         _notes(notes),
         _tag("nav", _tag("ul", *(_tag("li", link) for link in links))),
-        *(_section(outcome, read, len(corpora) == 1) for outcome in outcomes),
+        *(_section(outcome, materials, len(corpora) == 1) for outcome in outcomes),
         _tag("h2", "Provenance"),
         _tag("p", _software(used.values())),
-        _folded(
+        _details(
             f"The {len(used)} stored results behind this report",
             _table(pd.DataFrame(map(_result_record, used.values()))),
         ),
@@ -112,7 +112,7 @@ def report(
         _tag(
             "ul",
             *(_tag("li", each) for each in pipeline.cite),
-            *(_tag("li", f"{name}: {each}") for name, each in read.citations.items() if each),
+            *(_tag("li", f"{name}: {each}") for name, each in materials.citations.items() if each),
         ),
     )
     return f"{_OPENING}{head}</head>{body}</html>\n".encode()
@@ -125,7 +125,7 @@ def is_report(path: Path) -> bool:
     return False
 
 
-def _section(outcome: Outcome, read: Materials, has_one_corpus: bool) -> _Markup:
+def _section(outcome: Outcome, materials: Materials, has_one_corpus: bool) -> _Markup:
     section, parts = outcome.section, []
     if outcome.drawing:
         source = (
@@ -136,15 +136,15 @@ def _section(outcome: Outcome, read: Materials, has_one_corpus: bool) -> _Markup
         parts.append(_tag("figure", image, caption))
     if outcome.table is not None:
         about = _tag("p", _prose(section.analysis.about), class_="quiet")
-        shown, rows = _spread(outcome.table, section.analysis.spread), len(outcome.table)
+        shown, rows = _pivot(outcome.table, section.analysis.spread), len(outcome.table)
         if has_one_corpus:  # It is named above, and wide tables need the room.
             shown = shown.drop(columns="corpus", errors="ignore")
         table = _tag("div", _table(shown), class_="results")
         name = f"Table: {rows:,} row{'s' * (rows != 1)} in {file_names(section)['csv']}"
-        parts += [about, _folded(name, table, is_open=not outcome.drawing)]
+        parts += [about, _details(name, table, is_open=not outcome.drawing)]
     options = {k: v for k, v in section.options.items() if k not in section.analysis.files}
-    settings = _settings(_DEFAULTS | section.grid, read) | {"analysis": section.analysis_name}
-    settings |= {name: spelled(value) for name, value in options.items()}
+    settings = _settings(_DEFAULTS | section.grid, materials) | {"analysis": section.analysis_name}
+    settings |= {name: format_value(value) for name, value in options.items()}
     if section.analysis.takes_tasks and section.analysis.reads != "counts":
         settings.setdefault("unknown", "penalise")
     listed = pd.DataFrame(settings.items(), columns=["setting", "value"])
@@ -156,7 +156,7 @@ def _section(outcome: Outcome, read: Materials, has_one_corpus: bool) -> _Markup
         _tag("p", section.about) if section.about else "",
         _notes(outcome.notes),
         *parts,
-        _folded("Settings", _table(listed)),
+        _details("Settings", _table(listed)),
         id=f"s-{section.name}",
     )
 
@@ -167,8 +167,8 @@ def _coverage(outcome: Outcome) -> str:
     if table is None or "coverage" not in table or outcome.section.analysis.reads == "counts":
         return ""
     fate = "are skipped" if grid.get("unknown") == "skip" else "count as failures"
-    least, most = table.coverage.min(), table.coverage.max()
-    return f" Items with unknown words {fate}; coverage runs from {least:.0%} to {most:.0%}."
+    lowest, highest = table.coverage.min(), table.coverage.max()
+    return f" Items with unknown words {fate}; coverage runs from {lowest:.0%} to {highest:.0%}."
 
 
 def _notes(notes: Iterable[str]) -> str:
@@ -176,11 +176,11 @@ def _notes(notes: Iterable[str]) -> str:
     return _tag("ul", *items, class_="notes") if items else ""
 
 
-def _folded(summary: str, content: str, is_open: bool = False) -> _Markup:
+def _details(summary: str, content: str, is_open: bool = False) -> _Markup:
     return _tag("details", _tag("summary", summary), content, **{"open": ""} if is_open else {})
 
 
-def _spread(table: pd.DataFrame, spread: Sequence[str]) -> pd.DataFrame:
+def _pivot(table: pd.DataFrame, spread: Sequence[str]) -> pd.DataFrame:
     """With a column for each value of one key, as a paper would print it."""
     if not spread:
         return table.reset_index()
@@ -202,13 +202,13 @@ def _table(table: pd.DataFrame) -> str:
     kinds: list[dict[str, str]] = [
         {"class_": "number"} if d.kind in "iuf" else {} for d in table.dtypes
     ]
-    cells = [_cells(values) for _, values in table.head(MOST_ROWS).items()]
+    cells = [_cells(values) for _, values in table.head(MAX_ROWS).items()]
     names = list(map(str, table))
     rows = [
         _tag("tr", *(_tag(tag, cell, **kind) for cell, kind in zip(row, kinds, strict=True)))
         for tag, row in [("th", names), *(("td", row) for row in zip(*cells, strict=True))]
     ]
-    more = f"The first {MOST_ROWS} of {len(table):,} rows." if len(table) > MOST_ROWS else ""
+    more = f"The first {MAX_ROWS} of {len(table):,} rows." if len(table) > MAX_ROWS else ""
     return _tag("div", _tag("table", *rows), more, class_="scroll")
 
 
@@ -221,16 +221,16 @@ def _cells(values: pd.Series) -> list[str]:
     return ["" if text == "nan" else text for text in texts]
 
 
-def _settings(grid: Grid, read: Materials) -> dict[str, str]:
+def _settings(grid: Grid, materials: Materials) -> dict[str, str]:
     """Word lists go by their labels, which hold no path."""
     found = {}
-    for name, value in read.settings(grid).items():
+    for name, value in materials.settings(grid).items():
         if isinstance(value, Cases):
             for label, bundle in value.bundles.items():
-                own = "; ".join(map(" ".join, _settings(bundle, read).items()))
+                own = "; ".join(map(" ".join, _settings(bundle, materials).items()))
                 found[f"{name}: {label}"] = own or "no change"
         else:
-            found[name] = spelled(value)
+            found[name] = format_value(value)
     return found
 
 

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 REPORT = "report.html"
-MOST_JOBS = 10_000
+MAX_JOBS = 10_000
 Corpora = str | Corpus | Sequence[str | Corpus] | None
 _log = logging.getLogger("corpusstore")
 
@@ -85,7 +85,7 @@ def run(
     from rich.console import Console
 
     from corpusstore.study import folder, outcomes
-    from corpusstore.study.grids import at_key, unknown
+    from corpusstore.study.grids import at_key, unknown_name_error
     from corpusstore.study.materials import Materials
     from corpusstore.study.models import Plan
     from corpusstore.study.pipeline import check_changes, read_pipeline
@@ -93,50 +93,51 @@ def run(
     from corpusstore.study.steps import steps
 
     changes = set if isinstance(set, Mapping) else dict(map(_change, set or ()))
-    read = read_pipeline(pipeline, changes)
+    definition = read_pipeline(pipeline, changes)
     named = [only] if isinstance(only, str) else list(only)
     for name in named:
-        if name not in read.sections:
+        if name not in definition.sections:
             with at_key("--only"):
-                raise unknown("section", name, read.sections)
-    sections = [each for name, each in read.sections.items() if name in named or not named]
+                raise unknown_name_error("section", name, definition.sections)
+    sections = [each for name, each in definition.sections.items() if name in named or not named]
     check_changes(changes, sections)
-    corpora = _corpora(corpus or read.corpora, store)
+    corpora = _corpora(corpus or definition.corpora, store)
     location, resources = corpora[0].result.location, given(settings, Resources)
-    if len(corpora) * sum(len(each.points) for each in read.sections.values()) > MOST_JOBS:
-        raise SettingError(f"This makes over {MOST_JOBS:,} models; use fewer corpora or values.")
-    out = Path(os.path.expanduser(f"{read.name}-report" if out is None else out))
+    if len(corpora) * sum(len(each.points) for each in definition.sections.values()) > MAX_JOBS:
+        raise SettingError(f"This makes over {MAX_JOBS:,} models; use fewer corpora or values.")
+    out = Path(os.path.expanduser(f"{definition.name}-report" if out is None else out))
     if location.folder and out.resolve().is_relative_to(location.folder.resolve()):
         raise StoreError(f"{out} lies in the store; choose another --out.")
     names = [name for each in sections for name in outcomes.file_names(each).values()]
     folder.check(out / REPORT, names)
-    materials = Materials(read)
-    plan = Plan(read, [each.name for each in sections], corpora, materials)
+    materials = Materials(definition)
+    plan = Plan(definition, [each.name for each in sections], corpora, materials)
     if dry_run:
         return Study(out, planned=steps(plan, sections, materials))
 
     console = Console(stderr=True, quiet=resources.get("quiet", False))
 
-    def say(message: str) -> None:
+    def announce(message: str) -> None:
         console.out(figure_text(message, 200), highlight=False)
 
     before = len(location.children("results"))
-    done = [
-        outcomes.run_section(each, plan, materials.tasks(each), resources, say) for each in sections
+    finished = [
+        outcomes.run_section(each, plan, materials.tasks(each), resources, announce)
+        for each in sections
     ]
-    say("Drawing the figures")
-    for outcome in done:
+    announce("Drawing the figures")
+    for outcome in finished:
         outcome.draw()
-    if noted := ", ".join(outcome.section.name for outcome in done if outcome.notes):
+    if noted := ", ".join(outcome.section.name for outcome in finished if outcome.notes):
         _log.warning("Something is lowered or left out, as the report says, in: %s.", noted)
-    files = {outcome.section.name: outcome.files() for outcome in done}
+    files = {outcome.section.name: outcome.files() for outcome in finished}
     contents = {name: content for own in files.values() for name, content in own.items()}
-    folder.write(out / REPORT, report(read, corpora, materials, done), names, contents)
+    folder.write(out / REPORT, report(definition, corpora, materials, finished), names, contents)
     return Study(
         out,
-        {each.section.name: each.table for each in done if each.table is not None},
-        {each.section.name: each.scores for each in done if each.scores is not None},
-        {each.section.name: list(each.notes) for each in done},
+        {each.section.name: each.table for each in finished if each.table is not None},
+        {each.section.name: each.scores for each in finished if each.scores is not None},
+        {each.section.name: list(each.notes) for each in finished},
         {name: list(own) for name, own in files.items()},
         len(location.children("results")) - before,
     )

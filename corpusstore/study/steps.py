@@ -24,7 +24,7 @@ SIZES = "least_memory", "memory", "disk", "scratch"
 _BYTES_STORED, _BYTES_MERGED = 2, 16
 
 
-def steps(plan: Plan, sections: list[Section], read: Materials) -> Records:
+def steps(plan: Plan, sections: list[Section], materials: Materials) -> Records:
     """A record for each count, SVD and analysis, in the order of the run.
 
     `memory` is what a step can use. Under a lower budget, down to `least_memory`, it spills up to
@@ -35,24 +35,26 @@ def steps(plan: Plan, sections: list[Section], read: Materials) -> Records:
     def model(section: Section, job: Job) -> Model | None:
         for own in filter(None, (plan.pooled_from(job), job)):
             if own.counts_key not in records:
-                records[own.counts_key] = _counting(section, own, plan)
+                records[own.counts_key] = _count_step(section, own, plan)
         found, factors = job.stored_counts(), None
         counts = Counts(job.name, found) if found else None
         if job.svd:
-            record, factors = _factorising(section, job, plan, counts)
+            record, factors = _svd_step(section, job, plan, counts)
             records.setdefault(job.svd_key, record)
         return Model.of(job, counts, factors) if counts and (factors or not job.svd) else None
 
     for section in sections:
-        left = 0
+        to_do = 0
         for jobs in (groups := plan.groups(section)):
             models = list(filter(None, [model(section, job) for job in jobs]))
-            question = Question(section, models, read.tasks(section), plan.options[section.name])
-            left += len(models) < len(jobs) or not question.is_stored()
+            question = Question(
+                section, models, materials.tasks(section), plan.options[section.name]
+            )
+            to_do += len(models) < len(jobs) or not question.is_stored()
         if groups:
-            about = f"{left} of {len(groups)} grid points" if left else ""
+            about = f"{to_do} of {len(groups)} grid points" if to_do else ""
             corpora = ", ".join(dict.fromkeys(job.name for job in plan.jobs[section.name]))
-            records[section.name] = _step(section, section.analysis_name, corpora, about, not left)
+            records[section.name] = _step(section, section.analysis_name, corpora, about, not to_do)
     return list(records.values())
 
 
@@ -69,13 +71,13 @@ def _step(
     }
 
 
-def _counting(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
+def _count_step(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
     step = "pool" if plan.pooled_from(job) else "count"
     options, stored = descriptions.options(job.counting.record()), job.stored_counts()
     record = _step(section, step, job.name, options, stored is not None)
     if stored:
         return record
-    shape, cells, splits = _size(job)
+    shape, cells, splits = _matrix_size(job)
     tokens = min(sum(corpus.result.tokens for corpus in job.corpora), 1 << 26)
     return record | {
         "memory": OVERHEAD + 8 * tokens + _BYTES_MERGED * cells * splits,
@@ -84,10 +86,10 @@ def _counting(section: Section, job: Job, plan: Plan) -> dict[str, Any]:
     }
 
 
-def _factorising(
+def _svd_step(
     section: Section, job: Job, plan: Plan, counts: Counts | None
 ) -> tuple[dict[str, Any], Factors | None]:
-    shape, cells, splits = _size(job)
+    shape, cells, splits = _matrix_size(job)
     settings = plan.svd_settings(job, shorter_side(counts) if counts else min(shape))
     found = plan.stored_factors(job, settings)
     recorded = found.result.settings if found else job.record(settings)
@@ -102,7 +104,7 @@ def _factorising(
     return record, found
 
 
-def _size(job: Job) -> tuple[tuple[int, int], int, int]:
+def _matrix_size(job: Job) -> tuple[tuple[int, int], int, int]:
     """The shape and cells of one split's matrix, and the number of splits."""
     if stored := job.stored_counts():
         splits = len(stored.split)
@@ -112,9 +114,9 @@ def _size(job: Job) -> tuple[tuple[int, int], int, int]:
     tokens = min(corpus.size for corpus in corpora) * len(corpora)
     tokens = tokens if counting.sample == NONE else int(counting.sample)
     # A sample holds about those words that its share should hold often enough.
-    least = counting.min_count * max(largest.size // (2 * tokens), 1)
+    min_count = counting.min_count * max(largest.size // (2 * tokens), 1)
     commonest = int(largest.commonest(1, "frequency")[0])
-    words = as_stored(largest, replace(counting, min_count=min(least, commonest)))
+    words = as_stored(largest, replace(counting, min_count=min(min_count, commonest)))
     window, shares = words.window, words.shares
     included = len(counting.include.words) if isinstance(counting.include, WordList) else 0
     # Tasks' words are of every frequency, so they are taken to lie evenly over log rank.

@@ -33,7 +33,7 @@ def mean_scores(scores: xr.Dataset) -> pd.DataFrame:
 
 def by_split(scores: xr.Dataset) -> pd.DataFrame:
     """Each split's own score, with its 95% interval."""
-    return _table(scores[["score", "low", "high", *_carried(scores)]])
+    return _table(scores[["score", "low", "high", *_extra_variables(scores)]])
 
 
 def peak(scores: xr.Dataset) -> pd.DataFrame:
@@ -45,22 +45,22 @@ def peak(scores: xr.Dataset) -> pd.DataFrame:
     at_peak = scores["dims"] == found["dims"]
     peaks = xr.Dataset(
         {name: smooth(scores[name]).where(at_peak).mean("dims") for name in ("low", "high")}
-        | {name: scores[name].where(at_peak).mean("dims") for name in _carried(scores)}
+        | {name: scores[name].where(at_peak).mean("dims") for name in _extra_variables(scores)}
         | {name: scores[name].max("dims") for name in [BY_METADATA] if name in scores}
         | {"score": found.smoothed_on_test},
         attrs=scores.attrs,
     )
-    return _tuned(_means(peaks).assign(held_out=_held_out(scores, ["dims"])))
+    return _tuned_table(_means(peaks).assign(held_out=_held_out(scores, ["dims"])))
 
 
 def best(scores: xr.Dataset, *, along: str) -> pd.DataFrame:
     """Each curve `along` one view setting, with the others fixed where its mean peaks."""
     means, swept = _means(scores), _swept(scores)
     others = [name for name in swept if name != along]
-    tuned = _at(means, _best_view(means.score, swept)[others])
+    tuned = _at_views(means, _best_view(means.score, swept)[others])
     if scores.sizes["task"] > 1:
-        tuned["held_out"] = _at(means.score, choose(means, "tasks", swept)[others])
-    return _tuned(tuned.assign(_best_view(means.score, swept)[others]))
+        tuned["held_out"] = _at_views(means.score, choose(means, "tasks", swept)[others])
+    return _tuned_table(tuned.assign(_best_view(means.score, swept)[others]))
 
 
 def top_mean(scores: xr.Dataset, *, n: int = 3) -> pd.DataFrame:
@@ -99,12 +99,12 @@ def paired_tests(scores: xr.Dataset, *, between: str, against: Any = None) -> pd
         raise SettingError(f"{between} has no value {against}, as the corpus is too small for it.")
     pairs = [(second, first) for first, second in combinations(labels, 2)]
     pairs = pairs if against is None else [(each, against) for each in labels if each != against]
-    means, tested = across_splits(scores)["mean"], scores[["score", *_carried(scores)]]
+    means, tested = across_splits(scores)["mean"], scores[["score", *_extra_variables(scores)]]
     chosen = {FIXED: tested}
     if swept:
-        chosen = {TUNED: _at(tested, _best_view(means, swept))}
+        chosen = {TUNED: _at_views(tested, _best_view(means, swept))}
         if scores.sizes["task"] > 1:
-            chosen[HELD_OUT] = _at(tested, choose(means, "tasks", swept)[swept])
+            chosen[HELD_OUT] = _at_views(tested, choose(means, "tasks", swept)[swept])
     families = {}
     for choice, values in chosen.items():
         tests = {}
@@ -129,7 +129,7 @@ def held_out(vectors: Sequence[Vectors], tasks: Sequence[Task], **settings: Any)
     means = _means(evaluate(vectors, tasks, **settings)).score
     swept = _swept(means)
     tuned = _best_view(means, swept)
-    ways = {TUNED: tuned.assign(score=_at(means, tuned))}
+    ways = {TUNED: tuned.assign(score=_at_views(means, tuned))}
     if "dims" in swept:
         ways["smoothed, tuned on test"] = choose(means, "smoothed").rename(smoothed_on_test="score")
     if len(tasks) > 1:
@@ -149,7 +149,7 @@ def _swept(scores: xr.Dataset | xr.DataArray) -> list[str]:
     return [name for name in AXES if name in scores.sizes]
 
 
-def _carried(scores: xr.Dataset) -> list[str]:
+def _extra_variables(scores: xr.Dataset) -> list[str]:
     return [name for name in ("coverage", "tokens") if name in scores]
 
 
@@ -157,7 +157,7 @@ def _means(scores: xr.Dataset) -> xr.Dataset:
     # One split is compared with no other, so its scores may skip unknown words.
     across = across_splits(scores if scores.sizes["split"] > 1 else scores.score.drop_attrs())
     interval = scores[["low", "high"]].mean("split").where(across.splits == 1)
-    rest = {name: scores[name].mean("split") for name in _carried(scores)}
+    rest = {name: scores[name].mean("split") for name in _extra_variables(scores)}
     error = across.error
     if BY_METADATA in scores:
         error = error.where(scores[BY_METADATA].count("split") == 0)
@@ -174,10 +174,12 @@ def _best_view(means: xr.DataArray, swept: Sequence[str]) -> xr.Dataset:
     """The settings of the highest score. Among equals, the first."""
     places = means.fillna(-np.inf).argmax(swept)
     assert isinstance(places, dict)
-    return xr.Dataset({n: at.copy(data=means[n].values[at.values]) for n, at in places.items()})
+    return xr.Dataset(
+        {n: place.copy(data=means[n].values[place.values]) for n, place in places.items()}
+    )
 
 
-def _at(scores: Any, views: xr.Dataset) -> Any:
+def _at_views(scores: Any, views: xr.Dataset) -> Any:
     """`scores` at the settings that `views` gives for each cell, or NaN where it gives none."""
     for name, values in views.items():
         places = np.searchsorted(scores[name].values, values.fillna(0).values)
@@ -193,5 +195,5 @@ def _table(results: xr.Dataset) -> pd.DataFrame:
     return table[table.score.notna()].dropna(axis=1, how="all")
 
 
-def _tuned(results: xr.Dataset) -> pd.DataFrame:
+def _tuned_table(results: xr.Dataset) -> pd.DataFrame:
     return _table(results).rename(columns={"score": "tuned_on_test"})

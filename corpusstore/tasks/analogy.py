@@ -21,8 +21,7 @@ Singles = NDArray[np.float32]
 # The credit and the chosen target for each question.
 Answers = tuple[NDArray[np.float64], Numbers]
 
-# Questions in one task.
-QUESTIONS = 10_000
+QUESTIONS_PER_TASK = 10_000
 # Candidates whose cosines with all question words stay in the core's cache.
 _TILE = 256
 # Levy and Goldberg's guard against division by 0, at gensim's value.
@@ -33,7 +32,9 @@ _BYTES_TO_SCAN, _BYTES_PER_WORD = 100_000_000, 150_000
 
 def working_bytes(questions: Numbers) -> int:
     """What one of the tasks for these questions holds."""
-    words = max(len(np.unique(questions[some])) for some in batches(len(questions), QUESTIONS))
+    words = max(
+        len(np.unique(questions[some])) for some in batches(len(questions), QUESTIONS_PER_TASK)
+    )
     return _BYTES_TO_SCAN + _BYTES_PER_WORD * words
 
 
@@ -42,7 +43,7 @@ def add_analogies(
 ) -> list[Key]:
     """Add tasks that each answer some of `questions`, whose rows are the targets a, b, c and d."""
     solve = partial(_solve, open_space, method == "3cosmul", run)
-    parts = batches(len(questions), QUESTIONS)
+    parts = batches(len(questions), QUESTIONS_PER_TASK)
     return [graph.add("analogy", partial(solve, questions[some])) for some in parts]
 
 
@@ -74,14 +75,16 @@ def _solve(
                 terms += 1
                 terms /= 2
             own = candidates[0][tile].astype(np.intp)
-            _offer(terms, own, places.reshape(-1, 3), asked, multiply, best, right, ties, chosen)
+            _update_best(
+                terms, own, places.reshape(-1, 3), asked, multiply, best, right, ties, chosen
+            )
     credit, answers = np.full(len(questions), np.nan), np.zeros(len(questions), np.intp)
     credit[covered], answers[covered] = ((right == best) & (ties > 0)) / ties.clip(1), chosen
     return credit, answers
 
 
 @kernel
-def _offer(
+def _update_best(
     terms: Singles,
     candidates: Numbers,
     places: Numbers,

@@ -47,7 +47,7 @@ def parse_choices(
             problem = f"has {len(keys):,} answers for {len(items):,} questions"
             raise InputError(f"{answers} {problem}; give one a line, and start a title with '# '")
     for item, (line, key) in zip(items, keys, strict=False):
-        item[1:] = _answer_first(item[1:], key, may_be_apart=not answers)
+        item[1:] = _answer_first(item[1:], key, may_be_unlisted=not answers)
         if len(item) < 3 or not item[0]:
             problem = f"{key!r} is not the answer to a target with several choices"
             raise line_error(answers or table.path, line, problem, "give its word or its letter")
@@ -67,11 +67,11 @@ def _parse_lettered(table: TaskTable) -> Items:
     return items
 
 
-def _answer_first(options: list[str], key: str, may_be_apart: bool) -> list[str]:
+def _answer_first(options: list[str], key: str, may_be_unlisted: bool) -> list[str]:
     """The options with the answer first, or an empty list if `key` names no answer.
 
-    `key` is an option or its letter. If `may_be_apart`, it may also be a word that is not among the
-    options, which are then all distractors.
+    `key` is an option or its letter. If `may_be_unlisted`, it may also be a word that is not among
+    the options, which are then all distractors.
     """
     wanted, *folded = (normalize("NFC", word).casefold() for word in [key, *options])
     letter = wanted.strip("().")
@@ -80,7 +80,7 @@ def _answer_first(options: list[str], key: str, may_be_apart: bool) -> list[str]
     elif re.fullmatch("[a-z]", letter):
         place = ord(letter) - ord("a")
     else:
-        is_word = may_be_apart and key and not key.isdecimal()
+        is_word = may_be_unlisted and key and not key.isdecimal()
         return [key, *filter(None, options)] if is_word else []
     if place >= len(options) or not options[place]:
         return []

@@ -13,7 +13,7 @@ from corpusstore.vectors.space import Numbers
 
 TRIALS = 10
 # A smaller gain may be rounding, on which two moves could undo each other for ever.
-_LEAST_GAIN = 1e-9
+_MIN_GAIN = 1e-9
 
 
 def direct(cosines: Values, count: int, random: np.random.Generator) -> Numbers:
@@ -57,13 +57,13 @@ def _optimise_clusters(
         # Of each cluster's sum: its dot product with every word, its squared length, its length.
         dots, squares, lengths = np.zeros((count, size)), np.zeros(count), np.zeros(count)
         sizes = np.zeros(count)
-        is_dealt, still, step = False, 0, 0
-        while still < size:
+        is_assigned, unmoved, step = False, 0, 0
+        while unmoved < size:
             word = orders[trial, step]
             own, old, new = cosines[word, word], clusters[word], step % count
-            if is_dealt:
+            if is_assigned:
                 left = max(squares[old] - 2 * dots[old, word] + own, 0.0)
-                new, best = old, lengths[old] - np.sqrt(left) + _LEAST_GAIN
+                new, best = old, lengths[old] - np.sqrt(left) + _MIN_GAIN
                 for other in range(count if sizes[old] > 1 else 0):
                     # Compared as squares, which spares a root for each cluster that is no better.
                     joined, needed = (
@@ -72,9 +72,9 @@ def _optimise_clusters(
                     )
                     if other != old and (needed < 0 or joined > needed * needed):
                         new, best = other, np.sqrt(max(joined, 0.0)) - lengths[other]
-                still = still + 1 if new == old else 0
+                unmoved = unmoved + 1 if new == old else 0
             for cluster, sign in ((old, -1.0), (new, 1.0)):
-                if (new != old) if is_dealt else sign > 0:
+                if (new != old) if is_assigned else sign > 0:
                     squares[cluster] += sign * 2 * dots[cluster, word] + own
                     lengths[cluster] = np.sqrt(max(squares[cluster], 0.0))
                     sizes[cluster] += sign
@@ -83,7 +83,7 @@ def _optimise_clusters(
             clusters[word] = new
             step += 1
             if step == size:
-                is_dealt, step = True, 0
+                is_assigned, step = True, 0
         criteria[trial] = 0
         for length in lengths:
             criteria[trial] += length

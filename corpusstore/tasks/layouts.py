@@ -48,8 +48,8 @@ class TaskFile:
     @property
     def participants(self) -> list[Path]:
         """The MATLAB files in this folder, or the path itself if it is such a file."""
-        held = [self.path / each for each in sorted(glob("*.mat", root_dir=self.path))]
-        return held or [self.path] * (self.path.suffix.lower() == ".mat")
+        inside = [self.path / each for each in sorted(glob("*.mat", root_dir=self.path))]
+        return inside or [self.path] * (self.path.suffix.lower() == ".mat")
 
 
 class TaskItems(NamedTuple):

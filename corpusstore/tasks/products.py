@@ -55,7 +55,7 @@ class WordRows:
         rows = rows.tocsc() if self.values is None else rows
         return replace(self, rows=rows, floors=self.floors[places])
 
-    def running(
+    def running_products(
         self, pairs: Numbers | None, power: float, drop: int, stops: Sequence[int]
     ) -> Iterator[tuple[Values, Values]]:
         """The products and the lengths, over the dimensions from `drop` to each rising stop.
@@ -65,7 +65,7 @@ class WordRows:
         """
         count = len(self.floors)
         dots = np.zeros((count, count) if pairs is None else pairs[:, 1:].shape)
-        squares, held, start = np.zeros(count), np.zeros(count), drop
+        squares, captured, start = np.zeros(count), np.zeros(count), drop
         for stop in stops:
             while start < stop * self.sides:
                 # Rarer contexts are emptier, so their slabs can be wider.
@@ -73,12 +73,12 @@ class WordRows:
                 columns = slice(start, start := min(start + width, stop * self.sides))
                 slab = self.rows[:, columns]
                 if self.values is not None:
-                    held += np.square(slab) @ np.square(self.values[columns])
+                    captured += np.square(slab) @ np.square(self.values[columns])
                     slab = slab * self.values[columns] ** power
                 for part in _dense_where_faster(slab, pairs):
                     squares += _row_products(part, part)
                     dots += _products(part, pairs)
-            present = (squares > 0) & (held >= np.square(self.floors))
+            present = (squares > 0) & (captured >= np.square(self.floors))
             yield dots, np.sqrt(np.where(present, squares, np.nan))
 
 
@@ -101,7 +101,9 @@ def _dense_where_faster(slab: Any, pairs: Numbers | None) -> Iterator[Any]:
     elif pairs is not None or slab.nnz < _SPARSE * np.prod(slab.shape):
         yield slab.tocsr()
     else:
-        yield from (slab[:, at : at + SLAB].toarray() for at in range(0, slab.shape[1], SLAB))
+        yield from (
+            slab[:, first : first + SLAB].toarray() for first in range(0, slab.shape[1], SLAB)
+        )
 
 
 def _row_products(first: Any, second: Any) -> Values:

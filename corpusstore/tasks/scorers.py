@@ -54,8 +54,8 @@ def distance(task: Task, settings: ScoreSettings) -> ItemScorer:
     controls = np.ones((len(targets), len(task.words)), bool)
     controls[pairs, targets] = controls[pairs, partners] = False
     if settings.controls and settings.controls < len(task.words):
-        lots = np.random.default_rng(settings.task_seed).random(controls.shape) + ~controls
-        controls &= lots < np.sort(lots)[:, settings.controls, None]
+        draws = np.random.default_rng(settings.task_seed).random(controls.shape) + ~controls
+        controls &= draws < np.sort(draws)[:, settings.controls, None]
 
     def score_items(gram: Values, lengths: Values) -> ItemScores:
         cosines = gram[targets] / lengths

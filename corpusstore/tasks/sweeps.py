@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 AXES = "power", "drop", "dims"
 # Stands for all the dimensions that remain.
 ALL = 0
-# What is kept of each view's marks, given the task and the policy for unknown words.
-Digest = Callable[[Task, ItemScores, str], Any]
+# Reduces a view's item scores to what is kept, given the task and the policy for unknown words.
+Summariser = Callable[[Task, ItemScores, str], Any]
 # The most steps that score one task, since Dask holds some memory for each.
-_SCORE_STEPS = 64
+_MAX_SCORE_STEPS = 64
 _FLOAT64 = 8
 # Tasks that compare all their words hold this much for each pair of them.
 _BYTES_PER_PAIR = 40
@@ -93,18 +93,20 @@ def add_scoring(
     places: Numbers,
     views: Sequence[View],
     settings: ScoreSettings,
-    digest: Digest,
+    summarise: Summariser,
     run: Run,
 ) -> list[Key]:
     """Add the steps select → score for one task, whose words are at `places` in the `WordRows`
-    that the step `rows` gives. End to end, the score steps' results are the digests of `views`."""
+    that the step `rows` gives. Joined, the score steps' results are the summaries of `views`."""
     selected = graph.add("select", partial(WordRows.take, places=places), rows)
     passes = [list(own) for _, own in groupby(views, lambda view: (view.power, view.drop))]
 
     def score(some: Sequence[list[View]], own: WordRows) -> list[Any]:
-        return [each for one in some for each in _one_pass(task, one, settings, digest, run, own)]
+        return [
+            each for one in some for each in _score_pass(task, one, settings, summarise, run, own)
+        ]
 
-    parts = batches(len(passes), len(passes) // _SCORE_STEPS + 1)
+    parts = batches(len(passes), len(passes) // _MAX_SCORE_STEPS + 1)
     return [graph.add("score", partial(score, passes[some]), selected) for some in parts]
 
 
@@ -117,24 +119,24 @@ def working_bytes(task: Task) -> int:
     return slabs + _BYTES_PER_PAIR * pairs + (_BYTES_FOR_RECORDINGS if task.recordings else 0)
 
 
-def _one_pass(
+def _score_pass(
     task: Task,
     views: Sequence[View],
     settings: ScoreSettings,
-    digest: Digest,
+    summarise: Summariser,
     run: Run,
     rows: WordRows,
 ) -> list[Any]:
-    """The digests of views that differ only in their dims, which rise."""
+    """The summaries of views that differ only in their dims, which rise."""
     kind, (power, drop, _) = TASK_KINDS[task.kind], views[0]
     assert kind.scorer
     score_items = kind.scorer(task, settings)
     rank = rows.rows.shape[1] // rows.sides
     stops = [min(drop + view.dims, rank) if view.dims else rank for view in views]
-    sums = rows.running(task.items if kind.within_items else None, power, drop, stops)
-    digests = [digest(task, score_items(*each), settings.unknown) for each in sums]
-    run.advance(len(digests))
-    return digests
+    sums = rows.running_products(task.items if kind.within_items else None, power, drop, stops)
+    summaries = [summarise(task, score_items(*each), settings.unknown) for each in sums]
+    run.advance(len(summaries))
+    return summaries
 
 
 def dataset(
@@ -178,10 +180,10 @@ def score_arrays(
         raise SettingError("Analogies need a whole vocabulary; score them with evaluate().")
     places = dict(zip(words, range(len(words)), strict=True))
 
-    def spell(word: str) -> str:
+    def form_of(word: str) -> str:
         return word if word in places else word.lower()
 
-    tasks = [task.merged(partial(map, spell)) for task in tasks]
+    tasks = [task.merged(partial(map, form_of)) for task in tasks]
     # The last row, which is empty, stands for unknown words.
     padded = np.vstack([np.nan_to_num(matrix), np.zeros(len(values))])
     rows = WordRows(padded, values, np.zeros(len(padded)))
@@ -191,7 +193,7 @@ def score_arrays(
         given = graph.add("rows", lambda: rows)
         steps = []
         for task in tasks:
-            own = np.array([places.get(spell(word), -1) for word in task.words])
+            own = np.array([places.get(form_of(word), -1) for word in task.words])
             steps.append(add_scoring(graph, given, task, own, views, chosen, scoring.score, run))
         outputs = run.compute(graph)
     found = [[score for key in keys for score in outputs[key]] for keys in steps]

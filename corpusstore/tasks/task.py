@@ -59,13 +59,13 @@ class Task:
         """The distinct values of `truth`, and each item's number among them."""
         return np.unique(self.truth, return_inverse=True)
 
-    def merged(self, spell: Callable[[Sequence[str]], Iterable[str]]) -> Self:
-        """The task with words merged that the corpus spells alike, such as those of one stem."""
-        spellings = list(spell(self.words))
-        written = dict(zip(spellings[::-1], self.words[::-1], strict=True))
+    def merged(self, normalise: Callable[[Sequence[str]], Iterable[str]]) -> Self:
+        """The task with words merged that have one form in the corpus, such as one stem."""
+        forms = list(normalise(self.words))
+        written = dict(zip(forms[::-1], self.words[::-1], strict=True))
         # Sorted, so that random trials do not depend on the order of the file.
-        places = {spelling: place for place, spelling in enumerate(sorted(written))}
-        moved = np.array([*map(places.__getitem__, spellings), -1])
+        places = {form: place for place, form in enumerate(sorted(written))}
+        moved = np.array([*map(places.__getitem__, forms), -1])
         return replace(self, words=tuple(map(written.__getitem__, places)), items=moved[self.items])
 
     def item_names(self) -> list[str]:

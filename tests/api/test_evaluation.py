@@ -104,7 +104,7 @@ def test_items_average_to_the_score(topics, tasks, unknown):
 @pytest.mark.filterwarnings("ignore:Call to deprecated `init_sims`")
 @pytest.mark.parametrize("rows", [False, True])
 def test_analogies_equal_gensims(gensim, store, monkeypatch, rows):
-    monkeypatch.setattr(analogy, "QUESTIONS", 70)
+    monkeypatch.setattr(analogy, "QUESTIONS_PER_TASK", 70)
     monkeypatch.setattr(analogy, "_TILE", 16)
     rng = random.Random(0)
     corpus = cs.ingest(store, [" ".join(f"x{rng.randrange(80)}" for _ in range(4000))])

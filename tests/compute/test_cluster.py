@@ -169,7 +169,7 @@ def test_scores_equal_the_local_ones_and_the_client_reads_no_row(
     expected = cs.evaluate(vectors, tasks, store="local", quiet=True, **sweep)
     items = evaluate_items(vectors, tasks[0], quiet=True)
     assert expected.score.notnull().all()
-    monkeypatch.setattr(WordRows, "running", None)
+    monkeypatch.setattr(WordRows, "running_products", None)
     monkeypatch.setattr(WordRows, "of", None)
     monkeypatch.setattr(Space, "scan", None)
     into = {"store": "shared"} if vectors.result.location.writable else {}
@@ -187,7 +187,7 @@ def test_a_pipeline_scores_on_the_cluster(inputs, remote, monkeypatch):
         return done.scores["s"].score.values
 
     expected = scores("local", quiet=True)
-    monkeypatch.setattr(WordRows, "running", None)
+    monkeypatch.setattr(WordRows, "running_products", None)
     assert np.isfinite(expected).all()
     np.testing.assert_allclose(scores("shared", **remote), expected, atol=0.01)
 

@@ -23,7 +23,7 @@ from corpusstore.settings.scoring import ScoreSettings, SweepSettings
 from corpusstore.tasks import sweeps
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.products import WordRows, bytes_per_word, rank_of
-from corpusstore.tasks.sweeps import ALL, Digest, Sweep, View
+from corpusstore.tasks.sweeps import ALL, Summariser, Sweep, View
 from corpusstore.tasks.task import Task
 from corpusstore.vectors.space import Numbers, Space
 
@@ -36,8 +36,8 @@ _FEW_SCORES = 500
 _MAX_SPLITS_PER_WORKER, _MAX_STEPS = 4, 1000
 _log = logging.getLogger("corpusstore")
 
-# For a split's label and a task, the digest of each view.
-Digests = dict[tuple[str, Task], list[Any]]
+# For a split's label and a task, the summary of each view.
+Summaries = dict[tuple[str, Task], list[Any]]
 
 
 @dataclass(frozen=True)
@@ -98,8 +98,8 @@ class Scorer:
             space.label: rank_of(space) for space in self._with_view(View(0, 0, ALL)).parts(split)
         }
 
-    def results(self, digest: Digest) -> Iterator[tuple[str, str, View, Any]]:
-        """The digest of the item scores of each split, task and view."""
+    def results(self, summarise: Summariser) -> Iterator[tuple[str, str, View, Any]]:
+        """The summary of the item scores of each split, task and view."""
         from corpusstore.compute.run import Run
 
         words = _TaskWords.of(self.tasks, self.model.labels)
@@ -109,8 +109,8 @@ class Scorer:
             if total > _FEW_SCORES or words.analogies or any(t.recordings for t in words.tasks):
                 run.begin("Scoring", total)
             for labels, rows_bytes in self._batches(words, run):
-                found = self._score_analogies(labels, words, digest, run)
-                found |= self._score_rows(labels, rows_bytes, words, digest, run)
+                found = self._score_analogies(labels, words, summarise, run)
+                found |= self._score_rows(labels, rows_bytes, words, summarise, run)
                 for label, task in product(labels, words.tasks):
                     for view, each in zip(views[label], found[label, task], strict=True):
                         yield label, task.name, view, each
@@ -137,8 +137,13 @@ class Scorer:
         yield labels, total
 
     def _score_rows(
-        self, labels: Sequence[str], rows_bytes: int, words: _TaskWords, digest: Digest, run: Run
-    ) -> Digests:
+        self,
+        labels: Sequence[str],
+        rows_bytes: int,
+        words: _TaskWords,
+        summarise: Summariser,
+        run: Run,
+    ) -> Summaries:
         """The graph rows → select → score, which reads each split's rows once for all tasks."""
         if not words.places:
             return {}
@@ -149,7 +154,7 @@ class Scorer:
             views = self.sweep.views(self.ranks[label])
             for task, places in words.places.items():
                 steps[label, task] = sweeps.add_scoring(
-                    graph, rows, task, places, views, self.settings, digest, run
+                    graph, rows, task, places, views, self.settings, summarise, run
                 )
         outputs = run.compute(graph)
         return {
@@ -157,8 +162,8 @@ class Scorer:
         }
 
     def _score_analogies(
-        self, labels: Sequence[str], words: _TaskWords, digest: Digest, run: Run
-    ) -> Digests:
+        self, labels: Sequence[str], words: _TaskWords, summarise: Summariser, run: Run
+    ) -> Summaries:
         """The graph analogy → score, which searches the whole vocabulary for each view."""
         if not words.analogies:
             return {}
@@ -170,7 +175,9 @@ class Scorer:
         def score(task: Task, *parts: analogy.Answers) -> Any:
             found = analogy.item_scores(parts)
             run.advance()
-            return digest(task, found._replace(answers=vocabulary[found.answers]), settings.unknown)
+            return summarise(
+                task, found._replace(answers=vocabulary[found.answers]), settings.unknown
+            )
 
         graph, steps = Graph(), defaultdict(list)
         for label, (task, questions) in product(labels, words.analogies.items()):
