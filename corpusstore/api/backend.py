@@ -1,6 +1,6 @@
 """The xarray backend: `xr.open_datatree("work.zarr", engine="corpusstore")`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -12,6 +12,7 @@ from xarray.core import indexing
 from corpusstore.api.handles import Counts, Vectors, Weights
 from corpusstore.api.store import open_store
 from corpusstore.api.views import cubes
+from corpusstore.api.views.reopening import Groups, ensure_new_names
 from corpusstore.api.views.selections import Selection
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.weights import WeightSettings
@@ -53,11 +54,11 @@ class Backend(BackendEntrypoint):
         below = {path: make for path, make in groups.items() if path.is_relative_to(top)}
         if group and not below:
             raise SelectionError(f"There is no group {group!r}; use {list(map(str, groups))}.")
+        datasets = _datasets(
+            filename_or_obj, {str(path): make() for path, make in below.items()}, drop_variables
+        )
         return {"/": xr.Dataset()} | {
-            str("/" / path.relative_to(top)): make().drop_vars(
-                drop_variables or [], errors="ignore"
-            )
-            for path, make in below.items()
+            str("/" / path.relative_to(top)): datasets[str(path)] for path in below
         }
 
     def open_datatree(
@@ -77,17 +78,15 @@ class Backend(BackendEntrypoint):
                 filename_or_obj, drop_variables=drop_variables, group=group
             )["/"]
         found = select(open_store(filename_or_obj).location, "counts", None, {})
-        dataset = _matrices(
-            [Counts(name, result.as_kind(CountsResult)) for name, result in found.items()]
-        )
-        return dataset.drop_vars(drop_variables or [], errors="ignore")
+        matrices = _matrices([Counts(name, result) for name, result in found.items()])
+        return _datasets(filename_or_obj, {"/": matrices}, drop_variables)["/"]
 
 
-def _groups(address: Any) -> dict[PurePosixPath, Callable[[], xr.Dataset]]:
+def _groups(address: Any) -> dict[PurePosixPath, Callable[[], list[cubes.Cube]]]:
     """Such as /wiki/counts, or /wiki/counts_window_2 where a corpus has several."""
     location = open_store(address).location
     keys, results = keys_of(location, None), find_all(location)
-    groups: dict[PurePosixPath, Callable[[], xr.Dataset]] = {}
+    groups: dict[PurePosixPath, Callable[[], list[cubes.Cube]]] = {}
     for name, key in keys.items():
         for kind, title in (("counts", "counts"), ("factors", "vectors")):
             own = distinct(each for each in results if (each.origin, each.kind) == (key, kind))
@@ -111,16 +110,24 @@ def _node(label: str) -> str:
     return escaped if escaped.strip(".") else escaped.replace(".", "%2E") or "%"
 
 
-def _vectors(vectors: Vectors, split: str) -> xr.Dataset:
-    return _variables(cubes.of_vectors([vectors], None, split))
+def _vectors(vectors: Vectors, split: str) -> list[cubes.Cube]:
+    return [cubes.of_vectors([vectors], None, split)]
 
 
-def _matrices(counts: list[Counts]) -> xr.Dataset:
+def _matrices(counts: list[Counts]) -> list[cubes.Cube]:
     weights = [Weights(each.name, each.result, WeightSettings()) for each in counts]
-    return _variables(cubes.of_matrices("counts", counts), cubes.of_matrices("weights", weights))
+    return [cubes.of_matrices("counts", counts), cubes.of_matrices("weights", weights)]
 
 
-def _variables(*alike: cubes.Cube) -> xr.Dataset:
+def _datasets(address: Any, groups: Groups, dropped: Dropped) -> dict[str, xr.Dataset]:
+    ensure_new_names(address, groups)
+    return {
+        path: _variables(alike).drop_vars(dropped or [], errors="ignore")
+        for path, alike in groups.items()
+    }
+
+
+def _variables(alike: Sequence[cubes.Cube]) -> xr.Dataset:
     variables = {}
     for cube in alike:
         array, dimensions = _Array(cube), list(cube.coordinates)

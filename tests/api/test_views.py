@@ -1,4 +1,6 @@
+import os
 import pickle
+from functools import partial
 
 import dask.array as da
 import numpy as np
@@ -206,15 +208,33 @@ def test_xarray_opens_a_store_lazily(store, two, reads):
     assert_same(chunked.weights.sum("context"), store.weights("one").sum("context"))
 
 
-@pytest.mark.parametrize("is_remote", [False, True])
-def test_chunks_opened_before_and_after_a_recount_stay_apart(is_remote, request):
-    address = f"{request.getfixturevalue('s3_server')}/recounted" if is_remote else "recounted"
+def recount(address, text):
+    cs.count(cs.ingest(address, [text], name="text", replace=True), window=1, min_count=1)
+
+
+@pytest.mark.parametrize("group", [None, "text/counts"])
+def test_chunks_opened_before_and_after_a_recount_stay_apart(group):
     opened = []
     for text in "a b a", "a b a b a":
-        cs.count(cs.ingest(address, [text], name="text", replace=True), window=1, min_count=1)
-        opened.append(xr.open_dataset(address, engine="corpusstore").counts.chunk(target=1))
-    assert int((opened[1] - opened[0]).sum()) == 8 - 4
-    assert pickle.loads(pickle.dumps(opened[0])).sum() == 4
+        recount("recounted", text)
+        os.utime("recounted", (0, 0))  # A recount need not modify the top folder.
+        opened.append(xr.open_dataset("recounted", engine="corpusstore", group=group, chunks={}))
+    assert int((opened[1] - opened[0]).counts.sum()) == 8 - 4
+    assert pickle.loads(pickle.dumps(opened[0])).counts.sum() == 4
+
+
+def test_a_recount_on_a_server_is_opened_only_once_the_old_arrays_are_gone(s3_server):
+    address = f"{s3_server}/recounted"
+    reopen = partial(xr.open_datatree, address, engine="corpusstore", chunks={})
+    recount(address, "a b a")
+    before, again = reopen(), reopen()
+    recount(address, "a b a b a")
+    with pytest.raises(SelectionError, match="delete the old ones first"):
+        reopen()
+    view = cs.open_store(address).counts(window=1, min_count=1)
+    assert int((view - before["text/counts"].counts).sum()) == 8 - 4
+    del before, again
+    assert reopen()["text/counts"].counts.sum() == 8
 
 
 @pytest.mark.parametrize("kind", ["counts", "weights", "vectors", "backend"])

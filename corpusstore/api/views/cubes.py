@@ -29,11 +29,15 @@ class Layer:
     columns: Numbers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cube:
-    """Coordinates are the union over the corpora. Unless `comparable`, layers are read alone."""
+    """The stored results of these `keys`, with the union of their coordinates.
+
+    Unless they are `comparable`, layers are read alone.
+    """
 
     name: str
+    keys: list[str]
     coordinates: dict[str, NDArray[Any]]
     layers: dict[tuple[str, str], Layer]
     attributes: dict[str, Any]
@@ -77,7 +81,8 @@ def of_matrices(name: str, matrices: Sequence[Matrix]) -> Cube:
             (each.name, part.label): Layer(part.dense, rows, columns) for part in each.parts()
         }
     of_splits = split_coordinates(matrices, coordinates["split"].tolist())
-    return Cube(name, coordinates, layers, _shared_settings(matrices), of_splits)
+    keys = [each.key for each in matrices]
+    return Cube(name, keys, coordinates, layers, _shared_settings(matrices), of_splits)
 
 
 def of_vectors(models: Sequence[Vectors], align_to: str | None, split: str | None = None) -> Cube:
@@ -96,8 +101,8 @@ def of_vectors(models: Sequence[Vectors], align_to: str | None, split: str | Non
             columns = np.where(components < part.dims, components, -1)
             layers[each.name, part.label] = Layer(partial(_components, part), rows, columns)
     of_splits = split_coordinates(models, coordinates["split"].tolist())
-    attributes = _shared_settings(models)
-    return Cube("vectors", coordinates, layers, attributes, of_splits, align_to is not None)
+    keys, attributes = [each.key for each in models], _shared_settings(models)
+    return Cube("vectors", keys, coordinates, layers, attributes, of_splits, align_to is not None)
 
 
 def _components(part: SplitVectors, rows: Numbers, columns: Numbers) -> Dense:

@@ -17,12 +17,9 @@ from corpusstore.api.views.selections import Selection
 
 def data_array(cube: Cube) -> xr.DataArray:
     data = LazyArray(Selection.whole(cube))
-    array = xr.DataArray(
+    return xr.DataArray(
         data, cube.xarray_coordinates, list(cube.coordinates), cube.name, cube.attributes
     )
-    # Dask writes only its own arrays to files. Dividing by this factor gives xarray one to write.
-    array.encoding["scale_factor"] = 1.0
-    return array
 
 
 class LazyArray(NDArrayOperatorsMixin):
@@ -38,6 +35,16 @@ class LazyArray(NDArrayOperatorsMixin):
         self._name = f"{selection.cube.name}-{uuid.uuid4().hex}"
         meta = np.empty((0,) * selection.ndim)
         self._array = da.from_array(selection, selection.chunks, self._name, fancy=False, meta=meta)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """Like any transparent proxy, it passes `isinstance`, which Dask asks before it writes."""
+        return da.Array
+
+    def __reduce__(self) -> Any:
+        if self._is_unchanged:
+            return LazyArray, (self._selection,)
+        return self._array.__reduce__()
 
     # xarray looks for these three on the class, where `__getattr__` would not supply them.
 
@@ -87,9 +94,7 @@ class LazyArray(NDArrayOperatorsMixin):
         return self._array
 
     def __getattr__(self, name: str) -> Any:
-        """The Dask array's public attributes, such as `ndim`, `rechunk` and `transpose`."""
-        if name.startswith("_"):
-            raise AttributeError(name)
+        """The Dask array's other attributes, such as `ndim`, `rechunk` and `transpose`."""
         return getattr(self._array, name)
 
     def __len__(self) -> int:
@@ -170,7 +175,7 @@ def _is_simple(key: Any) -> bool:
 
 def _unwrap(value: Any) -> Any:
     """`value`, with each `LazyArray` in it replaced by its Dask array."""
-    if isinstance(value, LazyArray):
+    if type(value) is LazyArray:
         return value.to_dask_array()
     if isinstance(value, dict):
         return {name: _unwrap(each) for name, each in value.items()}
