@@ -1,5 +1,6 @@
 import os
 import pickle
+import re
 from functools import partial
 
 import dask.array as da
@@ -11,14 +12,15 @@ from reference import cells, topical_text
 import corpusstore as cs
 from corpusstore.api.views import selections
 from corpusstore.errors import BudgetError, SelectionError
-from corpusstore.matrix import writing
+from corpusstore.matrix import counts, writing
 from corpusstore.storage.location import Location
 
 
 @pytest.fixture
 def two(store, monkeypatch):
     """Counts of two corpora with other vocabularies and splits, in many blocks."""
-    monkeypatch.setattr(writing, "BLOCK_CELLS", 150)
+    monkeypatch.setattr(writing, "CELLS_IN_CHUNK", 150)
+    monkeypatch.setattr(counts, "BLOCK_CELLS", 150)
     monkeypatch.setattr(selections, "CHUNK_CELLS", 300)
     return [
         cs.count(cs.ingest(store, topical_text("abc"), name="one"), splits=2),
@@ -28,12 +30,12 @@ def two(store, monkeypatch):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The blocks of rows that have been read."""
+    """The numbers of the chunks of cells that have been read."""
     seen, read = set(), Location.read
 
-    def recording(location, path):
-        seen.update([path.rsplit("/", 2)[0]] if "/rows-" in path else [])
-        return read(location, path)
+    def recording(location, path, *span):
+        seen.update(map(int, re.findall(r"/data/c[./](\d+)$", path)))
+        return read(location, path, *span)
 
     monkeypatch.setattr(Location, "read", recording)
     return seen
@@ -101,16 +103,15 @@ def test_selections_and_reductions_equal_those_of_a_dense_array(store, two, quer
     assert_same(query(store.counts()).compute(), query(eager(two)))
 
 
-def test_selecting_a_row_reads_only_that_rows_block(store, two, reads):
+def test_selecting_a_row_reads_only_that_rows_chunks(store, two, reads):
     row = store.weights().copy().sel(corpus="one", split="1", target="a5")
     repr(row.sum())
     assert reads == set()
     row.compute()
-    (part,), number = two[0].parts("1"), two[0].targets.index("a5")
-    assert len(part.blocks) > 5
-    assert reads == {
-        block["path"] for block in part.blocks if block["start"] <= number < block["stop"]
-    }
+    stored, number = two[0].result, two[0].targets.index("a5")
+    start, stop = stored.indptr[1, number : number + 2].tolist()
+    assert stored.cells > 5 * 150
+    assert reads == set(range(start // 150, (stop - 1) // 150 + 1))
 
 
 def test_a_selection_shows_its_chunks_and_a_cell_has_a_truth_value(store, two):
@@ -132,22 +133,30 @@ def test_an_assignment_shows_in_later_selections(store, two):
     cube.loc[{"target": "a1"}] = -1
     cells = cube.sel(corpus="one", split="0", target=["a1", "a0"], context="b9")
     assert cells.values.tolist() == [-1, 0]
+    assert pickle.loads(pickle.dumps(cube)).sel(target="a1").max() == -1
 
 
 @pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning", "ignore:The data type")
-def test_a_selection_is_written_to_a_file_without_loading_it(store, two, monkeypatch):
+@pytest.mark.parametrize("encoding", [{}, {"counts": {"compressors": None}}])
+def test_a_selection_is_written_to_a_file_without_loading_it(store, two, monkeypatch, encoding):
     expected = eager(two)
     monkeypatch.setattr(selections, "available_memory", lambda: 20_000)
-    store.counts().to_zarr("dense.zarr")
+    store.counts().to_zarr("dense.zarr", encoding=encoding)
     assert_same(xr.open_zarr("dense.zarr").counts, expected)
 
 
-@pytest.mark.filterwarnings("ignore::zarr.errors.ZarrUserWarning", "ignore:The data type")
-def test_adding_zero_gives_the_plain_dask_array_that_some_calls_need(store, two):
-    plain = store.counts() + 0
-    assert type(plain.data) is da.Array
-    plain.to_zarr("dense.zarr", encoding={"counts": {"compressors": None}})
-    assert_same(xr.open_zarr("dense.zarr").counts, eager(two))
+def test_the_bare_array_goes_where_a_dask_array_does(store, two):
+    rows = store.counts("one").sel(corpus="one", split="0", context=["the", "of", "a1"]).data
+    expected = np.linalg.svd(np.asarray(rows), compute_uv=False)
+    np.testing.assert_allclose(da.linalg.svd(rows)[1], expected, atol=1e-9)
+    assert int(rows[0, 0]) == float(rows[0, 0]) == np.asarray(rows)[0, 0]
+
+
+def test_a_selection_is_written_as_netcdf_with_its_settings(store, two):
+    store.counts().to_netcdf("dense.nc", engine="h5netcdf")
+    written = xr.load_dataarray("dense.nc", engine="h5netcdf")
+    assert_same(written, eager(two))
+    assert (written.attrs["window"], written.attrs["shuffle"]) == (4, False)
 
 
 def test_the_bare_array_never_gives_another_shape_than_numpy_would(store, two):

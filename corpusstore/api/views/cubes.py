@@ -147,6 +147,8 @@ def _numbers(own: NDArray[np.object_], wanted: NDArray[np.object_]) -> Numbers:
 def _shared_settings(handles: Sequence[Labelled]) -> dict[str, Any]:
     # The setting `splits` is 1 under --split-by, however many splits that makes.
     first, *others = (each.settings | {"splits": len(each.splits)} for each in handles)
+    shared = [name for name in first if all(other.get(name) == first[name] for other in others)]
+    # NetCDF has no truth values.
     return {
-        name: value for name, value in first.items() if all(o.get(name) == value for o in others)
+        name: int(first[name]) if isinstance(first[name], bool) else first[name] for name in shared
     }

@@ -103,6 +103,12 @@ class LazyArray(NDArrayOperatorsMixin):
     def __bool__(self) -> bool:
         return bool(self._array)
 
+    def __int__(self) -> int:
+        return int(self._array)
+
+    def __float__(self) -> float:
+        return float(self._array)
+
     def __repr__(self) -> str:
         return repr(self._array)
 
