@@ -41,7 +41,7 @@ def test_a_file_that_is_imported_again_keeps_its_key_unless_it_has_changed(old, 
 def test_stored_scores_equal_fresh_ones_where_the_splits_have_different_views(old):
     def scores(**store):
         vectors = old.find_vectors("text")
-        was_stored = evaluation.is_stored(vectors, evaluation.load_tasks(TASKS), **SWEEP, **store)
+        was_stored = evaluation.is_stored(vectors, TASKS, **SWEEP, **store)
         return was_stored, pd.DataFrame(evaluation.scores(vectors, TASKS, **SWEEP, **store))
 
     found = {"format 1": scores(), "fresh": scores(store="new"), "format 2": scores(store="new")}
