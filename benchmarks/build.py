@@ -20,13 +20,9 @@ def build(corpus: str, tasks: Path, memory: str, *options: str) -> tuple[float, 
         )
         files = [tasks / f"{task}.txt" for task in FLOORS]
         scores = run(CORPUSSTORE, "evaluate", *files, "--store", store, "--output", "json").output
-        (manifest,) = Path(store).glob("results/counts-*/zarr.json")
-        (split,) = json.loads(manifest.read_bytes())["attributes"]["layout"]["splits"]
-    checksums = [
-        entry["checksum"]
-        for block in [split["margins"], *split["rows"]]
-        for entry in block["arrays"].values()
-    ]
+        (manifest,) = Path(store).glob("corpusstore/results/counts-*/record.json")
+        variables = json.loads(manifest.read_bytes())["variables"]
+    checksums = [checksum for array in variables.values() for checksum in array["checksums"]]
     by_task = {record["task"]: record["score"] for record in json.loads(scores)}
     return timed.seconds, timed.peak_bytes, by_task, checksums
 

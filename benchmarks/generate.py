@@ -43,10 +43,7 @@ class Text:
     def read(cls, *inputs: object) -> "Text":
         with TemporaryDirectory() as folder:
             corpus = StoredCorpus(cs.ingest(folder, *inputs, name="text", quiet=True).result)
-            tokens, starts = (
-                np.concatenate([corpus.result.read(block, name) for block in corpus.token_blocks])
-                for name in ("token", "segment")
-            )
+            tokens, starts = corpus.result.token[:], corpus.result.segment_start[:]
             words = corpus.commonest(corpus.vocabulary_size).tolist()
         ends = np.zeros(len(tokens), bool)
         ends[starts - 1] = True
@@ -143,10 +140,10 @@ def growth_of(paths: list[Path]) -> dict[str, int]:
     """The distinct words, and the cells among the commonest 50,000."""
     with TemporaryDirectory() as folder:
         corpus = cs.ingest(folder, *paths, name="text", quiet=True)
-        found = {"words": corpus.result.facts["words"]}
+        found = {"words": corpus.result.words}
         for window in (1, 4):
             counts = cs.count(corpus, window=window, targets=50_000, quiet=True)
-            found[f"cells at window {window}"] = counts.result.facts["cells"]
+            found[f"cells at window {window}"] = counts.result.cells
     return found
 
 

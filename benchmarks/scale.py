@@ -59,7 +59,7 @@ class Watcher(threading.Thread):
 
 def measure(name: str, words: list[object], budget: int, store: Path) -> bool:
     options = "--store", store, "--memory", f"{budget}GB", "--quiet", "--output", "json"
-    is_fresh = not any(store.glob("data/*/.run"))
+    is_fresh = not any(store.glob("*/*/.run"))
     watcher = Watcher(store.parent)
     before, used = size_of(store), sum(os.times()[2:4])
     watcher.start()

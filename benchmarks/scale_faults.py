@@ -19,7 +19,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import psutil
-from corpusstore.storage.blocks import blocks_in
 from numpy.typing import NDArray
 from scale import COMMAND
 from timing import report, run
@@ -68,7 +67,7 @@ def agree(result: Result, expected: Result) -> bool:
             for a, b in pairs
         )
     found, wanted = (
-        [{name: it["checksum"] for name, it in b["arrays"].items()} for b in blocks_in(each.layout)]
+        {name: array.record["checksums"] for name, array in each.variables.items()}
         for each in (result, expected)
     )
     return found == wanted
@@ -102,11 +101,11 @@ def attempt(command: list[str], store: Path, fault: str, after: float, expected:
             time.sleep(0.01)
         FAULTS[fault](process)
         said = process.communicate()[1].decode().strip()
-    left, was_saved = results(store), any(store.glob("data/*/.run/saved/[!.]*"))
+    left, was_saved = results(store), any(store.glob("*/*/.run/saved/[!.]*"))
     is_whole = left == before or (left[:-1] == before and agree(left[-1], expected))
     run(*COMMAND, "verify", "--store", store, "--quiet")
     seconds = spent(*command)
-    is_tidy = len(list(store.glob("data/*-*"))) == len(results(store)) == len(before) + 1
+    is_tidy = len(list(store.glob("*/*-*"))) == len(results(store)) == len(before) + 1
     is_sound = is_whole and is_tidy and agree(results(store)[-1], expected)
     is_sound &= len(said.splitlines()) <= 1
     verdict = "the same result" if is_sound else "FAILED"

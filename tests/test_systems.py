@@ -17,7 +17,7 @@ import corpusstore as cs
 from corpusstore import display
 from corpusstore.cli.main import main
 from corpusstore.errors import StoreError
-from corpusstore.storage import staging
+from corpusstore.storage import manifests, records, staging
 from corpusstore.storage.location import Location
 from corpusstore.text.formats.ngram_names import is_bookkeeping, ngram_format
 
@@ -50,7 +50,8 @@ def test_a_stage_leaves_no_claim_and_its_result_can_be_removed(open_files_stay, 
     assert not list(Path().rglob(".run"))
     assert cs.clean(store).empty
     run(f"rm {counts.name} --yes")
-    assert store.location.children("data") == store.location.children("results") == []
+    assert store.location.children() == ["corpusstore"]
+    assert store.location.children("corpusstore/results") == []
 
 
 def test_a_published_site_does_not_name_the_machine(open_files_stay, count, run, monkeypatch):
@@ -121,11 +122,12 @@ def test_a_removed_result_returns_beside_a_stray_file_without_hard_links(store, 
     monkeypatch.setattr(Path, "hardlink_to", refuse)
     corpus = cs.ingest(store, topical_text(lines=20))
     expected = cells(counts := cs.count(corpus))
-    (stray := store.location.folder / "results" / f"counts-{counts.key}" / ".DS_Store").touch()
+    record = manifests.record_of("counts", counts.key)
+    (stray := store.location.folder / record / ".DS_Store").touch()
     cs.remove(store, counts)
     assert cells(cs.count(corpus)) == expected
     assert stray.exists()
-    store.location.create(f"results/counts-{counts.key}", {"from": "a slower rival"})
+    records.create(store.location, record, {"from": "a slower rival"})
     assert cells(store.find_counts()) == expected
 
 

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a serial loop that lets other Dask threads run, and cache it on disk."""
     return numba.njit(function, nogil=True, cache=True, error_model="numpy")
 

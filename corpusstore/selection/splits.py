@@ -34,13 +34,15 @@ def places_of_splits(every: Sequence[str], wanted: Sequence[str]) -> list[int]:
     return [places[label] for label in dict.fromkeys(wanted or every)]
 
 
-def choose_splits(splits: Sequence[Split], label: str | int | None) -> list[Split]:
+def choose_splits[Split: _Labelled](
+    splits: Sequence[Split], label: str | int | None
+) -> list[Split]:
     """The split with this label, or all."""
     wanted = [] if label is None else [str(label)]
     return [splits[place] for place in places_of_splits([it.label for it in splits], wanted)]
 
 
-def choose_split(splits: Sequence[Split], label: str | int | None) -> Split:
+def choose_split[Split: _Labelled](splits: Sequence[Split], label: str | int | None) -> Split:
     first, *others = choose_splits(splits, label)
     if others:
         labels = abbreviated_list(split.label for split in splits)

@@ -139,7 +139,7 @@ def keys_of(location: Location, corpus: Names) -> dict[str, str]:
     return {subject.address: subject.origin for subject in subjects(location, corpus)}
 
 
-def by_name(given: Mapping[str, Named]) -> dict[str, Named]:
+def by_name[Named: _HasName](given: Mapping[str, Named]) -> dict[str, Named]:
     """Under their corpora's names, or as they were given if one corpus stands there twice."""
     named = {each.name: each for each in given.values()}
     return named if len(named) == len(given) else dict(given)

@@ -20,7 +20,7 @@ _PAUSES = 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2
 Outcome = TypeVar("Outcome")
 
 
-def retry_while_held(action: Callable[[], Outcome]) -> Outcome:
+def retry_while_held[Outcome](action: Callable[[], Outcome]) -> Outcome:
     """Windows refuses to move or delete what a virus scanner, an indexer or a reader has open."""
     for pause in _PAUSES:
         with suppress(PermissionError):

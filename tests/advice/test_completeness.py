@@ -36,7 +36,9 @@ _ADVICE = re.compile(
     r"|\{(option|format_option)\(|(give|add) \{options?\}|set \{\w+_VARIABLE"
     r"|(add|use|with) [\w.(]+(=|\(\))"  # Python's keywords and functions.
 )
-_HELP_AND_NOTICES = re.compile(r"click\.(option|argument)|_Option|declare|(\w+\.)?say|_log\.\w+")
+_HELP_AND_NOTICES = re.compile(
+    r"click\.(option|argument)|_Option|declare|variable|(\w+\.)?say|_log\.\w+"
+)
 
 
 def strings_in(node, skipped):

@@ -103,7 +103,7 @@ def test_an_existing_file_survives_unless_it_is_replaced_whole(count, store):
     path.write_text("mine")
     with pytest.raises(StoreError, match="--replace"):
         cs.export(counts, path)
-    next(store.location.folder.glob("data/*/rows-*/data/c.0")).unlink()
+    next(store.location.folder.glob("*/counts-*/data/c.0")).unlink()
     with pytest.raises(DamagedError):
         cs.export(counts, path, replace=True)
     assert path.read_text() == "mine"

@@ -23,6 +23,7 @@ from corpusstore.errors import ClusterError, InputError
 from corpusstore.settings import Resources
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.groups import files_of
 from corpusstore.storage.location import Location
 from corpusstore.tasks.products import WordRows
 from corpusstore.tasks.task import Task
@@ -95,7 +96,7 @@ def test_s3_gives_the_local_result_although_a_worker_dies(stage, inputs, client,
     found = STAGES[stage](inputs, f"{s3_server}/{uuid.uuid4().hex}", checkpoint=0, **remote)
     assert doomed not in client.nthreads()
     assert_same(found, expected)
-    assert set(found.location.files(found.draft)) == set(found.files)
+    assert set(found.location.files(found.path)) == set(files_of(found))
 
 
 class Edges(distributed.SchedulerPlugin):

@@ -63,7 +63,7 @@ def assert_resumes(stage, inputs, store, expected, writes):
     assert visible(store) == 1
     writes.count, writes.before = 0, lambda: None
     assert_same(STAGES[stage](inputs, store, **EAGER), expected)
-    assert len(list(Path(store, "data").glob("*-*"))) == visible(store) == 2
+    assert len(list(Path(store).glob("*/*-*"))) == visible(store) == 2
     assert not list(Path(store).rglob(".run"))
     return writes.count
 
@@ -129,7 +129,7 @@ def test_a_checkpoint_does_not_keep_every_token_on_the_disk_twice(inputs, monkey
         begin(run, phase, *total)
 
     def measure(folder, files):
-        if any("/tokens-" in path for path in files):
+        if any("/token/c" in path for path in files):
             sizes.append(sum(file.stat().st_size for file in Path("store").rglob("scratch/*/*")))
         write(folder, files)
 
@@ -150,12 +150,12 @@ def test_a_command_resumes_after_kill_9(inputs):
     store = str(shutil.copytree(inputs / "store", "store"))
     command = f"svd text --window 1 --splits 2 --rank 12 --checkpoint 0 --store {store}".split()
     with subprocess.Popen([sys.executable, "-m", "corpusstore", *command, "--quiet"]) as process:
-        while process.poll() is None and not list(Path(store).glob("data/*/.run/saved/[!.]*")):
+        while process.poll() is None and not list(Path(store).glob("*/*/.run/saved/[!.]*")):
             time.sleep(0.002)
         process.kill()
-    (draft,) = Path(store, "data").glob("factors-*")
+    (draft,) = Path(store).glob("text/factors-*")
     resumed = STAGES["svd"](inputs, store, quiet=True)
-    assert resumed.draft == f"data/{draft.name}"
+    assert resumed.path == f"text/{draft.name}"
     assert_same(resumed, STAGES["svd"](inputs, "whole", quiet=True))
 
 

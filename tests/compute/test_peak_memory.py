@@ -53,7 +53,7 @@ def test_a_count_that_must_spill_stays_within_its_budget(store):  # quanteda 241
     peak, spilled = measured(f"count text {options} --memory 550MB --workers 2")
     assert 100 * MB < peak <= 550 * MB < peak + spilled
     result = store.find_counts().result
-    margins = result.read(result.layout["splits"][0]["margins"], "matrix_target")
+    margins = result.matrix_target_margin[0]
     assert margins.sum() == 2 * window * tokens - window * (window + 1)
 
 

@@ -180,7 +180,7 @@ def test_annotated_and_pretokenised_text_has_no_false_zero(store, run, ask):
 
 
 def test_a_damaged_record_of_a_build_is_reported_and_mended_by_building(built, store):
-    (record,) = store.location.folder.glob("names/build-*/zarr.json")
+    (record,) = store.location.folder.glob("corpusstore/names/build-*/record.json")
     record.write_text("{")
     with pytest.raises(DamagedError, match="build that corpus again"):
         store.find_vectors()

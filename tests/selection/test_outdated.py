@@ -145,7 +145,7 @@ def test_subsampled_counts_know_how_many_tokens_were_left(old):
     counts = cs.count(old.corpus("a"), min_count=1, subsample=0.01)
     (part,) = counts.parts()
     assert counts.key[:6] == "a0cd16"
-    assert part.tokens == part.frequencies.sum() < part.layout["tokens"] / 2
+    assert part.tokens == part.frequencies.sum() < part.result.tokens / 2
 
 
 def test_a_query_refuses_a_wrong_result_with_the_command_that_mends_it(old, run):

@@ -21,8 +21,8 @@ def replaced(store):
 
 
 def labels(store):
-    found = [each for each in find_all(store.location) if "labels" in each.layout]
-    return {word for each in found for word in each.read(each.layout["labels"], "target")}
+    found = [each for each in find_all(store.location) if each.kind in ("counts", "factors")]
+    return {word for each in found for word in each.target}
 
 
 def test_a_hybrid_of_replaced_text_is_not_current_until_it_is_counted_again(store, replaced):

@@ -48,7 +48,7 @@ def test_an_unfinished_ingest_is_not_resumed_for_new_text(store, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(ingest, "write_chunks", interrupt)
         cs.ingest(store, write("a.txt", "old"), checkpoint=0)
-    assert list(store.location.folder.glob("data/*/.run/saved/*"))
+    assert list(store.location.folder.glob("*/*/.run/saved/*"))
     assert segments_of(cs.ingest(store, write("a.txt", "new"))) == [["new"]]
 
 

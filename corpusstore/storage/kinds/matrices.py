@@ -15,8 +15,9 @@ def list_variable(setting: str) -> str:
 
 
 def _word_list(setting: str) -> Any:
-    about = f"the words of --{setting.replace('_', '-')}"
-    return variable(list_variable(setting), about, LISTS, optional=True)
+    return variable(
+        list_variable(setting), f"the words of the list `{setting}`", LISTS, optional=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

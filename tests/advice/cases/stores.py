@@ -59,31 +59,31 @@ CASES = [
     ),
     # Damage
     Case(
-        [COUNT, damage("data/counts-*/rows-*/data/c*"), "contexts cat"],
+        [COUNT, damage("pets/counts-*/data/c*"), "contexts cat"],
         "…; restore it, or delete it with `«corpusstore rm …»` and run the command that made the "
         "result again.",
         Cure("{0} && count pets && !!", count=[6, 6]),
     ),
     Case(
-        [COUNT, damage("results/counts-*/zarr.json"), "contexts cat"],
+        [COUNT, damage("corpusstore/results/counts-*/record.json"), "contexts cat"],
         "… is damaged; restore it, or delete it with `«corpusstore rm …»` and run the command that "
         "made the result again.",
         Cure("{0} && count pets && !!", count=[6, 6]),
     ),
     Case(
-        [COUNT, damage("data/counts-*/rows-*/data/c*"), "verify"],
+        [COUNT, damage("pets/counts-*/data/c*"), "verify"],
         "Part of … is damaged; restore it, or delete it with `«corpusstore rm --damaged»` and "
         "compute those results again.",
         Cure("{0} && count pets && verify && contexts cat", count=[6, 6]),
     ),
     Case(
-        [COUNT, damage("names/0/zarr.json"), "contexts cat"],
+        [COUNT, damage("corpusstore/names/0/record.json"), "contexts cat"],
         "…/names/0 is missing or damaged; restore it, or delete it with "
         "`«corpusstore rm --damaged»` and give the corpus its name again.",
         Cure("{0} && ingest pets.txt && !!", count=[6, 6]),
     ),
     Case(
-        [COUNT, "ingest birds.txt", damage("names/0/zarr.json"), "rm birds"],
+        [COUNT, "ingest birds.txt", damage("corpusstore/names/0/record.json"), "rm birds"],
         "A name in … is damaged, so what is in use cannot be told; restore it, or delete it with "
         "`«corpusstore rm --damaged»` and give the corpus its name again.",
         Cure("{0} && ingest pets.txt && !! && ls", corpus=["pets", "pets"]),
@@ -92,7 +92,7 @@ CASES = [
         [
             "ingest pets.txt && ingest birds.txt",
             key_from_ls(corpus="birds"),
-            lose("names/1"),
+            lose("corpusstore/names/1"),
             "verify",
         ],
         "Some results in … have no name, as after an unfinished copy; run the command that made "
@@ -110,7 +110,7 @@ CASES = [
     Case(
         [
             "ingest pets.txt && ingest birds.txt --name pets --replace && count pets",
-            damage("data/counts-*/rows-*/data/c*"),
+            damage("pets/counts-*/data/c*"),
             "rm",
         ],
         "Give a name or a key to remove, or «--superseded» or «--damaged».",
