@@ -5,9 +5,11 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
 from reference import cells, topical_text
 
 import corpusstore as cs
@@ -77,9 +79,10 @@ def test_xarray_shows_the_same_in_an_hdf5_copy_as_in_its_store():
         assert len(tree.leaves) == 16
         for result in tree.leaves:
             xr.testing.assert_identical(copied[result.path].to_dataset(), result.to_dataset())
-            for name, variable in result.data_vars.items():
-                chunks = copied[result.path][name].encoding["chunksizes"]
-                assert chunks == variable.encoding["chunks"]
+    with h5py.File("work.h5") as file:
+        for result in tree.leaves:
+            for name, array in zarr.open_group(f"work.zarr{result.path}", mode="r").arrays():
+                assert file[result.path][name].chunks == array.chunks
 
 
 def test_only_a_published_store_has_consolidated_metadata(halves):
