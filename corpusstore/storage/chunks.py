@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Zarr writes into a dictionary, and `Location` takes the files from there to a disk or to S3.
 _Files = dict[str, Any]
+_TEXT_COMPRESSOR = Blosc("zstd", 1, Blosc.NOSHUFFLE)
 
 
 def chunk_name(grid: Grid, number: int) -> str:
@@ -34,12 +35,22 @@ def metadata_file(array: Array, dimensions: Sequence[str], attributes: Mapping[s
 
 def encode(array: Array, number: int, values: NDArray[Any]) -> memoryview:
     """The file of the chunk with this number, which holds the flat `values`."""
+    if array.dtype == object:
+        return _encode_strings(array, values)
     files: _Files = {}
     selection = array.grid.selection(number)
     _create(array, files)[selection] = values.reshape(
         [each.stop - each.start for each in selection]
     )
     return files[chunk_name(array.grid, number)].as_numpy_array().data
+
+
+def _encode_strings(array: Array, values: NDArray[Any]) -> memoryview:
+    """The codecs that `_create` names. Zarr's own conversions would take longer than they do."""
+    padded = np.full(array.grid.chunk_size, "", object)
+    padded[: len(values)] = values
+    plain = VLenUTF8().encode(padded)
+    return memoryview(_TEXT_COMPRESSOR.encode(plain) if array.is_compressed else plain)
 
 
 def decode(content: bytes, size: int, dtype: np.dtype[Any], is_compressed: bool) -> NDArray[Any]:

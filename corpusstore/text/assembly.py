@@ -182,17 +182,17 @@ class _Pages(Array):
     def most_marked_bytes(self) -> int:
         """How much marked text one stored chunk can be cut from."""
         return max(
-            sum(self._chunks[i].marked_bytes for i in self._sources(*span))
+            sum(len(self._chunks[i].marked) for i in self._sources(*span))
             for span in self.grid.spans_along(0)
         )
 
     def flat(self, start: int, stop: int) -> NDArray[Any]:
         sources = self._sources(start, stop)
-        marked = np.concatenate([self._chunks[i].marked() for i in sources])
+        marked = np.concatenate([self._chunks[i].marked.read() for i in sources])
         return np.array(cut_pages(marked, self._offsets[sources[0]], start, stop), object)
 
     def inputs(self, start: int, stop: int) -> list[ScratchArray]:
-        return [self._chunks[i].packed_marked for i in self._sources(start, stop)]
+        return [self._chunks[i].marked for i in self._sources(start, stop)]
 
     def _sources(self, start: int, stop: int) -> range:
         """The chunks from the token before these pages to the one after, or to the text's ends."""

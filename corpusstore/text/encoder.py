@@ -29,9 +29,9 @@ class Chunk:
     it, and a JSON line for each of those documents. Each newline in the text starts a segment."""
 
     size: int
-    marked_bytes: int
     packed_tokens: ScratchArray
-    packed_marked: ScratchArray
+    # Packing this too would save a fifth of the scratch space, and cost a twentieth of the time.
+    marked: ScratchArray
     segments: ScratchArray
     documents: ScratchArray
     metadata: ScratchArray
@@ -46,25 +46,18 @@ class Chunk:
         metadata: bytes,
         to: Scratch,
     ) -> Self:
-        packed_tokens, packed_marked, lines = (
-            np.frombuffer(each, np.uint8)
-            for each in (PACKING.encode(tokens), PACKING.encode(marked), metadata)
+        packed, lines = (
+            np.frombuffer(each, np.uint8) for each in (PACKING.encode(tokens), metadata)
         )
-        arrays = packed_tokens, packed_marked, segments, documents, lines
-        return cls(len(tokens), len(marked), *map(to.put, arrays))
+        return cls(len(tokens), *map(to.put, (packed, marked, segments, documents, lines)))
 
     @property
     def arrays(self) -> list[ScratchArray]:
-        packed = [self.packed_tokens, self.packed_marked]
-        return [*packed, self.segments, self.documents, self.metadata]
+        return [self.packed_tokens, self.marked, self.segments, self.documents, self.metadata]
 
     def tokens(self) -> StringIds:
         packed = PACKING.decode(self.packed_tokens.read()) if self.size else b""
         return np.frombuffer(packed, np.uint32)
-
-    def marked(self) -> Bytes:
-        packed = PACKING.decode(self.packed_marked.read()) if self.marked_bytes else b""
-        return np.frombuffer(packed, np.uint8)
 
 
 @dataclass(frozen=True)

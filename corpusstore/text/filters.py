@@ -124,7 +124,7 @@ def _without(
 ) -> Chunk:
     """`chunk` with only the `tokens` that `keep` selects, the text of the `lines` selected, and
     the documents that `stays` selects. All newlines stay, since each stands for a segment."""
-    marked = chunk.marked()
+    marked = chunk.marked.read()
     is_newline = marked == ord("\n")
     lengths = np.diff(np.flatnonzero(is_newline), prepend=0, append=len(marked))
     marked = marked[np.repeat(lines, lengths) | is_newline]
