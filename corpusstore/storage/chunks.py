@@ -1,4 +1,4 @@
-"""The bytes of a Zarr array's files. Zarr makes them, and they are read back without it.
+"""The bytes of a Zarr array's files. Zarr makes all but those of strings, and none is read with it.
 
 Importing Zarr would take longer than a whole query, and it reads a missing chunk as zeros.
 """

@@ -1,11 +1,15 @@
 """Arrays give what NumPy gives, however they are put together and cut into chunks."""
 
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
+import pytest
+import zarr
 from hypothesis import given
 from hypothesis import strategies as st
 
+from corpusstore.storage import chunks
 from corpusstore.storage.arrays import InMemory, Joined, Spread, Stacked
 from corpusstore.storage.grids import Grid
 
@@ -47,3 +51,14 @@ def test_spread_rows_leave_nan_elsewhere():
     array = Spread((3, 2), InMemory(np.array([[1.0], [2.0]])), InMemory(np.array([0, 2])))
     np.testing.assert_array_equal(array[:], [[1, np.nan], [np.nan, np.nan], [2, np.nan]])
     np.testing.assert_array_equal(array[2], [2, np.nan])
+
+
+@pytest.mark.parametrize("is_compressed", [True, False])
+def test_zarr_reads_the_strings_that_are_encoded_without_it(is_compressed):
+    strings = ["naïve", "", "中文\n\1", "😀", "last"]
+    array = Joined([InMemory(strings)], chunk_size=3, is_compressed=is_compressed)
+    Path("zarr.json").write_bytes(chunks.metadata_file(array, ["word"], {}))
+    for number in range(len(array.grid)):
+        content = chunks.encode(array, number, array.flat(*array.grid.span(number)))
+        Path(chunks.chunk_name(array.grid, number)).write_bytes(content)
+    assert zarr.open_array(".", mode="r")[:].tolist() == strings

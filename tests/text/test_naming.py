@@ -1,0 +1,61 @@
+"""Programs that ingest their text on every run go on working with what release 0.3.0 stored."""
+
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import corpusstore as cs
+from corpusstore.errors import StoreError
+from corpusstore.storage import names
+from corpusstore.storage.drafts import Draft
+from corpusstore.storage.manifests import find_all
+from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.files import parts
+
+ARCHIVE = Path(__file__).parents[1] / "storage" / "archive" / "format1"
+OLD_KEY = "7c7c68b6c0693f13539f97c4"
+PETS = ["The cat sat on the mat.", "The dog sat on the naïve cat!"]
+
+
+@pytest.fixture
+def old():
+    return cs.open_store(shutil.copytree(ARCHIVE, "old"))
+
+
+def test_the_same_text_gives_the_migrated_corpus_and_stores_nothing(old):
+    assert cs.ingest(old, PETS, name="pets").key == OLD_KEY
+    assert [each.key for each in find_all(old.location, "corpus")] == [OLD_KEY]
+    assert len(old.location.children("pets")) == len(find_all(old.location))
+
+
+def test_replacing_a_migrated_corpus_gains_its_spellings(old):
+    corpus = cs.ingest(old, PETS, name="pets", replace=True)
+    assert StoredCorpus(corpus.result).text(0, 13) == "\n".join(PETS)
+    assert names.current(old.location) == {"pets": corpus.key}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [PETS[::-1], [" ".join(PETS)], [{"text": each, "kind": "pet"} for each in PETS]],
+    ids=["tokens", "documents", "metadata"],
+)
+def test_other_text_cannot_take_a_migrated_corpus_for_its_own(old, other):
+    with pytest.raises(StoreError, match="already stands for other content"):
+        cs.ingest(old, other, name="pets")
+
+
+def test_unchanged_files_are_read_again_only_to_gain_spellings(old, monkeypatch):
+    Path("pets.txt").write_text("\n".join(PETS), "utf-8")
+    new = cs.ingest("new", "pets.txt").result
+    (binding,) = names.history(new.location)
+    cs.ingest(old, ["a"], name="other")
+    with Draft(old.location, "corpus", "files", {}) as draft:
+        draft.commit(replace(new, spelling=None, key="0" * 24, origin="0" * 24))
+    names.bind(old.location, names.Binding("files", "0" * 24, binding.fingerprint))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(parts, "read_passages", None)
+        assert cs.ingest(old, "pets.txt", name="files").key == "0" * 24
+    assert cs.ingest(old, "pets.txt", name="files", replace=True).key == new.key
