@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, cast
 
 import xarray as xr
 from xarray.backends import BackendArray, BackendEntrypoint
@@ -78,8 +78,8 @@ class Backend(BackendEntrypoint):
                 filename_or_obj, drop_variables=drop_variables, group=group
             )["/"]
         found = select(open_store(filename_or_obj).location, "counts", None, {})
-        matrices = _matrices([Counts(name, result) for name, result in found.items()])
-        return _datasets(filename_or_obj, {"/": matrices}, drop_variables)["/"]
+        counts = [Counts(name, cast(CountsResult, result)) for name, result in found.items()]
+        return _datasets(filename_or_obj, {"/": _matrices(counts)}, drop_variables)["/"]
 
 
 def _groups(address: Any) -> dict[PurePosixPath, Callable[[], list[cubes.Cube]]]:

@@ -18,7 +18,7 @@ from corpusstore.queries.plotting import figure_text
 from corpusstore.queries.records import Records
 from corpusstore.selection.subjects import keys_of
 from corpusstore.settings import Resources, given, takes
-from corpusstore.storage.manifests import find
+from corpusstore.storage.manifests import find, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -120,7 +120,7 @@ def run(
     def announce(message: str) -> None:
         console.out(figure_text(message, 200), highlight=False)
 
-    before = len(location.children("results"))
+    before = len(listed(location))
     finished = [
         outcomes.run_section(each, plan, materials.tasks(each), resources, announce)
         for each in sections
@@ -139,16 +139,16 @@ def run(
         {each.section.name: each.scores for each in finished if each.scores is not None},
         {each.section.name: list(each.notes) for each in finished},
         {name: list(own) for name, own in files.items()},
-        len(location.children("results")) - before,
+        len(listed(location)) - before,
     )
 
 
 def _corpora(corpus: Corpora, store: StoreLike | None) -> list[Corpus]:
     """Those named, or else the store's only one."""
-    listed = list(corpus) if isinstance(corpus, list | tuple) else [corpus]
-    handles = [each for each in listed if isinstance(each, Corpus)]
+    typed = list(corpus) if isinstance(corpus, list | tuple) else [corpus]
+    handles = [each for each in typed if isinstance(each, Corpus)]
     opened = Store(handles[0].result.location) if handles and store is None else open_store(store)
-    names = [each.name if isinstance(each, Corpus) else each for each in listed]
+    names = [each.name if isinstance(each, Corpus) else each for each in typed]
     keys = keys_of(opened.location, names or None)  # type: ignore[arg-type]
     if not names and len(keys) != 1:
         stored = ", ".join(keys) or "none"

@@ -31,8 +31,8 @@ def ensure_new_names(address: str | os.PathLike[str], groups: Groups) -> None:
             if _has_changed(path, groups):
                 raise SelectionError(
                     f"{public(path)} has changed since xarray opened it, and Dask could mix up the "
-                    "old and new arrays; delete the old ones first, or use store.counts() or "
-                    "store.vectors()."
+                    "old and new arrays; delete the old ones first, or use a view such as "
+                    "store.counts()."
                 ) from None
     _in_use.update({cube: (_absolute(path), group) for group in groups for cube in groups[group]})
 

@@ -1,7 +1,10 @@
 """Mistakes in the words, files and options of a question."""
 
+import os
 from math import log
 
+import xarray as xr
+from advice.actions import define
 from advice.following import Case, Cure
 
 BUILD = "build topics.txt --rank 6"
@@ -11,6 +14,18 @@ COUNT = "ingest pets.txt && count pets"
 IMPORT = "import glove.txt"
 WORDS = {"words.txt": "cat\ndog\nowl\n", "pairs.csv": "cat,dog\nowl,dog\n"}
 A_FIGURE = ">>> Path('figure.svg').read_text('utf-8').count('id=\"axes_')"
+
+
+def opened():
+    return xr.open_dataset("corpusstore.zarr", engine="corpusstore", chunks={}).counts
+
+
+def make_read_only(user):
+    def refuse(*_):
+        raise PermissionError
+
+    user.monkeypatch.setattr(os, "utime", refuse)
+
 
 CASES = [
     Case(
@@ -141,6 +156,20 @@ CASES = [
         ),
     ),
     # Lazy arrays
+    Case(
+        [
+            define(opened),
+            f"{COUNT} && >>> (old := opened()) && ingest twice.txt --name pets --replace",
+            "count pets",
+            make_read_only,
+            ">>> opened()",
+        ],
+        "corpusstore.zarr has changed since xarray opened it, and Dask could mix up the old and "
+        "new arrays; delete the old ones first, or use a view such as «store.counts()».",
+        Cure(">>> (old := None) && >>> int(opened().sum())", returns=10),
+        Cure(">>> int({0}.sum())", returns=10),
+        files={"twice.txt": "cat sat\n" * 5},
+    ),
     Case(
         f"{SPLIT} && >>> store.vectors(align_to='topics')",
         "topics has several splits; use «align_to='topics:»SPLIT'.",
