@@ -60,9 +60,13 @@ class SplitFactors:
         targets = self.rows if targets is None else targets
         for start, stop in self.result.u.grid.spans_along(1):
             own = targets[slice(*np.searchsorted(targets, [start, stop]))]
-            if len(own):
-                u = self.result.u[self.number, start:stop][:, : self.rank]
-                yield own, u if len(own) == len(u) else u[own - start]
+            if not len(own):
+                continue
+            # Part of a chunk comes as a copy, which pays only if the part is small.
+            if own[-1] - own[0] < (stop - start) // 8:
+                start, stop = int(own[0]), int(own[-1]) + 1
+            u = self.result.u[self.number, start:stop][:, : self.rank]
+            yield own, u if len(own) == len(u) else u[own - start]
 
 
 def split_factors(result: FactorsResult) -> list[SplitFactors]:

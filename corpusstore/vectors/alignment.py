@@ -37,11 +37,7 @@ def shared_targets(one: Labels, other: Labels) -> Numbers:
 
 def held_by_both(one: SplitVectors, other: SplitVectors, shared: Numbers) -> Numbers:
     """Those of the `shared` targets that both splits store and hold often enough."""
-    held = [
-        split.frequent_enough[own] & np.isin(own, split.stored)
-        for split, own in zip((one, other), shared, strict=True)
-    ]
-    return shared[:, held[0] & held[1]]
+    return shared[:, one.usable[shared[0]] & other.usable[shared[1]]]
 
 
 def axes_between(vectors: SplitVectors, reference: SplitVectors, shared: Numbers) -> SharedAxes:

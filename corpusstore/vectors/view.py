@@ -15,6 +15,8 @@ from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, un
 LEAST_SHARE = 1e-3
 # Probes that meet a block of U together.
 PROBES = 1024
+# So few squares stay in the processor's cache. Those of a whole block take fresh pages of memory.
+_SQUARES_AT_ONCE = 1 << 16
 
 
 class SplitVectors(Space):
@@ -39,10 +41,10 @@ class SplitVectors(Space):
     def frequencies(self) -> NDArray[np.int64]:
         return self.factors.frequencies
 
-    @property
-    def stored(self) -> Numbers:
-        """The targets that have a row of U."""
-        return self.factors.rows
+    @cached_property
+    def usable(self) -> NDArray[np.bool_]:
+        """Which targets have a row of U and are frequent enough."""
+        return self.frequent_enough & ~np.isnan(self.factors.norms)
 
     def vectors(self, targets: Numbers) -> Dense:
         return self._vectors(targets)
@@ -50,7 +52,7 @@ class SplitVectors(Space):
     def _vectors(self, targets: Numbers) -> Dense:
         """On this SVD's own axes, which are all that cosines need."""
         vectors = np.full((len(targets), self.dims), np.nan)
-        stored = np.flatnonzero((targets >= 0) & ~np.isnan(self.factors.norms[targets]))
+        stored = np.flatnonzero((targets >= 0) & self.usable[targets])
         for words, u, lengths in self._measured(np.unique(targets[stored])):
             places = stored[np.isin(targets[stored], words[np.isfinite(lengths)])]
             vectors[places] = u[np.searchsorted(words, targets[places])] * self._scales
@@ -101,6 +103,7 @@ class SplitVectors(Space):
 
     def _measured(self, targets: Numbers | None = None) -> Iterator[tuple[Numbers, Dense, Dense]]:
         """The blocks of U, cut to the view's components, with their targets and their lengths."""
+        targets = np.flatnonzero(self.usable) if targets is None else targets
         for words, block in self.factors.blocks(targets):
             u = block[:, self._components]
             yield words, u, self._lengths(u, words)
@@ -108,9 +111,10 @@ class SplitVectors(Space):
     def _lengths(self, u: Dense, targets: Numbers) -> Dense:
         """Of each vector, in units of the largest scale; NaN where the word is missing."""
         weights = np.array([self._scales / self._scales.max(), self._values / self._values[0]])
-        squares = np.square(u)
-        # Not `@`, which wakes BLAS's threads for a small product and leaves them spinning.
-        length, held = np.sqrt(np.vecdot(squares, np.square(weights[:, None]).astype(u.dtype)))
-        present = self.frequent_enough[targets]
-        present &= held * self._values[0] >= LEAST_SHARE * self.factors.norms[targets]
+        weights, sums = np.square(weights[:, None]).astype(u.dtype), np.empty((2, len(u)), u.dtype)
+        for some in batches(len(u), _SQUARES_AT_ONCE // self.dims + 1):
+            # Not `@`, which wakes BLAS's threads for a small product and leaves them spinning.
+            sums[:, some] = np.vecdot(np.square(u[some]), weights)
+        length, held = np.sqrt(sums)
+        present = held * self._values[0] >= LEAST_SHARE * self.factors.norms[targets]
         return np.where(present & (length > 0), length, np.nan)

@@ -64,6 +64,19 @@ def test_gensims_files_are_read_exactly_across_pieces(gensim, store, monkeypatch
     assert rows(ours) == dict(zip(theirs.index_to_key, theirs.vectors.tolist(), strict=True))
 
 
+def test_vectors_fill_the_same_chunks_however_their_file_is_cut_into_pieces(store, monkeypatch):
+    monkeypatch.setattr("corpusstore.storage.kinds.factors.VALUES_IN_CHUNK", 70)
+    expected = {f"w{i}": [i, -i, 0.5] for i in range(100)}
+    lines = [" ".join([word, *map(str, row)]) for word, row in expected.items()]
+    whole = cs.import_file(store, written("whole.txt", "\n".join(lines)))
+    monkeypatch.setattr(documents, "PIECE", 101)
+    cut = cs.import_file("other", written("cut.txt", "\n".join(lines[:50] + lines)))
+    assert cut.key == whole.key
+    assert len(cut.result.u.grid) == 5
+    assert rows(cut) == expected
+    assert not list(Path("other").glob(".corpusstore-scratch-*"))
+
+
 def test_imported_vectors_are_queried_by_name_whatever_the_power(store):
     cs.import_file(store, written("v.txt", "a 1 0\nB 3 4\nb 0 1\nzero 0 0\n"), name="mine")
     found = store.find_vectors("mine", power=1).neighbours("A")
