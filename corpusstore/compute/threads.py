@@ -43,31 +43,33 @@ class Threads:
             reporter.report(key, result)
             return result
 
-        results = []
-        if graph.has_edges:
+        shared = {key: step for key, step in graph.steps.items() if not step.is_alone}
+        if any(step.inputs for step in shared.values()):
             tasks = {
                 key: Task(key, partial(perform, key), *map(TaskRef, step.inputs))
-                for key, step in graph.steps.items()
-                if not step.is_alone
+                for key, step in shared.items()
             }
             results = self._get(tasks, list(final.inputs) if final.is_alone else graph.outputs())
-        elif not final.is_alone:
-            self._run_in_order(list(graph.steps), perform)
+        else:
+            ended = self._run_in_order(list(shared), perform)
+            results = [ended[key] for key in final.inputs]
         if final.is_alone:
             # It runs in this thread, so that the whole pool is free for its own graphs.
             finish(last, final.function(*results))
 
-    def _run_in_order(self, keys: list[Key], perform: Callable[[Key], Any]) -> None:
+    def _run_in_order(self, keys: list[Key], perform: Callable[[Key], Any]) -> dict[Key, Any]:
         """Stages put their longest independent tasks first, but Dask promises no order. So each of
         Dask's tasks performs whichever of them is next."""
-        waiting = deque(keys)
+        waiting, results = deque(keys), {}
 
         def perform_next() -> None:
-            perform(waiting.popleft())
+            key = waiting.popleft()
+            results[key] = perform(key)
 
         for start in range(0, len(keys), TASKS_AT_ONCE):
             batch = keys[start : start + TASKS_AT_ONCE]
             self._get({key: Task(key, perform_next) for key in batch}, batch)
+        return results
 
     def _get(self, tasks: dict[Key, Task], keys: list[Key]) -> Any:
         # A progress bar that the user has registered with Dask would appear for every small graph.

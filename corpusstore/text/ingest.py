@@ -32,8 +32,8 @@ from corpusstore.text.ingest_graphs import (
     Encoding,
     IngestState,
     encode_files,
-    outline_corpus,
-    read_parts,
+    merge_text,
+    read_and_outline,
     write_chunks,
 )
 from corpusstore.text.ingest_plan import Input, ReadLimits, check_budget, reader_bytes
@@ -179,7 +179,7 @@ class Ingest:
         source, fingerprint = self._table, given.fingerprint
         table = (joins.read_metadata_table(source, self._settings), source.path) if source else None
         # A user's tokeniser has done its work by then, and may not be fit to travel.
-        later = replace(self._settings, tokens="words", format=given.format)
+        later = replace(self._settings, tokens="words")
         with ExitStack() as stack:
             # Small input that cannot be read leaves no empty store; nor does it need a checkpoint.
             is_early = hierarchy.exists(self._location) or (given.size or 0) > _SMALL_INPUT
@@ -189,9 +189,9 @@ class Ingest:
                 state = run.checkpoint.load(*SAVED_TYPES) or IngestState(run.most_workers)
                 offer = partial(run.checkpoint.offer, state) if fingerprint else lambda _: None
                 if state.outline is None:
-                    read_parts(plan(state.workers), state, offer, given, run)
-                    encoded = [state.encoded[i] for i in sorted(state.encoded)]
-                    state.outline = outline_corpus(encoded, later, normaliser, table, run)
+                    tasks = plan(state.workers)
+                    merge = partial(merge_text, later, normaliser, table, run)
+                    state.outline = read_and_outline(tasks, merge, state, offer, given, run)
                     state.encoded = {}
                     offer(True)
                 record = self._settings.record() | asdict(normaliser)

@@ -1,12 +1,14 @@
 """The graphs of an ingest: read the parts, merge their vocabularies, and write the chunks."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.errors import InputError
 from corpusstore.settings import NONE
@@ -20,7 +22,7 @@ from corpusstore.text.encoder import Batch, Chunk, encode
 from corpusstore.text.files import parts
 from corpusstore.text.files.sources import SourceFile
 from corpusstore.text.filters import filtered
-from corpusstore.text.ingest_plan import Input, ReadLimits, plan_reading
+from corpusstore.text.ingest_plan import SCRATCH_PER_BYTE, Input, ReadLimits, plan_reading
 from corpusstore.text.known_formats import FORMATS, NGRAMS
 from corpusstore.text.ngrams.batches import NgramBatch, NgramChunk, Packed, encode_ngrams
 from corpusstore.text.ngrams.rows import Stretch
@@ -85,24 +87,22 @@ def _has_changed(source: SourceFile) -> bool:
         return True
 
 
-def read_parts(
+def read_and_outline(
     tasks: Sequence[tuple[Encoding, int]],
+    merge: Callable[[Mapping[int, Encoded]], Outline],
     state: IngestState,
     offer: Callable[[bool], None],
     given: Input,
     run: Run,
-) -> None:
-    """Add to `state` the parts that it lacks. Each of `tasks` comes with the bytes it reads."""
+) -> Outline:
+    """Read the parts that `state` lacks, and merge all. Each of `tasks` comes with its bytes."""
     limits = plan_reading(given, len(tasks), run)
     left = [i for i in range(len(tasks)) if i not in state.encoded]
     # The largest go first, so that the workers end together.
     left.sort(key=lambda i: -tasks[i][1])
     size = given.size and given.size * len(left) // len(tasks)
-    run.scratch.require("Reading this text", (size or 0) * 2 // 3)
+    run.scratch.require("Reading this text", int((size or 0) * SCRATCH_PER_BYTE))
     run.begin("Reading", size)
-
-    def read(i: int) -> Encoded:
-        return tasks[i][0](run, limits)
 
     def note(i: int, encoded: Encoded) -> None:
         state.encoded[i] = encoded
@@ -110,40 +110,52 @@ def read_parts(
 
     # What is not a file stays in the caller's thread: a generator may need that, as SQLite's do,
     # and Ctrl-C must be able to interrupt a wait for standard input.
-    if given.fingerprint or len(tasks) > 1:
-        run.map(read, left, note, name="read")
-    else:
-        note(0, read(0))
+    if not given.fingerprint and len(tasks) == 1:
+        note(left.pop(), tasks[0][0](run, limits))
+    graph, earlier = Graph(), dict(state.encoded)
+    reads = [
+        graph.add("read", partial(tasks[i][0], run, limits), then=partial(note, i)) for i in left
+    ]
+    if FORMATS[given.format].holds == NGRAMS:
+        # Their later steps are graphs that a cluster should share among its workers.
+        run.compute(graph)
+        return outline_ngrams(*_gathered(state.encoded), run)
+
+    def merge_all(*read: Encoded) -> Outline:
+        return merge(earlier | dict(zip(left, read, strict=True)))
+
+    last = graph.add("vocabulary", merge_all, *reads, alone=True)
+    return run.compute(graph)[last]
 
 
-def outline_corpus(
-    encoded: Sequence[Encoded],
+def _gathered(encoded: Mapping[int, Encoded]) -> tuple[list[Any], ReadReport]:
+    """The batches and the findings of all parts, in the order of the input."""
+    batches, findings = [], ReadReport()
+    for own, found in (encoded[i] for i in sorted(encoded)):
+        batches += own
+        findings.add(found)
+    if not batches:
+        raise _no_words(findings)
+    return batches, findings
+
+
+def merge_text(
     settings: IngestSettings,
     normaliser: Normaliser,
     table: tuple[list[joins.MetadataRow], str] | None,
     run: Run,
+    encoded: Mapping[int, Encoded],
 ) -> Outline:
     """The steps that need all parts at once. `table` is the rows of metadata, and their file."""
-    batches = [batch for own, _ in encoded for batch in own]
-    findings = ReadReport()
-    for _, found in encoded:
-        findings.add(found)
-    if not batches:
+    batches, findings = _gathered(encoded)
+    kept = _filter(batches, settings, normaliser, findings, run)
+    vocabulary = merge_vocabularies(kept, run)
+    if not len(vocabulary):
         raise _no_words(findings)
-
-    def of_text() -> Outline:
-        kept = _filter(batches, settings, normaliser, findings, run)
-        vocabulary = merge_vocabularies(kept, run)
-        if not len(vocabulary):
-            raise _no_words(findings)
-        join = joins.Join({})
-        if table:
-            join = joins.join(table[0], joins.paths(documents_in(kept)), table[1])
-        return outline_text(kept, vocabulary, join, findings, run)
-
-    if FORMATS[settings.format].holds == NGRAMS:
-        return outline_ngrams(batches, findings, run)
-    return run.alone(of_text, "vocabulary")
+    join = joins.Join({})
+    if table:
+        join = joins.join(table[0], joins.paths(documents_in(kept)), table[1])
+    return outline_text(kept, vocabulary, join, findings, run)
 
 
 def _filter(

@@ -22,6 +22,8 @@ _PARTS_OF_SHARE, _PARTS_OF_REST = 8, 4
 _SMALLEST_TABLES, _LARGEST_TABLES = 8 * MB, 150 * MB
 # Tables are checked against their limit between chunks, and may just have doubled by then.
 _TABLE_GROWTH = 2
+# The packed tokens and the marked text of plain text take about this part of its size.
+SCRATCH_PER_BYTE = 0.6
 
 
 @dataclass(frozen=True)

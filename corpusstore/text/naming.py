@@ -75,7 +75,10 @@ def predecessor(location: Location, name: str, corpus: CorpusResult) -> CorpusRe
     """
     key = names.current(location).get(name, corpus.key)
     held = None if key == corpus.key else find(location, "corpus", key)
-    if held is None or StoredCorpus(held).normaliser != StoredCorpus(corpus).normaliser:
+    # A publication may lack spellings too, but its key says which it had.
+    if held is None or held.withheld is not None:
+        return None
+    if StoredCorpus(held).normaliser != StoredCorpus(corpus).normaliser:
         return None
     old, new = held.variables, replace(corpus, spelling=None).variables
     is_same = old.keys() == new.keys() and all(_are_equal(old[each], new[each]) for each in old)

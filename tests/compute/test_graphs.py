@@ -112,7 +112,8 @@ def test_each_stage_draws_the_graphs_that_it_ran(inputs):
         ("matrix", "svd"),
     }
     assert edges_in("out/graphs/score.dot") == {("rows", "select"), ("select", "score")}
-    assert re.search(r"read \(\d+ tasks\)", Path("out/graphs/ingest.dot").read_text("utf-8"))
+    assert edges_in("out/graphs/ingest.dot") == {("read", "vocabulary")}
+    assert re.search(r"write \(\d+ tasks\)", Path("out/graphs/ingest.dot").read_text("utf-8"))
     assert re.search(r"run \d+ times", Path("out/graphs/svd.dot").read_text("utf-8"))
 
 

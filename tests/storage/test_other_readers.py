@@ -44,7 +44,7 @@ def assert_is_ship(store, row, vector):
 
 @pytest.mark.parametrize("place", ["folder", "file", "server"])
 def test_the_python_recipes_give_a_words_counts_and_vector(wiki, server, place):
-    cs.publish(wiki, "public.zarr")
+    cs.publish(wiki, "public.zarr", include=["text", "spellings"])
     opening = {
         "folder": OPENING,
         "file": '"work.h5", engine="h5netcdf"',
@@ -56,6 +56,7 @@ def test_the_python_recipes_give_a_words_counts_and_vector(wiki, server, place):
     with found["tree"]:
         assert_is_ship(wiki, found["row"].to_series().to_dict(), found["vector"].values)
         assert (found["matrix"] != wiki.find_counts().to_scipy("0")).nnz == 0
+        assert found["text"].split()[:12] == topical_text()[0].replace("b1", "ship").split()
 
 
 def test_the_r_recipes_give_a_words_counts_and_vector(wiki):

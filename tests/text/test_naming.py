@@ -46,6 +46,16 @@ def test_other_text_cannot_take_a_migrated_corpus_for_its_own(old, other):
         cs.ingest(old, other, name="pets")
 
 
+def test_a_publication_without_spellings_is_not_taken_for_a_migrated_corpus(store):
+    cs.ingest(store, PETS, name="pets")
+    cs.publish(store, "public.zarr", include=["text", "metadata"])
+    cs.copy("public.zarr", "copy.zarr")
+    with pytest.raises(StoreError, match="already stands for other content"):
+        cs.ingest("copy.zarr", [each.upper() for each in PETS], name="pets")
+    restored = cs.ingest("copy.zarr", PETS, name="pets")
+    assert StoredCorpus(restored.result).text(0, 13) == "\n".join(PETS)
+
+
 def test_unchanged_files_are_read_again_only_to_gain_spellings(old, monkeypatch):
     Path("pets.txt").write_text("\n".join(PETS), "utf-8")
     new = cs.ingest("new", "pets.txt").result

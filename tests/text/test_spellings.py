@@ -98,20 +98,12 @@ def test_a_passage_reads_only_its_own_chunks(store, small_pages, monkeypatch):
 
 def test_the_documented_lines_restore_a_page_with_xarray_alone(store):
     source = f"Start {random_text(0, 2000)} end.".replace("\xad", "")
-    path = cs.ingest(store, [source], boundary="line", tokens="letters").result.path
-    corpus = xr.open_zarr(store.location.folder / path, consolidated=False)
-    text = ""
-    for page in range(corpus.sizes["page"]):
-        words = iter(corpus.word.values.take(corpus.token[1024 * page :][:1024], mode="clip"))
-        text += re.sub(
-            "([\1-\4])|\5(.*?)\6",
-            lambda m, words=words: [w := next(words), w.capitalize(), w.upper(), " " + w, m[2]][
-                ord(m[0][0]) - 1
-            ],
-            corpus.spelling.values[page],
-        )
-    assert page > 0
-    assert text.strip() == cleaned(source)
+    corpus = cs.ingest(store, [source], name="wiki", boundary="line", tokens="letters")
+    page = (Path(__file__).parents[2] / "docs" / "reading-stores.md").read_text("utf-8")
+    found = {"tree": xr.open_datatree(store.location.folder, engine="zarr", consolidated=False)}
+    exec(re.search(r"### The original text.*?```python\n(.*?)```", page, re.DOTALL)[1], found)
+    assert cleaned(source).startswith(found["text"].strip())
+    assert len(StoredCorpus(corpus.result).normaliser.tokenise(found["text"])) == 1024
 
 
 def test_what_a_tweet_masks_is_not_stored(store):
