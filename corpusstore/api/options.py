@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import Field, fields
 from functools import partial
-from pkgutil import resolve_name
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from corpusstore.errors import SettingError
@@ -70,7 +70,8 @@ def list_choices(function: str) -> list[str]:
 def _imported(table: dict[str, str], name: str) -> Any:
     if name not in table:
         raise SettingError(f"Expected one of {', '.join(table)}, not {name!r}.")
-    return resolve_name(f"corpusstore.{table[name]}")
+    module, attribute = table[name].split(":")
+    return getattr(import_module(f"corpusstore.{module}"), attribute)
 
 
 def _setting(field: Field[Any], title: str) -> Setting:

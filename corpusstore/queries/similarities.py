@@ -1,8 +1,10 @@
 """The similarity of pairs of words: a few, a user's list of them, or all among a list of words."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Sequence
 from itertools import compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,11 +19,13 @@ from corpusstore.queries.records import (
     ranked_records,
     unique_names,
 )
-from corpusstore.queries.stimuli import Stimuli
 from corpusstore.queries.words import note_absent, require_vectors, without_vector
 from corpusstore.storage.results import Result
 from corpusstore.vectors.space import Dense, Numbers, Space, batches
 from corpusstore.vectors.weighted import WeightedRows
+
+if TYPE_CHECKING:
+    from corpusstore.queries.stimuli import Stimuli
 
 MAX_ROWS = 1_000_000
 MAX_WORDS = 3000

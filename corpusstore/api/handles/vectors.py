@@ -1,4 +1,7 @@
-"""The handles of weights, factors and vectors, each of which leads to the others."""
+"""The handles of weights, factors and vectors, each of which leads to the others.
+
+What only some questions need is imported when they are asked, so that the others start sooner.
+"""
 
 from __future__ import annotations
 
@@ -21,12 +24,11 @@ from corpusstore.api.handles.results import (
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.queries import figures, similarities
+from corpusstore.queries import similarities
 from corpusstore.queries.answers import Answer, Question, data_frame
 from corpusstore.queries.neighbours import nearest_words, neighbour_stability
 from corpusstore.queries.plotting import Plot, check_plot
 from corpusstore.queries.records import Record
-from corpusstore.queries.stimuli import ColumnChoice, read_stimuli
 from corpusstore.queries.words import require_vectors
 from corpusstore.selection import descriptions
 from corpusstore.selection.matching import matches
@@ -44,6 +46,8 @@ from corpusstore.vectors.weighted import WeightedRows
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from corpusstore.queries.stimuli import ColumnChoice
 
 
 class Weights(Matrix):
@@ -85,6 +89,8 @@ class Factors(Labelled):
             )
         ]
         if plot is not None:
+            from corpusstore.queries import figures
+
             figures.spectrum(records, self.name, self.source, plot, replace)
         return Answer(records, self.source)
 
@@ -165,6 +171,8 @@ class Vectors(Labelled):
             self.labels, self.parts(split), flatten(words), n, added, subtracted, strict
         )
         if plot is not None:
+            from corpusstore.queries import figures
+
             records = list(records)
             figures.neighbourhoods(records, self, plot, replace)
         return Answer(records, self.source)
@@ -198,6 +206,8 @@ class Vectors(Labelled):
             require_vectors(self.labels, parts, listed[0])
         records = similarities.similarity(self.labels, parts, listed)
         if plot is not None:
+            from corpusstore.queries import figures
+
             figures.across_splits(records, self, plot, replace)
         return Answer(records, self.source)
 
@@ -219,6 +229,8 @@ class Vectors(Labelled):
 
         >>> vectors.similarity_of_pairs("stimuli.csv", columns=["prime", "target"])
         """
+        from corpusstore.queries.stimuli import read_stimuli
+
         stimuli = read_stimuli(pairs, 2, columns, encoding)
         if plot is not None:
             self.similarity.stream(
@@ -242,6 +254,8 @@ class Vectors(Labelled):
 
         With `matrix`, your rows come back with a column for each word.
         """
+        from corpusstore.queries.stimuli import read_stimuli
+
         stimuli, parts = read_stimuli(words, 1, columns, encoding), self.parts(split)
         records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix)
         return Answer(records, self.source, stimuli.index if matrix else None)
