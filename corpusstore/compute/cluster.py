@@ -173,6 +173,8 @@ class _Submitter:
             future = self._futures[key]
             is_needed = key in self._fetched or future.status != "finished"
             outcome: Any = future.result() if is_needed else None  # This raises a task's error.
+            if key in self._fetched and self._readers[key]:
+                self._pin(key, outcome)
             self._mark_done(key)
             self._fill_slots()
             if key in self._fetched:
@@ -206,6 +208,14 @@ class _Submitter:
         )
         self._running[key] = address
         future.add_done_callback(lambda _: self._ended.put(key))
+
+    def _pin(self, key: Key, outcome: tuple[bytes, bytes]) -> None:
+        """Give later tasks the client's copy of a result. If its worker died, the task could not
+        run again, since the client may have freed the task's scratch arrays by then."""
+        name, number = key
+        copy = self._client.submit(tuple, outcome, key=(f"{name}-{self._setup.graph}", number, 1))
+        self._futures[key].release()
+        self._futures[key] = copy
 
     def _mark_done(self, key: Key) -> None:
         """Also drop the futures that no task needs any more, so that workers free their results."""

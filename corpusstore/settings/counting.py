@@ -22,7 +22,7 @@ from corpusstore.settings.lists import ListLabel
 
 DEFAULT_TARGETS = 100_000
 DEFAULT_CONTEXTS = 50_000
-MOST_SPLITS = 10_000
+MAX_SPLITS = 10_000
 _NAME = Kind("NAME", "a name", lambda value: value.lower() if isinstance(value, str) else None)
 
 
@@ -59,7 +59,7 @@ class CountSettings(Settings):
         always=True,
     )
     splits: int = declare(
-        1, whole(1, MOST_SPLITS), "Count in this many parts of equal size.", always=True
+        1, whole(1, MAX_SPLITS), "Count in this many parts of equal size.", always=True
     )
     shuffle: bool = declare(
         False, FLAG, "Deal segments out to the splits instead of cutting.", always=True

@@ -211,6 +211,28 @@ def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote)
     assert noted == [1, 2] and marker.exists()
 
 
+def test_a_task_whose_result_was_noted_does_not_run_again_when_its_worker_dies(client, remote):
+    client.wait_for_workers(2)
+    runs, marker = Path("runs").absolute(), Path("died").absolute()
+
+    def first():
+        with runs.open("a") as file:
+            file.write("ran\n")
+        return os.getpid()
+
+    def end_the_first_worker(pid):
+        if not marker.exists():
+            marker.touch()
+            assert pid == os.getpid()
+            os._exit(9)
+
+    graph = Graph()
+    graph.add("last", end_the_first_worker, graph.add("first", first, then=lambda _: None))
+    with Run(Resources(**remote), reads=Location(".")) as run:
+        run.compute(graph)
+    assert marker.exists() and runs.read_text() == "ran\n"
+
+
 def test_a_task_that_reaches_a_worker_after_its_graph_was_stopped_is_refused():
     setup = worker.Setup("owner", uuid.uuid4().hex, "", None, 1, None)
     asyncio.run(worker.stop_graphs(setup.owner, setup.graph))

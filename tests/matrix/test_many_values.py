@@ -21,7 +21,7 @@ def corpus(store, monkeypatch):
     """A document for every six minutes of a quarter, in many blocks and batches."""
     monkeypatch.setattr(assembly, "ROWS_IN_BLOCK", 500)
     monkeypatch.setattr(metadata, "_BATCH", 300)
-    monkeypatch.setattr(metadata, "MOST_SPLITS", 100)
+    monkeypatch.setattr(metadata, "MAX_SPLITS", 100)
     monkeypatch.setattr(scales, "_REMEMBERED", 300)
     times = (datetime(2020, 1, 1) + timedelta(minutes=6 * i) for i in range(DOCUMENTS))
     records = [{"text": "a", "ts": each.isoformat()} for each in times]

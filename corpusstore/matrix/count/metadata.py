@@ -19,7 +19,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.count.scales import Scale
 from corpusstore.settings import CountSettings
 from corpusstore.settings.conditions import Condition, Grouping, bounds, conditions, groupings
-from corpusstore.settings.counting import MOST_SPLITS
+from corpusstore.settings.counting import MAX_SPLITS
 from corpusstore.text.corpus import StoredCorpus
 
 LEFT_OUT = -1
@@ -95,7 +95,7 @@ def group_documents(
     for grouping in grouped:
         names, own = _bins(columns[grouping.field], grouping, kept, settings.split_by)
         crossed, groups = np.unique(groups * len(names) + own, return_inverse=True)
-        if len(crossed) > MOST_SPLITS:
+        if len(crossed) > MAX_SPLITS:
             raise _too_many(settings.split_by)
         pairs = (divmod(code, len(names)) for code in crossed.tolist())
         labels = ["/".join(filter(None, (labels[old], names[new]))) for old, new in pairs]
@@ -110,7 +110,7 @@ def group_documents(
 
 def _too_many(split_by: str) -> SettingError:
     return SettingError(
-        f"--split-by {split_by} gives over {MOST_SPLITS:,} splits; use bins, as "
+        f"--split-by {split_by} gives over {MAX_SPLITS:,} splits; use bins, as "
         "in year:10 or date:month, or choose some values with --where."
     )
 
@@ -219,7 +219,7 @@ def _bins(
         return 1, (), f"(no {column.field})"
 
     def number(value: str) -> int:
-        if len(found) > MOST_SPLITS:
+        if len(found) > MAX_SPLITS:
             raise _too_many(split_by)
         return found.setdefault(place(value), len(found))
 

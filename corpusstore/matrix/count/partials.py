@@ -51,9 +51,12 @@ class Piece:
                 terms = [replace(rows, values=rows.values.astype(np.uint8))]
                 if len(large.values):
                     terms.append(replace(large, values=large.values - (large.values & _BYTE)))
-        put, types = scratch.put, (np.uint8, np.uint16, np.uint32)
+
+        def put(array: NDArray[Any]) -> ScratchArray:
+            return scratch.put(narrowed(array, np.uint8, np.uint16, np.uint32))
+
         return [
-            cls(rows.start, put(each.indptr), put(each.columns), put(narrowed(each.values, *types)))
+            cls(rows.start, put(each.indptr), scratch.put(each.columns), put(each.values))
             for each in terms
         ]
 
@@ -64,7 +67,7 @@ class Piece:
     def read(self, start: int, stop: int) -> SparseRows:
         """Those of rows `start` to `stop` that lie in this piece."""
         start, stop = max(start, self.start), min(stop, self.stop)
-        indptr = self.indptr.read(start - self.start, stop - self.start + 1)
+        indptr = self.indptr.read(start - self.start, stop - self.start + 1).astype(np.int64)
         cells = int(indptr[0]), int(indptr[-1])
         return SparseRows(
             start, indptr - cells[0], self.columns.read(*cells), self.values.read(*cells)

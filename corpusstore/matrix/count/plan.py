@@ -11,7 +11,7 @@ from corpusstore.matrix import merged
 from corpusstore.matrix.count.pairs import PIECE_CELLS
 from corpusstore.matrix.count.partials import CELLS_AT_ONCE
 from corpusstore.matrix.count.running_text import TextSource
-from corpusstore.matrix.count.sources import Scope
+from corpusstore.matrix.count.sources import CountSource, Scope
 from corpusstore.matrix.writing import write_task_bytes
 from corpusstore.settings import NONE, CountSettings
 from corpusstore.text.corpus import StoredCorpus
@@ -89,6 +89,10 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     window, sources = scope.words.window, scope.sources
     # No buffer holds more cells than there are pairs, and pages that are never touched are free.
     pairs = scope.size * sum(window.reach)
+    # Splits are counted and merged one at a time, so many small ones need only small buffers.
+    split_pairs = sum(map(_max_split_tokens, sources)) * sum(window.reach)
+    # Each partial count that a merge loads has all rows, however few of them are filled.
+    loaded = min(split_pairs + window.targets * sum(len(each.blocks) for each in sources), pairs)
     translated = sum(each.numbers is not None for each in scope.words.translations)
     block_bytes = max(source.block_bytes for source in sources)
     block_tokens = max(source.blocks[0].stop for source in sources)
@@ -102,7 +106,7 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     to_merge = (
         margins
         + vectors
-        + PER_CELL_MERGED * min(CELLS_AT_ONCE + merged.MAX_SPAN_CELLS, pairs)
+        + PER_CELL_MERGED * min(CELLS_AT_ONCE + merged.MAX_SPAN_CELLS, loaded)
         + _PER_TOTAL * (3 * window.targets + window.columns)
     )
     to_write = write_task_bytes(len(scope.splits), window.targets + window.columns, pairs)
@@ -111,7 +115,7 @@ def _plan_memory(scope: Scope, run: Run) -> int:
         return (
             vectors
             + block_bytes * (blocks + (_TRANSLATING if translated else 1))
-            + _PER_CELL_COUNTED * min(PIECE_CELLS, pairs)
+            + _PER_CELL_COUNTED * min(PIECE_CELLS, split_pairs)
             # The margins are put away before the tokens' positions take their memory.
             + max(margins - _PER_POSITION * block_tokens * blocks, 0)
         )
@@ -127,3 +131,7 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     most = max(fitting, 1) if text_blocks else _NGRAM_BLOCKS_IN_CHUNK
     run.plan("Counting", max(to_count(min(most, text_blocks)), to_merge, to_write), fixed)
     return most
+
+
+def _max_split_tokens(source: CountSource) -> int:
+    return int(source.splitter.split_sizes.max()) if isinstance(source, TextSource) else source.size

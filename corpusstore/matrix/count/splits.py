@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.settings.counting import MAX_SPLITS
 from corpusstore.text.corpus import StoredCorpus
 
 Positions = NDArray[np.int64]
@@ -90,9 +91,15 @@ class Splitter:
         return (self.assign_splits(each.start, each.stop) for each in self.corpus.blocks)
 
     @cached_property
+    def split_sizes(self) -> Positions:
+        """The tokens of each split, and 0 for each further one that there could be."""
+        totals = (each.totals(MAX_SPLITS) for each in self.by_block())
+        return sum(totals, np.zeros(MAX_SPLITS, np.int64))
+
+    @cached_property
     def size(self) -> int:
         """Tokens in all splits."""
-        return sum(int(each.sizes.sum()) for each in self.by_block())
+        return int(self.split_sizes.sum())
 
     def sampled(self, size: int) -> Self:
         """Keeps exactly `size` tokens. A smaller sample lies within a larger one."""

@@ -137,7 +137,7 @@ CASES = [
                 for date in ("1991-05-01", "2002-06-01", "2002-06-02")
             )
         },
-        patch={"matrix.count.metadata.MOST_SPLITS": 2},
+        patch={"matrix.count.metadata.MAX_SPLITS": 2},
     ),
     Case(
         "ingest letters && count letters --split-by author",
