@@ -1,0 +1,101 @@
+"""How counts lie in a store's chunks, and which of those a reader needs."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from reference import cells, naive_counts, topical_text
+
+import corpusstore as cs
+from corpusstore.compute.run import Run
+from corpusstore.matrix import counts as reading
+from corpusstore.matrix import merged, writing
+from corpusstore.matrix.merged import PackedCells, UnpackedCounts
+from corpusstore.matrix.rows import SparseRows
+from corpusstore.settings import Resources
+from corpusstore.storage.location import Location
+
+TEXT = " / ".join(topical_text())
+
+
+@pytest.fixture
+def small_chunks(monkeypatch):
+    monkeypatch.setattr(merged, "MAX_SPAN_CELLS", 170)
+    monkeypatch.setattr(writing, "CELLS_IN_CHUNK", 100)
+    monkeypatch.setattr(reading, "BLOCK_CELLS", 100)
+
+
+def files_of(result):
+    return [path for path in Path(result.location.folder, result.path).rglob("*") if path.is_file()]
+
+
+def test_a_thousand_splits_take_no_more_files_than_two(count):
+    two, thousand = (count(TEXT, splits=splits).result for splits in (2, 1000))
+    assert 20 < len(files_of(thousand)) == len(files_of(two)) < 50
+
+
+def test_narrow_vectors_of_many_splits_give_the_same_weights(count, monkeypatch):
+    # Each split has each word 100 times, which fits a signed byte although 100 + 100 does not.
+    wide = count("a b " * 300, splits=3)
+    monkeypatch.setattr(writing, "MAX_WIDE_SPLITS", 2)
+    narrow = count("b a " * 300, splits=3)
+    assert (wide.result.frequency.dtype, narrow.result.frequency.dtype) == (np.int64, np.int8)
+    assert narrow.result.target_margin.dtype == np.int16
+    assert narrow.margins.identical(wide.margins.assign_attrs(narrow.margins.attrs))
+    assert cells(cs.weight(narrow, "log-dice"), "1") == {("a", "b"): 15, ("b", "a"): 15}
+    assert narrow.pool().margins.frequency.values.tolist() == [[300, 300]]
+
+
+@pytest.mark.parametrize("others", [0, 1000])
+@pytest.mark.parametrize("large", [255, 256, 70_000, 2**40 + 1])
+def test_packed_counts_come_back_exactly_from_any_range(large, others):
+    values = np.array([large, 3, *[1] * others, large])
+    rows = SparseRows(0, np.array([0, len(values)]), np.arange(len(values)), values)
+    with Run(Resources(quiet=True)) as run:
+        counts = UnpackedCounts(PackedCells.put(rows, len(values), run.scratch), values.dtype)
+        for span in slice(None), slice(1, None), slice(None, -1):
+            assert counts[span].tolist() == values[span].tolist()
+        if others:
+            assert sum(each.nbytes for each in counts.inputs(0, len(values))) < 1.1 * len(values)
+
+
+def test_blocks_cover_a_split_with_about_a_chunk_of_cells_each(count, small_chunks):
+    counts = count(TEXT, splits=2)
+    for part in counts.parts():
+        matrix = counts.to_scipy(part.label)
+        starts, stops, sizes = zip(*part.blocks, strict=True)
+        assert (*starts, part.shape[0]) == (0, *stops)
+        assert list(sizes) == np.diff(matrix.indptr[[0, *stops]]).tolist()
+        assert len(sizes) > 3 and max(sizes) < 100 + part.shape[1]
+
+
+def test_rows_are_read_from_their_own_chunks_only(count, small_chunks, monkeypatch):
+    counts = count(TEXT)
+    (part,), expected = counts.parts(), naive_counts([line.split() for line in topical_text()], 1)
+    targets, words = np.array([part.shape[0] - 1, 0]), counts.targets
+    paths, read = [], Location.read
+    monkeypatch.setattr(Location, "read", lambda *args: (paths.append(args[1]), read(*args))[1])
+    found = {
+        (words[rows.start], words[column]): value
+        for _, rows in part.counts_of(targets)
+        for column, value in zip(rows.columns, rows.values, strict=True)
+    }
+    assert found == {cell: n for cell, n in expected.items() if cell[0] in (words[0], words[-1])}
+    assert 2 <= sum("/data/" in path for path in paths) <= 3 < len(counts.result.data.grid)
+
+
+def test_partial_counts_and_merged_cells_are_freed_as_they_are_used(
+    count, small_chunks, monkeypatch
+):
+    held, begin, close = {}, Run.begin, Run.close
+
+    def note(run, moment):
+        held[moment] = run.scratch.arrays
+
+    monkeypatch.setattr(Run, "begin", lambda run, *args: (note(run, args[0]), begin(run, *args)))
+    monkeypatch.setattr(Run, "close", lambda run: (note(run, "end"), close(run)))
+    monkeypatch.setattr("corpusstore.matrix.count.graphs._TASKS_FOR_WORKER", 1)
+    monkeypatch.setattr("corpusstore.matrix.count.graphs._MAX_SPANS_IN_TASK", 1000)
+    count(TEXT, workers=1)
+    # Only the frequencies, the context margins and the totals remain, in two arrays each.
+    assert held["Storing counts"] > 20 and held["end"] == 6
