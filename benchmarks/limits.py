@@ -12,7 +12,6 @@ import numpy as np
 import corpusstore as cs
 from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
-from corpusstore.matrix.counts import cells_in
 from corpusstore.settings import Resources
 from corpusstore.svd.basis import Basis
 from corpusstore.svd.lanes import LANES, panel
@@ -44,7 +43,7 @@ def solver(weights: cs.Weights, run: Run) -> dict[str, float]:
     """Operations a second in the two products that take most of an SVD's time."""
     (split,) = weights.parts()
     blocks = [
-        RowBlock(partial(split.weighted, block), block["stop"] - block["start"], cells_in(block))
+        RowBlock(partial(split.weighted, block), block.stop - block.start, block.cells)
         for block in split.blocks
     ]
     key = add_weighting(graph := Graph(), blocks, WORDS, np.float32, run)

@@ -10,10 +10,9 @@ from reference import cells, naive_counts, topical_text
 
 import corpusstore as cs
 from corpusstore.compute.run import Run
-from corpusstore.matrix import writing
 from corpusstore.matrix.count import partials
 from corpusstore.matrix.count.partials import Piece, add_pieces
-from corpusstore.matrix.rows import Rows
+from corpusstore.matrix.rows import SparseRows
 from corpusstore.settings import Resources
 from corpusstore.text import assembly
 
@@ -71,22 +70,22 @@ def test_a_count_beyond_32_bits_is_exact(count):
 
 
 def test_partial_counts_add_up_beyond_32_bits():
-    rows = Rows(0, np.array([0, 1]), np.zeros(1, np.uint32), np.array([2**32 - 1], np.uint32))
+    rows = SparseRows(0, np.array([0, 1]), np.zeros(1, np.uint32), np.array([2**32 - 1], np.uint32))
     with Run(Resources(quiet=True)) as run:
         total = add_pieces(Piece.put(rows, 1, run.scratch) * 3, 0, 1, 1, np.int64)
     assert partials.narrowed(total.values, np.int32).tolist() == [3 * (2**32 - 1)]
 
 
 def test_offsets_stay_right_beyond_2_to_the_31_cells(count, monkeypatch):  # anndata 453
-    # Stored offsets are 64-bit and restart in each block, so none grows with the matrix.
-    monkeypatch.setattr(writing, "BLOCK_CELLS", 100)
+    # Stored offsets are 64-bit, and those of a block that has been read start from 0.
+    monkeypatch.setattr("corpusstore.matrix.counts.BLOCK_CELLS", 50)
     (part,) = count(" / ".join(topical_text())).parts()
     offsets = [part.counts(block).indptr for block in part.blocks]
     assert len(offsets) > 10
     assert all(each.dtype == np.int64 and each[0] == 0 and each[-1] < 200 for each in offsets)
     far = 2**31 + 5
     cells_of = np.broadcast_to(np.int32(7), far + 3)
-    last = Rows(0, np.array([0, far, far + 3]), cells_of, cells_of).between(1, 2)
+    last = SparseRows(0, np.array([0, far, far + 3]), cells_of, cells_of).between(1, 2)
     assert (last.indptr.tolist(), last.values.tolist()) == ([0, 3], [7, 7, 7])
 
 

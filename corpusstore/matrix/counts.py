@@ -73,12 +73,12 @@ class SplitMatrix:
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:
         """Of each target, within this split."""
-        return _widened(self.result.frequency[self.number])
+        return widened(self.result.frequency[self.number])
 
     @cached_property
     def context_frequencies(self) -> NDArray[np.int64]:
         """Of each column's word, within this split."""
-        return _widened(self.result.context_frequency[self.number])
+        return widened(self.result.context_frequency[self.number])
 
     @property
     def sides(self) -> int:
@@ -108,7 +108,7 @@ class SplitMatrix:
     def stored_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:
         """The sums of the rows and of the columns, before any cell is pruned."""
         rows, columns = self.result.matrix_target_margin, self.result.matrix_context_margin
-        return _widened(rows[self.number]), _widened(columns[self.number])
+        return widened(rows[self.number]), widened(columns[self.number])
 
     def _matrix_sums(self) -> tuple[NDArray[Any], NDArray[Any]]:
         if not self._prunes:
@@ -198,7 +198,7 @@ class SplitMatrix:
         return np.diff(self._indptr(0, self.shape[0]))[targets]
 
     def _indptr(self, start: int, stop: int) -> NDArray[np.int64]:
-        return _widened(self.result.indptr[self.number, start : stop + 1])
+        return widened(self.result.indptr[self.number, start : stop + 1])
 
     def _rows(self, start: int, indptr: NDArray[np.int64]) -> SparseRows:
         cells = slice(int(indptr[0]), int(indptr[-1]))
@@ -244,6 +244,6 @@ class StoredMatrix:
         return map(self.split, range(len(self.result.split)))
 
 
-def _widened(values: NDArray[Any]) -> NDArray[Any]:
+def widened(values: NDArray[Any]) -> NDArray[Any]:
     """Many splits are stored in narrow types, in which arithmetic could overflow."""
     return values.astype(np.promote_types(values.dtype, np.int64), copy=False)

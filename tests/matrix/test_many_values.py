@@ -10,7 +10,7 @@ import corpusstore as cs
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count import metadata, scales
 from corpusstore.settings import CountSettings
-from corpusstore.text import assembly
+from corpusstore.text import outline
 from corpusstore.text.corpus import StoredCorpus
 
 DOCUMENTS = 24 * (31 + 29 + 31) * 10
@@ -19,7 +19,7 @@ DOCUMENTS = 24 * (31 + 29 + 31) * 10
 @pytest.fixture
 def corpus(store, monkeypatch):
     """A document for every six minutes of a quarter, in many blocks and batches."""
-    monkeypatch.setattr(assembly, "ROWS_IN_BLOCK", 500)
+    monkeypatch.setattr(outline, "METADATA_IN_CHUNK", 15_000)
     monkeypatch.setattr(metadata, "_BATCH", 300)
     monkeypatch.setattr(metadata, "MAX_SPLITS", 100)
     monkeypatch.setattr(scales, "_REMEMBERED", 300)

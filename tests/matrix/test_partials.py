@@ -17,7 +17,9 @@ def test_pieces_add_up_whatever_the_size_of_their_values_and_however_full_a_row(
     with Run(Resources()) as run:
         pieces = []
         for term in map(csr_array, terms):
-            pieces += Piece.put(SparseRows(5, term.indptr, term.indices, term.data), width, run.scratch)
+            pieces += Piece.put(
+                SparseRows(5, term.indptr, term.indices, term.data), width, run.scratch
+            )
         total = add_pieces(pieces, 5, 9, width, np.int64)
     expected = csr_array(terms.sum(axis=0))
     for found, name in (total.indptr, "indptr"), (total.columns, "indices"), (total.values, "data"):

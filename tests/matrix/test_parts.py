@@ -193,6 +193,10 @@ def test_samples_have_their_size_and_nest(mixed):
     assert cells(small) != cells(other)
 
 
+def checksums_of(counts):
+    return {name: array.record["checksums"] for name, array in counts.result.variables.items()}
+
+
 @pytest.mark.parametrize(
     ("made", "into"),
     [
@@ -200,6 +204,7 @@ def test_samples_have_their_size_and_nest(mixed):
         ({"splits": 6, "shuffle": True, "seed": 3, "side": "separate"}, 2),
         ({"splits": 4, "shuffle": True, "sample": 2000, "include": ["d0"], "targets": 2}, 1),
         ({"split_by": "by"}, 1),
+        ({"splits": 202, "subsample": 0.01, "stem": "porter"}, 101),
     ],
 )
 def test_pooling_stores_what_counting_would(mixed, made, into):
@@ -208,6 +213,8 @@ def test_pooling_stores_what_counting_would(mixed, made, into):
     afresh = made | {"splits": into, "split_by": None, "shuffle": made.get("shuffle") and into > 1}
     counted = cs.count(mixed, store="other.zarr", **afresh)
     assert (pooled.key, pooled.splits) == (counted.key, counted.splits)
+    assert pooled.result.facts == counted.result.facts
+    assert checksums_of(pooled) == checksums_of(counted)
     assert pooled.margins.identical(counted.margins)
     for split in counted.splits:
         ours, theirs = (cells(cs.weight(each, smoothing=0.75), split) for each in (pooled, counted))

@@ -173,8 +173,7 @@ def test_words_are_stemmed_as_the_counts_did_after_an_upgrade(store, monkeypatch
     (published,) = find_all(cs.open_store("public.zarr").location)
     for labels in counts.labels, Labels(published):
         assert labels.as_targets(["Walked", "runs", "secreted"]) == ["walk", "run", "secret"]
-    block = published.layout["labels"]
-    assert "secreted" not in str([published.read(block, name) for name in block["arrays"]])
+    assert "secreted" not in str([each[:].tolist() for each in published.variables.values()])
     assert Finder(*as_counted(counts.result), counts.labels.form).knows("secrets")
 
 

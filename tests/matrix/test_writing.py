@@ -10,8 +10,9 @@ import corpusstore as cs
 from corpusstore.compute.run import Run
 from corpusstore.matrix import counts as reading
 from corpusstore.matrix import merged, writing
-from corpusstore.matrix.merged import PackedCells, UnpackedCounts
+from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, UnpackedCounts
 from corpusstore.matrix.rows import SparseRows
+from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.settings import Resources
 from corpusstore.storage.location import Location
 
@@ -41,7 +42,8 @@ def test_narrow_vectors_of_many_splits_give_the_same_weights(count, monkeypatch)
     narrow = count("b a " * 300, splits=3)
     assert (wide.result.frequency.dtype, narrow.result.frequency.dtype) == (np.int64, np.int8)
     assert narrow.result.target_margin.dtype == np.int16
-    assert narrow.margins.identical(wide.margins.assign_attrs(narrow.margins.attrs))
+    assert narrow.margins.equals(wide.margins)
+    assert narrow.margins.frequency.dtype == np.int64
     assert cells(cs.weight(narrow, "log-dice"), "1") == {("a", "b"): 15, ("b", "a"): 15}
     assert narrow.pool().margins.frequency.values.tolist() == [[300, 300]]
 
@@ -57,6 +59,20 @@ def test_packed_counts_come_back_exactly_from_any_range(large, others):
             assert counts[span].tolist() == values[span].tolist()
         if others:
             assert sum(each.nbytes for each in counts.inputs(0, len(values))) < 1.1 * len(values)
+
+
+@pytest.mark.parametrize("splits", [2, 200])
+def test_cells_are_numbered_beyond_2_to_the_31(splits):
+    size, dtype = 2**31 - 5, np.dtype(np.int64)
+    with Run(Resources(quiet=True)) as run:
+        # Nothing is written to this array, so it takes no room.
+        unread = run.scratch.allocate((size,), np.uint8)
+        totals = Totals.zeros(1, 1, dtype)
+        totals.row_cells[0] = size
+        rows = MergedRows.put([PackedCells(0, 1, 1, unread, unread, None)], totals, run.scratch)
+        split = writing.ScratchSplit("any", [rows], VectorSum.put(np.ones(1, dtype), run.scratch))
+        contents = writing.counts_contents([split] * splits, writing.Axes(["a"], ["a"], dtype))
+        assert contents["indptr"][-1].tolist() == [(splits - 1) * size, splits * size]
 
 
 def test_blocks_cover_a_split_with_about_a_chunk_of_cells_each(count, small_chunks):
