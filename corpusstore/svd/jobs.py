@@ -9,11 +9,18 @@ from numpy.typing import NDArray
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
-from corpusstore.storage.arrays import Computed, Joined
+from corpusstore.storage.arrays import InScratch, Joined
 from corpusstore.storage.kinds.factors import VALUES_IN_CHUNK, Decomposition
 from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
 from corpusstore.svd.weighting import RowBlock
+
+
+class _InCheckpoint(InScratch):
+    """It is not freed once it has been stored, or a resumed job would solve its split again."""
+
+    def inputs(self, start: int, stop: int) -> list[ScratchArray]:
+        return []
 
 
 @dataclass(frozen=True)
@@ -39,10 +46,7 @@ class SolvedSplit:
         return [self.rows, self.norms, self.values, self.residuals, *self.u]
 
     def decomposition(self) -> Decomposition:
-        """Storing it frees no file, or a resumed job would have to solve the split again."""
-        rows, norms, values, residuals, *blocks = (
-            Computed(each.shape, each.dtype, each.read) for each in self.arrays
-        )
+        rows, norms, values, residuals, *blocks = map(_InCheckpoint, self.arrays)
         u = Joined(blocks, (len(rows), self.rank), None if blocks else np.float32)
         return Decomposition(rows, u, norms, values, residuals)
 

@@ -140,10 +140,12 @@ def test_a_checkpoint_does_not_keep_every_token_on_the_disk_twice(inputs, monkey
     assert sizes[-1] < 0.6 * max(sizes)
 
 
-def test_a_short_run_saves_no_array(inputs, monkeypatch):
-    monkeypatch.setattr(LocalFolder, "write", None)
-    for stage in STAGES.values():
-        assert stage(inputs, new_store("store"), quiet=True).stored_bytes
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_short_run_saves_no_array_but_the_five_of_each_solved_split(stage, inputs, monkeypatch):
+    saved, write = [], LocalFolder.write
+    monkeypatch.setattr(LocalFolder, "write", lambda *args: saved.append(write(*args)))
+    assert STAGES[stage](inputs, new_store("store"), quiet=True).stored_bytes
+    assert len(saved) == (10 if stage == "svd" else 0)
 
 
 def test_a_command_resumes_after_kill_9(inputs):
