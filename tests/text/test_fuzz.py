@@ -96,6 +96,6 @@ def test_a_tokeniser_keeps_lines_and_gives_words_that_a_query_can_spell(tokens):
     bits = [*"aΣİé1'’@#-._[]\xa0\xad\u0301\u200d\u2028\ufe0f❤中\n", "http://", "[LINK]", "www."]
     for _ in range(1000):
         text = "".join(rng.choices(bits, k=12)) + chr(rng.randrange(0xA0, 0xD800))
-        tokenised = normaliser.tokenise(text)
-        assert tokenised.count("\n") == text.count("\n")
-        assert all(normaliser.word(word) == word for word in tokenised.split())
+        outside_tokens = "".join(normaliser.split(text)[::2])
+        assert outside_tokens.count("\n") == text.count("\n")
+        assert all(normaliser.word(word) == word for word in normaliser.tokenise(text))
