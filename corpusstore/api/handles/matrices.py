@@ -18,7 +18,7 @@ from corpusstore.api.handles.results import (
     flatten,
     labels_of,
 )
-from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
+from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, widened
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations, frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
@@ -128,9 +128,9 @@ class Counts(Matrix):
         import xarray as xr
 
         variables = {
-            "target_margin": (("split", "target"), self.result.target_margin[:]),
-            "context_margin": (("split", "context"), self.result.context_margin[:]),
-            "frequency": (("split", "target"), self.result.frequency[:]),
+            "target_margin": (("split", "target"), widened(self.result.target_margin[:])),
+            "context_margin": (("split", "context"), widened(self.result.context_margin[:])),
+            "frequency": (("split", "target"), widened(self.result.frequency[:])),
         }
         labels = {
             "split": self.splits,
