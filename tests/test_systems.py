@@ -112,7 +112,7 @@ def test_a_hold_that_lasts_is_an_error(monkeypatch):
     monkeypatch.setattr(staging, "_PAUSES", [0, 0])
     monkeypatch.setattr(Path, "rename", refuse)
     with pytest.raises(StoreError, match="Access is denied"):
-        Location("store").create("group", {})
+        Location("store").create("group/file", b"")
 
 
 def test_a_removed_result_returns_beside_a_stray_file_without_hard_links(store, monkeypatch):

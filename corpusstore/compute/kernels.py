@@ -1,14 +1,12 @@
 """How inner loops are compiled, and the processor hints that Numba does not expose."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel[Function: Callable[..., Any]](function: Function) -> Function:

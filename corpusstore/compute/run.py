@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 from dask.system import CPU_COUNT
 from threadpoolctl import ThreadpoolController
@@ -34,8 +34,6 @@ from corpusstore.settings import Resources
 if TYPE_CHECKING:
     from corpusstore.compute.cluster import Cluster
 
-Item = TypeVar("Item")
-Part = TypeVar("Part")
 # The name of a stage's own checkpoint and scratch folder, beside those of its jobs.
 _STAGE = "stage"
 # Saving a checkpoint may take this share of the budget.
@@ -214,7 +212,7 @@ class Run:
         if not self._uses_clients_folder:
             self.scratch.delete_freed()
 
-    def map(
+    def map[Item, Part](
         self,
         function: Callable[[Item], Part],
         items: Iterable[Item],
@@ -240,13 +238,13 @@ class Run:
             graph.add(name, partial(function, item), then=own)
         return list(self.compute(graph).values())
 
-    def alone(self, function: Callable[[], Part], name: str) -> Part:
+    def alone[Part](self, function: Callable[[], Part], name: str) -> Part:
         """A serial step, which may plan and run graphs of its own. A cluster gives it a worker."""
         graph = Graph()
         key = graph.add(name, function, alone=True)
         return self.compute(graph)[key]
 
-    def jobs(
+    def jobs[Item, Part](
         self,
         function: Callable[[Item, "Run"], Part],
         items: Sequence[Item],

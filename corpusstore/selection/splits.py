@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from corpusstore.errors import SelectionError
 from corpusstore.selection.subjects import (
@@ -11,12 +11,9 @@ from corpusstore.selection.subjects import (
 )
 
 
-class _Labelled(Protocol):
+class HasLabel(Protocol):
     @property
     def label(self) -> str: ...
-
-
-Split = TypeVar("Split", bound=_Labelled)
 
 
 def no_such_split(label: str, every: Sequence[str]) -> SelectionError:
@@ -34,15 +31,13 @@ def places_of_splits(every: Sequence[str], wanted: Sequence[str]) -> list[int]:
     return [places[label] for label in dict.fromkeys(wanted or every)]
 
 
-def choose_splits[Split: _Labelled](
-    splits: Sequence[Split], label: str | int | None
-) -> list[Split]:
+def choose_splits[Split: HasLabel](splits: Sequence[Split], label: str | int | None) -> list[Split]:
     """The split with this label, or all."""
     wanted = [] if label is None else [str(label)]
     return [splits[place] for place in places_of_splits([it.label for it in splits], wanted)]
 
 
-def choose_split[Split: _Labelled](splits: Sequence[Split], label: str | int | None) -> Split:
+def choose_split[Split: HasLabel](splits: Sequence[Split], label: str | int | None) -> Split:
     first, *others = choose_splits(splits, label)
     if others:
         labels = abbreviated_list(split.label for split in splits)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError, SettingError
@@ -21,9 +21,6 @@ MOST_LISTED = 12
 class _HasName(Protocol):
     @property
     def name(self) -> str: ...
-
-
-Named = TypeVar("Named", bound=_HasName)
 
 
 @dataclass(frozen=True, eq=False)

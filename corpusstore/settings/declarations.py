@@ -5,14 +5,13 @@ import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from functools import update_wrapper
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from corpusstore.display import shell_quote
 from corpusstore.errors import SettingError
 from corpusstore.settings.kinds import FLAG, NONE, WORDS, Kind
 from corpusstore.settings.lists import ListLabel, WordList, parse_label
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 # The names of the settings that are declared as word lists. Each group adds its own.
 LIST_SETTINGS: set[str] = set()
 
@@ -128,7 +127,7 @@ def given(options: Mapping[str, Any], *groups: type[Settings]) -> dict[str, Any]
     }
 
 
-def takes(*groups: type[Settings]) -> Callable[[Function], Function]:
+def takes[Function: Callable[..., Any]](*groups: type[Settings]) -> Callable[[Function], Function]:
     """Give a function's `**settings` the keywords, help text and checks of `groups`."""
     declared = [setting for group in groups for setting in fields(group)]
 

@@ -56,7 +56,7 @@ def _encode_strings(array: Array, values: NDArray[Any]) -> memoryview:
 def decode(content: bytes, size: int, dtype: np.dtype[Any], is_compressed: bool) -> NDArray[Any]:
     """The `size` values in a chunk's file. Raises `ValueError` if it cannot hold those."""
     try:
-        if dtype == object:
+        if dtype.hasobject:
             plain = Blosc().decode(content) if is_compressed else content
             # A damaged count could ask for more memory than there is.
             if int.from_bytes(plain[:4], "little") != size:

@@ -14,7 +14,7 @@ Span = tuple[int, int]
 
 @dataclass(frozen=True)
 class Grid:
-    """Only one axis is cut. A chunk has one item of each earlier axis, and all of each later one."""
+    """One axis is cut. A chunk has one item of each earlier axis, and all of each later one."""
 
     shape: Shape
     chunk_shape: Shape

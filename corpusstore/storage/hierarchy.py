@@ -5,7 +5,6 @@ from typing import Any
 
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage import format1, groups, manifests, names, records
-from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, HDF5_SUFFIXES, Location, group_file, read_only
 from corpusstore.storage.results import FORMAT, Result
 
@@ -61,6 +60,8 @@ def start(location: Location, root: Mapping[str, Any] | None) -> None:
 
 def _rewrite(result: Result) -> None:
     """Commit a result of an earlier format in the present one, unless that has been done."""
+    from corpusstore.storage.drafts import Draft  # A query imports nothing that writes.
+
     location, kind = result.location, result.kind
     if manifests.read(location, kind, result.key) is None:
         with Draft(location, kind, names.name_of(result), result.settings, result.key) as draft:

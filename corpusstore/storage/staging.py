@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from corpusstore.errors import StoreError
 
@@ -17,7 +17,6 @@ from corpusstore.errors import StoreError
 _LONGEST = 200
 # Seconds between the attempts to reach a file that another program holds.
 _PAUSES = 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2
-Outcome = TypeVar("Outcome")
 
 
 def retry_while_held[Outcome](action: Callable[[], Outcome]) -> Outcome:

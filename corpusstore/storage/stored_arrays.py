@@ -36,7 +36,7 @@ class ArrayRecord(TypedDict):
 
 
 def dtype_name(dtype: np.dtype[Any]) -> str:
-    return "str" if dtype == object else dtype.name
+    return "str" if dtype.hasobject else dtype.name
 
 
 def named_dtype(name: str) -> np.dtype[Any]:

@@ -69,7 +69,7 @@ class ChunkWrite:
 def chunk_writes(draft: Destination, result: Result) -> list[ChunkWrite]:
     """The tasks for the variables that are not in `draft` yet.
 
-    All variables advance together, so that scratch arrays which several of them read are freed early.
+    All variables advance together, so that a scratch array which several read is freed early.
     """
     writes = [
         ChunkWrite(draft, name, array, number)

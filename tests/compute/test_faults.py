@@ -33,7 +33,7 @@ def inputs(tmp_path_factory):
 
 
 class Writes:
-    """Counts a run's writes, to blocks and to scratch files, and calls `before` ahead of each."""
+    """Counts a run's writes, to chunks and to scratch files, and calls `before` ahead of each."""
 
     def __init__(self, monkeypatch):
         self.count, self.before = 0, lambda: None
@@ -42,8 +42,10 @@ class Writes:
 
     def _counting(self, write):
         def counted(*args):
-            self.count += 1
-            self.before()
+            # Groups are shown after the commit, when there is nothing left to resume.
+            if not (isinstance(args[1], str) and args[1].endswith("zarr.json")):
+                self.count += 1
+                self.before()
             return write(*args)
 
         return counted

@@ -11,7 +11,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.selection import descriptions
 from corpusstore.selection.outdated import settings_of
-from corpusstore.selection.splits import Split, places_of_splits
+from corpusstore.selection.splits import HasLabel, places_of_splits
 from corpusstore.storage.kinds import MatrixResult
 from corpusstore.storage.results import Result
 
@@ -91,7 +91,7 @@ def is_several(value: Any) -> bool:
     return isinstance(value, Iterable) and not isinstance(value, str)
 
 
-def chosen_splits(every: Sequence[Split], splits: Splits) -> list[Split]:
+def chosen_splits[Split: HasLabel](every: Sequence[Split], splits: Splits) -> list[Split]:
     """Those that are named, once each and in that order, or all for None."""
     labels = [split.label for split in every]
     return [every[place] for place in places_of_splits(labels, labels_of(splits))]

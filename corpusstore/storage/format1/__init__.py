@@ -1,7 +1,7 @@
 """Stores of format 1, which release 0.3.0 wrote. Only this package knows how they are laid out.
 
 It presents their results as the same dataclasses that format 2 gives, so that they answer every
-query as they are. A writable store is migrated at its first write, by copying each of those results.
+query as they are. A writable store is migrated at its first write, by copying those results.
 """
 
 from corpusstore.storage.format1.migration import begin_migration, delete, discard, migrate, remains

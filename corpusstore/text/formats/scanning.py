@@ -1,12 +1,12 @@
 """Helpers for the kernels that scan a file line by line."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import Function
 from corpusstore.text.documents import OpenFile, encoding_error, find_utf8_error
 from corpusstore.text.lexicon import Bytes, StringIds
 
@@ -14,7 +14,7 @@ TAB, NEWLINE, SPACE, ZERO = b"\t\n 0"
 _MOST_DIGITS = 15
 
 
-def kernel_helper(function: Function) -> Function:
+def kernel_helper[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that kernels call, and that allocates nothing.
 
     Reference counting is turned off, as it would take as long as all the other work on a line.
