@@ -186,12 +186,15 @@ class Spread(Computed):
         return self._values.inputs(0, self._values.size)
 
     def _spread(self, start: int, stop: int) -> NDArray[Any]:
-        if self._values.shape == self.shape:
-            return self._values[start:stop]
-        numbers = self._row_numbers[:]
+        # No row lies further from its place in `values` than the number of rows that are absent.
+        first = max(start - (len(self) - len(self._values)), 0)
+        numbers = self._row_numbers[first:stop]
         low, high = np.searchsorted(numbers, [start, stop]).tolist()
+        values = self._values[first + low : first + high]
+        if values.shape == (stop - start, self.shape[1]):
+            return values
         rows = np.full((stop - start, self.shape[1]), np.nan, self.dtype)
-        rows[numbers[low:high] - start, : self._values.shape[1]] = self._values[low:high]
+        rows[numbers[low:high] - start, : values.shape[1]] = values
         return rows
 
 

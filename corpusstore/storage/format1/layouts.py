@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array, InMemory, Joined, Stacked
 from corpusstore.storage.format1.blocks import Block, Blocks, Shifted
-from corpusstore.storage.grids import Grid
 from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK
 from corpusstore.storage.kinds.factors import Decomposition, factor_variables
 from corpusstore.storage.kinds.matrices import list_variable
@@ -18,8 +17,6 @@ from corpusstore.storage.kinds.scores import score_variables
 
 Manifest = Mapping[str, Any]
 Variables = dict[str, Array]
-# With this many, a migration wastes little room by padding the last to the size of the others.
-_MANY_BLOCKS = 16
 _LISTS = "delete", "include", "stop_contexts", "keep"
 _LABELS = {name: name for name in ("target", "context", "form_hash", "form_target")}
 _MARGINS = "target", "context", "matrix_target", "matrix_context"
@@ -143,10 +140,6 @@ def _factors(manifest: Manifest, blocks: Blocks) -> Variables:
         decompositions.append(Decomposition(rows, u, norms, values, residuals))
     frequency = _by_split(blocks.each([split["summary"] for split in splits], "frequency"))
     variables = factor_variables(decompositions, manifest["facts"]["targets"])
-    u, first = variables["u"], splits[0]["u"]
-    if len(first) >= _MANY_BLOCKS and all(it.u.shape == u.shape[1:] for it in decompositions):
-        # A chunk that is one block is read without a copy, which halves the time of a search.
-        u.grid = Grid(u.shape, (1, first[0]["stop"], u.shape[2]))
     return _labels(manifest, blocks) | variables | {"frequency": frequency}
 
 
