@@ -150,7 +150,7 @@ def write_token(
 
     The word decides for every form, so that all forms of a corpus have the same positions.
     """
-    word, lemma, _ = columns
+    word, form_start = columns[0], state[FILLED]
     start_sentence(state)
     start, stop = edges[word], edges[word + 1] - 1
     is_punctuation = not _has_letter(text, start, stop, is_letter)
@@ -159,7 +159,7 @@ def write_token(
         _write_form(text, edges, columns, is_letter, out, state)
     elif not state[_KEEPS_WRITTEN]:
         return
-    if state[_KEEPS_WRITTEN] and (is_punctuation or lemma >= 0 or _has_space(text, start, stop)):
+    if state[_KEEPS_WRITTEN] and not _was_copied(text, start, stop, out, form_start, state):
         _append(out, state, _AS_WRITTEN)
         _copy(text, start, stop, SPACE, out, state)
     _append(out, state, TAB)
@@ -207,10 +207,13 @@ def _copy(text: Bytes, start: int, stop: int, space: int, out: Bytes, state: Sta
 
 
 @kernel_helper
-def _has_space(text: Bytes, at: int, stop: int) -> bool:
-    while at < stop and text[at] != SPACE:
-        at += 1
-    return at < stop
+def _was_copied(text: Bytes, at: int, stop: int, out: Bytes, first: int, state: State) -> bool:
+    """Whether what has been written from `first` on is exactly this part of the text."""
+    if state[FILLED] - first != stop - at:
+        return False
+    while at < stop and text[at] == out[first]:
+        at, first = at + 1, first + 1
+    return at == stop
 
 
 @kernel_helper
