@@ -3,8 +3,10 @@
 Importing Zarr would take longer than a whole query, and it reads a missing chunk as zeros.
 """
 
+import threading
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import xxhash
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 # Zarr writes into a dictionary, and `Location` takes the files from there to a disk or to S3.
 _Files = dict[str, Any]
 _TEXT_COMPRESSOR = Blosc("zstd", 1, Blosc.NOSHUFFLE)
+# Creating a Zarr array takes as long as compressing a chunk, so each thread keeps those it made.
+_of_thread = threading.local()
 
 
 def chunk_name(grid: Grid, number: int) -> str:
@@ -37,12 +41,13 @@ def encode(array: Array, number: int, values: NDArray[Any]) -> memoryview:
     """The file of the chunk with this number, which holds the flat `values`."""
     if array.dtype == object:
         return _encode_strings(array, values)
-    files: _Files = {}
-    selection = array.grid.selection(number)
-    _create(array, files)[selection] = values.reshape(
-        [each.stop - each.start for each in selection]
-    )
-    return files[chunk_name(array.grid, number)].as_numpy_array().data
+    opened = vars(_of_thread).setdefault("opened", WeakKeyDictionary())
+    if array not in opened:
+        empty: _Files = {}
+        opened[array] = empty, _create(array, empty)
+    (files, target), selection = opened[array], array.grid.selection(number)
+    target[selection] = values.reshape([each.stop - each.start for each in selection])
+    return files.pop(chunk_name(array.grid, number)).as_numpy_array().data
 
 
 def _encode_strings(array: Array, values: NDArray[Any]) -> memoryview:
