@@ -23,11 +23,15 @@ _LAYERS = 16
 
 @dataclass(frozen=True, slots=True)
 class Share:
-    """Some consecutive spans of a split's rows, with the pieces that reach into them."""
+    """Some consecutive spans of a split's rows, with the pieces that reach into them.
+
+    If it `is_narrow`, every sum is a whole number that fits 32 bits, in which adding is faster.
+    """
 
     split: int
     spans: Sequence[Span]
     pieces: list[Piece]
+    is_narrow: bool = False
 
     def arrays(self) -> list[ScratchArray]:
         return [array for piece in self.pieces for array in piece.arrays]
@@ -47,13 +51,13 @@ def spans_by_frequency(frequencies: NDArray[Any], window: Window) -> list[Span]:
 
 
 def cut_into_shares(
-    split: int, pieces: Sequence[Piece], spans: Sequence[Span], size: int
+    split: int, pieces: Sequence[Piece], spans: Sequence[Span], size: int, is_narrow: bool = False
 ) -> Iterator[Share]:
     """Shares of `size` spans, in the order of the rows."""
     starts, stops = np.array([(each.start, each.stop) for each in pieces]).reshape(-1, 2).T
     for own in (spans[i : i + size] for i in range(0, len(spans), size)):
         reaching = np.flatnonzero((starts < own[-1][1]) & (own[0][0] < stops))
-        yield Share(split, own, [pieces[i] for i in reaching.tolist()])
+        yield Share(split, own, [pieces[i] for i in reaching.tolist()], is_narrow)
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,9 @@ class Merger:
         shares: list[list[Share]] = [[] for _ in range(mergers)]
         size = max(total // mergers, 1)
         for split, spans in left.items():
-            for share in cut_into_shares(split, partials[split].pieces, spans, size):
+            _, margins = partials[split].context_margins.entries(0)
+            is_narrow = margins.dtype.kind != "f" and margins.sum() < 1 << 32
+            for share in cut_into_shares(split, partials[split].pieces, spans, size, is_narrow):
                 shares[given * mergers // total].append(share)
                 given += len(share.spans)
         return Division(partials, shares)
@@ -125,7 +131,8 @@ class Merger:
 
     def _add(self, share: Share, span: Span) -> SparseRows:
         self.run.advance(0)
-        return add_pieces(share.pieces, *span, self.window.width, self.window.dtype)
+        dtype = np.dtype(np.uint32) if share.is_narrow else self.window.dtype
+        return add_pieces(share.pieces, *span, self.window.width, dtype)
 
     def _with_summed_vectors(self, old: Partial, always: bool = False) -> Partial:
         """Each of its vectors as one term. Unless `always`, one that is so already is kept."""
