@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
+from corpusstore.storage.chunks import is_shuffled
 from corpusstore.storage.grids import Grid
 
 # ISA-L is five times as fast as the zlib within HDF5.
@@ -23,7 +24,7 @@ DecompressionError = zlib.error
 BOOLEAN, ESCAPED = "dtype", "json"
 _MARK = "\uffff"
 # Every reader of HDF5 has these two.
-_FILTERS = [h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE]
+_SHUFFLE, _DEFLATE = h5py.h5z.FILTER_SHUFFLE, h5py.h5z.FILTER_DEFLATE
 # What HDF5 spends on each string, beyond its bytes.
 _STRING_OVERHEAD = 48
 
@@ -40,13 +41,14 @@ class Chunk:
 def create(group: Any, name: str, array: Array) -> Any:
     """A dataset with the chunks of `array`, which are yet to be written."""
     is_text, is_boolean = array.dtype == object, array.dtype == bool
+    filters = {"shuffle": is_shuffled(array), "compression": 1}
     dataset = group.create_dataset(
         name,
         array.shape,
         h5py.string_dtype() if is_text else np.int8 if is_boolean else array.dtype,
         chunks=array.grid.chunk_shape,
         maxshape=[length or None for length in array.shape],  # An empty dimension is unlimited.
-        **({"shuffle": True, "compression": 1} if array.is_compressed and not is_text else {}),
+        **(filters if array.is_compressed and not is_text else {}),
     )
     if is_boolean:
         dataset.attrs[BOOLEAN] = "bool"
@@ -66,8 +68,9 @@ def encode(array: Array, values: NDArray[Any]) -> Chunk:
     plain = np.ascontiguousarray(values).view(np.uint8)
     if not array.is_compressed:
         return Chunk(plain.data, len(plain))
-    planes = np.ascontiguousarray(plain.reshape(-1, values.itemsize).T)
-    content = zlib.compress(planes.data, 1)
+    if is_shuffled(array):
+        plain = np.ascontiguousarray(plain.reshape(-1, values.itemsize).T)
+    content = zlib.compress(plain.data, 1)
     return Chunk(content, len(content))
 
 
@@ -106,12 +109,13 @@ def _numbers(dataset: Any, grid: Grid, number: int) -> NDArray[Any]:
     pipeline = dataset.id.get_create_plist()
     filters = [pipeline.get_filter(i)[0] for i in range(pipeline.get_nfilters())]
     selection = grid.selection(number)
-    if dataset.chunks == grid.chunk_shape and filters == _FILTERS:
+    if dataset.chunks == grid.chunk_shape and filters in ([_DEFLATE], [_SHUFFLE, _DEFLATE]):
         skipped, chunk = dataset.id.read_direct_chunk([each.start for each in selection])
         if not skipped:
             values = np.empty(grid.chunk_size, dataset.dtype)
             planes = zlib.decompressobj().decompress(chunk, values.nbytes)
-            places = values.view(np.uint8).reshape(-1, values.itemsize).T
+            width = values.itemsize if _SHUFFLE in filters else 1
+            places = values.view(np.uint8).reshape(-1, width).T
             for i, plane in enumerate(np.frombuffer(planes, np.uint8).reshape(places.shape)):
                 places[i] = plane  # One copy of all would run along the short axis.
             start, stop = grid.span(number)

@@ -79,11 +79,14 @@ class StoredArray(Array):
         return [f"{self.path}/{name}" for name in names]
 
     def flat(self, start: int, stop: int) -> NDArray[Any]:
-        try:
+        with self._explaining():
             parts = [self._part(number, start, stop) for number in self.grid.holding(start, stop)]
-        except DamagedError as error:
-            raise (self._explain(error) if self._explain else error) from None
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+    def chunk_file(self, number: int) -> bytes | None:
+        """The checked content of a chunk's file. An HDF5 file has none."""
+        with self._explaining():
+            return None if self.location.is_hdf5 else self._chunk(number)[1]
 
     def verify(self, advance: Advance) -> None:
         for number, size in enumerate(self.record["bytes"]):
@@ -95,6 +98,13 @@ class StoredArray(Array):
             if not (self.location.is_hdf5 or self._is_described_by(self.location.read(path))):
                 raise ValueError
 
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except DamagedError as error:
+            raise (self._explain(error) if self._explain else error) from None
+
     def _is_described_by(self, metadata: bytes | None) -> bool:
         with suppress(KeyError, TypeError):
             return json.loads(metadata or b"")["shape"] == self.record["shape"]
@@ -103,13 +113,16 @@ class StoredArray(Array):
     def _part(self, number: int, start: int, stop: int) -> NDArray[Any]:
         first, last = self.grid.span(number)
         if start <= first and last <= stop:
-            return self._chunk(number)
-        load = partial(self._chunk, number)
+            return self._values(number)
+        load = partial(self._values, number)
         return part_of_chunk(self._name_in_cache, number, load, max(start - first, 0), stop - first)
 
-    def _chunk(self, number: int) -> NDArray[Any]:
-        """Its flat values, exactly as they were written, or an error."""
-        location, grid = self.location, self.grid
+    def _values(self, number: int) -> NDArray[Any]:
+        return self._chunk(number)[0]
+
+    def _chunk(self, number: int) -> tuple[NDArray[Any], bytes | None]:
+        """Its flat values, exactly as they were written, and its file; or else an error."""
+        location, grid, content = self.location, self.grid, None
         path = self.path if location.is_hdf5 else f"{self.path}/{chunks.chunk_name(grid, number)}"
         with reading_checked(location, path):
             if location.is_hdf5:
@@ -124,4 +137,4 @@ class StoredArray(Array):
                 raise ValueError
             if chunks.checksum(values) != self.record["checksums"][number]:
                 raise ValueError
-            return values
+            return values, content

@@ -54,16 +54,23 @@ class ChunkWrite:
         return self.array.inputs(*self.array.grid.span(self.number))
 
     def run(self) -> WrittenChunk:
-        values = self.array.flat(*self.array.grid.span(self.number))
-        content = chunks.encode(self.array, self.number, values)
+        content, checksum = self._encoded()
         self.draft.check_held()
         self.draft.location.write({self.path: content})
         return WrittenChunk(
             path=self.path,
             bytes=len(content),
-            checksum=chunks.checksum(values),
+            checksum=checksum,
             file_checksum=xxhash.xxh3_64_hexdigest(content),
         )
+
+    def _encoded(self) -> tuple[bytes | memoryview, str]:
+        """The chunk's file, and the checksum of its values. A copy need not compress them again."""
+        array, number = self.array, self.number
+        if isinstance(array, StoredArray) and (content := array.chunk_file(number)):
+            return content, array.record["checksums"][number]
+        values = array.flat(*array.grid.span(number))
+        return chunks.encode(array, number, values), chunks.checksum(values)
 
 
 def chunk_writes(draft: Destination, result: Result) -> list[ChunkWrite]:

@@ -133,6 +133,15 @@ def test_what_others_wrote_is_never_replaced(halves, write, destination):
     assert snapshot(".") == before
 
 
+def test_a_chunk_that_is_copied_as_it_is_has_been_checked(halves):
+    copy(halves, "source")
+    file = next(Path("source").glob("topics/factors*/u/c.0.0.0"))
+    file.write_bytes(file.read_bytes()[::-1])
+    with pytest.raises(DamagedError, match=r"u/c\.0\.0\.0 is missing or damaged; restore"):
+        copy("source", "copy")
+    assert [result.kind for result in find_all(Location("copy"))] == ["corpus", "counts"]
+
+
 def test_a_damaged_source_leaves_no_file(halves):
     copy(halves, "source")
     next(Path("source").glob("topics/factors*/u/c.0.0.0")).unlink()
