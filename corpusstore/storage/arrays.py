@@ -56,6 +56,11 @@ class Array(ABC):
         return Grid.of(self.shape, self.chunk_size or default)
 
     @property
+    def is_shuffled(self) -> bool:
+        """Tables of floats are compressed for their runs of NaN, which shuffling only slows."""
+        return self.dtype.kind != "f" or len(self.shape) == 1
+
+    @property
     def size(self) -> int:
         return prod(self.shape)
 

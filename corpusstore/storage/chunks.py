@@ -83,11 +83,6 @@ def checksum(values: NDArray[Any]) -> str:
     return xxhash.xxh3_64_hexdigest(np.ascontiguousarray(values).view(np.uint8).data)
 
 
-def is_shuffled(array: Array) -> bool:
-    """Tables of floats are compressed for their runs of NaN, which shuffling only slows down."""
-    return array.dtype.kind != "f" or len(array.shape) == 1
-
-
 def _create(array: Array, files: _Files, **description: Any) -> "zarr.Array[Any]":
     import zarr
     from zarr.codecs import BloscCodec
@@ -97,7 +92,9 @@ def _create(array: Array, files: _Files, **description: Any) -> "zarr.Array[Any]
     compressor = (
         BloscCodec(cname="zstd", clevel=1, shuffle="noshuffle")
         if is_text
-        else BloscCodec(cname="lz4", clevel=5, shuffle="shuffle" if is_shuffled(array) else "noshuffle")
+        else BloscCodec(
+            cname="lz4", clevel=5, shuffle="shuffle" if array.is_shuffled else "noshuffle"
+        )
     )
     return zarr.create_array(
         files,

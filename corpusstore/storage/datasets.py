@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
-from corpusstore.storage.chunks import is_shuffled
 from corpusstore.storage.grids import Grid
 
 # ISA-L is five times as fast as the zlib within HDF5.
@@ -18,7 +17,7 @@ try:
 except ImportError:  # It has no wheel for Windows on ARM.
     import zlib  # type: ignore[no-redef]
 
-DecompressionError = zlib.error
+DecompressionError: Any = zlib.error
 # NetCDF has no booleans, so xarray keeps them as bytes with the attribute `dtype`.
 # HDF5 ends a string at NUL, so such a string is written as a mark, given by `json`, and its JSON.
 BOOLEAN, ESCAPED = "dtype", "json"
@@ -41,7 +40,7 @@ class Chunk:
 def create(group: Any, name: str, array: Array) -> Any:
     """A dataset with the chunks of `array`, which are yet to be written."""
     is_text, is_boolean = array.dtype == object, array.dtype == bool
-    filters = {"shuffle": is_shuffled(array), "compression": 1}
+    filters = {"shuffle": array.is_shuffled, "compression": 1}
     dataset = group.create_dataset(
         name,
         array.shape,
@@ -68,7 +67,7 @@ def encode(array: Array, values: NDArray[Any]) -> Chunk:
     plain = np.ascontiguousarray(values).view(np.uint8)
     if not array.is_compressed:
         return Chunk(plain.data, len(plain))
-    if is_shuffled(array):
+    if array.is_shuffled:
         plain = np.ascontiguousarray(plain.reshape(-1, values.itemsize).T)
     content = zlib.compress(plain.data, 1)
     return Chunk(content, len(content))

@@ -6,6 +6,8 @@ folder.
 
 import atexit
 import io
+import os
+import sys
 import threading
 import traceback
 import weakref
@@ -137,6 +139,9 @@ class Hdf5:
         self._needed += size + nodes * _OVERHEAD
         # Opened anew, as other threads may be reading from HDF5's own position in the file.
         with cast(IO[bytes], self._opener()) as file:
+            if sys.platform == "linux":
+                with suppress(OSError):  # Not every file system can, and then zeros are written.
+                    os.posix_fallocate(file.fileno(), 0, self._needed + _MARGIN)
             while file.seek(0, io.SEEK_END) < self._needed + _MARGIN:
                 file.write(bytes(_MARGIN))
 

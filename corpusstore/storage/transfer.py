@@ -9,7 +9,7 @@ from corpusstore.storage.arrays import Advance
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
 from corpusstore.storage.manifests import find, find_all
-from corpusstore.storage.results import FORMAT, Result
+from corpusstore.storage.results import FORMAT, Result, digest
 
 
 def add(
@@ -31,8 +31,8 @@ def add(
         _prepare(location)
         for result in new:
             # A control has no name, and stays beside the corpus that it was made from.
-            name = _name(result, bindings) or paths.corpus_folder(result.path)
-            with _copying(location, result, name, advance):
+            corpus = _name(result, bindings) or paths.corpus_folder(result.path)
+            with _copying(location, result, corpus, advance):
                 pass
         _bind(location, bindings)
         _record_builds(location, results, bindings, replace)
@@ -151,9 +151,11 @@ def _copying(
     if location.is_hdf5:
         from corpusstore.storage import netcdf
 
-        # With the attempt of the source, the copy has the same path.
+        # A backup keeps the source's attempt, and so its path. That hashes the work, which may
+        # involve local paths, so a publication has another.
+        attempt = digest(result.key) if location.is_published else result.path
         label = paths.path_without_attempt(name, result.kind, result.settings)
-        netcdf.store(location, result, f"{label}-{result.path[-paths.ATTEMPT_DIGITS :]}", advance)
+        netcdf.store(location, result, f"{label}-{attempt[-paths.ATTEMPT_DIGITS :]}", advance)
         yield
     else:
         with Draft(location, result.kind, name, result.settings) as draft:

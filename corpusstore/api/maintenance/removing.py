@@ -77,7 +77,7 @@ def remove(
     records += [placeholder_record("name", corpus=name) | {"reason": "name"} for name in dropped]
     records += [placeholder_record("name") | {"reason": "damaged"} for _ in lost]
     orphans = upkeep.orphans(location, held.results) if damaged and not held.unreadable else []
-    records += [placeholder_record("blocks") | {"reason": "damaged"} for _ in orphans]
+    records += [placeholder_record("arrays") | {"reason": "damaged"} for _ in orphans]
     others = [f"{it['kind']} {it['key']}" for it in records if it["reason"] == "derived"]
     if others and derived is None:
         raise StoreError(

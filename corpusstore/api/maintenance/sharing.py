@@ -22,7 +22,7 @@ from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.manifests import find_all
 from corpusstore.storage.results import SPELLINGS, TEXT, Result
 
-_MOST_LABELS = 20
+_MAX_LABELS = 20
 _log = logging.getLogger("corpusstore")
 
 
@@ -197,7 +197,7 @@ def _allow_list(
 def _split_labels(results: Sequence[Result]) -> str:
     """They are users' metadata, so they are shown, with whatever a terminal would obey escaped."""
     labels = dict.fromkeys(label for result in results for label in result.split_labels)
-    return first_few(list(map(repr, labels)), _MOST_LABELS)
+    return first_few(list(map(repr, labels)), _MAX_LABELS)
 
 
 def _checksum(target: Location) -> tuple[str, int]:

@@ -51,7 +51,7 @@ def verify(store: StoreLike | None = None, *chosen: Choice, quiet: bool = False)
         rows.append((placeholder_record("name", corpus=name), ["its results are missing"]))
     if not chosen and held.location.is_listed and not held.unreadable:
         for draft in upkeep.orphans(held.location, held.results):
-            rows.append((placeholder_record("blocks"), [f"the manifest of {draft} is missing"]))
+            rows.append((placeholder_record("arrays"), [f"the manifest of {draft} is missing"]))
     unnamed = set() if held.lost_names else held.unnamed
     records = [row | _verdict(found, row["key"] in unnamed, held.location) for row, found in rows]
     return Verdicts(records, held.location)
