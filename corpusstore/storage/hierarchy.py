@@ -46,7 +46,7 @@ def prepare(location: Location) -> None:
     if not (location.is_listed if is_new else location.writable):
         raise read_only(location)
     start(location, {} if is_new else None)
-    format1.migrate(location, _rewrite)
+    format1.migrate(location, manifests.read, _rewrite)
     groups.show_pending(location)
 
 
@@ -59,10 +59,9 @@ def start(location: Location, root: Mapping[str, Any] | None) -> None:
 
 
 def _rewrite(result: Result) -> None:
-    """Commit a result of an earlier format in the present one, unless that has been done."""
+    """Commit a result of an earlier format in the present one."""
     from corpusstore.storage.drafts import Draft  # A query imports nothing that writes.
 
-    location, kind = result.location, result.kind
-    if manifests.read(location, kind, result.key) is None:
-        with Draft(location, kind, names.name_of(result), result.settings, result.key) as draft:
-            draft.commit(result)
+    name = names.name_of(result)
+    with Draft(result.location, result.kind, name, result.settings, result.key) as draft:
+        draft.commit(result)

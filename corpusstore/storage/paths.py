@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from corpusstore.settings import CountSettings
-from corpusstore.storage.kinds import FactorsResult
+from corpusstore.storage.kinds import KINDS, FactorsResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import ALWAYS
 
@@ -47,6 +47,7 @@ def result_folders(location: Location) -> list[str]:
         for folder in folders
         if not _RESERVED.fullmatch(folder)
         for name in location.children(folder)
+        if name.partition("-")[0] in KINDS
     )
     return list(filter(RESULT_PATH.fullmatch, paths))
 

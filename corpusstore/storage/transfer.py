@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from corpusstore.errors import StoreError
-from corpusstore.storage import builds, format1, hierarchy, names, paths, publications, records
+from corpusstore.storage import (
+    builds,
+    format1,
+    hierarchy,
+    manifests,
+    names,
+    paths,
+    publications,
+    records,
+)
 from corpusstore.storage.arrays import Advance
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import GROUP_FILE, Location, read_only
@@ -139,7 +148,7 @@ def _prepare(location: Location) -> None:
     if not location.is_hdf5:
         return hierarchy.prepare(location)
     hierarchy.start(location, {} if location.attributes("") is None else None)
-    format1.migrate(location, rewrite)
+    format1.migrate(location, manifests.read, rewrite)
 
 
 @contextmanager

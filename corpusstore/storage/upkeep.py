@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from glob import glob
 
@@ -21,7 +21,7 @@ from corpusstore.storage.leftovers import (
 )
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.manifests import find, find_all, listed
-from corpusstore.storage.paths import RESULT_PATH, result_folders
+from corpusstore.storage.paths import result_folders
 from corpusstore.storage.results import Result
 from corpusstore.storage.staging import abandoned
 
@@ -63,10 +63,14 @@ def problems(result: Result, advance: Advance) -> list[str]:
         return list(filter(None, pool.map(check, result.variables.values())))
 
 
-def delete(location: Location, kind: str, key: str, path: str | None) -> None:
-    """Delete a result. `path` is that of its arrays, unless its manifest is too damaged to say."""
-    if path is None or not RESULT_PATH.fullmatch(path):
+def delete(location: Location, kind: str, key: str) -> None:
+    """Delete a result with its group. Arrays that a damaged manifest listed become `orphans`."""
+    result = None
+    with suppress(DamagedError):
+        result = manifests.read(location, kind, key)
+    if result is None:
         return manifests.delete(location, kind, key)
+    path = result.path
 
     def withdraw() -> None:
         # Other programs must not see the group while its chunks go.
@@ -89,7 +93,7 @@ def orphans(location: Location, results: Sequence[Result]) -> list[str]:
     ]
     # Looked at again, as a run may have committed meanwhile.
     owned = {result.path for result in survey(location)[0]} if found else owned
-    return [draft for draft in found if draft not in owned]
+    return [draft for draft in found if draft not in owned] + format1.orphans(location)
 
 
 def remove_orphans(location: Location) -> None:
@@ -118,7 +122,7 @@ def remains(location: Location) -> Iterator[Remains]:
     # A damaged manifest is an error here, as the arrays that it lists would look abandoned.
     owners = {result.path: result for result in find_all(location)}
     for draft in found:
-        kept = groups.files_of(owners[draft]) if draft in owners else []
+        kept = _lasting_files(location, draft) if draft in owners else []
         if files := leftovers(location, draft, kept):
             is_dead = draft in owners or Claim(location, draft).is_free(SILENCE)
             remove = partial(_remove_dead, location, draft, kept) if is_dead else None
@@ -134,6 +138,11 @@ def remains(location: Location) -> Iterator[Remains]:
             yield Remains(folder, size, partial(_remove_files, location, list(files)))
     for root in abandoned(location.folder, SILENCE, GROUP_FILE) if location.folder else ():
         yield Remains(root.name, root.stat().st_size, partial(_remove_files, location, [root.name]))
+
+
+def _lasting_files(location: Location, path: str) -> list[str]:
+    """All but the hidden files of a committed result, to which a user may have added variables."""
+    return [f"{path}/{GROUP_FILE}", *(file for file in location.files(path) if "/." not in file)]
 
 
 def _hidden(location: Location) -> Iterator[str]:
@@ -162,5 +171,5 @@ def _remove_dead(location: Location, draft: str, kept: list[str]) -> bool:
             return False
         claim.stop()
         owners = [result for result in find_all(location) if result.path == draft]
-        remove_draft(location, draft, groups.files_of(owners[0]) if owners else [])
+        remove_draft(location, draft, _lasting_files(location, draft) if owners else [])
         return not owners

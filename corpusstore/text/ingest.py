@@ -219,7 +219,7 @@ class Ingest:
     def _commit(self, draft: Draft, corpus: CorpusResult, fingerprint: str | None) -> CorpusResult:
         key = corpus.key
         if (earlier := find(self._location, "corpus", key)) and _is_partial(earlier):
-            upkeep.delete(self._location, "corpus", key, earlier.path)
+            upkeep.delete(self._location, "corpus", key)
         stored = draft.commit(corpus)
         spare = naming.fallback_name(self._name, key)
         if self._is_taken(key):

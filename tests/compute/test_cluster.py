@@ -243,7 +243,7 @@ def test_a_task_that_reaches_a_worker_after_its_graph_was_stopped_is_refused():
 def test_a_state_of_too_many_arrays_is_not_saved_although_workers_made_them(remote):
     hierarchy.prepare(location := Location("store"))
     resources = Resources("400MB", checkpoint=0, **remote)
-    with Draft(location, "counts") as draft, Run(resources, draft) as run:
+    with Draft(location, "counts", "text", {}) as draft, Run(resources, draft) as run:
         (arrays,) = run.map(lambda n: [run.scratch.put(np.zeros(0)) for _ in range(n)], [30_000])
         run.checkpoint.offer(arrays)
         assert draft.load("stage") is None
@@ -262,13 +262,13 @@ def test_a_store_that_workers_cannot_see_is_one_clear_error(remote):
 def test_jobs_that_each_need_a_whole_worker_go_to_different_ones(client, remote):
     client.wait_for_workers(2)
     hierarchy.prepare(location := Location("store"))
-    with Draft(location, "factors") as draft, Run(Resources(**remote), draft) as run:
+    with Draft(location, "factors", "text", {}) as draft, Run(Resources(**remote), draft) as run:
         assert len(set(run.jobs(lambda *_: os.getpid(), "ab", run.budget.usable, ""))) == 2
 
 
 def test_a_task_that_runs_twice_still_finds_what_it_freed(remote):
     hierarchy.prepare(location := Location("store"))
-    with Draft(location, "counts") as draft, Run(Resources(**remote), draft) as run:
+    with Draft(location, "counts", "text", {}) as draft, Run(Resources(**remote), draft) as run:
         held = run.scratch.put(np.arange(5))
 
         def task(_):

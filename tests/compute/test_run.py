@@ -107,7 +107,7 @@ def test_work_beyond_the_disk_is_refused(monkeypatch):
 def test_a_resumed_run_needs_no_room_for_what_it_has_saved(monkeypatch):
     monkeypatch.setattr(scratch.shutil, "disk_usage", lambda _: SimpleNamespace(free=1000))
     hierarchy.prepare(location := Location("store"))
-    with Draft(location, "factors") as draft:
+    with Draft(location, "factors", "text", {}) as draft:
         with Run(Resources(), draft) as run:
             # No budget would make a checkpoint smaller.
             with pytest.raises(BudgetError, match=r"make room there\.$"):
@@ -120,7 +120,10 @@ def test_a_resumed_run_needs_no_room_for_what_it_has_saved(monkeypatch):
 
 def test_a_state_is_saved_only_while_the_budget_has_room_to_save_it():
     hierarchy.prepare(location := Location("store"))
-    with Draft(location, "counts") as draft, Run(Resources("400MB", checkpoint=0), draft) as run:
+    with (
+        Draft(location, "counts", "text", {}) as draft,
+        Run(Resources("400MB", checkpoint=0), draft) as run,
+    ):
         run.plan("Work", 1)
         arrays = [run.scratch.put(np.zeros(1)) for _ in range(30_000)]
         run.checkpoint.offer(arrays)

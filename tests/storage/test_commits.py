@@ -291,3 +291,13 @@ def test_offline_bars_s3_unless_its_server_is_on_this_machine(s3_server, monkeyp
     monkeypatch.setenv("AWS_ENDPOINT_URL_S3", far)
     with pytest.raises(StoreError, match="CORPUSSTORE_OFFLINE is set"):
         Location(s3_server)
+
+
+def test_what_a_user_adds_with_xarray_is_neither_damage_nor_a_leftover(store, count):
+    address, own = store.location.address, xr.Dataset({"cluster": ("target", [1, 2])})
+    groups = count("a b a").result.path, "analysis/run-202701081307"
+    for group in groups:
+        own.to_zarr(address, group=group, mode="a", consolidated=False)
+    assert cs.clean(store).empty and cs.remove(store, damaged=True).empty
+    for group in groups:
+        assert list(xr.open_zarr(address, group=group, consolidated=False).cluster) == [1, 2]

@@ -11,7 +11,8 @@ from reference import snapshot
 
 import corpusstore as cs
 from corpusstore.errors import DamagedError
-from corpusstore.storage import hierarchy, names
+from corpusstore.storage import hierarchy, names, upkeep
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find_all
 
@@ -132,3 +133,35 @@ def test_a_users_own_files_survive_a_migration():
         path.write_text("mine")
     hierarchy.prepare(Location("old"))
     assert [path.read_text() for path in own] == ["mine"] * 2
+
+
+def migrate_before(monkeypatch, owner, name):
+    """Another process migrates the store just before this function is first called."""
+    function = getattr(owner, name)
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(owner, name, function)
+        hierarchy.prepare(Location("old"))
+        return function(*arguments)
+
+    monkeypatch.setattr(owner, name, overtaken)
+
+
+def test_of_two_migrations_at_once_the_slower_one_ends_well(monkeypatch):
+    migrate_before(monkeypatch, Draft, "copy")
+    hierarchy.prepare(Location(old_store("old")))
+    np.testing.assert_equal(contents("old"), contents(ARCHIVE))
+    assert len(list(Path("old").glob("pets/*-*"))) == 3
+
+
+def test_a_result_that_is_migrated_while_it_is_checked_is_not_taken_for_damaged(monkeypatch):
+    migrate_before(monkeypatch, upkeep, "problems")
+    assert cs.remove(old_store("old"), damaged=True, derived=True).empty
+    assert formats("old") == [2] * 3
+
+
+def test_the_blocks_of_a_damaged_manifest_are_removed_with_it():
+    (manifest,) = Path(old_store("old")).glob("results/factors-*/zarr.json")
+    manifest.write_text("{")
+    cs.remove("old", damaged=True)
+    assert sorted(path.name[:6] for path in Path("old/data").glob("*-*")) == ["corpus", "counts"]

@@ -88,9 +88,9 @@ def remove(
         confirm(records)
     # Newest first, so that an interruption leaves nothing derived without its source.
     for result in reversed(going):
-        upkeep.delete(location, result.kind, result.key, result.path)
+        upkeep.delete(location, result.kind, result.key)
     for key, kind in unreadable.items():
-        upkeep.delete(location, kind, key, None)
+        upkeep.delete(location, kind, key)
     if damaged or unreadable:
         upkeep.remove_orphans(location)
     for number in lost:

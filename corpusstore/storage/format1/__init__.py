@@ -4,7 +4,14 @@ It presents their results as the same dataclasses that format 2 gives, so that t
 query as they are. A writable store is migrated at its first write, by copying those results.
 """
 
-from corpusstore.storage.format1.migration import begin_migration, delete, discard, migrate, remains
+from corpusstore.storage.format1.migration import (
+    begin_migration,
+    delete,
+    discard,
+    migrate,
+    orphans,
+    remains,
+)
 from corpusstore.storage.format1.reading import (
     NAMES,
     find,
@@ -26,6 +33,7 @@ __all__ = [
     "listed",
     "migrate",
     "name_record",
+    "orphans",
     "own_hdf5_paths",
     "remains",
 ]

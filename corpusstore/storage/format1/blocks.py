@@ -121,5 +121,12 @@ class Migratable(Array):
         return self._array.flat(start, stop)
 
     def verify(self, advance: Advance) -> None:
-        for array in self._stored:
-            array.verify(advance)
+        try:
+            for array in self._stored:
+                array.verify(advance)
+        except DamagedError as error:
+            # Blocks that a migration has deleted meanwhile were checked as it copied them.
+            try:
+                self._successor(error)
+            except DamagedError:
+                raise error from None

@@ -46,8 +46,13 @@ def begin_migration(location: Location) -> None:
     location.delete([f"{group}/{GROUP_FILE}" for group in (NAMES, MANIFESTS, DATA)])
 
 
-def migrate(location: Location, rewrite: Callable[[Result], None]) -> None:
-    """`rewrite` commits a result in format 2, unless it is there, or else raises an error."""
+def migrate(
+    location: Location,
+    find_migrated: Callable[[Location, str, str], Result | None],
+    rewrite: Callable[[Result], None],
+) -> None:
+    """`rewrite` commits a result in format 2, or else raises an error. Another process may be
+    migrating the same store, and whichever is slower then reads what the other has written."""
     if not reading.is_present(location):
         return
     _log.warning("Migrating %s to format %d, which is done once.", location.address, FORMAT)
@@ -55,8 +60,10 @@ def migrate(location: Location, rewrite: Callable[[Result], None]) -> None:
     is_complete = True
     for kind, _, key in (name.partition("-") for name in reading.listed(location)):
         try:
-            if result := reading.find(location, kind, key):
-                rewrite(result)
+            migrated = partial(find_migrated, location, kind, key)
+            if result := reading.find(location, kind, key, migrated):
+                if migrated() is None:
+                    rewrite(result)
                 delete(location, kind, key)
         except DamagedError as error:
             # It stays as it is, so that other work goes on and nothing is lost.
@@ -95,15 +102,30 @@ def discard(location: Location) -> None:
 
 def remains(location: Location) -> Iterator[Remains]:
     """The drafts that a run or a removal left unfinished. No later release can resume them."""
-    claimed = [draft for draft in _drafts(location) if location.children(f"{draft}/{RUN}/claims")]
-    # The blocks that a damaged manifest lists would look abandoned.
-    with suppress(DamagedError):
-        names = (name.partition("-") for name in reading.listed(location) if claimed)
+    for draft in _without_manifest(location, claimed=True):
+        size = sum(file.size for file in leftovers(location, draft).values())
+        is_dead = Claim(location, draft).is_free(SILENCE)
+        yield Remains(draft, size, partial(_remove, location, draft) if is_dead else None)
+
+
+def orphans(location: Location) -> list[str]:
+    """The drafts that were committed, and whose manifest has been lost."""
+    drafts = _without_manifest(location, claimed=False)
+    return [draft for draft in drafts if location.read(f"{draft}/{GROUP_FILE}")]
+
+
+def _without_manifest(location: Location, claimed: bool) -> list[str]:
+    drafts = {
+        draft
+        for draft in _drafts(location)
+        if bool(location.children(f"{draft}/{RUN}/claims")) == claimed
+    }
+    try:
+        names = (name.partition("-") for name in reading.listed(location) if drafts)
         results = filter(None, (reading.find(location, kind, key) for kind, _, key in names))
-        for draft in sorted(set(claimed) - {result.path for result in results}):
-            size = sum(file.size for file in leftovers(location, draft).values())
-            is_dead = Claim(location, draft).is_free(SILENCE)
-            yield Remains(draft, size, partial(_remove, location, draft) if is_dead else None)
+        return sorted(drafts - {result.path for result in results})
+    except DamagedError:  # The blocks that a damaged manifest lists would look abandoned.
+        return []
 
 
 def _drafts(location: Location) -> Iterator[str]:
