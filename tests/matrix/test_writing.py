@@ -39,7 +39,7 @@ def test_narrow_vectors_of_many_splits_give_the_same_weights(count, monkeypatch)
     # Each split has each word 100 times, which fits a signed byte although 100 + 100 does not.
     wide = count("a b " * 300, splits=3)
     monkeypatch.setattr(writing, "MAX_WIDE_SPLITS", 2)
-    narrow = count("b a " * 300, splits=3)
+    narrow = count("a b " * 300, splits=3, store="narrow")
     assert (wide.result.frequency.dtype, narrow.result.frequency.dtype) == (np.int64, np.int8)
     assert narrow.result.target_margin.dtype == np.int16
     assert narrow.margins.equals(wide.margins)
