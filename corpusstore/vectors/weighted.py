@@ -129,6 +129,7 @@ class WeightedRows(Space):
         sizes = np.sqrt(probes.power(2).sum(axis=1))
         whole = np.all([np.diff(part.indptr) > 0 for part in parts], axis=0)
         sizes[~whole | (sizes == 0)] = np.nan
+        _keep_freed_memory()
         for block in self.matrix.blocks if whole.any() else ():
             rows = self._weigh(self.matrix.counts(block))
             lengths = _lengths(rows)
@@ -165,6 +166,15 @@ class WeightedRows(Space):
         return SparseRows(
             rows.start, rows.indptr, rows.columns, np.asarray(rows.values, np.float64)
         )
+
+
+def _keep_freed_memory() -> None:
+    """Without this, a scan takes a third longer, since each block is weighted in fresh pages.
+
+    glibc gives freed memory back to the system once that exceeds twice the largest array freed so
+    far, if that was under 32 MB. This one is never touched, so it takes no memory.
+    """
+    np.empty(30_000_000, np.uint8)
 
 
 def _lengths(rows: SparseRows) -> Dense:
