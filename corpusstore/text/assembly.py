@@ -29,6 +29,8 @@ TOKENS_IN_BLOCK = 1 << 21
 _BYTES_PER_TOKEN = 24
 # Marked text is held as bytes in several forms, and as strings of up to four bytes a character.
 _COPIES_OF_MARKED_TEXT = 12
+# Spellings have smaller chunks than tokens, since text that is rich in emoji takes much memory.
+_PAGE_CHUNKS_IN_BLOCK = 4
 # Segments and documents are gathered into scratch arrays of about these sizes.
 _SEGMENTS_AT_ONCE, _METADATA_AT_ONCE = 1 << 18, 1 << 21
 
@@ -176,7 +178,7 @@ class _Pages(Array):
     def __init__(self, chunks: Sequence[Chunk]) -> None:
         self._chunks, self._offsets = chunks, _offsets(chunks)
         super().__init__([-(-self._offsets[-1] // TOKENS_IN_PAGE)], object)
-        self.chunk_size = max(TOKENS_IN_BLOCK // TOKENS_IN_PAGE, 1)
+        self.chunk_size = max(TOKENS_IN_BLOCK // (_PAGE_CHUNKS_IN_BLOCK * TOKENS_IN_PAGE), 1)
 
     @property
     def most_marked_bytes(self) -> int:

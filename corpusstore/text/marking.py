@@ -88,18 +88,19 @@ def cut_pages(marked: Bytes, position: int, start: int, stop: int) -> list[str]:
     """
     first = -(-position // TOKENS_IN_PAGE)
     tidied = np.empty(len(marked), np.uint8)
-    edges = np.empty(len(marked) // TOKENS_IN_PAGE + 2, np.int64)
-    count = _tidy(marked, first * TOKENS_IN_PAGE - position, TOKENS_IN_PAGE, tidied, edges)
+    edges = np.empty(stop - first + 1, np.int64)
+    _tidy(marked, first * TOKENS_IN_PAGE - position, TOKENS_IN_PAGE, tidied, edges)
     if start == 0:
         edges[0] = 0
-    own = edges[:count][start - first : stop - first + 1].tolist()
+    own = edges[start - first :].tolist()
     return [str(tidied.data[low:high], "utf-8") for low, high in pairwise(own)]
 
 
 @kernel
-def _tidy(marked: Bytes, left: int, page: int, tidied: Bytes, edges: NDArray[np.int64]) -> int:
+def _tidy(marked: Bytes, left: int, page: int, tidied: Bytes, edges: NDArray[np.int64]) -> None:
     """Copy the text with its stored marks and its white space reduced. A page starts after `left`
-    marks and then after every `page`. Returns the number of `edges`, the last being the end."""
+    marks and then after every `page`. It stops once it has found all `edges` of pages, of which the
+    end of the text may be the last."""
     filled, count, previous = 0, 0, np.uint8(AS_WORD_BYTE)
     for start in range(0, len(marked), _BYTES_AT_ONCE):
         stop = min(start + _BYTES_AT_ONCE, len(marked))
@@ -124,10 +125,11 @@ def _tidy(marked: Bytes, left: int, page: int, tidied: Bytes, edges: NDArray[np.
             left -= is_token(byte)
             if left < 0:
                 edges[count], count, left = filled, count + 1, page - 1
+                if count == len(edges):
+                    return
             tidied[filled] = _stored(byte)
             filled += 1
     edges[count] = filled - (previous <= _SPACE)
-    return count + 1
 
 
 @kernel

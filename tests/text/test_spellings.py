@@ -45,6 +45,7 @@ def small_pages(monkeypatch):
     for module in assembly, marking, reading:
         monkeypatch.setattr(module, "TOKENS_IN_PAGE", 24)
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 50)
+    monkeypatch.setattr(assembly, "_PAGE_CHUNKS_IN_BLOCK", 1)
 
 
 def read_in_small_pieces(monkeypatch, piece=32):
