@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 
 # Zarr writes into a dictionary, and `Location` takes the files from there to a disk or to S3.
 _Files = dict[str, Any]
-_TEXT_COMPRESSOR = Blosc("zstd", 1, Blosc.NOSHUFFLE)
+# Blosc's own choice of smaller blocks would be a tenth slower.
+_TEXT_BLOCK_BYTES = 1 << 20
+_TEXT_COMPRESSOR = Blosc("zstd", 1, Blosc.NOSHUFFLE, _TEXT_BLOCK_BYTES)
 # Creating a Zarr array takes as long as compressing a chunk, so each thread keeps those it made.
 _of_thread = threading.local()
 
@@ -90,7 +92,7 @@ def _create(array: Array, files: _Files, **description: Any) -> "zarr.Array[Any]
     # Zstandard would save another fifth on numbers, at four times the time.
     is_text = array.dtype == object
     compressor = (
-        BloscCodec(cname="zstd", clevel=1, shuffle="noshuffle")
+        BloscCodec(cname="zstd", clevel=1, shuffle="noshuffle", blocksize=_TEXT_BLOCK_BYTES)
         if is_text
         else BloscCodec(
             cname="lz4", clevel=5, shuffle="shuffle" if array.is_shuffled else "noshuffle"

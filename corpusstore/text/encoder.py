@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numcodecs import Blosc
@@ -18,6 +18,7 @@ from corpusstore.text.passages import Passage
 from corpusstore.text.tokenisers import TOKENISERS, Normaliser
 
 _NEWLINE = ord("\n")
+_EACH_BYTE = np.uint64(0x0101010101010101)
 _IS_SPACE = np.isin(np.arange(256), list(b" \t"))
 # Every token waits in scratch space for the vocabulary. This halves them, faster than a disk.
 PACKING = Blosc("lz4", 5, Blosc.SHUFFLE)
@@ -49,7 +50,8 @@ class Chunk:
         packed, lines = (
             np.frombuffer(each, np.uint8) for each in (PACKING.encode(tokens), metadata)
         )
-        return cls(len(tokens), *map(to.put, (packed, marked, segments, documents, lines)))
+        arrays: list[NDArray[Any]] = [packed, marked, segments, documents, lines]
+        return cls(len(tokens), *map(to.put, arrays))
 
     @property
     def arrays(self) -> list[ScratchArray]:
@@ -194,18 +196,15 @@ class _Encoder:
 
         # Most strings are one word. None holds more words than bytes.
         tokens, marked = self._chunker.room(len(text), self._growth * len(text))
-        before = np.empty(len(strings) + 1, np.uint32)
+        before, segments = np.empty(len(strings) + 1, np.uint32), np.empty(len(text), np.uint32)
         tables = self._table, self._rows, self._row_words, self._row_marked
-        marked_bytes = _translate(
-            text, len(joined), spans, strings, *tables, tokens, marked, before
+        marked_bytes, lines = _translate(
+            text, len(joined), spans, strings, *tables, tokens, marked, before, segments
         )
 
-        segments, documents = (
-            before[_strings_before(spans, offsets)]
-            for offsets in (_newlines(text, len(joined)), np.array(pending.documents, np.intp))
-        )
+        documents = before[_strings_before(spans, np.array(pending.documents, np.intp))]
         metadata = b"".join([each.metadata for each in pending.passages])
-        self._chunker.add(int(before[-1]), marked_bytes, segments, documents, metadata)
+        self._chunker.add(int(before[-1]), marked_bytes, segments[:lines], documents, metadata)
 
     def _learn(self, first: int, lines: Bytes) -> None:
         """Tokenise the new strings, which are numbered from `first`."""
@@ -226,7 +225,7 @@ class _Encoder:
         """The entries of strings that need the tokeniser. `sizes` are their lengths in bytes."""
         tokenised, marked_lines = mark_text(lines, self._normaliser)
         words, marked = self._number(tokenised), np.frombuffer(marked_lines, np.uint8)
-        ends = _newlines(marked, len(marked))
+        ends = np.flatnonzero(marked == _NEWLINE)
         starts = np.append(0, ends[:-1] + 1)
         lengths, counts = ends - starts, np.add.reduceat(is_token(marked), starts, dtype=np.int64)
         self._growth = max(self._growth, int((lengths // sizes).max()) + 1)
@@ -280,8 +279,11 @@ def _appended[Value: np.generic](
     return array
 
 
-def _newlines(text: Bytes, length: int) -> NDArray[np.intp]:
-    return np.flatnonzero(text[:length] == _NEWLINE)
+@kernel
+def _has_newline(eight: np.uint64) -> bool:
+    """Whether any of eight bytes is one. Only a byte that has become zero borrows its top bit."""
+    flipped = eight ^ (_EACH_BYTE * np.uint64(_NEWLINE))
+    return bool((flipped - _EACH_BYTE) & ~flipped & (_EACH_BYTE << np.uint64(7)))
 
 
 @kernel
@@ -311,13 +313,15 @@ def _translate(
     tokens: StringIds,
     marked: Bytes,
     before: StringIds,
-) -> int:
+    segments: StringIds,
+) -> tuple[int, int]:
     """Write the words of the strings to `tokens`, and the text with its strings marked to `marked`.
 
-    Notes how many tokens come `before` each string, and returns the length of the marked text.
+    Notes how many tokens come `before` each string, and in `segments` before each newline. Returns
+    the length of the marked text, and the number of newlines.
     """
     one, eight = np.uint64(1), np.uint64(8)
-    filled = written = done = np.uint64(0)
+    filled = written = done = lines = np.uint64(0)
     for i in range(len(strings)):
         prefetch(table, 2 * np.int64(strings[min(i + 32, len(strings) - 1)]))
         string, start, stop = strings[i], np.uint64(spans[i, 0]), np.uint64(spans[i, 1])
@@ -325,10 +329,12 @@ def _translate(
         table[string, 1] += 1
         before[i] = filled
         # Always copy eight bytes of the gap: a loop over so few would often be mispredicted.
-        put_eight_bytes(marked, np.int64(written), eight_bytes(text, np.int64(done)))
-        if gap > eight:
-            for at in range(eight, gap):
-                marked[written + at] = text[done + at]
+        first = eight_bytes(text, np.int64(done))
+        put_eight_bytes(marked, np.int64(written), first)
+        if (gap > eight) | _has_newline(first):
+            for at in range(gap):
+                marked[written + at], segments[lines] = text[done + at], filled
+                lines += np.uint64(text[done + at] == _NEWLINE)
         written, done = written + gap, stop
         if entry >= 0:
             mark = entry >> 32
@@ -348,6 +354,6 @@ def _translate(
                 written += one
     before[len(strings)] = filled
     for at in range(np.int64(done), length):
-        marked[written] = text[at]
-        written += one
-    return int(written)
+        marked[written], segments[lines] = text[at], filled
+        written, lines = written + one, lines + np.uint64(text[at] == _NEWLINE)
+    return int(written), int(lines)

@@ -14,13 +14,24 @@ from numpy.typing import NDArray
 from corpusstore.compute.kernels import kernel
 from corpusstore.text.junk import LONGEST_WORD
 from corpusstore.text.lexicon import Bytes
-from corpusstore.text.spellings import AS_WORD, MARKS, TOKENS_IN_PAGE
+from corpusstore.text.spellings import (
+    AS_WORD,
+    CAPITALISED,
+    CAPITALS,
+    CLOSE,
+    MARKS,
+    OPEN,
+    TOKENS_IN_PAGE,
+)
 from corpusstore.text.tokenisers import AS_WRITTEN, Normaliser
 
 _MARK_BYTES = bytes(range(0xF8, 0xF8 + len(MARKS)))
 AS_WORD_BYTE, _CAPITALISED_BYTE, _CAPITALS_BYTE, SPACED_BYTE, _OPEN_BYTE, _ = _MARK_BYTES
 # These turn into those bytes when they are encoded with "surrogateescape".
-_AS_WORD, _CAPITALISED, _CAPITALS, _, _OPEN, _CLOSE = _MARK_BYTES.decode(errors="surrogateescape")
+_AS_WORD, _CAPITALISED, _CAPITALS, _OPEN, _CLOSE = (
+    _MARK_BYTES.decode(errors="surrogateescape")[MARKS.index(mark)]
+    for mark in (AS_WORD, CAPITALISED, CAPITALS, OPEN, CLOSE)
+)
 _TO_STORED_MARK = AS_WORD_BYTE - ord(AS_WORD)
 _OVERLONG = re.compile(rb"[^\t]{%d,}" % (LONGEST_WORD + 1))
 _NEWLINE, _SPACE, _CAPITAL_A, _CAPITAL_Z = b"\n AZ"
@@ -144,7 +155,7 @@ def _copy_if_tidy(marked: Bytes, start: np.uint64, tidied: Bytes, filled: np.uin
         is_untidy |= _joins_space(marked[start + i - np.uint64(1)], byte)
         marks = np.uint8(marks + is_token(byte))
         tidied[filled + i] = _stored(byte)
-    return -1 if is_untidy else marks
+    return -1 if is_untidy else int(marks)
 
 
 @kernel
