@@ -51,7 +51,9 @@ class Draft:
         self.is_kept = False
         self._work_hash = digest(kind, work or uuid.uuid4().hex)[:_WORK_DIGITS]
         attempt = (self._work_hash + uuid.uuid4().hex)[: paths.ATTEMPT_DIGITS]
-        self.path = f"{paths.path_without_attempt(corpus, kind, settings)}-{attempt}"
+        self._corpus = corpus
+        self._own_label = paths.path_without_attempt(location, corpus, kind, settings)
+        self.path = f"{self._own_label}-{attempt}"
         self._claim: Claim
         self._committing = False
         self._outcome: Result | None = None
@@ -136,6 +138,11 @@ class Draft:
 
         Variables that are not yet written are copied first. A copied result keeps its provenance.
         """
+        if self.path[: -paths.ATTEMPT_DIGITS - 1] != self._own_label:
+            # The work was adopted from a run under another name, which its path must not keep.
+            with Draft(self.location, self.kind, self._corpus, result.settings) as renamed:
+                self._outcome = committed = renamed.commit(result)
+            return committed
         stored = self.copy(result if result.created else _stamped(result))
         if self._claim.holds():
             arrays = cast(dict[str, StoredArray], stored.variables)
@@ -148,7 +155,7 @@ class Draft:
         self._outcome = manifests.read(self.location, self.kind, result.key)
         if self._outcome is None:
             raise self._lost()
-        groups.show(self._outcome)
+        groups.show(self._outcome, self._corpus)
         return cast(R, self._outcome)
 
     def is_held(self) -> bool:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from corpusstore.errors import DamagedError
-from corpusstore.storage import manifests, records
+from corpusstore.storage import manifests, names, records
 from corpusstore.storage.location import GROUP_FILE, Location, group_file
 from corpusstore.storage.results import Result
 from corpusstore.storage.stored_arrays import StoredArray
@@ -16,8 +16,10 @@ from corpusstore.storage.stored_arrays import StoredArray
 _PENDING = "pending-"
 
 
-def attributes_of(result: Result) -> dict[str, Any]:
-    return {"kind": result.kind, "key": result.key, "created": result.created} | result.settings
+def attributes_of(result: Result, corpus: str) -> dict[str, Any]:
+    """`corpus` is the name in full, which a path may be unable to spell."""
+    about = {"corpus": corpus, "kind": result.kind, "key": result.key, "origin": result.origin}
+    return about | {"created": result.created} | result.settings
 
 
 def files_of(result: Result) -> list[str]:
@@ -27,16 +29,20 @@ def files_of(result: Result) -> list[str]:
 
 
 def expect(location: Location, kind: str, key: str) -> None:
-    """Leave a mark before a commit, so that a later writer can `show` the result if need be."""
+    """Leave a mark before a commit or a removal, so that a later writer can `show` the result."""
     location.write({_mark(kind, key): b""})
 
 
-def show(result: Result) -> None:
+def forget(location: Location, kind: str, key: str) -> None:
+    location.discard([_mark(kind, key)])
+
+
+def show(result: Result, corpus: str) -> None:
     location, folder = result.location, result.path.partition("/")[0]
-    for group, attributes in ((folder, {}), (result.path, attributes_of(result))):
+    for group, attributes in ((folder, {}), (result.path, attributes_of(result, corpus))):
         if location.read(f"{group}/{GROUP_FILE}") is None:
             location.replace(f"{group}/{GROUP_FILE}", group_file(attributes))
-    location.discard([_mark(result.kind, result.key)])
+    forget(location, result.kind, result.key)
 
 
 def show_pending(location: Location) -> None:
@@ -45,13 +51,16 @@ def show_pending(location: Location) -> None:
         kind, _, key = name.removeprefix(_PENDING).partition("-")
         with suppress(DamagedError):
             if name.startswith(_PENDING) and (result := manifests.read(location, kind, key)):
-                show(result)
+                show(result, names.name_of(result))
 
 
 def remove_if_empty(location: Location, path: str) -> None:
-    """Delete the corpus's group above `path`, once its last result has gone."""
+    """Delete the corpus's group above `path`, once its last result has gone.
+
+    Attributes that a user has given it keep it.
+    """
     folder = path.partition("/")[0]
-    if not location.children(folder):
+    if not location.children(folder) and not location.attributes(folder):
         location.delete([f"{folder}/{GROUP_FILE}"])
 
 

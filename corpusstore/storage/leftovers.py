@@ -10,7 +10,7 @@ from pathlib import Path
 from corpusstore.errors import StoreError
 from corpusstore.storage.claims import RUN, Claim
 from corpusstore.storage.folder import FileState
-from corpusstore.storage.location import Location
+from corpusstore.storage.location import GROUP_FILE, Location
 
 # A run whose lock cannot be asked may be on a laptop that sleeps.
 SILENCE = 24 * 3600
@@ -33,12 +33,20 @@ class Remains:
 
 def leftovers(location: Location, draft: str, kept: Iterable[str] = ()) -> dict[str, FileState]:
     """The files that corpusstore wrote in a draft, apart from those `kept`."""
-    spared = set(kept)
+    spared, files = set(kept), location.files(draft)
+    if f"{draft}/{GROUP_FILE}" in spared:  # Another process may be putting that file in place.
+        spared.update(path for path in files if path.startswith(f"{draft}/.{GROUP_FILE}."))
     return {
         path: file
-        for path, file in location.files(draft).items()
+        for path, file in files.items()
         if path not in spared and _OWN_FILE.fullmatch(path.removeprefix(f"{draft}/"))
     }
+
+
+def added_files(location: Location, path: str, is_own: Callable[[str], object]) -> list[str]:
+    """Those of the arrays that a user has added to a result. `is_own` knows its own by name."""
+    added = [name for name in location.children(path) if not is_own(name)]
+    return [file for name in added for file in location.files(f"{path}/{name}")]
 
 
 def remove_draft(location: Location, draft: str, kept: Iterable[str] = ()) -> None:
@@ -58,12 +66,19 @@ def remove_draft(location: Location, draft: str, kept: Iterable[str] = ()) -> No
                 Path(folder).rmdir()
 
 
-def remove_committed(location: Location, draft: str, delete_manifest: Callable[[], None]) -> None:
-    """The manifest goes first, so that no reader finds a result that is half there."""
+def remove_committed(
+    location: Location,
+    draft: str,
+    is_own: Callable[[str], object],
+    delete_manifest: Callable[[], None],
+) -> None:
+    """Delete a result, apart from its `added_files`."""
+    kept = added_files(location, draft, is_own)
     # The claim lets `clean` find the arrays if this is cut short. A full disk may refuse it.
     with closing(Claim(location, draft)) as claim:
         with suppress(StoreError):
             claim.take()
         claim.stop()
+        # The manifest goes first, so that no reader finds a result that is half there.
         delete_manifest()
-        remove_draft(location, draft)
+        remove_draft(location, draft, kept)

@@ -22,6 +22,7 @@ from corpusstore.storage.results import FORMAT, Result, damaged, digest, is_key,
 from corpusstore.storage.stored_arrays import ArrayRecord, StoredArray
 
 _NAME = re.compile(r"(\w+)-(\w+)")
+_TYPES = {"origin": str, "inputs": list, "settings": dict, "created": str, "software": dict}
 _VARIABLE = re.compile(r"\w[^/\\:]*")
 
 
@@ -97,6 +98,8 @@ def _result(
     # Files are sought under these names, and the manifest may come from a stranger.
     if not (RESULT_PATH.fullmatch(path) and all(map(_VARIABLE.fullmatch, variables))):
         raise ValueError(path)
+    if not all(isinstance(provenance[name], sort) for name, sort in _TYPES.items()):
+        raise TypeError(path)
     explain = partial(_explain, location, kind, provenance["key"])
     arrays = {
         name: StoredArray(location, f"{path}/{name}", record, explain)

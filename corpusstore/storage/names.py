@@ -1,6 +1,6 @@
 """Names of corpora: a log that only grows, in which the last entry for a name holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
@@ -56,13 +56,26 @@ def current(location: Location) -> dict[str, str]:
 
 def name_of(*results: Result) -> str:
     """What the corpora behind these results are called, for the path of a result made from them."""
-    found = []
-    for result in results:
-        with suppress(DamagedError):
-            found += [each.name for each in history(result.location) if each.key == result.origin][
-                :1
-            ]
-    return "+".join(dict.fromkeys(found)) or UNNAMED
+    found = (next(_names_given_to(result), "") for result in results)
+    return "+".join(dict.fromkeys(filter(None, found))) or UNNAMED
+
+
+def _names_given_to(result: Result) -> Iterator[str]:
+    """Oldest first. A damaged entry of the log hides no other."""
+    location = result.location
+    try:
+        log = history(location)
+    except DamagedError:
+        log = history(location, sorted(set(numbers(location)) - set(damaged_entries(location))))
+    return (each.name for each in log if each.key == result.origin)
+
+
+def damaged_entries(location: Location) -> Iterator[int]:
+    for number in numbers(location):
+        try:
+            entry(location, number)
+        except DamagedError:
+            yield number
 
 
 def check_name(name: str) -> None:

@@ -25,10 +25,10 @@ _CHUNKS_AT_ONCE = 4
 _BARE_DIMENSION = "This is a netCDF dimension but not a netCDF variable.{:10}"
 
 
-def store(location: Location, result: Result, path: str, advance: Advance) -> None:
+def store(location: Location, result: Result, corpus: str, path: str, advance: Advance) -> None:
     """Write the group at `path`, and the manifest."""
     archive, variables = location.archive, result.variables
-    attributes = {name: _attribute(it) for name, it in groups.attributes_of(result).items()}
+    attributes = {name: _attribute(it) for name, it in groups.attributes_of(result, corpus).items()}
     dimensions = _dimensions(result)
     archive.reserve(len(str(attributes).encode()), nodes=2 + len(variables) + len(dimensions))
     group = archive.new_group(path)
@@ -55,7 +55,7 @@ def store(location: Location, result: Result, path: str, advance: Advance) -> No
 def own_paths(result: Result) -> Iterator[str]:
     """The groups, datasets and attributes that `store` wrote for this result."""
     yield from (result.path.partition("/")[0], result.path)
-    for name in (*groups.attributes_of(result), *result.variables, *_dimensions(result)):
+    for name in (*groups.attributes_of(result, ""), *result.variables, *_dimensions(result)):
         yield f"{result.path}/{name}"
     for name in result.variables:
         for attribute in (*result.declaration(name).attributes, datasets.BOOLEAN, datasets.ESCAPED):

@@ -8,8 +8,8 @@ from typing import Any
 
 from corpusstore.settings import CountSettings
 from corpusstore.storage.kinds import KINDS, FactorsResult
-from corpusstore.storage.location import Location
-from corpusstore.storage.results import ALWAYS
+from corpusstore.storage.location import GROUP_FILE, Location
+from corpusstore.storage.results import ALWAYS, digest
 
 ATTEMPT_DIGITS = 12
 _FOLDER = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
@@ -21,10 +21,14 @@ _RESERVED = re.compile(r"corpusstore|names|results|data|con|prn|aux|nul|(com|lpt
 _ALWAYS_NAMED = "window", "measure", "rank"
 
 
-def path_without_attempt(corpus: str, kind: str, settings: Mapping[str, Any]) -> str:
+def path_without_attempt(
+    location: Location, corpus: str, kind: str, settings: Mapping[str, Any]
+) -> str:
     """Such as `wiki/factors-window4-ppmi-rank500-splits3`."""
     folder = _slug(corpus)[:_MAX_FOLDER].rstrip("-") or "corpus"
-    if _RESERVED.fullmatch(folder):
+    if any(letter.isalnum() and not _slug(letter) for letter in corpus):
+        folder += f"-{digest(corpus)[:6]}"  # Names in other scripts would all come out alike.
+    elif _RESERVED.fullmatch(folder) or _is_someones_own(location, folder):
         folder += "-corpus"
     label = _slug(kind) or "result"
     for word in map(_slug, _described(settings)):
@@ -50,6 +54,14 @@ def result_folders(location: Location) -> list[str]:
         if name.partition("-")[0] in KINDS
     )
     return list(filter(RESULT_PATH.fullmatch, paths))
+
+
+def _is_someones_own(location: Location, name: str) -> bool:
+    """Whether a file or an array has this name, so that no group can."""
+    if location.folder and (location.folder / name).is_file():
+        return True
+    metadata = None if location.is_hdf5 else location.read(f"{name}/{GROUP_FILE}")
+    return bool(re.search(rb'"node_type":\s*"array"', metadata or b""))
 
 
 def _described(settings: Mapping[str, Any]) -> Iterator[str]:

@@ -163,8 +163,8 @@ def _copying(
         # A backup keeps the source's attempt, and so its path. That hashes the work, which may
         # involve local paths, so a publication has another.
         attempt = digest(result.key) if location.is_published else result.path
-        label = paths.path_without_attempt(name, result.kind, result.settings)
-        netcdf.store(location, result, f"{label}-{attempt[-paths.ATTEMPT_DIGITS :]}", advance)
+        label = paths.path_without_attempt(location, name, result.kind, result.settings)
+        netcdf.store(location, result, name, f"{label}-{attempt[-paths.ATTEMPT_DIGITS :]}", advance)
         yield
     else:
         with Draft(location, result.kind, name, result.settings) as draft:

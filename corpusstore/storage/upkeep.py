@@ -8,13 +8,14 @@ from functools import partial
 from glob import glob
 
 from corpusstore.compute import scratch_folders
-from corpusstore.errors import DamagedError
+from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage import format1, groups, manifests, name_records, names, records
 from corpusstore.storage.arrays import Advance, Array
 from corpusstore.storage.claims import RUN, Claim, is_silent
 from corpusstore.storage.leftovers import (
     SILENCE,
     Remains,
+    added_files,
     leftovers,
     remove_committed,
     remove_draft,
@@ -22,7 +23,7 @@ from corpusstore.storage.leftovers import (
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.manifests import find, find_all, listed
 from corpusstore.storage.paths import result_folders
-from corpusstore.storage.results import Result
+from corpusstore.storage.results import Result, is_key
 from corpusstore.storage.staging import abandoned
 
 _HIDDEN = re.compile(r"\.(scratch-\w{8}|[0-9a-f]{32})")
@@ -39,14 +40,6 @@ def survey(location: Location) -> tuple[list[Result], dict[str, str]]:
         except DamagedError:
             damaged[key] = kind
     return sorted(results, key=lambda result: result.created), damaged
-
-
-def damaged_names(location: Location) -> Iterator[int]:
-    for number in names.numbers(location):
-        try:
-            names.entry(location, number)
-        except DamagedError:
-            yield number
 
 
 def problems(result: Result, advance: Advance) -> list[str]:
@@ -74,10 +67,13 @@ def delete(location: Location, kind: str, key: str) -> None:
 
     def withdraw() -> None:
         # Other programs must not see the group while its chunks go.
+        with suppress(StoreError):  # A full disk refuses the mark.
+            groups.expect(location, kind, key)
         location.delete([f"{path}/{GROUP_FILE}"])
         manifests.delete(location, kind, key)
+        groups.forget(location, kind, key)
 
-    remove_committed(location, path, withdraw)
+    remove_committed(location, path, result.variables.__contains__, withdraw)
     groups.remove_if_empty(location, path)
 
 
@@ -88,12 +84,19 @@ def orphans(location: Location, results: Sequence[Result]) -> list[str]:
         path
         for path in result_folders(location)
         if path not in owned
-        and location.read(f"{path}/{GROUP_FILE}")
+        and _is_shown_as_a_result(location, path)
         and not location.children(f"{path}/{RUN}/claims")
     ]
     # Looked at again, as a run may have committed meanwhile.
     owned = {result.path for result in survey(location)[0]} if found else owned
     return [draft for draft in found if draft not in owned] + format1.orphans(location)
+
+
+def _is_shown_as_a_result(location: Location, path: str) -> bool:
+    """A user's own group may have a name like a result's, but has no key."""
+    with suppress(DamagedError):
+        return is_key(str((location.attributes(path) or {}).get("key")))
+    return False
 
 
 def remove_orphans(location: Location) -> None:
@@ -122,7 +125,9 @@ def remains(location: Location) -> Iterator[Remains]:
     # A damaged manifest is an error here, as the arrays that it lists would look abandoned.
     owners = {result.path: result for result in find_all(location)}
     for draft in found:
-        kept = _lasting_files(location, draft) if draft in owners else []
+        if draft not in owners and not _is_unfinished(location, draft):
+            continue
+        kept = _lasting_files(owners[draft]) if draft in owners else []
         if files := leftovers(location, draft, kept):
             is_dead = draft in owners or Claim(location, draft).is_free(SILENCE)
             remove = partial(_remove_dead, location, draft, kept) if is_dead else None
@@ -140,9 +145,16 @@ def remains(location: Location) -> Iterator[Remains]:
         yield Remains(root.name, root.stat().st_size, partial(_remove_files, location, [root.name]))
 
 
-def _lasting_files(location: Location, path: str) -> list[str]:
-    """All but the hidden files of a committed result, to which a user may have added variables."""
-    return [f"{path}/{GROUP_FILE}", *(file for file in location.files(path) if "/." not in file)]
+def _is_unfinished(location: Location, path: str) -> bool:
+    """Arrays that have their metadata and no claim are orphans, or else someone's own."""
+    files = location.files(path)
+    is_claimed = any(file.startswith(f"{path}/{RUN}/") for file in files)
+    return is_claimed or not any(file.endswith(GROUP_FILE) for file in files)
+
+
+def _lasting_files(result: Result) -> list[str]:
+    added = added_files(result.location, result.path, result.variables.__contains__)
+    return [*groups.files_of(result), *added]
 
 
 def _hidden(location: Location) -> Iterator[str]:
@@ -171,5 +183,5 @@ def _remove_dead(location: Location, draft: str, kept: list[str]) -> bool:
             return False
         claim.stop()
         owners = [result for result in find_all(location) if result.path == draft]
-        remove_draft(location, draft, _lasting_files(location, draft) if owners else [])
+        remove_draft(location, draft, _lasting_files(owners[0]) if owners else [])
         return not owners

@@ -23,6 +23,7 @@ from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location, group_file
 from corpusstore.storage.manifests import find_all
 from corpusstore.storage.paths import path_without_attempt, result_folders
+from corpusstore.storage.results import digest
 from corpusstore.svd import factorise
 
 KEY = "0123456789abcdef01234567"
@@ -94,14 +95,14 @@ def test_a_later_writer_shows_a_result_whose_commit_was_cut_off(location, monkey
         ("Märchen (1812)", {"window": 4, "splits": 3}, "marchen-1812/counts-window4-splits3"),
         ("a", {"window": 1, "split_by": "year:10"}, "a/counts-window1-split-by-year-10"),
         ("a", {"window": 1, "where": "by=Secret", "delete": "secret@12"}, "a/counts-window1"),
-        ("红楼梦", {}, "corpus/counts"),
+        ("红楼梦", {}, f"corpus-{digest('红楼梦')[:6]}/counts"),
         ("../..", {}, "corpus/counts"),
         ("NUL", {}, "nul-corpus/counts"),
         ("corpusstore", {}, "corpusstore-corpus/counts"),
     ],
 )
 def test_a_path_is_short_plain_and_holds_only_public_settings(name, settings, start):
-    assert path_without_attempt(name, "counts", settings) == start
+    assert path_without_attempt(Location("store"), name, "counts", settings) == start
 
 
 def test_a_writer_that_loses_the_race_for_a_name_entry_tries_again(location, monkeypatch):
@@ -295,9 +296,25 @@ def test_offline_bars_s3_unless_its_server_is_on_this_machine(s3_server, monkeyp
 
 def test_what_a_user_adds_with_xarray_is_neither_damage_nor_a_leftover(store, count):
     address, own = store.location.address, xr.Dataset({"cluster": ("target", [1, 2])})
-    groups = count("a b a").result.path, "analysis/run-202701081307"
+    counts = count("a b a")
+    groups = counts.result.path, "analysis/scores-202701081307"
     for group in groups:
         own.to_zarr(address, group=group, mode="a", consolidated=False)
     assert cs.clean(store).empty and cs.remove(store, damaged=True).empty
     for group in groups:
         assert list(xr.open_zarr(address, group=group, consolidated=False).cluster) == [1, 2]
+    cs.remove(store, counts)
+    assert cs.clean(store).empty
+    assert zarr.open_array(f"{address}/{groups[0]}/cluster", mode="r")[:].tolist() == [1, 2]
+
+
+def test_a_corpus_takes_a_folder_of_its_own_name_that_nothing_else_has(store):
+    Path("a.txt").write_text("a b")
+    Path("b.txt").write_text("c d")
+    cs.ingest(store, "a.txt", name="Чехов")
+    with pytest.raises(StoreError, match="choose another --name"):
+        cs.ingest(store, "b.txt", name="Чехов")
+    (store.location.folder / "notes").write_text("mine")
+    assert cs.ingest(store, "b.txt", name="notes").result.path.startswith("notes-corpus/")
+    found = [store.location.attributes(path) for path in result_folders(store.location)]
+    assert [attributes["corpus"] for attributes in found] == ["Чехов", "notes"]

@@ -32,7 +32,7 @@ class Contents:
         require_store(location)
         if to_change and not location.writable:
             raise StoreError(f"{location.address} is read-only, so nothing can be removed from it.")
-        lost = list(upkeep.damaged_names(location))
+        lost = list(names.damaged_entries(location))
         log = names.history(location, [at for at in names.numbers(location) if at not in lost])
         return cls(location, log, lost, *upkeep.survey(location))
 

@@ -9,7 +9,7 @@ from corpusstore.errors import DamagedError, SettingError, StoreError
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records
 from corpusstore.selection.superseded import made_from, superseded_keys
-from corpusstore.storage import names, upkeep
+from corpusstore.storage import groups, names, upkeep
 from corpusstore.storage.results import Result
 
 Confirm = Callable[[Records], object]
@@ -113,7 +113,9 @@ def clean(store: StoreLike | None = None, *, confirm: Confirm | None = None) -> 
     Returns a row for each draft, whose `status` is "abandoned" if it went, or "in use".
     `confirm` is as for `remove`.
     """
-    found = list(upkeep.remains(Contents.of(store, to_change=True).location))
+    location = Contents.of(store, to_change=True).location
+    groups.show_pending(location)
+    found = list(upkeep.remains(location))
 
     def records(gone: Sequence[object]) -> Records:
         return [

@@ -6,6 +6,7 @@ deleted. So a migration needs room for one result at a time, and the next write 
 """
 
 import logging
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -25,6 +26,8 @@ from corpusstore.storage.leftovers import (
 from corpusstore.storage.location import GROUP_FILE, Location, group_file
 from corpusstore.storage.results import FORMAT, Result
 
+_BLOCK = re.compile(r"\w+-\d+-[0-9a-f]{8}")
+_NAME_RECORD = re.compile(r"\d+|build-[0-9a-f]{24}-\d+")
 _log = logging.getLogger("corpusstore")
 
 
@@ -33,7 +36,7 @@ def begin_migration(location: Location) -> None:
     if not reading.holds_names(location):
         return
     records.start(location)
-    for entry in location.children(NAMES):
+    for entry in _name_records(location):
         content = None
         with suppress(DamagedError):
             content = reading.name_record(location, entry)
@@ -43,7 +46,6 @@ def begin_migration(location: Location) -> None:
             records.create(location, f"{records.NAMES}/{entry}", {})
     if reading.holds_names(location):  # Another process may have come further meanwhile.
         _mark_root(location, is_migrating=True)
-    location.delete([f"{group}/{GROUP_FILE}" for group in (NAMES, MANIFESTS, DATA)])
 
 
 def migrate(
@@ -55,14 +57,17 @@ def migrate(
     migrating the same store, and whichever is slower then reads what the other has written."""
     if not reading.is_present(location):
         return
-    _log.warning("Migrating %s to format %d, which is done once.", location.address, FORMAT)
+    _log.warning("Migrating %s to format %d.", location.address, FORMAT)
     begin_migration(location)
     is_complete = True
     for kind, _, key in (name.partition("-") for name in reading.listed(location)):
         try:
             migrated = partial(find_migrated, location, kind, key)
             if result := reading.find(location, kind, key, migrated):
-                if migrated() is None:
+                if copy := migrated():  # An earlier run wrote it, perhaps long ago.
+                    for array in copy.variables.values():
+                        array.verify(lambda _: None)
+                else:
                     rewrite(result)
                 delete(location, kind, key)
         except DamagedError as error:
@@ -85,7 +90,7 @@ def delete(location: Location, kind: str, key: str) -> None:
             if result and location.is_hdf5:
                 location.delete(set(reading.hdf5_paths(location, kind, key)))
             elif result:
-                remove_committed(location, result.path, delete_manifest)
+                remove_committed(location, result.path, _BLOCK.fullmatch, delete_manifest)
         delete_manifest()
 
 
@@ -132,8 +137,14 @@ def _drafts(location: Location) -> Iterator[str]:
     return filter(DRAFT.fullmatch, (f"{DATA}/{name}" for name in location.children(DATA)))
 
 
+def _name_records(location: Location) -> Iterator[str]:
+    return filter(_NAME_RECORD.fullmatch, location.children(NAMES))
+
+
 def _finish(location: Location) -> None:
-    location.delete([f"{NAMES}/{entry}/{GROUP_FILE}" for entry in location.children(NAMES)])
+    location.delete([f"{NAMES}/{entry}/{GROUP_FILE}" for entry in _name_records(location)])
+    emptied = [group for group in (NAMES, MANIFESTS, DATA) if not location.children(group)]
+    location.delete([f"{group}/{GROUP_FILE}" for group in emptied])
     _mark_root(location, is_migrating=False)
 
 
