@@ -42,6 +42,10 @@ class Array(ABC):
     def flat(self, start: int, stop: int) -> NDArray[Any]:
         """A range of the values, in C order. They may be a view, so do not change them."""
 
+    def utf8(self, start: int, stop: int) -> list[bytes]:
+        """A range of strings, encoded. An array that has them as bytes need not decode them."""
+        return list(map(str.encode, self.flat(start, stop).tolist()))
+
     def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
         """The scratch arrays that `flat` reads for this range, and that may be freed afterwards."""
         return []

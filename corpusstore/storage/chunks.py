@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import xxhash
-from numcodecs import Blosc, VLenUTF8
+from numcodecs import Blosc, VLenBytes, VLenUTF8
 from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
@@ -40,9 +40,7 @@ def metadata_file(array: Array, dimensions: Sequence[str], attributes: Mapping[s
 
 
 def encode(array: Array, number: int, values: NDArray[Any]) -> memoryview:
-    """The file of the chunk with this number, which holds the flat `values`."""
-    if array.dtype == object:
-        return _encode_strings(array, values)
+    """The file of the chunk with this number, which holds the flat numbers `values`."""
     opened = vars(_of_thread).setdefault("opened", WeakKeyDictionary())
     if array not in opened:
         empty: _Files = {}
@@ -52,12 +50,16 @@ def encode(array: Array, number: int, values: NDArray[Any]) -> memoryview:
     return files.pop(chunk_name(array.grid, number)).as_numpy_array().data
 
 
-def _encode_strings(array: Array, values: NDArray[Any]) -> memoryview:
-    """The codecs that `_create` names. Zarr's own conversions would take longer than they do."""
-    padded = np.full(array.grid.chunk_size, "", object)
-    padded[: len(values)] = values
-    plain = VLenUTF8().encode(padded)
-    return memoryview(_TEXT_COMPRESSOR.encode(plain) if array.is_compressed else plain)
+def encode_strings(array: Array, utf8: list[bytes]) -> tuple[memoryview, str]:
+    """The file of a chunk of strings, and their `checksum`.
+
+    It has the codecs that `_create` names. Zarr's own conversions would take longer than they do.
+    """
+    padded = np.full(array.grid.chunk_size, b"", object)
+    padded[: len(utf8)] = utf8
+    plain = VLenBytes().encode(padded)  # `VLenUTF8` has the same layout.
+    content = _TEXT_COMPRESSOR.encode(plain) if array.is_compressed else plain
+    return memoryview(content), xxhash.xxh3_64_hexdigest(b"\0".join(utf8))
 
 
 def decode(content: bytes, size: int, dtype: np.dtype[Any], is_compressed: bool) -> NDArray[Any]:

@@ -69,6 +69,8 @@ class ChunkWrite:
         array, number = self.array, self.number
         if isinstance(array, StoredArray) and (content := array.chunk_file(number)):
             return content, array.record["checksums"][number]
+        if array.dtype == object:
+            return chunks.encode_strings(array, array.utf8(*array.grid.span(number)))
         values = array.flat(*array.grid.span(number))
         return chunks.encode(array, number, values), chunks.checksum(values)
 

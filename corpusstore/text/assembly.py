@@ -27,8 +27,8 @@ from corpusstore.text.vocabulary import Vocabulary
 TOKENS_IN_BLOCK = 1 << 21
 # What a task holds for each token of the chunk that it writes.
 _BYTES_PER_TOKEN = 24
-# Marked text is held as bytes in several forms, and as strings of up to four bytes a character.
-_COPIES_OF_MARKED_TEXT = 12
+# Marked text is held as it was read, joined, tidied, cut into pages, encoded and compressed.
+_COPIES_OF_MARKED_TEXT = 6
 # Spellings have smaller chunks than tokens, since text that is rich in emoji takes much memory.
 _PAGE_CHUNKS_IN_BLOCK = 4
 # Segments and documents are gathered into scratch arrays of about these sizes.
@@ -189,9 +189,12 @@ class _Pages(Array):
         )
 
     def flat(self, start: int, stop: int) -> NDArray[Any]:
+        return np.array([page.decode() for page in self.utf8(start, stop)], object)
+
+    def utf8(self, start: int, stop: int) -> list[bytes]:
         sources = self._sources(start, stop)
         marked = np.concatenate([self._chunks[i].marked.read() for i in sources])
-        return np.array(cut_pages(marked, self._offsets[sources[0]], start, stop), object)
+        return cut_pages(marked, self._offsets[sources[0]], start, stop)
 
     def inputs(self, start: int, stop: int) -> list[ScratchArray]:
         return [self._chunks[i].marked for i in self._sources(start, stop)]

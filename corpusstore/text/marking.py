@@ -92,8 +92,8 @@ def is_token(marked: Any) -> Any:
     return (marked >= AS_WORD_BYTE) & (marked <= _OPEN_BYTE)
 
 
-def cut_pages(marked: Bytes, position: int, start: int, stop: int) -> list[str]:
-    """The stored pages `start` to `stop`, from text whose first mark is that of `position`.
+def cut_pages(marked: Bytes, position: int, start: int, stop: int) -> list[bytes]:
+    """The pages `start` to `stop` in UTF-8, from text whose first mark is that of `position`.
 
     The text must reach the first mark of page `stop`, or else the end of the corpus.
     """
@@ -104,7 +104,7 @@ def cut_pages(marked: Bytes, position: int, start: int, stop: int) -> list[str]:
     if start == 0:
         edges[0] = 0
     own = edges[start - first :].tolist()
-    return [str(tidied.data[low:high], "utf-8") for low, high in pairwise(own)]
+    return [tidied[low:high].tobytes() for low, high in pairwise(own)]
 
 
 @kernel

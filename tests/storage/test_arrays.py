@@ -59,6 +59,7 @@ def test_zarr_reads_the_strings_that_are_encoded_without_it(is_compressed):
     array = Joined([InMemory(strings)], chunk_size=3, is_compressed=is_compressed)
     Path("zarr.json").write_bytes(chunks.metadata_file(array, ["word"], {}))
     for number in range(len(array.grid)):
-        content = chunks.encode(array, number, array.flat(*array.grid.span(number)))
+        content, checksum = chunks.encode_strings(array, array.utf8(*array.grid.span(number)))
+        assert checksum == chunks.checksum(array.flat(*array.grid.span(number)))
         Path(chunks.chunk_name(array.grid, number)).write_bytes(content)
     assert zarr.open_array(".", mode="r")[:].tolist() == strings
