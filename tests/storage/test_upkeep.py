@@ -170,7 +170,7 @@ def test_clean_takes_abandoned_work_and_never_a_live_run(address):
         written = live.copy(table_of(location, "key", np.arange(3)))
         assert list(clean(address).status) == ["abandoned", "in use"]
         result = live.commit(written)
-    location.write({f"{result.path}/x/c.1": b"left by a task that ran again"})
+    location.write({f"{result.path}/x/.c.0.{'0' * 32}.partial": b"of a task that was killed"})
     assert list(clean(address).status) == ["abandoned"]
     assert location.children() == ["corpusstore", "live"]
     assert set(location.files("live")) == {"live/zarr.json", *groups.files_of(result)}
