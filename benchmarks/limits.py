@@ -15,7 +15,7 @@ from corpusstore.compute.run import Run
 from corpusstore.settings import Resources
 from corpusstore.svd.basis import Basis
 from corpusstore.svd.lanes import LANES, panel
-from corpusstore.svd.weighting import RowBlock, add_weighting
+from corpusstore.svd.weighting import BlockReader, add_weighting
 
 WORDS = 50_000
 VECTORS = 2048
@@ -43,7 +43,7 @@ def solver(weights: cs.Weights, run: Run) -> dict[str, float]:
     """Operations a second in the two products that take most of an SVD's time."""
     (split,) = weights.parts()
     blocks = [
-        RowBlock(partial(split.weighted, block), block.stop - block.start, block.cells)
+        BlockReader(partial(split.weighted, block), block.stop - block.start, block.cells)
         for block in split.blocks
     ]
     key = add_weighting(graph := Graph(), blocks, WORDS, np.float32, run)

@@ -53,7 +53,7 @@ def find_side(
     choose_split(counts.parts(), split)  # Before the long work.
     if len(counts.splits) > 2 and not settings.get("quiet"):
         _log.warning(f"All {len(counts.splits):,} splits of {counts.name} get factors.")
-    return stages.factorise(counts, typed, into).vectors(**view), split
+    return stages.weight_and_svd(counts, typed, into).vectors(**view), split
 
 
 def _counts(

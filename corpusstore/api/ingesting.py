@@ -7,7 +7,7 @@ from typing import Any
 
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Corpus
-from corpusstore.api.inputs import UNNAMED, default_name, paths_or_documents
+from corpusstore.api.inputs import DEFAULT_NAME, default_name, paths_or_documents
 from corpusstore.api.store import open_store
 from corpusstore.catalog.lookup import local_file, reader_of
 from corpusstore.errors import InputError, SettingError
@@ -35,7 +35,7 @@ def ingest(
     found = paths_or_documents(inputs)
     paths = found if isinstance(found, list) else []
     if name is None:
-        name = default_name(paths) if paths else UNNAMED
+        name = default_name(paths) if paths else DEFAULT_NAME
     reading, resources = _reading(paths, given(settings, IngestSettings)), Resources.among(settings)
     table = None
     if reading.metadata:

@@ -12,7 +12,7 @@ from corpusstore.catalog.names import bare_name, could_be_name
 from corpusstore.errors import InputError
 from corpusstore.storage.addresses import file_name, is_url
 
-UNNAMED = "corpus"
+DEFAULT_NAME = "corpus"
 
 
 def paths_or_documents(inputs: Sequence[Any]) -> Any:
@@ -53,15 +53,15 @@ def _names_files(item: Any) -> bool:
 def default_name(paths: Sequence[str]) -> str:
     """A file's or folder's name without suffixes; for several files, their folder's."""
     if paths[0] == "-":
-        return UNNAMED
+        return DEFAULT_NAME
     if is_url(paths[0]) or (len(paths) == 1 and could_be_name(paths[0])):
         name = bare_name(paths[0]) if could_be_name(paths[0]) else file_name(paths[0])
-        return name.partition(".")[0] if len(paths) == 1 else UNNAMED
+        return name.partition(".")[0] if len(paths) == 1 else DEFAULT_NAME
     local = [os.path.realpath(os.path.expanduser(each)) for each in paths if not is_url(each)]
     try:
         path = Path(os.path.commonpath(local))
     except ValueError:  # They lie on several of Windows's drives.
-        return UNNAMED
+        return DEFAULT_NAME
     while re.search(r"[*?[]", path.name) and not os.path.exists(path):
         path = path.parent
-    return path.name.partition(".")[0].replace(":", "-") or UNNAMED
+    return path.name.partition(".")[0].replace(":", "-") or DEFAULT_NAME

@@ -160,12 +160,12 @@ def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) ->
 
     >>> vectors = svd(weights, rank=1000).vectors(power=0.25, dims=300)
     """
-    from corpusstore.svd.factorise import factorise as factorise_matrix
+    from corpusstore.svd.factorise import factorise
 
     _require(weights, Weights, 'weight(counts), or weight(counts, "count") for raw counts')
     matrix = StoredMatrix(weights.result, weights.weighting)
     location = destination(weights.name, weights.result, store)
-    result = factorise_matrix(
+    result = factorise(
         matrix, SvdSettings.among(with_word_lists(settings)), location, Resources.among(settings)
     )
     carry_name(weights.name, weights.result, result)
@@ -186,7 +186,7 @@ def build(
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
     counts = count(corpus, **given(settings, CountSettings, Resources))
-    factors = factorise(counts, settings)
+    factors = weight_and_svd(counts, settings)
     location, now = factors.result.location, datetime.now(UTC).isoformat(timespec="microseconds")
     if location.writable:
         builds.record(location, builds.Build(factors.name, factors.key, now))
@@ -213,7 +213,7 @@ def svd_by_name(
         counts = opened.find_counts(names[0], **given(settings, CountSettings))
     else:
         counts = count_into(corpora, settings, into)
-    return counts, factorise(counts, settings, into)
+    return counts, weight_and_svd(counts, settings, into)
 
 
 def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
@@ -228,7 +228,9 @@ def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
     return read
 
 
-def factorise(counts: Counts, settings: dict[str, Any], store: StoreLike | None = None) -> Factors:
+def weight_and_svd(
+    counts: Counts, settings: dict[str, Any], store: StoreLike | None = None
+) -> Factors:
     """Weight and factorise, each with its share of `settings`."""
     weights = weight(counts, **given(settings, WeightSettings))
     return svd(weights, store=store, **given(settings, SvdSettings, Resources))

@@ -110,10 +110,12 @@ def _log_dice(cells: Cells) -> Values:
 
 
 class Measure(NamedTuple):
-    """The weight `of` each cell. --smoothing applies to those that use the expected count."""
+    """The weight `of` each cell. Only one that `is_smoothed` takes --smoothing, which changes the
+    expected counts. One that `needs_frequencies` of words is refused on imported counts."""
 
     of: Callable[[Cells], Values]
     is_smoothed: bool = False
+    needs_frequencies: bool = False
 
 
 MEASURES = {
@@ -125,7 +127,7 @@ MEASURES = {
     "local-mi": Measure(lambda cells: cells.n * _pmi(cells), is_smoothed=True),
     "t-score": Measure(_t_score, is_smoothed=True),
     "log-likelihood": Measure(_log_likelihood),
-    "log-dice": Measure(_log_dice),
+    "log-dice": Measure(_log_dice, needs_frequencies=True),
 }
 
 
@@ -164,9 +166,10 @@ class WeightSettings(Settings):
 
 def weigh(counts: SparseRows, margins: Margins, settings: WeightSettings) -> SparseRows:
     """The weights of `counts`, without the cells whose weight is 0."""
-    if settings.measure == "log-dice" and margins.frequencies[0][0] < 0:
+    if MEASURES[settings.measure].needs_frequencies and margins.frequencies[0][0] < 0:
         raise SettingError(
-            "log-dice needs word frequencies, which imported counts lack; use --measure ppmi."
+            f"{settings.measure} needs word frequencies, which imported counts lack; "
+            "use --measure ppmi."
         )
     values = MEASURES[settings.measure].of(Cells(counts, margins, settings.shift))
     return SparseRows(counts.start, counts.indptr, counts.columns, values).where(values != 0)

@@ -123,7 +123,11 @@ def fits(result: Result, asked: Mapping[str, Any], splits: Sequence[str]) -> boo
 
 
 def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -> Result:
-    """The oldest, if no other has the recorded values of the omitted options as it does."""
+    """The only result; or the oldest, if it alone is the usual one; or else an error.
+
+    A usual result has the built model's values for the omitted options or, where nothing was built,
+    holds all words. It must be the oldest too, so that no later result can change an answer.
+    """
     usual = [each for each in results if not keeps_chosen_words(each)]
     if subject.model:
         recorded = _identity(subject.model, {"rank": AUTO}) | identity(asked)

@@ -82,14 +82,11 @@ class Draft:
             with suppress(StoreError):
                 # A claim that could not even be written leaves a draft that is nobody else's.
                 if not self._claim.holds() and self._claim.taken:
-                    self._claim.close()
+                    self._claim.close()  # Another run has taken the draft over.
                 elif self._outcome is None and self._is_worth_keeping(error):
-                    self._claim.release()
+                    self._claim.release()  # The next run of this work will resume it.
                 else:
-                    won = (
-                        self._outcome if self._outcome and self._outcome.path == self.path else None
-                    )
-                    remove_draft(self.location, self.path, groups.files_of(won) if won else ())
+                    remove_draft(self.location, self.path, self._committed_files())
                     self._claim.close()
         finally:
             self._claim.unlock()
@@ -149,7 +146,7 @@ class Draft:
             self.location.write(dict(_metadata_files(stored, arrays)))
             self._sync(file for array in arrays.values() for file in array.files)
             self._committing = True
-            groups.expect(self.location, self.kind, result.key)
+            groups.mark_pending(self.location, self.kind, result.key)
             records = {name: array.record for name, array in arrays.items()}
             manifests.create(self.location, stored, self.path, records)
         self._outcome = manifests.read(self.location, self.kind, result.key)
@@ -184,6 +181,11 @@ class Draft:
             if is_whole and all(is_sound(self.location, it) for it in _chunks_in(saved["state"])):
                 return saved["state"]
         return None
+
+    def _committed_files(self) -> list[str]:
+        """None, unless this draft has become the result."""
+        outcome = self._outcome
+        return groups.files_of(outcome) if outcome and outcome.path == self.path else []
 
     def _lost(self) -> StoreError:
         return StoreError(

@@ -28,12 +28,12 @@ def files_of(result: Result) -> list[str]:
     return [f"{result.path}/{GROUP_FILE}", *(file for array in arrays for file in array.files)]
 
 
-def expect(location: Location, kind: str, key: str) -> None:
+def mark_pending(location: Location, kind: str, key: str) -> None:
     """Leave a mark before a commit or a removal, so that a later writer can `show` the result."""
     location.write({_mark(kind, key): b""})
 
 
-def forget(location: Location, kind: str, key: str) -> None:
+def clear_pending(location: Location, kind: str, key: str) -> None:
     location.discard([_mark(kind, key)])
 
 
@@ -42,7 +42,7 @@ def show(result: Result, corpus: str) -> None:
     for group, attributes in ((folder, {}), (result.path, attributes_of(result, corpus))):
         if location.read(f"{group}/{GROUP_FILE}") is None:
             location.replace(f"{group}/{GROUP_FILE}", group_file(attributes))
-    forget(location, result.kind, result.key)
+    clear_pending(location, result.kind, result.key)
 
 
 def show_pending(location: Location) -> None:

@@ -1,7 +1,7 @@
 """What all results have in common, and how a kind declares its variables and its facts.
 
 A result is a dataset. Its *variables* are labelled arrays, and its *facts* are small values that
-its stage measured. The package `kinds` has one dataclass for each kind; no other code names them.
+its stage measured. The package `kinds` declares them, in one dataclass for each kind.
 """
 
 import hashlib
@@ -76,7 +76,10 @@ def variable(
     optional: bool = False,
     coordinates: str = "",
 ) -> Any:
-    """Declare a variable. Spaces separate the names in `dimensions` and in `coordinates`."""
+    """Declare a variable. Spaces separate the names in `dimensions` and in `coordinates`.
+
+    One that is added after a release must be `optional`, since stored results lack it.
+    """
     declared = Variable(
         tuple(dimensions.split()), description, published, tuple(coordinates.split())
     )
@@ -84,7 +87,7 @@ def variable(
 
 
 def fact(published: str | None = None, optional: bool = False, shown: bool = True) -> Any:
-    """Declare a fact, which may be any value that JSON can hold."""
+    """Declare a fact, which JSON must be able to hold. Like a variable, a new one is optional."""
     declared = Fact(published, shown)
     return field(default=None if optional else MISSING, metadata={"declared": declared})
 

@@ -68,10 +68,10 @@ def delete(location: Location, kind: str, key: str) -> None:
     def withdraw() -> None:
         # Other programs must not see the group while its chunks go.
         with suppress(StoreError):  # A full disk refuses the mark.
-            groups.expect(location, kind, key)
+            groups.mark_pending(location, kind, key)
         location.delete([f"{path}/{GROUP_FILE}"])
         manifests.delete(location, kind, key)
-        groups.forget(location, kind, key)
+        groups.clear_pending(location, kind, key)
 
     remove_committed(location, path, result.variables.__contains__, withdraw)
     groups.remove_if_empty(location, path)

@@ -1,4 +1,4 @@
-"""Storing a result's variables, as one task for each chunk."""
+"""Storing a result's variables, of which each chunk has exactly one writer."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

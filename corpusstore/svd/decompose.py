@@ -17,7 +17,7 @@ from corpusstore.svd.basis import Basis
 from corpusstore.svd.lanes import LANES, Dense
 from corpusstore.svd.plan import Needs, suits_lapack
 from corpusstore.svd.tiles import TiledMatrix
-from corpusstore.svd.weighting import RowBlock, add_weighting
+from corpusstore.svd.weighting import BlockReader, add_weighting
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Decomposition:
 
 
 def decompose(
-    blocks: Sequence[RowBlock],
+    blocks: Sequence[BlockReader],
     width: int,
     rank: int,
     tolerance: float,
@@ -69,7 +69,7 @@ def decompose(
 
 
 def _attempt(
-    blocks: Sequence[RowBlock],
+    blocks: Sequence[BlockReader],
     width: int,
     rank: int,
     tolerance: float,

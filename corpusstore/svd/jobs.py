@@ -13,7 +13,7 @@ from corpusstore.storage.arrays import InScratch, Joined
 from corpusstore.storage.kinds.factors import VALUES_IN_CHUNK, Decomposition
 from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
-from corpusstore.svd.weighting import RowBlock
+from corpusstore.svd.weighting import BlockReader
 
 
 class _InCheckpoint(InScratch):
@@ -82,7 +82,7 @@ def _solve(
 ) -> SolvedSplit:
     run.begin("Factorising" + ("" if split.label == "all" else f" split {split.label}"))
     blocks = [
-        RowBlock(partial(split.weighted, block), block.stop - block.start, block.cells)
+        BlockReader(partial(split.weighted, block), block.stop - block.start, block.cells)
         for block in split.blocks
     ]
     put = run.checkpoint.put

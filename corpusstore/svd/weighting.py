@@ -22,7 +22,7 @@ TILE_ROWS = 1 << 12
 
 
 @dataclass(frozen=True)
-class RowBlock:
+class BlockReader:
     """How to get some weighted rows, and the most rows and cells that they can have."""
 
     load: Callable[[], SparseRows]
@@ -41,7 +41,7 @@ class _Scaling:
 
 
 def add_weighting(
-    graph: Graph, blocks: Sequence[RowBlock], width: int, dtype: DTypeLike, run: Run
+    graph: Graph, blocks: Sequence[BlockReader], width: int, dtype: DTypeLike, run: Run
 ) -> Key:
     """Plan and add the tasks weight → norm → scale → matrix. The last gives a `TiledMatrix`.
 
@@ -62,7 +62,7 @@ def add_weighting(
     return graph.add("matrix", matrix, scaling, *scaled)
 
 
-def _weight(blocks: Sequence[RowBlock], width: int, dtype: DTypeLike, run: Run) -> list[Tile]:
+def _weight(blocks: Sequence[BlockReader], width: int, dtype: DTypeLike, run: Run) -> list[Tile]:
     ids, lengths, norms, columns, values = map(
         np.concatenate, zip(*(_load(block, dtype, run) for block in blocks), strict=True)
     )
@@ -81,7 +81,7 @@ def _weight(blocks: Sequence[RowBlock], width: int, dtype: DTypeLike, run: Run) 
     return tiles
 
 
-def _load(block: RowBlock, dtype: DTypeLike, run: Run) -> tuple[NDArray[Any], ...]:
+def _load(block: BlockReader, dtype: DTypeLike, run: Run) -> tuple[NDArray[Any], ...]:
     """The numbers, lengths and norms of the non-empty rows, and their columns and weights."""
     rows = block.load()
     lengths = np.diff(rows.indptr)
@@ -108,7 +108,7 @@ def _scale(scaling: _Scaling, tiles: list[Tile]) -> list[Tile]:
     return tiles
 
 
-def _grouped(blocks: Sequence[RowBlock], most: int) -> Iterator[Sequence[RowBlock]]:
+def _grouped(blocks: Sequence[BlockReader], most: int) -> Iterator[Sequence[BlockReader]]:
     """Consecutive blocks that fill a tile."""
     first = rows = cells = 0
     for i, block in enumerate(blocks):

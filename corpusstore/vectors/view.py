@@ -110,11 +110,12 @@ class SplitVectors(Space):
 
     def _lengths(self, u: Dense, targets: Numbers) -> Dense:
         """Of each vector, in units of the largest scale; NaN where the word is missing."""
+        # One pass gives both the vector's length, and that of the row as these components hold it.
         weights = np.array([self._scales / self._scales.max(), self._values / self._values[0]])
         weights, sums = np.square(weights[:, None]).astype(u.dtype), np.empty((2, len(u)), u.dtype)
         for some in batches(len(u), _SQUARES_AT_ONCE // self.dims + 1):
             # Not `@`, which wakes BLAS's threads for a small product and leaves them spinning.
             sums[:, some] = np.vecdot(np.square(u[some]), weights)
-        length, held = np.sqrt(sums)
-        present = held * self._values[0] >= LEAST_SHARE * self.factors.norms[targets]
+        length, row_length = np.sqrt(sums)
+        present = row_length * self._values[0] >= LEAST_SHARE * self.factors.norms[targets]
         return np.where(present & (length > 0), length, np.nan)

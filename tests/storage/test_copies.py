@@ -282,8 +282,8 @@ def test_a_manifest_cannot_point_outside_its_store(halves):
             copy("store", "other")
 
 
-@pytest.mark.parametrize("name", ["format1", "format1.h5"])
-def test_archived_stores_of_format_1_open_whole(name):
+@pytest.mark.parametrize("name", ["format1", "format1.h5", "format2", "format2.h5"])
+def test_archived_stores_open_whole(name):
     store = cs.open_store(ARCHIVE / name)
     text = ["the cat sat on the mat", "the dog sat on the naïve cat"]
     assert list(verify(store).status) == ["ok"] * 3

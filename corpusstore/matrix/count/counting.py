@@ -117,7 +117,7 @@ def _find_or_count(
         others |= {"location": location, "key": key, "origin": origin}
         others |= {"inputs": [each.key for each in inputs], "settings": settings.record()}
         graphs = CountGraphs(scope, chunks, state, draft, run)
-        result = graphs.compute(partial(_describe, _axes(scope), others))
+        result = graphs.compute(partial(_make_result, _axes(scope), others))
         return draft.commit(_with_late_variables(result, scope, settings, run))
 
 
@@ -136,7 +136,7 @@ def _axes(scope: Scope) -> Axes:
     return Axes(words.targets, words.contexts, window.dtype, rarer, numbers)
 
 
-def _describe(axes: Axes, others: dict[str, Any], splits: list[ScratchSplit]) -> CountsResult:
+def _make_result(axes: Axes, others: dict[str, Any], splits: list[ScratchSplit]) -> CountsResult:
     return CountsResult(**counts_contents(splits, axes), **others)
 
 

@@ -25,7 +25,7 @@ from corpusstore.matrix.count.merging import (
     spans_by_frequency,
 )
 from corpusstore.matrix.count.partials import Partial, Piece
-from corpusstore.matrix.count.plan import Chunk
+from corpusstore.matrix.count.plan import TextRange
 from corpusstore.matrix.count.sources import CountSource, Scope
 from corpusstore.matrix.merged import MergedRows, PackedCells
 from corpusstore.matrix.vector_sums import VectorSum
@@ -86,14 +86,14 @@ class CountGraphs:
     """Counts the `chunks` that `state` lacks, and writes the result to `draft`."""
 
     def __init__(
-        self, scope: Scope, chunks: Sequence[Chunk], state: CountState, draft: Draft, run: Run
+        self, scope: Scope, chunks: Sequence[TextRange], state: CountState, draft: Draft, run: Run
     ) -> None:
         self._scope, self._state, self._draft, self._run = scope, state, draft, run
         self._window = scope.words.window
         self._merger = Merger(self._window, run)
         # The chunks that `state` lacks, and the sums of those that ended before an earlier one.
         self._left = deque(chunks)
-        self._early: dict[Chunk, dict[int, Partial]] = {}
+        self._early: dict[TextRange, dict[int, Partial]] = {}
         # The arrays that each merge or write task has yet to read.
         self._readers = Readers()
         self._unread: dict[tuple[int, int] | int, tuple[ScratchArray, ...]] = {}
@@ -197,7 +197,7 @@ class CountGraphs:
     def _spans_in_task(self, spans: int) -> int:
         return min(max(spans // (_TASKS_FOR_WORKER * self._run.workers), 1), _MAX_SPANS_IN_TASK)
 
-    def _note_chunk(self, chunk: Chunk, by_split: dict[int, Partial]) -> None:
+    def _note_chunk(self, chunk: TextRange, by_split: dict[int, Partial]) -> None:
         """Chunks enter the state in their order, so that what it has counted has no gaps."""
         state, left = self._state, self._left
         self._early[chunk] = by_split
@@ -256,7 +256,7 @@ class CountGraphs:
             self._run.checkpoint.offer(self._state)
 
 
-def _count(sources: Sequence[CountSource], merger: Merger, chunk: Chunk) -> dict[int, Partial]:
+def _count(sources: Sequence[CountSource], merger: Merger, chunk: TextRange) -> dict[int, Partial]:
     source = sources[chunk.source]
     blocks = source.blocks[chunk.first : chunk.last]
     by_split = count_chunk(source, merger.window, merger.run, blocks)

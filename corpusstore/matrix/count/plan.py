@@ -46,7 +46,7 @@ _PER_TOTAL = 32  # entry of the totals that a task adds up as it merges rows.
 _TRANSLATING = 4
 
 
-class Chunk(NamedTuple):
+class TextRange(NamedTuple):
     """Blocks `first` to `last` of the source with that number, which one task counts."""
 
     source: int
@@ -71,7 +71,7 @@ def plan_choice_of_words(
         run.begin("Choosing the words")
 
 
-def plan_chunks(scope: Scope, reached: Sequence[int], run: Run) -> list[Chunk]:
+def plan_chunks(scope: Scope, reached: Sequence[int], run: Run) -> list[TextRange]:
     """Share out the budget, and cut each source, from the block that it has `reached`, into equal
     chunks that fit it."""
     most = _plan_memory(scope, run)
@@ -80,7 +80,7 @@ def plan_chunks(scope: Scope, reached: Sequence[int], run: Run) -> list[Chunk]:
         if left := len(source.blocks) - start:
             count = min(-(-left // (most * run.workers)) * run.workers, left)
             edges = [start + left * i // count for i in range(count + 1)]
-            chunks += [Chunk(number, first, last) for first, last in pairwise(edges)]
+            chunks += [TextRange(number, first, last) for first, last in pairwise(edges)]
     return chunks
 
 

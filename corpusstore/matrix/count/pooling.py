@@ -100,7 +100,7 @@ def pool(
         if counts.kept_tokens is not None:
             kept = counts.kept_tokens[:].reshape(-1, size).sum(axis=1)
             unsplit = replace(unsplit, kept_tokens=InMemory(kept))
-        # The variables and facts that concern only the words carry over.
+        # All that is not replaced here carries over, so a variable over splits must be added up.
         contents = (
             unsplit.variables | unsplit.facts | counts_contents(splits, axes) | mended(record)
         )
