@@ -7,7 +7,7 @@ that are computed as they are read, and gets stored ones back when it commits.
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import accumulate
 from math import prod
 from typing import TYPE_CHECKING, Any
@@ -132,14 +132,8 @@ class Stacked(Computed):
     """`row` gives one item of the first axis, such as a split's margins."""
 
     def __init__(self, shape: Sequence[int], dtype: DTypeLike, row: Callable[[int], Any]) -> None:
-        super().__init__(shape, dtype, self._stack)
-        self._row = row
-
-    def _stack(self, start: int, stop: int) -> NDArray[Any]:
-        rows = np.empty((stop - start, *self.shape[1:]), self.dtype)
-        for number in range(start, stop):
-            rows[number - start] = self._row(number)
-        return rows
+        # A method of its own would make a cycle of references, which keeps an HDF5 file open.
+        super().__init__(shape, dtype, partial(_stack, shape[1:], dtype, row))
 
 
 class Joined(Array):
@@ -181,15 +175,18 @@ class Joined(Array):
             yield self._parts[i], max(start, offset) - offset, min(stop, end) - offset
 
 
-class Spread(Computed):
+class Spread(Array):
     """A matrix of NaN, apart from the first columns of some rows, which hold `values`.
 
     `row_numbers` rises, and has an entry for each row of `values`.
     """
 
     def __init__(self, shape: Sequence[int], values: Array, row_numbers: Array) -> None:
-        super().__init__(shape, values.dtype, self._spread)
+        super().__init__(shape, values.dtype)
         self._values, self._row_numbers = values, row_numbers
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        return _from_rows(self._spread, self.shape[1], start, stop)
 
     def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
         return self._values.inputs(0, self._values.size)
@@ -205,6 +202,15 @@ class Spread(Computed):
         rows = np.full((stop - start, self.shape[1]), np.nan, self.dtype)
         rows[numbers[low:high] - start, : values.shape[1]] = values
         return rows
+
+
+def _stack(
+    shape: Sequence[int], dtype: DTypeLike, row: Callable[[int], Any], start: int, stop: int
+) -> NDArray[Any]:
+    rows = np.empty((stop - start, *shape), dtype)
+    for number in range(start, stop):
+        rows[number - start] = row(number)
+    return rows
 
 
 def _from_rows(rows: Callable[[int, int], Any], width: int, start: int, stop: int) -> NDArray[Any]:

@@ -40,7 +40,8 @@ class Folder:
 
     def children(self, group: str) -> list[str]:
         with suppress(FileNotFoundError, NotADirectoryError):
-            return [each.name for each in (self._root / group).iterdir()]
+            if not (folder := self._root / group).is_file():  # Windows has another error for that.
+                return [each.name for each in folder.iterdir()]
         return []
 
     def files(self, group: str) -> dict[str, FileState]:

@@ -341,9 +341,9 @@ def test_a_copy_into_an_hdf5_file_of_format_1_migrates_it_and_keeps_what_others_
 
 
 def test_a_damaged_result_in_an_hdf5_file_of_format_1_holds_up_no_copy(halves):
-    counts = cs.open_store(copy_of_archive("format1.h5", "old.h5")).find_counts().result
+    path = cs.open_store(copy_of_archive("format1.h5", "old.h5")).find_counts().result.path
     with h5py.File("old.h5", "r+") as file:
-        del next(block for block in file[counts.path].values() if "indices" in block)["indices"]
+        del next(block for block in file[path].values() if "indices" in block)["indices"]
     for chosen in halves.find_counts(), "topics":
         copy(halves, "old.h5", chosen)
     assert list(verify("old.h5").status) == ["ok", "damaged", *["ok"] * 4]
