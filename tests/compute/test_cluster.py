@@ -90,7 +90,7 @@ def test_a_shared_folder_gives_the_local_result_and_the_client_holds_no_array(
 @pytest.mark.parametrize("stage", ["count", "svd"])
 def test_s3_gives_the_local_result_although_a_worker_dies(stage, inputs, client, remote, s3_server):
     expected = STAGES[stage](inputs, "local", quiet=True)
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     doomed = min(client.nthreads())
     client.run(die_at_write, 8, workers=[doomed])
     found = STAGES[stage](inputs, f"{s3_server}/{uuid.uuid4().hex}", checkpoint=0, **remote)
@@ -194,7 +194,7 @@ def test_a_pipeline_scores_on_the_cluster(inputs, remote, monkeypatch):
 
 
 def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     marker = Path("died").absolute()
 
     def die_once(number):
@@ -212,7 +212,7 @@ def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote)
 
 
 def test_a_task_whose_result_was_noted_does_not_run_again_when_its_worker_dies(client, remote):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     runs, marker = Path("runs").absolute(), Path("died").absolute()
 
     def first():
@@ -260,7 +260,7 @@ def test_a_store_that_workers_cannot_see_is_one_clear_error(remote):
 
 
 def test_jobs_that_each_need_a_whole_worker_go_to_different_ones(client, remote):
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     hierarchy.prepare(location := Location("store"))
     with Draft(location, "factors", "text", {}) as draft, Run(Resources(**remote), draft) as run:
         assert len(set(run.jobs(lambda *_: os.getpid(), "ab", run.budget.usable, ""))) == 2

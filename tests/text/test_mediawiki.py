@@ -101,8 +101,8 @@ def test_memory_does_not_grow_with_the_dump(before, piece, after):
         finally:
             tracemalloc.stop()
 
-    # The less of two, as the peak also counts what other tests' threads allocate meanwhile.
-    assert min(peak(2000), peak(2000)) < peak(200) + 100_000
+    # The least of several, as the peak also counts what other tests' threads allocate meanwhile.
+    assert min(peak(2000) for _ in range(4)) < peak(200) + 100_000
 
 
 @pytest.mark.parametrize(
