@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+import time
 import uuid
 from concurrent.futures import CancelledError
 from pathlib import Path
@@ -262,8 +263,18 @@ def test_a_store_that_workers_cannot_see_is_one_clear_error(remote):
 def test_jobs_that_each_need_a_whole_worker_go_to_different_ones(client, remote):
     client.wait_for_workers(2, timeout=120)
     hierarchy.prepare(location := Location("store"))
+    folder = Path.cwd()
+
+    def job(name, _):
+        """It lasts until both have begun, or one worker might do both before the other wakes."""
+        (folder / f"{name}.begun").touch()
+        deadline = time.monotonic() + 60
+        while len(list(folder.glob("*.begun"))) < 2 and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return os.getpid()
+
     with Draft(location, "factors", "text", {}) as draft, Run(Resources(**remote), draft) as run:
-        assert len(set(run.jobs(lambda *_: os.getpid(), "ab", run.budget.usable, ""))) == 2
+        assert len(set(run.jobs(job, "ab", run.budget.usable, ""))) == 2
 
 
 def test_a_task_that_runs_twice_still_finds_what_it_freed(remote):
