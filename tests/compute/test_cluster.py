@@ -6,6 +6,7 @@ import socket
 import time
 import uuid
 from concurrent.futures import CancelledError
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -40,9 +41,8 @@ def inputs(tmp_path_factory):
         yield make_inputs(tmp_path_factory.mktemp("inputs"))
 
 
-@pytest.fixture(scope="module")
-def client(s3_server, tmp_path_factory):
-    """Its workers inherit the S3 server's address, and are started again when they die."""
+@contextmanager
+def two_workers(folder):
     with (
         distributed.LocalCluster(
             n_workers=2,
@@ -52,12 +52,34 @@ def client(s3_server, tmp_path_factory):
             scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # Its HTTP server, on any port.
             memory_limit="2GB",
             silence_logs=50,
-            local_directory=tmp_path_factory.mktemp("workers"),
+            local_directory=folder,
         ) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         client.register_plugin(SmallBlocks())
         yield client
+
+
+@pytest.fixture(scope="module")
+def shared_client(s3_server, tmp_path_factory):
+    """Its workers inherit the S3 server's address."""
+    with two_workers(tmp_path_factory.mktemp("workers")) as client:
+        yield client
+
+
+@pytest.fixture
+def client(request, s3_server, tmp_path_factory):
+    """A worker that has died does not always return, so a test that kills one has its own."""
+    if "kills_a_worker" in request.fixturenames:
+        with two_workers(tmp_path_factory.mktemp("workers")) as own:
+            yield own
+    else:
+        yield request.getfixturevalue("shared_client")
+
+
+@pytest.fixture
+def kills_a_worker():
+    """Asks for a cluster that no other test uses."""
 
 
 @pytest.fixture
@@ -89,6 +111,7 @@ def test_a_shared_folder_gives_the_local_result_and_the_client_holds_no_array(
 
 
 @pytest.mark.parametrize("stage", ["count", "svd"])
+@pytest.mark.usefixtures("kills_a_worker")
 def test_s3_gives_the_local_result_although_a_worker_dies(stage, inputs, client, remote, s3_server):
     expected = STAGES[stage](inputs, "local", quiet=True)
     client.wait_for_workers(2, timeout=120)
@@ -194,6 +217,7 @@ def test_a_pipeline_scores_on_the_cluster(inputs, remote, monkeypatch):
     np.testing.assert_allclose(scores("shared", **remote), expected, atol=0.01)
 
 
+@pytest.mark.usefixtures("kills_a_worker")
 def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote):
     client.wait_for_workers(2, timeout=120)
     marker = Path("died").absolute()
@@ -212,6 +236,7 @@ def test_a_result_that_is_lost_with_its_worker_is_computed_again(client, remote)
     assert noted == [1, 2] and marker.exists()
 
 
+@pytest.mark.usefixtures("kills_a_worker")
 def test_a_task_whose_result_was_noted_does_not_run_again_when_its_worker_dies(client, remote):
     client.wait_for_workers(2, timeout=120)
     runs, marker = Path("runs").absolute(), Path("died").absolute()
