@@ -1,12 +1,13 @@
-"""The bytes of a Zarr array's files. Zarr makes all but those of strings, and none is read with it.
+"""The bytes of a Zarr array's files, made with the codecs that Zarr itself uses.
 
-Importing Zarr would take longer than a whole query, and it reads a missing chunk as zeros.
+Writing through Zarr would make a large count 7% slower, and importing it would add half to the
+time of a short command. It also reads a missing chunk as zeros. A test checks that Zarr writes the
+same files.
 """
 
-import threading
+import json
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
+from typing import Any
 
 import numpy as np
 import xxhash
@@ -15,18 +16,10 @@ from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
 from corpusstore.storage.grids import Grid
-from corpusstore.storage.location import GROUP_FILE
 
-if TYPE_CHECKING:
-    import zarr
-
-# Zarr writes into a dictionary, and `Location` takes the files from there to a disk or to S3.
-_Files = dict[str, Any]
 # Blosc's own choice of smaller blocks would be a tenth slower.
 _TEXT_BLOCK_BYTES = 1 << 20
-_TEXT_COMPRESSOR = Blosc("zstd", 1, Blosc.NOSHUFFLE, _TEXT_BLOCK_BYTES)
-# Creating a Zarr array takes as long as compressing a chunk, so each thread keeps those it made.
-_of_thread = threading.local()
+_SHUFFLES: dict[Any, int] = {"noshuffle": Blosc.NOSHUFFLE, "shuffle": Blosc.SHUFFLE}
 
 
 def chunk_name(grid: Grid, number: int) -> str:
@@ -34,32 +27,36 @@ def chunk_name(grid: Grid, number: int) -> str:
 
 
 def metadata_file(array: Array, dimensions: Sequence[str], attributes: Mapping[str, Any]) -> bytes:
-    files: _Files = {}
-    _create(array, files, dimension_names=dimensions, attributes=dict(attributes))
-    return files[GROUP_FILE].to_bytes()
+    codecs = [_serializer(array.dtype)]
+    if array.is_compressed:
+        item_bytes = 1 if array.dtype.hasobject else array.dtype.itemsize
+        codecs.append(_named("blosc", typesize=item_bytes, **_compression(array)))
+    fill_value = "NaN" if array.dtype.kind == "f" else _fill_value(array)
+    description = _description(array.grid, array.dtype, fill_value, codecs, attributes)
+    return json.dumps(description | {"dimension_names": dimensions}, indent=2).encode()
 
 
-def encode(array: Array, number: int, values: NDArray[Any]) -> memoryview:
-    """The file of the chunk with this number, which holds the flat numbers `values`."""
-    opened = vars(_of_thread).setdefault("opened", WeakKeyDictionary())
-    if array not in opened:
-        empty: _Files = {}
-        opened[array] = empty, _create(array, empty)
-    (files, target), selection = opened[array], array.grid.selection(number)
-    target[selection] = values.reshape([each.stop - each.start for each in selection])
-    return files.pop(chunk_name(array.grid, number)).as_numpy_array().data
+def scalar_file(value: int, attributes: Mapping[str, Any]) -> bytes:
+    """The metadata of an array of one small number. As its fill value, that needs no chunk."""
+    dtype = np.dtype(np.int8)
+    description = _description(Grid((), ()), dtype, value, [_serializer(dtype)], attributes)
+    return json.dumps(description, indent=2).encode()
+
+
+def encode(array: Array, values: NDArray[Any]) -> memoryview:
+    """The file of a chunk of numbers. The last chunk of a row is filled up to the full size."""
+    values = np.ascontiguousarray(values, array.dtype)
+    if missing := array.grid.chunk_size - len(values):
+        values = np.pad(values, (0, missing), constant_values=_fill_value(array))
+    return _compressed(array, values)
 
 
 def encode_strings(array: Array, utf8: list[bytes]) -> tuple[memoryview, str]:
-    """The file of a chunk of strings, and their `checksum`.
-
-    It has the codecs that `_create` names. Zarr's own conversions would take longer than they do.
-    """
+    """The file of a chunk of strings, and their `checksum`."""
     padded = np.full(array.grid.chunk_size, b"", object)
     padded[: len(utf8)] = utf8
     plain = VLenBytes().encode(padded)  # `VLenUTF8` has the same layout.
-    content = _TEXT_COMPRESSOR.encode(plain) if array.is_compressed else plain
-    return memoryview(content), xxhash.xxh3_64_hexdigest(b"\0".join(utf8))
+    return _compressed(array, plain), xxhash.xxh3_64_hexdigest(b"\0".join(utf8))
 
 
 def decode(content: bytes, size: int, dtype: np.dtype[Any], is_compressed: bool) -> NDArray[Any]:
@@ -87,27 +84,50 @@ def checksum(values: NDArray[Any]) -> str:
     return xxhash.xxh3_64_hexdigest(np.ascontiguousarray(values).view(np.uint8).data)
 
 
-def _create(array: Array, files: _Files, **description: Any) -> "zarr.Array[Any]":
-    import zarr
-    from zarr.codecs import BloscCodec
+def _description(
+    grid: Grid, dtype: np.dtype[Any], fill_value: Any, codecs: Any, attributes: Mapping[str, Any]
+) -> dict[str, Any]:
+    return {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": grid.shape,
+        "data_type": "string" if dtype.hasobject else dtype.name,
+        "chunk_grid": _named("regular", chunk_shape=grid.chunk_shape),
+        "chunk_key_encoding": _named("default", separator="."),
+        "fill_value": fill_value,
+        "codecs": codecs,
+        "attributes": dict(attributes),
+    }
 
+
+def _named(name: str, **configuration: Any) -> dict[str, Any]:
+    return {"name": name, "configuration": configuration}
+
+
+def _serializer(dtype: np.dtype[Any]) -> dict[str, Any]:
+    return _named("vlen-utf8") if dtype.hasobject else _named("bytes", endian="little")
+
+
+def _fill_value(array: Array) -> Any:
+    return {"O": "", "f": np.nan, "b": False}.get(array.dtype.kind, 0)
+
+
+def _compression(array: Array) -> dict[str, Any]:
+    """Blosc's settings, as Zarr's metadata spells them."""
+    if array.dtype.hasobject:
+        return {
+            "cname": "zstd",
+            "clevel": 1,
+            "shuffle": "noshuffle",
+            "blocksize": _TEXT_BLOCK_BYTES,
+        }
     # Zstandard would save another fifth on numbers, at four times the time.
-    is_text = array.dtype == object
-    compressor = (
-        BloscCodec(cname="zstd", clevel=1, shuffle="noshuffle", blocksize=_TEXT_BLOCK_BYTES)
-        if is_text
-        else BloscCodec(
-            cname="lz4", clevel=5, shuffle="shuffle" if array.is_shuffled else "noshuffle"
-        )
-    )
-    return zarr.create_array(
-        files,
-        shape=array.shape,
-        chunks=array.grid.chunk_shape,
-        dtype=str if is_text else array.dtype,
-        compressors=compressor if array.is_compressed else None,
-        fill_value=np.nan if array.dtype.kind == "f" else None,
-        chunk_key_encoding={"name": "default", "separator": "."},
-        config={"write_empty_chunks": True},
-        **description,
-    )
+    shuffle = "shuffle" if array.is_shuffled else "noshuffle"
+    return {"cname": "lz4", "clevel": 5, "shuffle": shuffle, "blocksize": 0}
+
+
+def _compressed(array: Array, plain: Any) -> memoryview:
+    if not array.is_compressed:
+        return memoryview(plain).cast("B")
+    settings = _compression(array)
+    return memoryview(Blosc(**settings | {"shuffle": _SHUFFLES[settings["shuffle"]]}).encode(plain))

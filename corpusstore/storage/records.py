@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from corpusstore.errors import DamagedError
+from corpusstore.storage import chunks
 from corpusstore.storage.location import GROUP_FILE, Location
 from corpusstore.storage.results import FORMAT
 
@@ -22,11 +23,7 @@ def start(location: Location) -> None:
     if location.is_hdf5:
         location.archive.require_scalar(FOLDER, FORMAT, about)
     elif location.read(f"{FOLDER}/{GROUP_FILE}") is None:
-        import zarr
-
-        files: dict[str, Any] = {}
-        zarr.create_array(files, shape=(), dtype="int8", fill_value=FORMAT, attributes=about)
-        location.replace(f"{FOLDER}/{GROUP_FILE}", files[GROUP_FILE].to_bytes())
+        location.replace(f"{FOLDER}/{GROUP_FILE}", chunks.scalar_file(FORMAT, about))
 
 
 def file_of(record: str) -> str:

@@ -15,7 +15,7 @@ from corpusstore.storage.stored_arrays import ArrayRecord, StoredArray, dtype_na
 if TYPE_CHECKING:
     from corpusstore.compute.scratch import ScratchArray
 
-# A task holds a chunk's values, what they were put together from, Zarr's copy, and the file.
+# A task holds a chunk's values, what they were put together from, a padded copy, and the file.
 WRITE_TASK_BYTES = 4 * CHUNK_BYTES
 
 
@@ -72,7 +72,7 @@ class ChunkWrite:
         if array.dtype == object:
             return chunks.encode_strings(array, array.utf8(*array.grid.span(number)))
         values = array.flat(*array.grid.span(number))
-        return chunks.encode(array, number, values), chunks.checksum(values)
+        return chunks.encode(array, values), chunks.checksum(values)
 
 
 def chunk_writes(draft: Destination, result: Result) -> list[ChunkWrite]:

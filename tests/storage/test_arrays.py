@@ -63,3 +63,26 @@ def test_zarr_reads_the_strings_that_are_encoded_without_it(is_compressed):
         assert checksum == chunks.checksum(array.flat(*array.grid.span(number)))
         Path(chunks.chunk_name(array.grid, number)).write_bytes(content)
     assert zarr.open_array(".", mode="r")[:].tolist() == strings
+
+
+@pytest.mark.parametrize("is_compressed", [True, False])
+@pytest.mark.parametrize("shape", [(1000,), (3, 700), (2, 50, 9)])
+@pytest.mark.parametrize("dtype", ["bool", "uint8", "int32", "int64", "float32", "float64"])
+def test_zarr_would_write_the_same_files(dtype, shape, is_compressed):
+    values = np.random.default_rng(0).integers(0, 4, shape).astype(dtype)
+    array = Joined([InMemory(values)], shape, chunk_size=333, is_compressed=is_compressed)
+    dimensions = ["split", "target", "component"][: len(shape)]
+    Path("zarr.json").write_bytes(chunks.metadata_file(array, dimensions, {"unit": "é"}))
+    theirs = zarr.open_array(".", mode="r+").with_config({"write_empty_chunks": True})
+    assert (theirs.dtype, theirs.shape, dict(theirs.attrs)) == (dtype, shape, {"unit": "é"})
+    assert list(theirs.metadata.dimension_names) == dimensions
+    theirs[:] = values
+    for number in range(len(array.grid)):
+        ours = chunks.encode(array, array.flat(*array.grid.span(number)))
+        assert Path(chunks.chunk_name(array.grid, number)).read_bytes() == ours
+
+
+def test_zarr_reads_a_scalar_that_has_no_chunk():
+    Path("zarr.json").write_bytes(chunks.scalar_file(2, {"unit": "none"}))
+    scalar = zarr.open_array(".", mode="r")
+    assert (scalar[()], dict(scalar.attrs)) == (2, {"unit": "none"})
