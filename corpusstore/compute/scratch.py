@@ -4,8 +4,9 @@ import math
 import shutil
 import threading
 import uuid
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -149,6 +150,9 @@ class Scratch:
         self.arrays = 0
         self._resident: dict[ScratchArray, None] = {}
         self._lock = threading.Lock()
+        # A disk can take seconds to delete a gigabyte, for which no task should wait.
+        self._deleter = ThreadPoolExecutor(1)
+        self._deletions: deque[Future[None]] = deque()
 
     def allow(self, allowance: int) -> None:
         """Set the allowance, spilling what exceeds it. Call this only while no task runs."""
@@ -169,6 +173,8 @@ class Scratch:
                 else 0
             )
             on_disk = spilled + to_save
+            if on_disk > shutil.disk_usage(folder).free:
+                self._finish_deleting()
             if on_disk > (free := shutil.disk_usage(folder).free):
                 raise BudgetError(
                     f"{work} needs {format_bytes(on_disk)} of scratch space in {folder}, "
@@ -211,7 +217,7 @@ class Scratch:
                 self._used -= stored.nbytes
 
     def delete_freed(self) -> None:
-        """Delete the files of freed arrays, apart from those that the last checkpoint needs."""
+        """Start to delete the files of freed arrays, unless the last checkpoint needs them."""
         unneeded: dict[ScratchFolder, list[str]] = {}
         for folder, name in self.take_trash():
             if folder is self.checkpoint_folder and name in self.kept:
@@ -220,7 +226,9 @@ class Scratch:
             else:
                 unneeded.setdefault(folder, []).append(name)
         for folder, names in unneeded.items():
-            folder.delete(names)
+            self._deletions.append(self._deleter.submit(folder.delete, names))
+        while self._deletions and self._deletions[0].done():
+            self._deletions.popleft().result()
 
     def take_trash(self) -> set[tuple[ScratchFolder, str]]:
         """Tasks may add to it meanwhile."""
@@ -234,8 +242,14 @@ class Scratch:
 
     def delete_unkept(self) -> None:
         """Delete all that is not `kept`, such as what a killed run left."""
+        self._finish_deleting()
         self.checkpoint_folder.delete(set(self.checkpoint_folder.names()) - self.kept.keys())
 
     def close(self) -> None:
+        self._deleter.shutdown()
         for stored in list(self._resident):
             stored.free()
+
+    def _finish_deleting(self) -> None:
+        while self._deletions:
+            self._deletions.popleft().result()
