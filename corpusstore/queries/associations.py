@@ -18,7 +18,7 @@ from corpusstore.queries.records import (
     ranked_records,
 )
 from corpusstore.queries.words import look_up, require_known, why_unknown
-from corpusstore.vectors.space import Numbers
+from corpusstore.vectors.space import Numbers, each_once
 
 # For each corpus's name, its labels and the splits that are to answer.
 Sides = Mapping[str, tuple[Labels, Sequence[SplitMatrix]]]
@@ -103,7 +103,7 @@ def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:
 
 def _rows(split: SplitMatrix, targets: Numbers) -> Iterator[tuple[int, SparseRows, SparseRows]]:
     """Each known target once, with its counts and weights. No block is read twice."""
-    distinct = np.unique(targets[targets >= 0])
+    distinct = each_once(targets[targets >= 0])
     for own, stored in split.counts_of(distinct):
         for target in distinct[own].tolist():
             counts = stored.between(target, target + 1)

@@ -19,7 +19,7 @@ from corpusstore.settings import CountSettings
 from corpusstore.storage import names
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 from corpusstore.text.forms import Forms
-from corpusstore.vectors.space import batches
+from corpusstore.vectors.space import batches, each_once
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -150,7 +150,7 @@ def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str,
     stops = np.minimum(np.maximum(positions + width, others) + 1, segments[following]) - low
     openings, endings = (np.bincount(each, minlength=len(tokens) + 1) for each in (starts, stops))
     is_shown = np.cumsum(openings - endings)[:-1] > 0
-    spelling = _spellings(corpus, np.unique(tokens[is_shown]))
+    spelling = _spellings(corpus, each_once(tokens[is_shown]))
     documents = np.searchsorted(corpus.document_starts, positions, "right") - 1
     for i, metadata in enumerate(_metadata(corpus, documents)):
         words = [spelling[token] for token in tokens[starts[i] : stops[i]].tolist()]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,7 @@ def in_text(
     places = {token: i for i, token in enumerate(dict.fromkeys(filter(None, sought)))}
     columns = np.concatenate(
         [
-            np.array([places.get(each, -1) for each in form(block.tolist())], np.int32)
+            np.fromiter(map(places.get, form(block.tolist()), repeat(-1)), np.int32)
             for block in corpus.vocabulary("word")
         ]
     )

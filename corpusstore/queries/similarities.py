@@ -21,7 +21,7 @@ from corpusstore.queries.records import (
 )
 from corpusstore.queries.words import note_absent, require_vectors, without_vector
 from corpusstore.storage.results import Result
-from corpusstore.vectors.space import Dense, Numbers, Space, batches
+from corpusstore.vectors.space import Dense, Numbers, Space, batches, each_once
 from corpusstore.vectors.weighted import WeightedRows
 
 if TYPE_CHECKING:
@@ -179,7 +179,7 @@ def _listed(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Number
 
 
 def _note_missing(splits: Sequence[Space], words: Sequence[str], targets: Numbers) -> None:
-    lacking = np.isin(targets, without_vector(splits, np.unique(targets)))
+    lacking = np.isin(targets, without_vector(splits, each_once(targets)))
     note_absent(compress(words, lacking), "vector")
 
 

@@ -8,9 +8,9 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
 from functools import cache
-from typing import Any, ClassVar, Self, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, cast, dataclass_transform
 
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage.arrays import Array
@@ -92,7 +92,13 @@ def fact(published: str | None = None, optional: bool = False, shown: bool = Tru
     return field(default=None if optional else MISSING, metadata={"declared": declared})
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
+def result_class[R](cls: type[R]) -> type[R]:
+    """A dataclass without generated methods, whose compilation would cost every query 6 ms."""
+    return dataclass(kw_only=True, init=False, eq=False, repr=False)(cls)
+
+
+@result_class
 class Result:
     """What a stage stores. `origin` is the key of the corpus that it descends from.
 
@@ -121,6 +127,20 @@ class Result:
     mended: bool | None = fact(ALWAYS, optional=True, shown=False)
     # The variables, facts and settings that its publication left out or masked.
     withheld: list[str] | None = fact(ALWAYS, optional=True)
+
+    if not TYPE_CHECKING:  # Type checkers derive both from the fields of each kind.
+
+        def __init__(self, **values: Any) -> None:
+            for each in fields(self):
+                value = values.pop(each.name, each.default)
+                if value is MISSING and each.default_factory is MISSING:
+                    raise TypeError(f"{type(self).__name__} needs {each.name!r}")
+                vars(self)[each.name] = each.default_factory() if value is MISSING else value
+            if values:
+                raise TypeError(f"{type(self).__name__} has no field {next(iter(values))!r}")
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            raise FrozenInstanceError(f"cannot assign to field {name!r}")
 
     @classmethod
     def of(cls, variables: Mapping[str, Array], facts: Mapping[str, Any], **others: Any) -> Self:

@@ -175,7 +175,7 @@ def _taken(strings: Array, numbers: NDArray[np.integer]) -> NDArray[np.object_]:
     order = np.argsort(numbers, kind="stable")
     rising = numbers[order].astype(np.int64)
     boundaries = np.append(np.arange(0, len(strings), strings.grid.chunk_size), len(strings))
-    for low, high in pairwise(np.unique(np.searchsorted(rising, boundaries)).tolist()):
+    for low, high in pairwise(sorted(set(np.searchsorted(rising, boundaries).tolist()))):
         first, last = int(rising[low]), int(rising[high - 1])
         found[order[low:high]] = strings[first : last + 1][rising[low:high] - first]
     return found

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError
 from corpusstore.settings import ViewSettings
 from corpusstore.svd.factors import SplitFactors
-from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, unit
+from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, each_once, unit
 
 # A word of whose weighted row the view holds less than this has only rounding noise for a vector.
 LEAST_SHARE = 1e-3
@@ -53,7 +53,7 @@ class SplitVectors(Space):
         """On this SVD's own axes, which are all that cosines need."""
         vectors = np.full((len(targets), self.dims), np.nan)
         stored = np.flatnonzero((targets >= 0) & self.usable[targets])
-        for words, u, lengths in self._measured(np.unique(targets[stored])):
+        for words, u, lengths in self._measured(each_once(targets[stored])):
             places = stored[np.isin(targets[stored], words[np.isfinite(lengths)])]
             vectors[places] = u[np.searchsorted(words, targets[places])] * self._scales
         return vectors

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches
+from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, each_once
 
 # Probes that meet a block together, as dense columns.
 PROBES = 64
@@ -79,7 +79,7 @@ class WeightedRows(Space):
         groups = (np.cumsum(self._sizes(distinct)) // SPARSE_CELLS)[places].reshape(2, -1)
         meetings = groups.min(axis=0) * (groups.max(initial=0) + 1) + groups.max(axis=0)
         cosines = np.empty(len(first))
-        for meeting in np.unique(meetings):
+        for meeting in each_once(meetings):
             own = meetings == meeting
             cosines[own] = self._cosines_of_few(first[own], second[own])
         return cosines

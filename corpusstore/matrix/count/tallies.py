@@ -1,8 +1,10 @@
 """How often some words occur in each split of a text, as a count would read it."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
+from itertools import batched, chain
 
 import numpy as np
 
@@ -13,6 +15,11 @@ from corpusstore.matrix.count.splits import Positions, SplitRanges, Steps
 from corpusstore.matrix.count.window import Ids
 from corpusstore.settings import NONE, CountSettings
 from corpusstore.text.corpus import Block, StoredCorpus
+
+# Comparing the tokens with each of so many words is faster than looking every token up.
+_FEW_WORDS = 8
+# Both are small, since a query must fit in the least memory.
+_THREADS, _BLOCKS_AT_ONCE = 2, 8
 
 
 def tally(
@@ -29,15 +36,31 @@ def tally(
         (thinning,) = Scope.of([source], splits, unranked, map).words.translations
         source = replace(source, translation=replace(thinning, numbers=None))
     is_wanted = np.append(columns >= 0, False)  # The last stands for positions without a word.
-    tokens, frequencies = np.zeros(len(splits), np.int64), np.zeros((len(splits), width), np.int64)
-    for block in source.blocks:
+    wanted = np.flatnonzero(is_wanted).tolist()
+
+    def find(words: Ids) -> Positions:
+        if not 0 < len(wanted) <= _FEW_WORDS:
+            return np.flatnonzero(is_wanted.take(words, mode="clip"))
+        return np.concatenate([np.flatnonzero(words == number) for number in wanted])
+
+    def scan(block: Block) -> list[tuple[Positions, Positions, Positions]]:
+        """The tokens of each split, and the split and the column of each hit."""
+        found = []
         for words, original, remaining in _read_with_splits(source, block):
             # Deleting some words thins no other, so rates stay those of the whole text.
-            tokens += (original if settings.subsample == NONE else remaining).totals(len(splits))
-            hits = np.flatnonzero(is_wanted.take(words, mode="clip"))
+            sizes = (original if settings.subsample == NONE else remaining).totals(len(splits))
+            hits = find(words)
             own = Steps(remaining.edges[:-1], remaining.splits).at(hits)
-            hits, own = hits[own != LEFT_OUT], own[own != LEFT_OUT]
-            np.add.at(frequencies, (own, columns[words[hits]]), 1)
+            found.append((sizes, own[own != LEFT_OUT], columns[words[hits[own != LEFT_OUT]]]))
+        return found
+
+    tokens, frequencies = np.zeros(len(splits), np.int64), np.zeros((len(splits), width), np.int64)
+    # A graph would cost a query the import of Dask, which takes longer than the whole scan.
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for some in batched(source.blocks, _BLOCKS_AT_ONCE):
+            for sizes, rows, places in chain.from_iterable(pool.map(scan, some)):
+                tokens += sizes
+                np.add.at(frequencies, (rows, places), 1)
     return splits, tokens, frequencies
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array, InMemory, Joined, Stacked
 from corpusstore.storage.format1.blocks import Block, Blocks, Shifted
+from corpusstore.storage.grids import Grid
 from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK
 from corpusstore.storage.kinds.factors import Decomposition, factor_variables
 from corpusstore.storage.kinds.matrices import list_variable
@@ -140,6 +141,10 @@ def _factors(manifest: Manifest, blocks: Blocks) -> Variables:
         decompositions.append(Decomposition(rows, u, norms, values, residuals))
     frequency = _by_split(blocks.each([split["summary"] for split in splits], "frequency"))
     variables = factor_variables(decompositions, manifest["facts"]["targets"])
+    whole, stored = variables["u"], splits[0]["u"]
+    if len(splits) == 1 and stored and stored[-1]["stop"] == whole.shape[1]:
+        # Each chunk is then one block, which a query reads without copying it.
+        whole.grid = Grid(whole.shape, (1, stored[0]["stop"], whole.shape[2]))
     return _labels(manifest, blocks) | variables | {"frequency": frequency}
 
 

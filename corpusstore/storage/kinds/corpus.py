@@ -1,14 +1,22 @@
 """A corpus: running text or n-grams as word numbers, with its vocabulary and its documents."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import ClassVar
 
 from corpusstore.storage.arrays import Array
-from corpusstore.storage.results import LISTS, METADATA, SPELLINGS, TEXT, Result, fact, variable
+from corpusstore.storage.results import (
+    LISTS,
+    METADATA,
+    SPELLINGS,
+    TEXT,
+    Result,
+    fact,
+    result_class,
+    variable,
+)
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@result_class
 class CorpusResult(Result):
     """Stages read a corpus in *blocks*, of tokens or of n-grams, whose bounds the text decides."""
 

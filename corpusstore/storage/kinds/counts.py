@@ -1,16 +1,14 @@
 """Counts: a sparse matrix for each split, with the margins that weighting needs."""
 
-from dataclasses import dataclass
-
 from corpusstore.storage.arrays import Array
 from corpusstore.storage.kinds.matrices import MatrixResult
-from corpusstore.storage.results import ALWAYS, fact, variable
+from corpusstore.storage.results import ALWAYS, fact, result_class, variable
 
 # A query for one row reads a whole chunk of `indices` and of `data`.
 CELLS_IN_CHUNK = 1 << 19
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@result_class
 class CountsResult(MatrixResult):
     """The splits' matrices lie end to end, in compressed sparse rows with sorted columns."""
 

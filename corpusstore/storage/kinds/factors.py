@@ -8,14 +8,14 @@ import numpy as np
 
 from corpusstore.storage.arrays import Array, InMemory, Joined, Spread, Stacked
 from corpusstore.storage.kinds.matrices import MatrixResult
-from corpusstore.storage.results import ALWAYS, LISTS, fact, variable
+from corpusstore.storage.results import ALWAYS, LISTS, fact, result_class, variable
 
 VALUES_IN_CHUNK = 1 << 20
 # Floats hardly compress, and a query for neighbours reads them all. Only long runs of NaN pay.
 _FULL_ENOUGH = 0.8
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@result_class
 class FactorsResult(MatrixResult):
     """NaN stands for a component beyond a split's rank, and for a target without a row in U."""
 

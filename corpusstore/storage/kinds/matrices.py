@@ -1,12 +1,19 @@
 """What counts and factors have in common: splits, target words, and the lists that made them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
 from corpusstore.storage.arrays import Array
-from corpusstore.storage.results import ALWAYS, LISTS, METADATA, Result, fact, variable
+from corpusstore.storage.results import (
+    ALWAYS,
+    LISTS,
+    METADATA,
+    Result,
+    fact,
+    result_class,
+    variable,
+)
 
 
 def list_variable(setting: str) -> str:
@@ -20,7 +27,7 @@ def _word_list(setting: str) -> Any:
     )
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@result_class
 class MatrixResult(Result):
     """The word lists let its text or its counts be read again just as they were for it."""
 

@@ -1,7 +1,6 @@
 """Scores of one model on some tasks. They are never published."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array, Computed
-from corpusstore.storage.results import Result, fact, variable
+from corpusstore.storage.results import Result, fact, result_class, variable
 
 _VIEW = {"power": np.float64, "drop": np.int64, "dims": np.int64}
 _SCORE = dict.fromkeys(("score", "low", "high", "coverage"), np.float64) | dict.fromkeys(
@@ -21,7 +20,7 @@ def _of_score(description: str) -> Any:
     return variable("split task view", description, coordinates=" ".join(_VIEW))
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@result_class
 class ScoresResult(Result):
     """A *view* is one choice of power, drop and dims."""
 

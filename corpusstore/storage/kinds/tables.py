@@ -1,11 +1,9 @@
 """The table that an analysis in a pipeline gave. It is never published."""
 
-from dataclasses import dataclass
-
-from corpusstore.storage.results import Result, Variable, fact
+from corpusstore.storage.results import Result, Variable, fact, result_class
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+@result_class
 class TableResult(Result):
     """Each analysis has columns of its own, so they are the `other_variables`, in their order."""
 
