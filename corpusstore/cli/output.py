@@ -8,7 +8,6 @@ from typing import Any
 
 import click
 from click.shell_completion import CompletionItem
-from rich.cells import cell_len
 
 import corpusstore as cs
 from corpusstore.cli.messages import say
@@ -92,21 +91,30 @@ def _cell(name: str, value: Any) -> str:
     return inert(value)
 
 
+def _width(text: str) -> int:
+    """In the terminal's columns. Most cells are ASCII, and `inert` has left them no controls."""
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
 def table_lines(answer: cs.Answer, right: Collection[str] = ()) -> Iterator[str]:
     """Padded by hand: a table must never wrap or cut a word, however narrow the terminal."""
     with answer.spooled() as rows:
         names = rows.columns
         header, flush_right = list(map(inert, names)), set(right)
-        widths = list(map(cell_len, header))
+        widths = list(map(_width, header))
         for record in rows:
             cells = map(_cell, names, map(record.get, names))
-            widths = list(map(max, widths, map(cell_len, cells)))
+            widths = list(map(max, widths, map(_width, cells)))
             flush_right.update(name for name, it in record.items() if isinstance(it, int | float))
 
         def line(cells: Iterable[str]) -> str:
             padded = []
             for name, width, cell in zip(names, widths, cells, strict=True):
-                pad = " " * (width - cell_len(cell))
+                pad = " " * (width - _width(cell))
                 padded.append(pad + cell if name in flush_right else cell + pad)
             return "  ".join(padded).rstrip()
 

@@ -15,6 +15,14 @@ _lock = threading.Lock()
 _chunks: dict[str, tuple[Hashable, NDArray[Any]]] = {}
 
 
+def whole_chunk(array: str, chunk: Hashable, load: Callable[[], NDArray[Any]]) -> NDArray[Any]:
+    """The chunk that `load` reads. If it was being kept, the caller takes it over."""
+    with _lock:
+        if array in _chunks and _chunks[array][0] == chunk:
+            return _chunks.pop(array)[1]
+    return load()
+
+
 def part_of_chunk(
     array: str, chunk: Hashable, load: Callable[[], NDArray[Any]], start: int, stop: int
 ) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import BudgetError, CorpusstoreError, DamagedError
 from corpusstore.storage import chunks
 from corpusstore.storage.arrays import Advance, Array
-from corpusstore.storage.chunk_cache import part_of_chunk
+from corpusstore.storage.chunk_cache import part_of_chunk, whole_chunk
 from corpusstore.storage.grids import Grid
 from corpusstore.storage.location import GROUP_FILE, Location
 
@@ -112,9 +112,9 @@ class StoredArray(Array):
 
     def _part(self, number: int, start: int, stop: int) -> NDArray[Any]:
         first, last = self.grid.span(number)
-        if start <= first and last <= stop:
-            return self._values(number)
         load = partial(self._values, number)
+        if start <= first and last <= stop:
+            return whole_chunk(self._name_in_cache, number, load)
         return part_of_chunk(self._name_in_cache, number, load, max(start - first, 0), stop - first)
 
     def _values(self, number: int) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import DamagedError
 from corpusstore.storage import chunks
 from corpusstore.storage.arrays import Advance, Array, Joined
-from corpusstore.storage.chunk_cache import part_of_chunk
+from corpusstore.storage.chunk_cache import part_of_chunk, whole_chunk
 from corpusstore.storage.grids import Grid
 from corpusstore.storage.location import Location
 from corpusstore.storage.stored_arrays import named_dtype, reading_checked
@@ -40,7 +40,7 @@ class BlockArray(Array):
 
     def flat(self, start: int, stop: int) -> NDArray[Any]:
         if stop - start == self.size:
-            return self._read()
+            return whole_chunk(self._name_in_cache, self._path, self._read)
         return part_of_chunk(self._name_in_cache, self._path, self._read, start, stop)
 
     def verify(self, advance: Advance) -> None:
