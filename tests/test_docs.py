@@ -9,6 +9,7 @@ from reference import cells
 
 import corpusstore as cs
 from corpusstore.cli.main import program
+from corpusstore.storage.kinds import KINDS
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = sorted([*DOCS.glob("*.md"), *DOCS.parent.glob("*.md")])
@@ -30,6 +31,15 @@ def test_the_references_name_every_command_and_public_name():
     for page, names in ("commands.md", program.commands), ("python.md", cs.__all__):
         named = re.findall(r"(?:`|cs\.)(?=(\w+))", (DOCS / page).read_text("utf-8"))
         assert not set(names) - set(named)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_format_page_names_every_variable_under_its_kind(kind):
+    page = (DOCS / "format.md").read_text("utf-8")
+    rows = re.findall(rf"^\| (?:\w+, )*{kind}\b.*", page, re.MULTILINE)
+    named = re.findall(r"`(\w+)[`(]", " ".join(rows))
+    assert rows
+    assert not KINDS[kind].declared_variables().keys() - set(named)
 
 
 def test_the_examples_run():

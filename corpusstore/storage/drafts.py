@@ -13,7 +13,7 @@ from corpusstore.errors import BudgetError, ClusterError, CorpusstoreError, Dama
 from corpusstore.storage import chunks, groups, manifests, paths
 from corpusstore.storage.arrays import Advance
 from corpusstore.storage.claims import RUN, TAKEOVER_SILENCE, Claim
-from corpusstore.storage.leftovers import remove_draft
+from corpusstore.storage.leftovers import remove_draft, remove_unlisted
 from corpusstore.storage.location import GROUP_FILE, AccessError, Location
 from corpusstore.storage.results import Result, digest
 from corpusstore.storage.stored_arrays import StoredArray
@@ -86,7 +86,8 @@ class Draft:
                 elif self._outcome is None and self._is_worth_keeping(error):
                     self._claim.release()  # The next run of this work will resume it.
                 else:
-                    remove_draft(self.location, self.path, self._committed_files())
+                    is_committed = self._outcome is not None and self._outcome.path == self.path
+                    remove_draft(self.location, self.path, is_committed)
                     self._claim.close()
         finally:
             self._claim.unlock()
@@ -144,7 +145,9 @@ class Draft:
         if self._claim.holds():
             arrays = cast(dict[str, StoredArray], stored.variables)
             self.location.write(dict(_metadata_files(stored, arrays)))
-            self._sync(file for array in arrays.values() for file in array.files)
+            files = [file for array in arrays.values() for file in array.files]
+            remove_unlisted(self.location, self.path, files)
+            self._sync(files)
             self._committing = True
             groups.mark_pending(self.location, self.kind, result.key)
             records = {name: array.record for name, array in arrays.items()}
@@ -181,11 +184,6 @@ class Draft:
             if is_whole and all(is_sound(self.location, it) for it in _chunks_in(saved["state"])):
                 return saved["state"]
         return None
-
-    def _committed_files(self) -> list[str]:
-        """None, unless this draft has become the result."""
-        outcome = self._outcome
-        return groups.files_of(outcome) if outcome and outcome.path == self.path else []
 
     def _lost(self) -> StoreError:
         return StoreError(

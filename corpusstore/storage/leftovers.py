@@ -2,24 +2,29 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from corpusstore.errors import StoreError
 from corpusstore.storage.claims import RUN, Claim
 from corpusstore.storage.folder import FileState
-from corpusstore.storage.location import GROUP_FILE, Location
+from corpusstore.storage.location import Location
 
 # A run whose lock cannot be asked may be on a laptop that sleeps.
 SILENCE = 24 * 3600
-# The files of groups and arrays, also on their way into place; and those of a run, whose names
-# are fixed or hold a hash.
-_OWN_FILE = re.compile(
-    r"([^/]+/){0,2}(zarr\.json|c(\.\d+)+|\..+\.[0-9a-f]{32}\.partial)"
-    r"|\.run/(beat|.*/zarr\.json|.*[0-9a-f]{24}(\.lock|\.partial|/file)?)"
+_PARTIAL = r"\..+\.[0-9a-f]{32}\.partial"
+# What no result keeps: its arrays' files on their way into place, and the files of its run, whose
+# names are fixed or hold a hash.
+_TEMPORARY = re.compile(
+    r"([^/]+/){1,2}"
+    + _PARTIAL
+    + r"|\.run/(beat|.*/zarr\.json|.*[0-9a-f]{24}(\.lock|\.partial|/file)?)"
 )
+# Without a manifest to list them, the files of groups and arrays are known only by their names.
+_OF_DRAFT = re.compile(r"([^/]+/){0,2}(zarr\.json|c(\.\d+)+|" + f"{_PARTIAL})|{_TEMPORARY.pattern}")
 
 
 @dataclass(frozen=True)
@@ -31,29 +36,32 @@ class Remains:
     remove: Callable[[], bool] | None
 
 
-def leftovers(location: Location, draft: str, kept: Iterable[str] = ()) -> dict[str, FileState]:
-    """The files that corpusstore wrote in a draft, apart from those `kept`."""
-    spared, files = set(kept), location.files(draft)
-    if f"{draft}/{GROUP_FILE}" in spared:  # Another process may be putting that file in place.
-        spared.update(path for path in files if path.startswith(f"{draft}/.{GROUP_FILE}."))
-    return {
-        path: file
-        for path, file in files.items()
-        if path not in spared and _OWN_FILE.fullmatch(path.removeprefix(f"{draft}/"))
-    }
+def is_claimed(location: Location, draft: str) -> bool:
+    """Whether a run has begun to write or to remove it, and has not tidied up."""
+    return bool(location.children(f"{draft}/{RUN}/claims"))
 
 
-def added_files(location: Location, path: str, is_own: Callable[[str], object]) -> list[str]:
-    """Those of the arrays that a user has added to a result. `is_own` knows its own by name."""
-    added = [name for name in location.children(path) if not is_own(name)]
-    return [file for name in added for file in location.files(f"{path}/{name}")]
+def leftovers(draft: str, files: Iterable[str], is_committed: bool = False) -> list[str]:
+    """Those of a draft's `files` that corpusstore wrote, and that belong to no result."""
+    pattern = _TEMPORARY if is_committed else _OF_DRAFT
+    return [path for path in files if pattern.fullmatch(path.removeprefix(f"{draft}/"))]
 
 
-def remove_draft(location: Location, draft: str, kept: Iterable[str] = ()) -> None:
+def remains_of_draft(
+    location: Location, draft: str, files: Mapping[str, FileState], is_committed: Callable[[], bool]
+) -> Remains:
+    """Of a draft that has these `files` and, when it was listed, no manifest."""
+    size = sum(files[path].size for path in leftovers(draft, files))
+    is_dead = Claim(location, draft).is_free(SILENCE)
+    remove = partial(_remove_dead, location, draft, is_committed)
+    return Remains(draft, size, remove if is_dead else None)
+
+
+def remove_draft(location: Location, draft: str, is_committed: bool = False) -> None:
     """Delete a draft's `leftovers`. Its claims go last, and guard it until then."""
-    paths = leftovers(location, draft, kept)
+    paths = set(leftovers(draft, location.files(draft), is_committed))
     running = {path for path in paths if path.startswith(f"{draft}/{RUN}/")}
-    location.delete(paths.keys() - running)
+    location.delete(paths - running)
     locks = {path for path in running if path.endswith(".lock")}
     location.delete(running - locks)
     if location.folder:
@@ -66,14 +74,20 @@ def remove_draft(location: Location, draft: str, kept: Iterable[str] = ()) -> No
                 Path(folder).rmdir()
 
 
+def remove_unlisted(location: Location, draft: str, listed: Collection[str]) -> None:
+    """Delete chunks that an earlier run wrote, and that the coming manifest will not list.
+
+    After the commit, they could not be told from an array that a user has added.
+    """
+    others = leftovers(draft, location.files(draft).keys() - listed)
+    if stale := set(others) - set(leftovers(draft, others, is_committed=True)):
+        location.delete(stale)
+
+
 def remove_committed(
-    location: Location,
-    draft: str,
-    is_own: Callable[[str], object],
-    delete_manifest: Callable[[], None],
+    location: Location, draft: str, files: Collection[str], delete_manifest: Callable[[], None]
 ) -> None:
-    """Delete a result, apart from its `added_files`."""
-    kept = added_files(location, draft, is_own)
+    """Delete a result that has these `files`. Arrays that a user has added to it stay."""
     # The claim lets `clean` find the arrays if this is cut short. A full disk may refuse it.
     with closing(Claim(location, draft)) as claim:
         with suppress(StoreError):
@@ -81,4 +95,16 @@ def remove_committed(
         claim.stop()
         # The manifest goes first, so that no reader finds a result that is half there.
         delete_manifest()
-        remove_draft(location, draft, kept)
+        location.delete(files)
+        remove_draft(location, draft, is_committed=True)
+
+
+def _remove_dead(location: Location, draft: str, is_committed: Callable[[], bool]) -> bool:
+    """False if a run has adopted or committed the draft since it was listed."""
+    with closing(Claim(location, draft)) as claim:
+        if not claim.take(SILENCE):
+            return False
+        claim.stop()
+        is_result = is_committed()
+        remove_draft(location, draft, is_result)
+        return not is_result

@@ -120,8 +120,9 @@ def listed(location: Location) -> list[tuple[str, str]]:
     What goes by another name, such as a file manager's "counts-KEY copy", is not ours.
     """
     # In this order, a result that is migrated meanwhile is not missed.
-    names = {*format1.listed(location), *location.children(records.MANIFESTS)}
-    return [(each[1], each[2]) for each in map(_NAME.fullmatch, sorted(names)) if each]
+    old = format1.listed(location)
+    names = map(_NAME.fullmatch, location.children(records.MANIFESTS))
+    return sorted({*old, *((name[1], name[2]) for name in names if name)})
 
 
 @overload

@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypedDict
 
@@ -47,7 +48,7 @@ def named_dtype(name: str) -> np.dtype[Any]:
 
 
 @contextmanager
-def reading_checked(location: Location, path: str) -> Iterator[None]:
+def _reading_checked(location: Location, path: str) -> Iterator[None]:
     """Within this, a `ValueError` says that the file at `path` is not what was stored."""
     try:
         yield
@@ -57,6 +58,35 @@ def reading_checked(location: Location, path: str) -> Iterator[None]:
         raise BudgetError(f"{location.address}/{path} does not fit in the free memory.") from None
     except ValueError:
         raise DamagedError(f"{location.address}/{path} is missing or damaged") from None
+
+
+@dataclass(frozen=True)
+class ChunkReader:
+    """Reads the chunks of the array at `path`. The formats differ in their `checksum` of values."""
+
+    location: Location
+    path: str
+    grid: Grid
+    dtype: np.dtype[Any]
+    is_compressed: bool
+    checksum: Callable[[NDArray[Any]], str]
+
+    def read(self, number: int, size: int, checksum: str) -> tuple[NDArray[Any], bytes | None]:
+        """A chunk's flat values, exactly as they were written, and its file; or else an error."""
+        location, grid, content = self.location, self.grid, None
+        path = self.path if location.is_hdf5 else f"{self.path}/{chunks.chunk_name(grid, number)}"
+        with _reading_checked(location, path):
+            if location.is_hdf5:
+                values = location.chunk_of_dataset(path, grid, number)
+            elif (content := location.read(path)) and len(content) == size:
+                start, stop = grid.span(number)
+                padded = chunks.decode(content, grid.chunk_size, self.dtype, self.is_compressed)
+                values = padded[: stop - start]
+            else:
+                values = None
+            if values is None or values.dtype != self.dtype or self.checksum(values) != checksum:
+                raise ValueError
+            return values, content
 
 
 class StoredArray(Array):
@@ -94,7 +124,7 @@ class StoredArray(Array):
             advance(size)
         # Only other programs read this file.
         path = f"{self.path}/{GROUP_FILE}"
-        with reading_checked(self.location, path):
+        with _reading_checked(self.location, path):
             if not (self.location.is_hdf5 or self._is_described_by(self.location.read(path))):
                 raise ValueError
 
@@ -121,20 +151,7 @@ class StoredArray(Array):
         return self._chunk(number)[0]
 
     def _chunk(self, number: int) -> tuple[NDArray[Any], bytes | None]:
-        """Its flat values, exactly as they were written, and its file; or else an error."""
-        location, grid, content = self.location, self.grid, None
-        path = self.path if location.is_hdf5 else f"{self.path}/{chunks.chunk_name(grid, number)}"
-        with reading_checked(location, path):
-            if location.is_hdf5:
-                values = location.chunk_of_dataset(path, grid, number)
-            elif (content := location.read(path)) and len(content) == self.record["bytes"][number]:
-                start, stop = grid.span(number)
-                padded = chunks.decode(content, grid.chunk_size, self.dtype, self.is_compressed)
-                values = padded[: stop - start]
-            else:
-                values = None
-            if values is None or values.dtype != self.dtype:
-                raise ValueError
-            if chunks.checksum(values) != self.record["checksums"][number]:
-                raise ValueError
-            return values, content
+        reader = ChunkReader(
+            self.location, self.path, self.grid, self.dtype, self.is_compressed, chunks.checksum
+        )
+        return reader.read(number, self.record["bytes"][number], self.record["checksums"][number])

@@ -1,9 +1,9 @@
 """Checking results, deleting them, and finding what dead runs left behind."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from glob import glob
 
@@ -11,12 +11,13 @@ from corpusstore.compute import scratch_folders
 from corpusstore.errors import DamagedError, StoreError
 from corpusstore.storage import format1, groups, manifests, name_records, names, records
 from corpusstore.storage.arrays import Advance, Array
-from corpusstore.storage.claims import RUN, Claim, is_silent
+from corpusstore.storage.claims import RUN, is_silent
 from corpusstore.storage.leftovers import (
     SILENCE,
     Remains,
-    added_files,
+    is_claimed,
     leftovers,
+    remains_of_draft,
     remove_committed,
     remove_draft,
 )
@@ -73,7 +74,7 @@ def delete(location: Location, kind: str, key: str) -> None:
         manifests.delete(location, kind, key)
         groups.clear_pending(location, kind, key)
 
-    remove_committed(location, path, result.variables.__contains__, withdraw)
+    remove_committed(location, path, groups.files_of(result), withdraw)
     groups.remove_if_empty(location, path)
 
 
@@ -85,7 +86,7 @@ def orphans(location: Location, results: Sequence[Result]) -> list[str]:
         for path in result_folders(location)
         if path not in owned
         and _is_shown_as_a_result(location, path)
-        and not location.children(f"{path}/{RUN}/claims")
+        and not is_claimed(location, path)
     ]
     # Looked at again, as a run may have committed meanwhile.
     owned = {result.path for result in survey(location)[0]} if found else owned
@@ -123,15 +124,15 @@ def remains(location: Location) -> Iterator[Remains]:
     """Drafts that were never committed, and whatever else a kill can leave."""
     found = result_folders(location)
     # A damaged manifest is an error here, as the arrays that it lists would look abandoned.
-    owners = {result.path: result for result in find_all(location)}
-    for draft in found:
-        if draft not in owners and not _is_unfinished(location, draft):
-            continue
-        kept = _lasting_files(owners[draft]) if draft in owners else []
-        if files := leftovers(location, draft, kept):
-            is_dead = draft in owners or Claim(location, draft).is_free(SILENCE)
-            remove = partial(_remove_dead, location, draft, kept) if is_dead else None
-            yield Remains(draft, sum(file.size for file in files.values()), remove)
+    owned = {result.path for result in find_all(location)}
+    for path in found:
+        files = location.files(path)
+        if path not in owned:
+            if _is_unfinished(path, files):
+                yield remains_of_draft(location, path, files, partial(_is_owned, location, path))
+        elif temporary := leftovers(path, files, is_committed=True):
+            size = sum(files[each].size for each in temporary)
+            yield Remains(path, size, partial(_tidy, location, path))
     yield from format1.remains(location)
     for spill in scratch_folders.abandoned(location.folder) if location.folder else ():
         size = sum(file.size for file in location.files(spill.name).values())
@@ -145,16 +146,15 @@ def remains(location: Location) -> Iterator[Remains]:
         yield Remains(root.name, root.stat().st_size, partial(_remove_files, location, [root.name]))
 
 
-def _is_unfinished(location: Location, path: str) -> bool:
+def _is_unfinished(path: str, files: Collection[str]) -> bool:
     """Arrays that have their metadata and no claim are orphans, or else someone's own."""
-    files = location.files(path)
-    is_claimed = any(file.startswith(f"{path}/{RUN}/") for file in files)
-    return is_claimed or not any(file.endswith(GROUP_FILE) for file in files)
+    has_run = any(file.startswith(f"{path}/{RUN}/") for file in files)
+    has_metadata = any(file.endswith(GROUP_FILE) for file in files)
+    return bool(leftovers(path, files)) and (has_run or not has_metadata)
 
 
-def _lasting_files(result: Result) -> list[str]:
-    added = added_files(result.location, result.path, result.variables.__contains__)
-    return [*groups.files_of(result), *added]
+def _is_owned(location: Location, path: str) -> bool:
+    return any(result.path == path for result in find_all(location))
 
 
 def _hidden(location: Location) -> Iterator[str]:
@@ -173,15 +173,6 @@ def _remove_files(location: Location, paths: list[str]) -> bool:
     return True
 
 
-def _remove_dead(location: Location, draft: str, kept: list[str]) -> bool:
-    """False if a run has adopted the draft since it was listed."""
-    if kept:
-        remove_draft(location, draft, kept)
-        return True
-    with closing(Claim(location, draft)) as claim:
-        if not claim.take(SILENCE):
-            return False
-        claim.stop()
-        owners = [result for result in find_all(location) if result.path == draft]
-        remove_draft(location, draft, _lasting_files(owners[0]) if owners else [])
-        return not owners
+def _tidy(location: Location, path: str) -> bool:
+    remove_draft(location, path, is_committed=True)
+    return True

@@ -12,6 +12,7 @@ from reference import snapshot
 import corpusstore as cs
 from corpusstore.errors import DamagedError
 from corpusstore.storage import hierarchy, names, upkeep
+from corpusstore.storage.claims import Claim
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find_all
@@ -53,6 +54,21 @@ def test_queries_leave_the_store_as_it_is():
     assert store.find_counts().frequency("the").frequency.tolist() == [4]
     cs.verify(store)
     assert list(snapshot("old").values()) == list(snapshot(ARCHIVE).values())
+
+
+def test_abandoned_work_stays_if_a_run_adopts_it_after_it_was_listed():
+    location, draft = Location(old_store("old")), f"data/counts-{'0' * 16}"
+    chunk = f"{draft}/rows-0-01234567/data/c.0"
+    first, second = Claim(location, draft), Claim(location, draft)
+    first.take()
+    location.write({chunk: b"counts"})
+    first.release()
+    (abandoned,) = upkeep.remains(location)
+    assert second.take(0)
+    assert (abandoned.remove(), location.read(chunk)) == (False, b"counts")
+    second.release()
+    assert abandoned.remove()
+    assert not location.files(draft)
 
 
 def test_the_first_write_migrates_every_result_and_leaves_nothing_of_format_1(address):

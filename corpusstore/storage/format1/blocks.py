@@ -10,12 +10,11 @@ from numcodecs import VLenUTF8
 from numpy.typing import NDArray
 
 from corpusstore.errors import DamagedError
-from corpusstore.storage import chunks
 from corpusstore.storage.arrays import Advance, Array, Joined
 from corpusstore.storage.chunk_cache import part_of_chunk, whole_chunk
 from corpusstore.storage.grids import Grid
 from corpusstore.storage.location import Location
-from corpusstore.storage.stored_arrays import named_dtype, reading_checked
+from corpusstore.storage.stored_arrays import ChunkReader, named_dtype
 
 _ARRAY_PATH = re.compile(r"data(/\w[^/\\:]*){3}")
 
@@ -48,21 +47,15 @@ class BlockArray(Array):
         advance(self.stored_bytes)
 
     def _read(self) -> NDArray[Any]:
-        location, record = self._location, self._record
-        path = self._path if location.is_hdf5 else f"{self._path}/c{'.0' * len(self.shape)}"
-        with reading_checked(location, path):
-            if location.is_hdf5:
-                values = location.chunk_of_dataset(path, Grid(self.shape, self.shape), 0)
-            elif (content := location.read(path)) and len(content) == record["bytes"]:
-                values = chunks.decode(content, self.size, self.dtype, record["compressed"])
-            else:
-                values = None
-            if values is None or values.dtype != self.dtype:
-                raise ValueError
-            plain = VLenUTF8().encode(values) if self.dtype == object else values
-            if xxhash.xxh3_64_hexdigest(plain) != record["checksum"]:
-                raise ValueError
-            return values
+        record, grid = self._record, Grid(self.shape, self.shape)
+        reader = ChunkReader(
+            self._location, self._path, grid, self.dtype, record["compressed"], _checksum
+        )
+        return reader.read(0, record["bytes"], record["checksum"])[0]
+
+
+def _checksum(values: NDArray[Any]) -> str:
+    return xxhash.xxh3_64_hexdigest(VLenUTF8().encode(values) if values.dtype == object else values)
 
 
 class Blocks:

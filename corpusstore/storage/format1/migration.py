@@ -13,20 +13,21 @@ from functools import partial
 
 from corpusstore.errors import DamagedError
 from corpusstore.storage import records
-from corpusstore.storage.claims import RUN, Claim
 from corpusstore.storage.format1 import reading
 from corpusstore.storage.format1.reading import DATA, DRAFT, MANIFESTS, MIGRATING, NAMES
 from corpusstore.storage.leftovers import (
-    SILENCE,
     Remains,
+    is_claimed,
     leftovers,
+    remains_of_draft,
     remove_committed,
     remove_draft,
 )
 from corpusstore.storage.location import GROUP_FILE, Location, group_file
 from corpusstore.storage.results import FORMAT, Result
 
-_BLOCK = re.compile(r"\w+-\d+-[0-9a-f]{8}")
+# A file of a draft's own group, or of one of its blocks.
+_RESULT_FILE = re.compile(rf"{DRAFT.pattern}/([^/]+|\w+-\d+-[0-9a-f]{{8}}/.+)")
 _NAME_RECORD = re.compile(r"\d+|build-[0-9a-f]{24}-\d+")
 _log = logging.getLogger("corpusstore")
 
@@ -60,7 +61,7 @@ def migrate(
     _log.warning("Migrating %s to format %d.", location.address, FORMAT)
     begin_migration(location)
     is_complete = True
-    for kind, _, key in (name.partition("-") for name in reading.listed(location)):
+    for kind, key in reading.listed(location):
         try:
             migrated = partial(find_migrated, location, kind, key)
             if result := reading.find(location, kind, key, migrated):
@@ -90,7 +91,9 @@ def delete(location: Location, kind: str, key: str) -> None:
             if result and location.is_hdf5:
                 location.delete(set(reading.hdf5_paths(location, kind, key)))
             elif result:
-                remove_committed(location, result.path, _BLOCK.fullmatch, delete_manifest)
+                files = filter(_RESULT_FILE.fullmatch, location.files(result.path))
+                own = leftovers(result.path, files)
+                remove_committed(location, result.path, own, delete_manifest)
         delete_manifest()
 
 
@@ -98,7 +101,7 @@ def discard(location: Location) -> None:
     """Delete all results and names of format 1 in a folder, so that it can be published anew."""
     if reading.is_present(location):
         begin_migration(location)
-        for kind, _, key in (name.partition("-") for name in reading.listed(location)):
+        for kind, key in reading.listed(location):
             location.delete([reading.manifest_file(kind, key)])
         for draft in _drafts(location):
             remove_draft(location, draft)
@@ -107,30 +110,29 @@ def discard(location: Location) -> None:
 
 def remains(location: Location) -> Iterator[Remains]:
     """The drafts that a run or a removal left unfinished. No later release can resume them."""
-    for draft in _without_manifest(location, claimed=True):
-        size = sum(file.size for file in leftovers(location, draft).values())
-        is_dead = Claim(location, draft).is_free(SILENCE)
-        yield Remains(draft, size, partial(_remove, location, draft) if is_dead else None)
+    claimed = [draft for draft in _drafts(location) if is_claimed(location, draft)]
+    for draft in _without_manifest(location, claimed):
+        is_committed = partial(_has_manifest, location, draft)
+        yield remains_of_draft(location, draft, location.files(draft), is_committed)
 
 
 def orphans(location: Location) -> list[str]:
     """The drafts that were committed, and whose manifest has been lost."""
-    drafts = _without_manifest(location, claimed=False)
+    tidied = [draft for draft in _drafts(location) if not is_claimed(location, draft)]
+    drafts = _without_manifest(location, tidied)
     return [draft for draft in drafts if location.read(f"{draft}/{GROUP_FILE}")]
 
 
-def _without_manifest(location: Location, claimed: bool) -> list[str]:
-    drafts = {
-        draft
-        for draft in _drafts(location)
-        if bool(location.children(f"{draft}/{RUN}/claims")) == claimed
-    }
+def _without_manifest(location: Location, drafts: list[str]) -> list[str]:
     try:
-        names = (name.partition("-") for name in reading.listed(location) if drafts)
-        results = filter(None, (reading.find(location, kind, key) for kind, _, key in names))
-        return sorted(drafts - {result.path for result in results})
+        results = (reading.find(location, *each) for each in reading.listed(location) if drafts)
+        return sorted(set(drafts) - {result.path for result in results if result})
     except DamagedError:  # The blocks that a damaged manifest lists would look abandoned.
         return []
+
+
+def _has_manifest(location: Location, draft: str) -> bool:
+    return not _without_manifest(location, [draft])
 
 
 def _drafts(location: Location) -> Iterator[str]:
@@ -146,11 +148,6 @@ def _finish(location: Location) -> None:
     emptied = [group for group in (NAMES, MANIFESTS, DATA) if not location.children(group)]
     location.delete([f"{group}/{GROUP_FILE}" for group in emptied])
     _mark_root(location, is_migrating=False)
-
-
-def _remove(location: Location, draft: str) -> bool:
-    remove_draft(location, draft)
-    return True
 
 
 def _mark_root(location: Location, is_migrating: bool) -> None:

@@ -46,10 +46,11 @@ def name_record(location: Location, entry: str) -> dict[str, Any] | None:
     return location.attributes(f"{NAMES}/{entry}")
 
 
-def listed(location: Location) -> list[str]:
-    """The names of its manifests, as KIND-KEY."""
+def listed(location: Location) -> list[tuple[str, str]]:
+    """The kind and key of each of its manifests."""
     names = location.children(MANIFESTS) if is_present(location) else []
-    return [name for name in names if name.partition("-")[0] in VARIABLES_OF_KIND]
+    parts = (name.partition("-") for name in names)
+    return [(kind, key) for kind, _, key in parts if kind in VARIABLES_OF_KIND and key.isalnum()]
 
 
 def manifest_file(kind: str, key: str) -> str:
@@ -75,7 +76,7 @@ def own_hdf5_paths(location: Location) -> Iterator[str]:
         for group in (NAMES, MANIFESTS, DATA, *entries):
             if location.attributes(group) is not None:
                 yield from (group, f"{group}/{GROUP_FILE}")
-        for kind, _, key in (name.partition("-") for name in listed(location)):
+        for kind, key in listed(location):
             if find(location, kind, key):
                 yield from hdf5_paths(location, kind, key)
 
