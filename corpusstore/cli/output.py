@@ -14,6 +14,7 @@ from corpusstore.cli.messages import say
 from corpusstore.display import format_bytes, inert
 
 FORMATS = "table", "csv", "json"
+_NUMBERS = int, float
 Record = dict[str, Any]
 
 
@@ -74,6 +75,10 @@ def _suffix(path: str) -> str:
 
 def _cell(name: str, value: Any) -> str:
     match value:
+        case str():
+            return inert(value)
+        case float():
+            return f"{value:.2e}" if 0 < abs(value) < 0.001 else f"{value:,.3f}"
         case None:
             return "–"
         case bool():
@@ -82,8 +87,6 @@ def _cell(name: str, value: Any) -> str:
             return format_bytes(value)
         case int():
             return f"{value:,}"
-        case float():
-            return f"{value:.2e}" if 0 < abs(value) < 0.001 else f"{value:,.3f}"
         case dict():
             return inert(", ".join(f"{key} {item}" for key, item in value.items()))
         case list():
@@ -109,7 +112,7 @@ def table_lines(answer: cs.Answer, right: Collection[str] = ()) -> Iterator[str]
         for record in rows:
             cells = map(_cell, names, map(record.get, names))
             widths = list(map(max, widths, map(_width, cells)))
-            flush_right.update(name for name, it in record.items() if isinstance(it, int | float))
+            flush_right.update([name for name, it in record.items() if isinstance(it, _NUMBERS)])
 
         def line(cells: Iterable[str]) -> str:
             padded = []

@@ -185,3 +185,12 @@ def test_subsampled_splits_know_how_many_tokens_remain(count, settings):
     for each in counts, few:
         assert [part.tokens for part in each.parts()] == remaining
     assert sum(remaining) < 0.6 * counts.result.facts["tokens"]
+
+
+@pytest.mark.parametrize("asked", [1, 8, 9, 30])
+def test_a_text_is_scanned_alike_for_few_words_and_for_many(store, asked):
+    tokens = [f"w{i * i % 61}" for i in range(3000)]
+    cs.ingest(store, [" ".join(tokens)])
+    words = list(dict.fromkeys(tokens))[:asked]
+    expected = [half.count(word) for half in (tokens[:1500], tokens[1500:]) for word in words]
+    assert cs.frequency(store, words, splits=2).frequency.tolist() == expected
