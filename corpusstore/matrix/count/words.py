@@ -16,6 +16,10 @@ from corpusstore.text.forms import Forms, forms
 Integers = NDArray[np.int64]
 
 
+class NoWordsError(SettingError):
+    """No word is frequent enough to be counted."""
+
+
 @dataclass(frozen=True)
 class Translation:
     """For each word of a corpus, and lastly for `NO_WORD`: its number in the count, and the
@@ -223,7 +227,7 @@ def _sizes(descending: Integers, tokens: int, settings: CountSettings) -> tuple[
     before = np.cumsum(descending) - descending
     size = int(np.count_nonzero((descending >= settings.min_count) & (before < wanted)))
     if not size:
-        raise SettingError(
+        raise NoWordsError(
             f"No word occurs {settings.min_count:,} times (the commonest has "
             f"{descending[0]:,}); lower --min-count."
         )
