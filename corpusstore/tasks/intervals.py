@@ -1,8 +1,11 @@
 """Means of items' credits with their 95% intervals. An interval that is undefined is NaN."""
 
 import math
+from functools import cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from corpusstore.tasks.task import Values
 from corpusstore.vectors.space import Numbers
@@ -26,11 +29,17 @@ def proportion(values: Values, groups: Numbers | None = None) -> Estimate:
             return share, math.nan, math.nan
         size, quantile = (
             min(size, variance / error**2) if error else size,
-            _student_quantile(freedom),
+            float(student_quantile(freedom)),
         )
+    return _clipped(share, *map(float, wilson_interval(share, size, quantile)))
+
+
+def wilson_interval(share: Any, size: Any, quantile: Any) -> tuple[Any, Any]:
+    """For a share of `size` independent items. Each argument is a number or an array."""
     ratio = quantile**2 / size
-    centre, margin = share + ratio / 2, math.sqrt(ratio * variance + ratio**2 / 4)
-    return _clipped(share, (centre - margin) / (1 + ratio), (centre + margin) / (1 + ratio))
+    variance = np.maximum(share * (1 - share), 0)
+    centre, margin = share + ratio / 2, np.sqrt(ratio * variance + ratio**2 / 4)
+    return (centre - margin) / (1 + ratio), (centre + margin) / (1 + ratio)
 
 
 def mean(values: Values) -> Estimate:
@@ -38,7 +47,7 @@ def mean(values: Values) -> Estimate:
     centre, count = float(values.mean()), len(values)
     if values.min() == values.max():
         return centre, math.nan, math.nan
-    margin = _student_quantile(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
+    margin = float(student_quantile(count - 1)) * float(values.std(ddof=1)) / math.sqrt(count)
     return _clipped(centre, centre - margin, centre + margin)
 
 
@@ -72,10 +81,26 @@ def grouped_error(values: Values, groups: Numbers) -> tuple[float, int]:
     return math.sqrt(sums @ sums * count / (count - 1)) / len(values), count - 1
 
 
-def _student_quantile(freedom: int) -> float:
-    from scipy.special import stdtrit
+def student_quantile(freedom: ArrayLike) -> Any:
+    """The 97.5th percentile of Student's t, for degrees of freedom of 1 or more, whole or not.
 
-    return float(stdtrit(freedom, 0.975))
+    Importing SciPy's would double the time of a query. With t = √freedom · tan(angle), the density
+    is proportional to cos(angle)^(freedom − 1), whose integral Newton's method inverts.
+    """
+    freedom = np.asarray(freedom, float)
+    log_gamma = np.vectorize(math.lgamma, otypes=[float])
+    half = np.exp(log_gamma(freedom / 2) - log_gamma((freedom + 1) / 2)) * math.sqrt(math.pi) / 2
+    nodes, weights = _quadrature()
+    angle = np.arctan(NORMAL_975 / np.sqrt(freedom))
+    for _ in range(8):
+        densities = np.cos(angle[..., None] * (nodes + 1) / 2) ** (freedom[..., None] - 1)
+        angle += (0.95 * half - densities @ weights * angle / 2) / np.cos(angle) ** (freedom - 1)
+    return np.sqrt(freedom) * np.tan(angle)
+
+
+@cache
+def _quadrature() -> tuple[Values, Values]:
+    return np.polynomial.legendre.leggauss(32)
 
 
 def _clipped(centre: float, low: float, high: float) -> Estimate:

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest, sem, t
 
-from corpusstore.tasks.intervals import grouped_error, mean, proportion, skewed_mean
+from corpusstore.tasks.intervals import (
+    grouped_error,
+    mean,
+    proportion,
+    skewed_mean,
+    student_quantile,
+)
 
 GROUPS = np.arange(200) // 10
 
@@ -45,3 +51,8 @@ def test_the_interval_of_items_that_fail_together_covers_their_share():
 
 def test_one_group_has_no_interval():
     assert np.isnan(proportion(np.array([0.0, 1.0]), np.zeros(2, int))[1:]).all()
+
+
+def test_students_quantile_is_scipys_for_any_degrees_of_freedom():
+    freedom = np.array([1, 1.01, 1.5, 2, 3, 4.7, 11, 100, 1e4, 1e6])
+    assert student_quantile(freedom) == pytest.approx(t.ppf(0.975, freedom), 1e-8)

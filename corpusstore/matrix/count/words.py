@@ -81,7 +81,7 @@ def ranked_anew(
         for name in ("delete", "include")
         if (words := settings.words(name)) is not None
     }
-    merged = _Merged(corpora, form)
+    merged = MergedWords(corpora, form)
     deleted = [numbers_among(_blocks(corpus), listed.get("delete", ())) for corpus in corpora]
     frequencies = np.zeros(merged.size, np.int64)
     for numbers, own, gone in zip(merged.numbers, counted, deleted, strict=True):
@@ -130,7 +130,7 @@ def target_forms(corpora: Sequence[StoredCorpus], words: CountedWords) -> Iterat
 
 
 def _ranking(
-    merged: "_Merged", frequencies: Integers, least: int, common: int, included: Integers
+    merged: "MergedWords", frequencies: Integers, least: int, common: int, included: Integers
 ) -> tuple[Integers, list[str]]:
     """The `common` commonest words, which occur `least` times or more, and then the rest of those
     `included`: their numbers and spellings, by falling frequency and then by code point."""
@@ -154,7 +154,7 @@ def _survival(
     return survival
 
 
-class _Merged:
+class MergedWords:
     """The distinct forms of the words of some corpora, and each corpus's numbers for its own."""
 
     def __init__(

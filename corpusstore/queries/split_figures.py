@@ -1,0 +1,183 @@
+"""The figure of values and their intervals over splits: along time, or in a row for each name."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from corpusstore.catalog.names import PathLike
+from corpusstore.errors import SettingError
+from corpusstore.queries.plotting import MARKERS, PALETTE, caption, figure_text, save, styled
+from corpusstore.settings import NONE
+from corpusstore.settings.conditions import groupings
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_NAMED_SPLITS = 400
+# With more points than this along an axis, they are drawn smaller.
+_MANY_POINTS = 60
+# The share of the least gap between splits over which several series are set side by side.
+_SPREAD_ON_AXIS, _SPREAD_IN_ROW = 0.2, 0.6
+_BIN = re.compile(r"(-?\d+(?:\.\d+)?)(?:-| to )(-?\d+(?:\.\d+)?)")
+Values = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Series:
+    """A value for each split, or NaN, and the ends of its interval.
+
+    `reference` is drawn as a dashed line across all splits, within a band of `reference_error`.
+    """
+
+    name: str
+    values: ArrayLike
+    low: ArrayLike | None = None
+    high: ArrayLike | None = None
+    reference: float = math.nan
+    reference_error: float = math.nan
+
+
+def plot_over_splits(
+    splits: Sequence[str],
+    series: Sequence[Series],
+    path: PathLike,
+    replace: bool,
+    *,
+    quantity: str,
+    source: str,
+    split_by: str = NONE,
+    notes: Sequence[str] = (),
+    details: Sequence[str] = (),
+    from_zero: bool = False,
+) -> None:
+    """Numbers, bins and dates lie along a true axis. Other splits get rows, sorted by the first
+    series, and each one's `details` follow its name."""
+    table = np.array([each.values for each in series], float).reshape(len(series), len(splits))
+    shown = np.flatnonzero(np.isfinite(table).any(axis=0))
+    if not len(shown):
+        raise SettingError("No split has a value, so there is nothing to plot.")
+    places, are_dates = _places_on_axis(splits)
+    has_axis = bool(np.isfinite(places).any())
+    if len(series) > len(PALETTE) or (not has_axis and len(shown) > MAX_NAMED_SPLITS):
+        raise SettingError(
+            f"A figure holds {len(PALETTE)} words or pairs and {MAX_NAMED_SPLITS} named splits at "
+            "most; ask for fewer."
+        )
+    if has_axis:
+        notes = [
+            *notes,
+            *(f"Not shown: {figure_text(splits[i])}." for i in shown[np.isnan(places[shown])]),
+        ]
+        shown = np.argsort(places, kind="stable")[: np.count_nonzero(np.isfinite(places))]
+        places, height = places[shown], 4.0
+        gaps = np.diff(np.unique(places))
+        spread = _SPREAD_ON_AXIS * (gaps.min() if len(gaps) else 1)
+    else:
+        shown = shown[np.argsort(np.nan_to_num(table[0, shown], nan=-np.inf), kind="stable")]
+        places, spread = np.arange(len(shown), dtype=float), -_SPREAD_IN_ROW
+        height = 1.6 + (0.11 + 0.06 * len(series)) * len(shown)
+    field = figure_text(", ".join(each.field for each in groupings(split_by)) or "Split")
+    with styled(7, height + 0.2 * len(series)) as figure:
+        axes = figure.add_subplot()
+        lacks_interval = False
+        for i, each in enumerate(series):
+            shift = spread * (i - (len(series) - 1) / 2) / len(series)
+            lacks_interval |= _draw(axes, each, i, shown, places + shift, has_axis)
+        if has_axis:
+            _number_axis(axes, places, are_dates)
+            axes.set(xlabel=field, ylabel=quantity, ylim=(0, None) if from_zero else None)
+        else:
+            names = [figure_text(splits[i]) + (f"  {details[i]}" if details else "") for i in shown]
+            axes.set_yticks(places, names)
+            axes.set(ylabel=field, ylim=(-1, len(shown)))
+            axes.set(xlabel=quantity, xlim=(0, None) if from_zero else None)
+        axes.grid(axis="y")
+        figure.legend(loc="outside upper left")
+        if lacks_interval:
+            notes = [*notes, "A hollow point has too little behind it for an interval."]
+        caption(figure, source, *notes)
+        save(figure, path, replace)
+
+
+def _draw(
+    axes: Axes, series: Series, number: int, shown: NDArray[np.intp], places: Values, has_axis: bool
+) -> bool:
+    """Returns whether some point lacks the interval that its series should have."""
+    values = np.asarray(series.values, float)[shown]
+    points = np.array([places, values] if has_axis else [values, places])
+    is_crowded = has_axis and len(shown) > _MANY_POINTS
+    style: dict[str, Any] = {
+        "color": PALETTE[number],
+        "marker": MARKERS[number],
+        "markersize": 2.5 if is_crowded else 4.5,
+        "linewidth": 0.6 if is_crowded else 1.3,
+    }
+    # A label that starts with an underscore would be left out of the legend.
+    label = f" {figure_text(series.name, 120)}"
+    axes.plot(*points, linestyle="-" if has_axis else "", label=label, **style)
+    if math.isfinite(series.reference):
+        line, band = (axes.axhline, axes.axhspan) if has_axis else (axes.axvline, axes.axvspan)
+        line(series.reference, color=PALETTE[number], linestyle="--", linewidth=0.8)
+        if math.isfinite(error := series.reference_error):
+            ends = series.reference - error, series.reference + error
+            band(*ends, color=PALETTE[number], alpha=0.15, linewidth=0)
+    if series.low is None or series.high is None:
+        return False
+    low, high = (np.asarray(end, float)[shown] for end in (series.low, series.high))
+    bars = axes.vlines if has_axis else axes.hlines
+    bars(places, low, high, color=PALETTE[number], linewidth=style["linewidth"], alpha=0.55)
+    is_bare = np.isfinite(values) & np.isnan(low)
+    axes.plot(*points[:, is_bare], linestyle="", markerfacecolor="white", **style)
+    return bool(is_bare.any())
+
+
+def _places_on_axis(splits: Sequence[str]) -> tuple[Values, bool]:
+    """The middle of each split, and whether these are dates, as matplotlib numbers them.
+
+    The split of documents that lack the field gets NaN, and so do all if any other is a name.
+    """
+    from matplotlib.dates import date2num
+
+    from corpusstore.matrix.count.scales import Scale
+
+    scale = Scale("split", splits)
+    places, dates = np.full(len(splits), np.nan), {}
+    for i, label in enumerate(splits):
+        if point := scale.find(label):
+            with suppress(SettingError):  # A number such as 20200325 stands for a day.
+                point, _ = scale.bin(label, "day")
+            places[i], dates[i] = point[0], point
+        elif ends := _BIN.fullmatch(label):
+            places[i] = (float(ends[1]) + float(ends[2])) / 2
+        elif not (label.startswith("(no ") and label.endswith(")")):
+            return np.full(len(splits), np.nan), False
+    years = places[np.isfinite(places)]
+    if not any(point[1:] for point in dates.values()) or not np.all((years >= 1) & (years < 1e4)):
+        return places, False
+    for i in np.flatnonzero(np.isfinite(places)).tolist():
+        parts = list(map(int, dates.get(i, [places[i]])))
+        middle = {1: [7, 1], 2: [15], 3: []}[len(parts)]
+        places[i] = date2num(date(*parts, *middle))  # type: ignore[no-untyped-call]
+    return places, True
+
+
+def _number_axis(axes: Any, places: Values, are_dates: bool) -> None:
+    """Years get neither fractions nor an offset."""
+    if are_dates:
+        from matplotlib import dates
+
+        ticks: Any = dates
+        axes.xaxis.set_major_locator(locator := ticks.AutoDateLocator(minticks=3))
+        axes.xaxis.set_major_formatter(ticks.ConciseDateFormatter(locator))
+    else:
+        axes.locator_params(axis="x", integer=bool(np.ptp(places) >= 1), steps=[1, 2, 5, 10])
+        axes.ticklabel_format(axis="x", style="plain", useOffset=False)
