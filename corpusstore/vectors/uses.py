@@ -1,0 +1,100 @@
+"""The uses of words as vectors in the space of their corpus: singly, or summed by unit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.svd.use_model import UseModel
+from corpusstore.vectors.groups import Groups
+from corpusstore.vectors.space import Dense, Numbers, batches
+from corpusstore.vectors.windows import CountedText, Mask, Windows
+
+# The vectors of a batch of single uses have about this many values.
+_VALUES_AT_ONCE = 1 << 21
+
+
+class UnitSums(NamedTuple):
+    """A row for each target, split and unit that has a use, in that order.
+
+    The mean use is `sums` over `weights`. A row rests on so many `uses` and `documents`.
+    """
+
+    targets: Numbers
+    splits: Numbers
+    units: Numbers
+    sums: Dense
+    weights: Dense
+    uses: Numbers
+    documents: Numbers
+
+
+@dataclass(frozen=True, eq=False)
+class Uses:
+    """If the splits `are_parts`, they are those of --splits N, which may cut a document in two.
+
+    `groups` then has their labels, and says only which documents are left out.
+    """
+
+    model: UseModel
+    text: CountedText
+    groups: Groups
+    are_parts: bool = False
+
+    def splits_of(self, windows: Windows) -> Numbers:
+        """The split of each use, or `LEFT_OUT`."""
+        splits = self.groups.splits[windows.documents].astype(np.intp)
+        return np.where(splits == LEFT_OUT, LEFT_OUT, windows.parts) if self.are_parts else splits
+
+    def singly(
+        self, targets: Numbers, documents: Mask | None = None
+    ) -> Iterator[tuple[Windows, Dense, Dense]]:
+        """In the order of the text, each use's sum and weight, as `UseModel.sums` gives them.
+
+        They are those in the marked `documents`, by default the documents of all splits.
+        """
+        documents = self.groups.splits != LEFT_OUT if documents is None else documents
+        for windows in self.text.windows(targets, documents):
+            for some in batches(len(windows), _VALUES_AT_ONCE // max(self.model.transform.shape)):
+                own = windows.take(some)
+                yield own, *self.model.sums(own.counts(len(self.model.weights)))
+
+    def by_unit(self, targets: Numbers) -> UnitSums:
+        """One pass over the text. The memory that it takes grows with the uses of `targets`."""
+        from scipy.sparse import csr_array, vstack
+
+        contexts = len(self.model.weights)
+        keys, uses = [np.empty((3, 0), np.intp)], [np.empty(0, np.intp)]
+        counts = [csr_array((0, contexts), dtype=np.float32)]
+        for windows in self.text.windows(targets, self.groups.splits != LEFT_OUT):
+            own, rows = distinct(windows.targets, self.splits_of(windows), windows.documents)
+            keys.append(own)
+            uses.append(np.bincount(rows))
+            counts.append(windows.counts(contexts, rows, own.shape[1]))
+        # A document may span several batches of windows.
+        (words, splits, documents), pieces = distinct(*np.hstack(keys))
+        found, rows = distinct(words, splits, self.groups.units[documents])
+        sums, weights = self.model.sums(adding(rows[pieces]) @ vstack(counts, "csr"))
+        totals = np.bincount(rows[pieces], np.concatenate(uses)).astype(np.intp)
+        return UnitSums(found[0], found[1], found[2], sums, weights, totals, np.bincount(rows))
+
+
+def distinct(*columns: Dense) -> tuple[Numbers, Numbers]:
+    """The distinct rows of some columns of numbers, sorted, as columns; and each row's place."""
+    order = np.lexsort(columns[::-1])
+    table = np.array([column[order] for column in columns], np.intp)
+    is_first = np.ones(len(order), bool)
+    is_first[1:] = (table[:, 1:] != table[:, :-1]).any(axis=0)
+    places = np.empty(len(order), np.intp)
+    places[order] = np.cumsum(is_first) - 1
+    return table[:, is_first], places
+
+
+def adding(rows: Numbers) -> Any:
+    """The sparse matrix that adds each row of another to the row that `rows` has for it."""
+    from scipy.sparse import csr_array
+
+    shape = int(rows.max(initial=-1)) + 1, len(rows)
+    return csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))), shape)

@@ -1,0 +1,183 @@
+"""The windows around a word's uses, in the text as a count read it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.errors import SelectionError
+from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.matrix.count.running_text import TextSource
+from corpusstore.matrix.count.sources import Scope, select
+from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.origins import as_counted
+from corpusstore.settings import CountSettings
+from corpusstore.storage.kinds import MatrixResult
+from corpusstore.text.corpus import Block, StoredCorpus
+from corpusstore.vectors.space import Dense, Numbers, batches
+
+Mask = NDArray[np.bool_]
+# A batch of uses has at most this many neighbours in all.
+_MAX_NEIGHBOURS = 1 << 21
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Some uses in one corpus, in the order of the text, with a row of `neighbours` for each.
+
+    Words are target numbers, and a neighbour is -1 if it is no target or lies in another segment.
+    `parts` are the splits in which the count had the uses.
+    """
+
+    corpus: int
+    targets: Numbers
+    positions: Positions
+    documents: Numbers
+    parts: Numbers
+    neighbours: NDArray[np.int32]
+    distance_weights: Dense
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def take(self, which: Any) -> Self:
+        names = "targets", "positions", "documents", "parts", "neighbours"
+        return replace(self, **{name: getattr(self, name)[which] for name in names})
+
+    def counts(self, contexts: int, rows: Numbers | None = None, height: int = 0) -> Any:
+        """Sparse counts of the commonest `contexts` words, with a row for each use.
+
+        With `rows`, each use is added to that row of a matrix of this `height` instead.
+        """
+        from scipy.sparse import csr_array
+
+        uses, slots = np.nonzero((self.neighbours >= 0) & (self.neighbours < contexts))
+        cells = uses if rows is None else rows[uses], self.neighbours[uses, slots]
+        shape = len(self) if rows is None else height, contexts
+        return csr_array((self.distance_weights[slots], cells), shape)
+
+
+@dataclass(frozen=True, eq=False)
+class CountedText:
+    """`corpora` under the `settings` of a count, with words numbered as `labels` have them."""
+
+    labels: Labels
+    corpora: Sequence[StoredCorpus]
+    settings: CountSettings
+
+    @classmethod
+    def of(cls, result: MatrixResult) -> Self:
+        """The text behind counts or factors."""
+        corpora, settings = as_counted(result)
+        if any(corpus.is_ngrams for corpus in corpora):
+            raise SelectionError("N-grams hold no single uses of a word; use running text.")
+        return cls(Labels(result), corpora, settings)
+
+    def windows(
+        self, targets: Numbers, documents: Mask | None = None, reach: int | None = None
+    ) -> Iterator[Windows]:
+        """All uses of `targets` in the marked `documents`, or in all, in one pass.
+
+        The window is the count's, unless `reach` asks for a flat one of so many tokens a side.
+        """
+        window = self._scope.words.window
+        left, right = window.reach if reach is None else (reach, reach)
+        offsets = np.array([each for each in range(-left, right + 1) if each])
+        weights = window.weights[abs(offsets)] if reach is None else np.ones(len(offsets))
+        is_wanted = np.isin(self._targets, targets[targets >= 0])
+        for number, source, block in self._blocks(documents):
+            low, high = source.reach(block.start, block.stop, max(left, right))
+            words, positions = _read(source, low, high)
+            segments = np.append(source.corpus.segments(low, high), high)
+            edges = segments - low if positions is None else np.searchsorted(positions, segments)
+            found = np.flatnonzero(is_wanted.take(words, mode="clip"))
+            for some in batches(len(found), _MAX_NEIGHBOURS // len(offsets)):
+                places = found[some]
+                at = low + places if positions is None else positions[places]
+                owners, parts = self._owners(number, block, at, documents)
+                kept = parts != LEFT_OUT
+                places, at, owners, parts = places[kept], at[kept], owners[kept], parts[kept]
+                if not len(places):
+                    continue
+                after = np.searchsorted(edges, places, "right")[:, None]
+                near = places[:, None] + offsets
+                neighbours = self._targets.take(words.take(near, mode="clip"), mode="clip")
+                neighbours[(near < edges[after - 1]) | (near >= edges[after])] = -1
+                own = self._targets[words[places]].astype(np.intp)
+                yield Windows(
+                    number, own, at, owners, parts, neighbours, weights.astype(np.float32)
+                )
+
+    def frequencies(self, rows: Numbers, height: int) -> NDArray[np.int64]:
+        """Of every target, summed into the one of so many `rows` that each document names.
+
+        Documents with the row `LEFT_OUT` are not read.
+        """
+        # The last column collects the words that are no targets.
+        totals = np.zeros((height + 1, len(self.labels.result.target) + 1), np.int64)
+        columns = np.where(self._targets < 0, totals.shape[1] - 1, self._targets)
+        for number, source, block in self._blocks(rows != LEFT_OUT):
+            words, positions = _read(source, block.start, block.stop)
+            ranges = source.splitter.assign_splits(block.start, block.stop)
+            starts = self._document_starts[number]
+            inner = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
+            edges = np.sort(np.append(ranges.edges, inner))
+            owners, parts = self._owners(number, block, edges[:-1])
+            own = np.where((parts == LEFT_OUT) | (rows[owners] == LEFT_OUT), height, rows[owners])
+            edges = edges - block.start if positions is None else np.searchsorted(positions, edges)
+            cells = np.repeat(own * totals.shape[1], np.diff(edges))
+            cells += columns.take(words, mode="clip")
+            np.add.at(totals.reshape(-1), cells, 1)
+        return totals[:-1, :-1]
+
+    @cached_property
+    def _scope(self) -> Scope:
+        sources, splits = select(self.corpora, self.settings, map)
+        return Scope.of(sources, splits, self.settings, map, self.labels.form)
+
+    @cached_property
+    def _targets(self) -> NDArray[np.int32]:
+        """The target of each of the count's commonest words, and lastly -1 for any other."""
+        return np.append(self.labels.numbers_of(self._scope.words.labels), -1).astype(np.int32)
+
+    @cached_property
+    def _document_starts(self) -> list[Positions]:
+        return [corpus.document_starts for corpus in self.corpora]
+
+    def _documents_at(self, corpus: int, positions: Any) -> Numbers:
+        before = sum(map(len, self._document_starts[:corpus]))
+        return before + np.searchsorted(self._document_starts[corpus], positions, "right") - 1
+
+    def _blocks(self, documents: Mask | None) -> Iterator[tuple[int, TextSource, Block]]:
+        """Those that hold any of the marked documents, each with its corpus's number."""
+        for number, source in enumerate(self._scope.sources):
+            assert isinstance(source, TextSource)
+            for block in source.blocks:
+                first, last = self._documents_at(number, [block.start, block.stop - 1])
+                if documents is None or documents[first : last + 1].any():
+                    yield number, source, block
+
+    def _owners(
+        self, corpus: int, block: Block, positions: Positions, documents: Mask | None = None
+    ) -> tuple[Numbers, Numbers]:
+        """The document and the part of each position. The part is `LEFT_OUT` where the position
+        lies outside the block, the count or the marked `documents`."""
+        source = self._scope.sources[corpus]
+        assert isinstance(source, TextSource)
+        ranges = source.splitter.assign_splits(block.start, block.stop)
+        owners = self._documents_at(corpus, positions)
+        is_kept = (block.start <= positions) & (positions < block.stop)
+        if documents is not None:
+            is_kept &= documents[owners]
+        parts = Steps(ranges.edges[:-1], ranges.splits).at(positions)
+        return owners, np.where(is_kept, parts, LEFT_OUT)
+
+
+def _read(source: TextSource, start: int, stop: int) -> tuple[Dense, Positions | None]:
+    """The words that remain in this range, and their positions if any were deleted."""
+    _, _, words, positions = zip(*source.read(start, stop), strict=True)
+    return np.concatenate(words), None if positions[0] is None else np.concatenate(positions)
