@@ -52,6 +52,12 @@ splits_option = click.option(
     help="Only this split; repeat it for several. Default: every split.",
     shell_complete=complete_split,
 )
+cluster_option = click.option(
+    "--cluster",
+    metavar="FIELD",
+    help="The unit of chance, such as author, where documents that share it are not independent. "
+    "Default: the document.",
+)
 
 
 @dataclass(frozen=True)

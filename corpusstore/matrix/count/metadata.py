@@ -108,6 +108,26 @@ def group_documents(
     return labels, np.split(by_document, sizes[:-1])
 
 
+def cluster_documents(corpora: Sequence[StoredCorpus], fields: str) -> Codes:
+    """A number for each document, which it shares with those that have the same `fields`.
+
+    Nothing ties together the documents that lack a field, so each of them is alone.
+    """
+    grouped = groupings(fields)
+    columns = _columns(corpora, {each.field for each in grouped})
+    every = np.ones(sum(corpus.document_count for corpus in corpora), bool)
+    clusters, is_alone = np.zeros(len(every), np.int64), ~every
+    for grouping in grouped:
+        names, own = _bins(columns[grouping.field], grouping, every, None)
+        if names[-1] == f"(no {grouping.field})":
+            is_alone |= own == len(names) - 1
+        clusters = np.unique(clusters * len(names) + own, return_inverse=True)[1]
+    if alone := np.count_nonzero(is_alone):
+        _log.warning(f"Documents without {fields} are units of their own: {alone:,} in all.")
+        clusters[is_alone] = len(every) + np.arange(alone)
+    return np.unique(clusters, return_inverse=True)[1].astype(np.int32)
+
+
 def _too_many(split_by: str) -> SettingError:
     return SettingError(
         f"--split-by {split_by} gives over {MAX_SPLITS:,} splits; use bins, as "
@@ -206,9 +226,12 @@ def _is_given(value: str) -> bool:
 
 
 def _bins(
-    column: _Column, grouping: Grouping, kept: NDArray[np.bool_], split_by: str
+    column: _Column, grouping: Grouping, kept: NDArray[np.bool_], split_by: str | None
 ) -> tuple[list[str], Codes]:
-    """Labels in order, with the missing value last, and each kept document's place among them."""
+    """Labels in order, with the missing value last, and each kept document's place among them.
+
+    Their number is limited if they are the splits of `split_by`.
+    """
     found: dict[tuple[Any, ...], int] = {}
 
     def place(value: str) -> tuple[Any, ...]:
@@ -219,7 +242,7 @@ def _bins(
         return 1, (), f"(no {column.field})"
 
     def number(value: str) -> int:
-        if len(found) > MAX_SPLITS:
+        if split_by and len(found) > MAX_SPLITS:
             raise _too_many(split_by)
         return found.setdefault(place(value), len(found))
 

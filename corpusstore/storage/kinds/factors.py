@@ -33,6 +33,12 @@ class FactorsResult(MatrixResult):
     component_residual: Array = variable("split component", "the relative residual", ALWAYS)
     norm: Array = variable("split target", "the length of the weighted row", ALWAYS)
     split_rank: Array = variable("split", "the number of components", ALWAYS)
+    use_transform: Array | None = variable(
+        "context_component component",
+        "the map from the mean of a use's context vectors to the use",
+        ALWAYS,
+        optional=True,
+    )
 
     forms: str | None = fact(ALWAYS, optional=True)
     targets: int = fact(ALWAYS)
