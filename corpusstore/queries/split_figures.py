@@ -73,10 +73,8 @@ def plot_over_splits(
             "most; ask for fewer."
         )
     if has_axis:
-        notes = [
-            *notes,
-            *(f"Not shown: {figure_text(splits[i])}." for i in shown[np.isnan(places[shown])]),
-        ]
+        undated = shown[np.isnan(places[shown])].tolist()
+        notes = [*notes, *(f"Not shown: {figure_text(splits[i])}." for i in undated)]
         shown = np.argsort(places, kind="stable")[: np.count_nonzero(np.isfinite(places))]
         places, height = places[shown], 4.0
         gaps = np.diff(np.unique(places))
@@ -96,7 +94,8 @@ def plot_over_splits(
             _number_axis(axes, places, are_dates)
             axes.set(xlabel=field, ylabel=quantity, ylim=(0, None) if from_zero else None)
         else:
-            names = [figure_text(splits[i]) + (f"  {details[i]}" if details else "") for i in shown]
+            endings = [f"  {each}" for each in details] or [""] * len(splits)
+            names = [figure_text(splits[i]) + endings[i] for i in shown.tolist()]
             axes.set_yticks(places, names)
             axes.set(ylabel=field, ylim=(-1, len(shown)))
             axes.set(xlabel=quantity, xlim=(0, None) if from_zero else None)
@@ -166,7 +165,7 @@ def _places_on_axis(splits: Sequence[str]) -> tuple[Values, bool]:
     for i in np.flatnonzero(np.isfinite(places)).tolist():
         parts = list(map(int, dates.get(i, [places[i]])))
         middle = {1: [7, 1], 2: [15], 3: []}[len(parts)]
-        places[i] = date2num(date(*parts, *middle))  # type: ignore[no-untyped-call]
+        places[i] = date2num(date(*parts, *middle))
     return places, True
 
 
