@@ -16,12 +16,14 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.storage.grids import Grid, Shape
+from corpusstore.storage.indexing import by_range, read_ahead
 
 if TYPE_CHECKING:
     from corpusstore.compute.scratch import ScratchArray
 
 CHUNK_BYTES = 1 << 23
 STRINGS_IN_CHUNK = 1 << 16
+_FEW_CHUNKS = 8
 # Told of each number of bytes that has been dealt with.
 Advance = Callable[[float], None]
 
@@ -41,6 +43,21 @@ class Array(ABC):
     @abstractmethod
     def flat(self, start: int, stop: int) -> NDArray[Any]:
         """A range of the values, in C order. They may be a view, so do not change them."""
+
+    def take(self, places: NDArray[np.integer]) -> NDArray[Any]:
+        """The values at these places in C order. Each chunk is read at most once."""
+        values = np.empty(len(places), self.dtype)
+
+        def read(chunk: tuple[int, Any]) -> None:
+            own = places[chunk[1]]
+            first = int(own.min())
+            values[chunk[1]] = self.flat(first, int(own.max()) + 1)[own - first]
+
+        chunks = list(by_range(places, np.arange(0, self.size, self.grid.chunk_size)))
+        # Strings are decoded under the interpreter's lock, so a second thread would not help.
+        is_long = len(chunks) > _FEW_CHUNKS and not self.dtype.hasobject
+        list((read_ahead if is_long else map)(read, chunks))
+        return values
 
     def utf8(self, start: int, stop: int) -> list[bytes]:
         """A range of strings, encoded. An array that has them as bytes need not decode them."""

@@ -13,6 +13,7 @@ from corpusstore.storage.kinds import (
     CorpusResult,
     CountsResult,
     FactorsResult,
+    IndexResult,
     ScoresResult,
     TableResult,
 )
@@ -54,6 +55,8 @@ def create(
 
 @overload
 def find(location: Location, kind: Literal["corpus"], key: str) -> CorpusResult | None: ...
+@overload
+def find(location: Location, kind: Literal["index"], key: str) -> IndexResult | None: ...
 @overload
 def find(location: Location, kind: Literal["counts"], key: str) -> CountsResult | None: ...
 @overload

@@ -5,15 +5,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, repeat
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
+from corpusstore.storage.indexing import by_range
 from corpusstore.storage.kinds import CorpusResult
-from corpusstore.text.spellings import TOKENS_IN_PAGE, restore
+from corpusstore.text.quoting import Quoter
 from corpusstore.text.tokenisers import Normaliser
 
 # The id of a position that holds no word.
@@ -71,6 +72,10 @@ class StoredCorpus:
         return self.result.block_start[:].tolist()
 
     @cached_property
+    def _block_edges(self) -> NDArray[np.int64]:
+        return np.array(self._block_starts)
+
+    @cached_property
     def _block_segments(self) -> list[int]:
         return _present(self.result.block_segment)[:].tolist()
 
@@ -89,17 +94,34 @@ class StoredCorpus:
         ]
         return starts[np.searchsorted(starts, start, "right") - 1 : np.searchsorted(starts, stop)]
 
+    def tokens_at(self, positions: NDArray[np.int64]) -> NDArray[np.uint32]:
+        return _present(self.result.token).take(positions)
+
+    def segment_bounds(
+        self, positions: NDArray[np.int64]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """Where the segment of each position starts and stops."""
+        starts, stops = np.empty((2, len(positions)), np.int64)
+        before, every = self._block_segments, _present(self.result.segment_start)
+        for block, own in by_range(positions, self._block_edges):
+            # The first may have started in an earlier block, and the last may end in a later one.
+            edges = np.append(every[max(before[block] - 1, 0) : before[block + 1] + 1], self.size)
+            following = np.searchsorted(edges, positions[own], "right")
+            starts[own], stops[own] = edges[following - 1], edges[following]
+        return starts, stops
+
+    @cached_property
+    def quoter(self) -> Quoter:
+        return Quoter(_present(self.result.token), self.result.word, self.result.spelling)
+
     def text(self, start: int, stop: int) -> str | None:
         """Positions `start` to `stop` as they were written, with the punctuation that goes with
         them and a newline between segments. None if the corpus has no spellings."""
         if self.result.spelling is None:
             return None
-        if not (words := self.words(_present(self.result.token)[start:stop])).size:
+        if start >= (stop := min(stop, self.size)):
             return ""
-        # The punctuation before the first token, and the space after the last, may be a page away.
-        first, last = max(start - 1, 0) // TOKENS_IN_PAGE, stop // TOKENS_IN_PAGE
-        pages = "".join(self.result.spelling[first : last + 1])
-        return restore(pages, start - first * TOKENS_IN_PAGE, words)
+        return self.quoter.passages(np.array([start]), np.array([stop]))[0]
 
     def _holding(self, start: int, stop: int) -> range:
         """The numbers of the blocks that hold these positions."""
@@ -131,7 +153,9 @@ class StoredCorpus:
 
     def words(self, numbers: NDArray[np.integer]) -> NDArray[np.object_]:
         """The words with these numbers, and None for `NO_WORD`."""
-        return _taken(self.result.word, numbers)
+        words, is_word = np.empty(len(numbers), object), numbers < self.vocabulary_size
+        words[is_word] = self.result.word.take(numbers[is_word])
+        return words
 
     def frequency(self, word: str) -> int:
         for start, stop in self.result.word.grid.spans_along(0):
@@ -153,7 +177,7 @@ class StoredCorpus:
         """The metadata of the documents with these numbers."""
         if self.result.document_metadata is None:
             return [{} for _ in documents]
-        return list(map(json.loads, _taken(self.result.document_metadata, documents)))
+        return list(map(json.loads, self.result.document_metadata.take(documents)))
 
     def documents(self) -> Iterator[tuple[int, dict[str, str]]]:
         """The first position and the metadata of each document."""
@@ -167,15 +191,3 @@ def _present(variable: Array | None) -> Array:
     """A variable that only running text has, or only n-grams. Callers ask `is_ngrams` first."""
     assert variable is not None
     return variable
-
-
-def _taken(strings: Array, numbers: NDArray[np.integer]) -> NDArray[np.object_]:
-    """The strings with these numbers, or None beyond the last. Each chunk is read at most once."""
-    found = np.empty(len(numbers), object)
-    order = np.argsort(numbers, kind="stable")
-    rising = numbers[order].astype(np.int64)
-    boundaries = np.append(np.arange(0, len(strings), strings.grid.chunk_size), len(strings))
-    for low, high in pairwise(sorted(set(np.searchsorted(rising, boundaries).tolist()))):
-        first, last = int(rising[low]), int(rising[high - 1])
-        found[order[low:high]] = strings[first : last + 1][rising[low:high] - first]
-    return found

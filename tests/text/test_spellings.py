@@ -9,8 +9,7 @@ from reference import segments_of
 
 import corpusstore as cs
 from corpusstore.storage.location import Location
-from corpusstore.text import assembly, documents, encoder, marking
-from corpusstore.text import corpus as reading
+from corpusstore.text import assembly, documents, encoder, marking, spellings
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
 
@@ -42,7 +41,7 @@ def whole_text(corpus):
 
 @pytest.fixture
 def small_pages(monkeypatch):
-    for module in assembly, marking, reading:
+    for module in assembly, marking, spellings:
         monkeypatch.setattr(module, "TOKENS_IN_PAGE", 24)
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 50)
     monkeypatch.setattr(assembly, "_PAGE_CHUNKS_IN_BLOCK", 1)

@@ -72,13 +72,19 @@ class TextSource:
             if self.translation.survival is None:
                 yield low, high, self.translation(tokens), None
                 continue
-            chances = self.translation.survival.take(tokens, mode="clip")
-            kept = chances > 0
-            unsure = np.flatnonzero(kept & (chances < 1))
-            draws = position_hash(low + unsure, self.splitter.seed, SUBSAMPLING) >> np.uint64(11)
-            kept[unsure] = draws * 2.0**-53 < chances[unsure]
-            places = np.flatnonzero(kept)
+            places = np.flatnonzero(self.survives(tokens, low))
             yield low, high, self.translation(tokens[places]), low + places
+
+    def survives(self, tokens: Ids, positions: Positions | int) -> NDArray[np.bool_]:
+        """Which tokens stay in the text. A single position is that of the first of a run."""
+        assert self.translation.survival is not None
+        chances = self.translation.survival.take(tokens, mode="clip")
+        kept = chances > 0
+        unsure = np.flatnonzero(kept & (chances < 1))
+        own = positions[unsure] if isinstance(positions, np.ndarray) else positions + unsure
+        draws = position_hash(own, self.splitter.seed, SUBSAMPLING) >> np.uint64(11)
+        kept[unsure] = draws * 2.0**-53 < chances[unsure]
+        return kept
 
     def reach(self, start: int, stop: int, window: int) -> tuple[int, int]:
         """A range that holds the windows of positions `start` to `stop`, which close over

@@ -17,7 +17,9 @@ Positions = NDArray[np.int64]
 # Long segments are shuffled and sampled in pieces of this many tokens.
 PIECE = 1000
 # What a hash is for. One seed serves them all, and they must not agree with each other.
-SHUFFLING, SAMPLING, SUBSAMPLING = range(3)
+SHUFFLING, SAMPLING, SUBSAMPLING, DRAWING = range(4)
+# So many changes of split take less memory than the pieces of one block.
+_FEW_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -93,6 +95,8 @@ class Splitter:
     @cached_property
     def split_sizes(self) -> Positions:
         """The tokens of each split, and 0 for each further one that there could be."""
+        if not (self.sample or self.shuffled) and len(self.documents.starts) <= _FEW_STEPS:
+            return self.assign_splits(0, self.corpus.size).totals(MAX_SPLITS)
         totals = (each.totals(MAX_SPLITS) for each in self.by_block())
         return sum(totals, np.zeros(MAX_SPLITS, np.int64))
 

@@ -3,6 +3,7 @@
 from corpusstore.storage.kinds.corpus import CorpusResult
 from corpusstore.storage.kinds.counts import CountsResult
 from corpusstore.storage.kinds.factors import FactorsResult
+from corpusstore.storage.kinds.index import IndexResult
 from corpusstore.storage.kinds.matrices import MatrixResult
 from corpusstore.storage.kinds.scores import ScoresResult
 from corpusstore.storage.kinds.tables import TableResult
@@ -13,6 +14,7 @@ __all__ = [
     "CorpusResult",
     "CountsResult",
     "FactorsResult",
+    "IndexResult",
     "MatrixResult",
     "ScoresResult",
     "TableResult",
@@ -20,5 +22,5 @@ __all__ = [
 
 KINDS: dict[str, type[Result]] = {
     each.kind: each
-    for each in (CorpusResult, CountsResult, FactorsResult, ScoresResult, TableResult)
+    for each in (CorpusResult, IndexResult, CountsResult, FactorsResult, ScoresResult, TableResult)
 }

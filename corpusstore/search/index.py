@@ -1,0 +1,112 @@
+"""The position index: where each word of a text occurs.
+
+The text is cut into *shards*, each of which one task sorts by word, so nothing has to be merged.
+A shard has a *posting* for each of its tokens, in the order of their words and then of their
+positions. A table says where each *group* of words starts among them. A common word is a group by
+itself. Rarer ones share a group with 255 others, so that the table stays small, and a posting's
+highest byte tells them apart. Its other three bytes are the position within the shard.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.search.patterns import WordSet
+from corpusstore.storage.indexing import concatenated_ranges
+from corpusstore.storage.kinds import IndexResult
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import digest
+from corpusstore.text.corpus import StoredCorpus
+
+VERSION = 1
+POSITION_BITS = 24
+WORDS_IN_GROUP = 1 << (32 - POSITION_BITS)
+_POSITION_MASK = (1 << POSITION_BITS) - 1
+Integers = NDArray[np.int64]
+
+
+def index_key(corpus: StoredCorpus) -> str:
+    return digest("index", VERSION, corpus.result.key)
+
+
+def find_index(corpus: StoredCorpus) -> IndexResult | None:
+    return find(corpus.result.location, "index", index_key(corpus))
+
+
+def first_words(words: int, common_words: int) -> Integers:
+    """The number of the first word of each group, and then the number of `words`."""
+    shared = np.arange(common_words // WORDS_IN_GROUP + 1, -(-words // WORDS_IN_GROUP))
+    alone = np.arange(min(common_words + 1, words))
+    return np.concatenate([alone, shared * WORDS_IN_GROUP, [words]])
+
+
+@dataclass(frozen=True)
+class Postings:
+    """Where an index has some `words`. `starts` and `stops` have a row for each shard, and a column
+    for each of the words' groups, whose first words are `firsts`."""
+
+    index: IndexResult
+    words: WordSet
+    firsts: Integers
+    starts: Integers
+    stops: Integers
+
+    @classmethod
+    def of(cls, index: IndexResult, words: WordSet, vocabulary_size: int) -> "Postings":
+        firsts = first_words(vocabulary_size, index.common_words)
+        groups = np.searchsorted(firsts, words.numbers, "right") - 1
+        groups = groups[np.diff(groups, prepend=-1) > 0]
+        shards = np.arange(index.group_start.shape[1])
+        cells = (groups[:, None] * len(shards) + shards).ravel()
+        starts, stops = (
+            (index.group_start.take(each).reshape(-1, len(shards)) + shards * index.shard_tokens).T
+            for each in (cells, cells + len(shards))
+        )
+        return cls(index, words, firsts[groups], starts, stops)
+
+    @property
+    def sizes(self) -> Integers:
+        """How many postings have to be read in each shard."""
+        return (self.stops - self.starts).sum(axis=1)
+
+    def find(self, shard: int) -> tuple[Integers, NDArray[np.uint32]]:
+        """The rising positions of the words in a shard, and the word at each."""
+        offsets, words = self._read(shard)
+        return offsets + np.int64(shard * self.index.shard_tokens), words
+
+    def holds(self, shard: int, positions: Integers) -> NDArray[np.bool_]:
+        """Which of some positions in a shard have one of the words."""
+        sought = (positions - shard * self.index.shard_tokens).astype(np.uint32)
+        if len(self.words.numbers) == 1:
+            sought |= self._high_byte
+            held = self._of_group(shard)
+        else:
+            held = self._read(shard)[0]
+        if not len(held):
+            return np.zeros(len(positions), bool)
+        return held.take(np.searchsorted(held, sought), mode="clip") == sought
+
+    @property
+    def _high_byte(self) -> np.uint32:
+        """That of the postings of its only word."""
+        return np.uint32(self.words.numbers[0] % WORDS_IN_GROUP << POSITION_BITS)
+
+    def _of_group(self, shard: int) -> NDArray[np.uint32]:
+        return self.index.posting[self.starts[shard, 0] : self.stops[shard, 0]]
+
+    def _read(self, shard: int) -> tuple[NDArray[Any], NDArray[np.uint32]]:
+        """The rising positions within the shard, and their words."""
+        if len(self.words.numbers) == 1:
+            offsets = self._of_group(shard) ^ self._high_byte
+            offsets = offsets[offsets <= _POSITION_MASK]
+            return offsets, np.full(len(offsets), self.words.numbers[0], np.uint32)
+        sizes = self.stops[shard] - self.starts[shard]
+        postings = self.index.posting.take(concatenated_ranges(self.starts[shard], sizes))
+        words = np.repeat((self.firsts - self.firsts % WORDS_IN_GROUP).astype(np.uint32), sizes)
+        words |= postings >> POSITION_BITS
+        kept = self.words.contains(words)
+        # Sorting both in one number is much faster than `argsort`.
+        pairs = np.sort((postings[kept] & _POSITION_MASK).astype(np.uint64) << 32 | words[kept])
+        return (pairs >> 32).astype(np.uint32), pairs.astype(np.uint32)

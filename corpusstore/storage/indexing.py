@@ -1,0 +1,53 @@
+"""Places in long arrays: how they are made from ranges, shared out among chunks, and read."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Places = NDArray[np.int64]
+# Both are small, since a query must fit in the least memory.
+_THREADS, _ITEMS_AHEAD = 2, 2
+
+
+def concatenated_ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> Places:
+    """The numbers in each range, end to end."""
+    places = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)
+    places += np.arange(len(places))
+    return places
+
+
+def union_of_ranges(starts: Places, stops: Places) -> Places:
+    """The numbers that lie in any of the ranges, once each. `starts` must not fall."""
+    reached = np.maximum.accumulate(stops)
+    starts = np.maximum(starts, np.append(starts[:1], reached[:-1]))
+    return concatenated_ranges(starts, reached - starts)
+
+
+def by_range(places: NDArray[Any], starts: Places) -> Iterator[tuple[int, Any]]:
+    """The number of each range that holds any of `places`, and an index that selects those.
+
+    The ranges have these rising `starts`, of which the first is 0.
+    """
+    order = None if (places[1:] >= places[:-1]).all() else np.argsort(places, kind="stable")
+    edges = np.searchsorted(places if order is None else places[order], starts)
+    edges = np.append(edges, len(places))
+    for number in np.flatnonzero(np.diff(edges)).tolist():
+        own = slice(*edges[number : number + 2])
+        yield number, own if order is None else order[own]
+
+
+def read_ahead[Item, Part](read: Callable[[Item], Part], items: Iterable[Item]) -> Iterator[Part]:
+    """Like `map`, on two threads. A graph would cost a query the import of Dask."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    pending: deque[Future[Part]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for item in items:
+            pending.append(pool.submit(read, item))
+            if len(pending) > _ITEMS_AHEAD:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
