@@ -9,12 +9,13 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numcodecs import Blosc
 from numpy.typing import NDArray
 
 from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.matrix.vector_sums import VectorSum
-from corpusstore.storage.arrays import InScratch
+from corpusstore.storage.arrays import Array, InScratch
 from corpusstore.storage.grids import Span
 
 # Rows are added up in spans that could hold this many cells. Most hold a quarter of that.
@@ -22,6 +23,8 @@ MAX_SPAN_CELLS = 1 << 21
 _MAX_BYTE = 255
 # A count that is listed apart costs eight more bytes, which pays while few cells have one.
 _MAX_SHARE_LARGE = 1 / 8
+# Columns of four bytes shrink to a third, which takes less time than a disk needs for the rest.
+_WIDE_COLUMNS = Blosc("lz4", 5, Blosc.SHUFFLE)
 
 
 def row_spans(max_cells: NDArray[Any]) -> list[Span]:
@@ -37,6 +40,7 @@ class PackedCells:
     """The cells of rows `start` to `stop`, usually in three bytes each.
 
     If some counts are listed in `large`, each beside its place, `values` is right only elsewhere.
+    `columns` holds numbers of two bytes or, in a wider matrix, the bytes of compressed ones.
     """
 
     start: int
@@ -50,6 +54,8 @@ class PackedCells:
     def put(cls, rows: SparseRows, width: int, scratch: Scratch) -> Self:
         """`rows` must have sorted columns, none of them twice."""
         columns = rows.columns.astype(np.uint16 if width <= 1 << 16 else np.uint32, copy=False)
+        if columns.dtype == np.uint32 and len(columns):
+            columns = np.frombuffer(_WIDE_COLUMNS.encode(np.ascontiguousarray(columns)), np.uint8)
         values, max_value, large = rows.values, rows.values.max(initial=0).item(), None
         if values.dtype.kind != "f":
             places = np.flatnonzero(values > _MAX_BYTE)
@@ -61,6 +67,22 @@ class PackedCells:
         return cls(
             rows.start, rows.stop, max_value, scratch.put(columns), scratch.put(values), large
         )
+
+
+class UnpackedColumns(Array):
+    """The column numbers of `cells`."""
+
+    def __init__(self, cells: PackedCells) -> None:
+        super().__init__(cells.values.shape, np.uint32)
+        self._columns = cells.columns
+
+    def flat(self, start: int, stop: int) -> NDArray[Any]:
+        if self._columns.dtype != np.uint8:
+            return self._columns.read(start, stop)
+        return np.frombuffer(_WIDE_COLUMNS.decode(self._columns.read()), np.uint32)[start:stop]
+
+    def inputs(self, start: int, stop: int) -> list[ScratchArray]:
+        return [self._columns]
 
 
 class UnpackedCounts(InScratch):

@@ -14,14 +14,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, UnpackedCounts
+from corpusstore.matrix.merged import (
+    MergedRows,
+    PackedCells,
+    Totals,
+    UnpackedColumns,
+    UnpackedCounts,
+)
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.storage.arrays import (
     CHUNK_BYTES,
     Array,
     Computed,
     InMemory,
-    InScratch,
     Joined,
     Stacked,
 )
@@ -78,7 +83,7 @@ def write_task_bytes(splits: int, labels: int, max_cells: int) -> int:
 def counts_contents(splits: Sequence[ScratchSplit], axes: Axes) -> dict[str, Any]:
     """The variables and facts of a `CountsResult` that follow from its splits, by keyword."""
     by_split = [_cells_in_order(split) for split in splits]
-    sizes = (sum(len(each.columns) for each in cells) for cells in by_split)
+    sizes = (sum(len(each.values) for each in cells) for cells in by_split)
     firsts = list(accumulate(sizes, initial=0))
     cells = [each for own in by_split for each in own]
     targets, columns = len(axes.targets), len(axes.contexts)
@@ -100,7 +105,7 @@ def counts_contents(splits: Sequence[ScratchSplit], axes: Axes) -> dict[str, Any
         "target": InMemory(axes.targets),
         "context": InMemory(axes.contexts),
         "indptr": stacked(targets + 1, partial(vectors.indptr, spans.row_cells, firsts), np.int64),
-        "indices": joined([InScratch(each.columns) for each in cells], np.int32),
+        "indices": joined([UnpackedColumns(each) for each in cells], np.int32),
         "data": joined([UnpackedCounts(each, data_type) for each in cells], data_type),
         "frequency": stacked(targets, partial(vectors.frequencies, 0), np.int64),
         "context_frequency": stacked(columns, partial(vectors.frequencies, 1), np.int64),

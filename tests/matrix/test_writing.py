@@ -10,7 +10,13 @@ import corpusstore as cs
 from corpusstore.compute.run import Run
 from corpusstore.matrix import counts as reading
 from corpusstore.matrix import merged, writing
-from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, UnpackedCounts
+from corpusstore.matrix.merged import (
+    MergedRows,
+    PackedCells,
+    Totals,
+    UnpackedColumns,
+    UnpackedCounts,
+)
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.settings import Resources
@@ -59,6 +65,17 @@ def test_packed_counts_come_back_exactly_from_any_range(large, others):
             assert counts[span].tolist() == values[span].tolist()
         if others:
             assert sum(each.nbytes for each in counts.inputs(0, len(values))) < 1.1 * len(values)
+
+
+@pytest.mark.parametrize("width", [1 << 16, (1 << 16) + 1, 500_000])
+def test_packed_columns_come_back_exactly_in_under_three_bytes_each(width):
+    columns = np.append(np.arange(0, width - 1, 7), width - 1)
+    rows = SparseRows(0, np.array([0, len(columns)]), columns, np.ones_like(columns))
+    with Run(Resources(quiet=True)) as run:
+        unpacked = UnpackedColumns(PackedCells.put(rows, width, run.scratch))
+        for span in slice(None), slice(3, -2):
+            assert unpacked[span].tolist() == columns[span].tolist()
+        assert sum(each.nbytes for each in unpacked.inputs(0, 1)) < 3 * len(columns)
 
 
 @pytest.mark.parametrize("splits", [2, 200])
