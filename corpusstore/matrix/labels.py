@@ -52,7 +52,7 @@ class Labels:
 
     @property
     def normaliser(self) -> Normaliser:
-        return Normaliser(**self.result.normaliser)
+        return Normaliser.of(self.result.normaliser)
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

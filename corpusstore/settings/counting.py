@@ -80,10 +80,14 @@ class CountSettings(Settings):
     )
     seed: int = declare(0, whole(0), "The seed of shuffles and samples.", always=True)
     stem: str = declare(
-        NONE, or_none(_NAME), "Count stems: porter, or a language of Snowball's such as german."
+        NONE,
+        or_none(_NAME),
+        "Count stems: auto for the corpus's --language, porter, or a language such as german.",
     )
     lemmatise: str = declare(
-        NONE, or_none(_NAME), "Count dictionary lemmas, of a language such as en or de."
+        NONE,
+        or_none(_NAME),
+        "Count dictionary lemmas: auto for the corpus's --language, or a code such as en or de.",
     )
     delete: ListLabel | str = declare(
         NONE, WORDS, "Delete these words, so that windows close over them."

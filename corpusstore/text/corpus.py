@@ -54,7 +54,7 @@ class StoredCorpus:
 
     @property
     def normaliser(self) -> Normaliser:
-        return Normaliser(self.result.settings["tokens"], self.result.settings["keep_case"])
+        return Normaliser.of(self.result.settings | {"edition": self.result.edition})
 
     @property
     def document_count(self) -> int:

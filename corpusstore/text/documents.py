@@ -62,9 +62,10 @@ class DocumentBatch:
 
 @dataclass
 class ReadReport:
-    """What a reading task counted for the summary, what it left out, and its first faults."""
+    """What a reading task counted for the summary, what it left out or cleaned, and its faults."""
 
     skipped: Counter[str] = field(default_factory=Counter)
+    cleaned: Counter[str] = field(default_factory=Counter)
     faults: list[str] = field(default_factory=list)
     hard_wrapped_documents: int = 0
     sentences: int = 0
@@ -75,6 +76,7 @@ class ReadReport:
         self.sentences += other.sentences
         self.tokens_without_lemma += other.tokens_without_lemma
         self.skipped.update(other.skipped)
+        self.cleaned.update(other.cleaned)
         self.faults = list(dict.fromkeys(self.faults + other.faults))[:_EXAMPLES]
 
     def record_fault(self, reason: str, fault: str, count: int = 1) -> None:

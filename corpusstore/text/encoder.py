@@ -15,7 +15,7 @@ from corpusstore.text.junk import with_base64_joined
 from corpusstore.text.lexicon import Bytes, Lexicon, StringIds, find_strings, grown, padded
 from corpusstore.text.marking import AS_WORD_BYTE, SPACED_BYTE, is_token, mark_plain, mark_text
 from corpusstore.text.passages import Passage
-from corpusstore.text.tokenisers import TOKENISERS, Normaliser
+from corpusstore.text.tokenisers import LIGATURE, TOKENISERS, Normaliser
 
 _NEWLINE = ord("\n")
 _EACH_BYTE = np.uint64(0x0101010101010101)
@@ -64,11 +64,15 @@ class Chunk:
 
 @dataclass(frozen=True)
 class Batch:
-    """Chunks that share one numbering: its words, a line each, and their frequencies."""
+    """Chunks that share one numbering: its words, a line each, and their frequencies.
+
+    `ligatures` counts the ligatures and long s that were expanded.
+    """
 
     words: ScratchArray
     frequencies: ScratchArray
     chunks: list[Chunk]
+    ligatures: int = 0
 
 
 @dataclass
@@ -162,7 +166,13 @@ class _Encoder:
     def __init__(self, normaliser: Normaliser, scratch: Scratch) -> None:
         self._normaliser, self._scratch = normaliser, scratch
         self._strings, self._words = Lexicon(), Lexicon()
-        self._is_plain = np.isin(np.arange(256), list(TOKENISERS[normaliser.tokens].plain))
+        # The Turkish I is not plain, since its small letter is not ASCII.
+        plain = TOKENISERS[normaliser.tokens].plain
+        self._is_plain = np.isin(
+            np.arange(256), [code for code in plain if normaliser.fold(chr(code)).isascii()]
+        )
+        # The number of the string in which each ligature stands.
+        self._ligatures: list[NDArray[np.intp]] = []
         # For each string, in one cache line: an entry and its frequency. The entry of a string that
         # is one token with one mark is `mark << 32 | word`. Any other's is ~row, for `_rows`.
         self._table = np.empty((0, 2), np.int64)
@@ -180,7 +190,9 @@ class _Encoder:
         return sum(each.nbytes for each in (*arrays, self._strings, self._words))
 
     def add(self, pending: _Pending) -> None:
-        joined = with_base64_joined(b"".join([each.text for each in pending.passages]))
+        joined = b"".join([each.text for each in pending.passages])
+        if not self._normaliser.raw:
+            joined = with_base64_joined(joined)
         if b"\0" in joined:
             pending.locate_bad_bytes()
         text = padded(joined)
@@ -219,7 +231,11 @@ class _Encoder:
         words = self._number(self._normaliser.fold(lines[~in_odd].tobytes().decode()).encode())
         new[~is_odd, 0] = marks[~is_odd].astype(np.int64) << 32 | words
         if is_odd.any():
-            new[is_odd, 0] = self._learn_odd(lines[in_odd].tobytes().decode(), sizes[is_odd] - 1)
+            odd = lines[in_odd].tobytes().decode()
+            new[is_odd, 0] = self._learn_odd(odd, sizes[is_odd] - 1)
+            if self._normaliser.expands_ligatures and LIGATURE.search(odd):
+                counts = [len(LIGATURE.findall(line)) for line in odd.split("\n")[:-1]]
+                self._ligatures.append(np.repeat(first + np.flatnonzero(is_odd), counts))
 
     def _learn_odd(self, lines: str, sizes: NDArray[np.int64]) -> NDArray[np.int64]:
         """The entries of strings that need the tokeniser. `sizes` are their lengths in bytes."""
@@ -268,6 +284,7 @@ class _Encoder:
             self._scratch.put(self._words.arena[: self._words.offsets[-1]]),
             self._scratch.put(frequencies),
             self._chunker.chunks,
+            sum(int(uses[strings].sum()) for strings in self._ligatures),
         )
 
 

@@ -1,11 +1,12 @@
 """Stems and dictionary lemmas. They map a vocabulary, so text is read only once."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import partial
 from typing import Any
 
 from corpusstore.errors import SettingError
-from corpusstore.settings import NONE
+from corpusstore.settings import AUTO, NONE
+from corpusstore.text.languages import LemmaOf, dictionary, has_stemmer, language_for
 from corpusstore.text.tokenisers import Normaliser
 
 Forms = Callable[[list[str]], list[str]]
@@ -18,11 +19,16 @@ _GERMAN_AUXILIARIES = frozenset(
 def forms(settings: Mapping[str, Any], normaliser: Normaliser) -> Forms | None:
     """What `--stem` or `--lemmatise` makes of normalised words, or None without either."""
     if (algorithm := settings.get("stem", NONE)) != NONE:
-        return _stems(algorithm)
+        return _stems(language_for("stem", normaliser.language) if algorithm == AUTO else algorithm)
     if (language := settings.get("lemmatise", NONE)) != NONE:
-        lemma_of = _dictionary(language)
+        language = language_for("lemmatise", normaliser.language) if language == AUTO else language
+        if (lemma_of := dictionary(language)) is None:
+            raise SettingError(
+                f"There is no dictionary for --lemmatise {language}; "
+                "give a code such as en, de or ru."
+            )
         if language == "de" and not normaliser.keep_case:
-            lemma_of = _lower_case_german
+            lemma_of = partial(_lower_case_german, lemma_of)
 
         def lemmas(words: list[str]) -> list[str]:
             # The dictionary's capitals, as in Paris, are folded as the corpus's were.
@@ -43,9 +49,8 @@ def mapper_of(settings: Mapping[str, Any]) -> str | None:
     return None
 
 
-def _lower_case_german(word: str, language: str) -> str | None:
+def _lower_case_german(lemma_of: LemmaOf, word: str, language: str) -> str | None:
     """The dictionary knows nouns by their capital, and would take "haus" for a form of "hausen"."""
-    lemma_of = _dictionary(language)
     lemma, noun = lemma_of(word, language), lemma_of(word.capitalize(), language)
     if not noun or noun[0].islower() or lemma in _GERMAN_AUXILIARIES:
         return lemma
@@ -56,7 +61,7 @@ def _lower_case_german(word: str, language: str) -> str | None:
 def _stems(algorithm: str) -> Forms:
     import Stemmer
 
-    if algorithm not in Stemmer.algorithms():
+    if algorithm not in Stemmer.algorithms() and not has_stemmer(algorithm):
         raise SettingError(f"--stem must be one of {', '.join(Stemmer.algorithms())}.")
 
     def stems(words: list[str]) -> list[str]:
@@ -65,17 +70,3 @@ def _stems(algorithm: str) -> Forms:
         return [stem or word for word, stem in zip(words, found, strict=True)]
 
     return stems
-
-
-@cache
-def _dictionary(language: str) -> Callable[[str, str], str | None]:
-    from simplemma.strategies import DictionaryLookupStrategy
-
-    lemma_of = DictionaryLookupStrategy().get_lemma
-    try:
-        lemma_of("a", language)
-    except ValueError:
-        raise SettingError(
-            f"There is no dictionary for --lemmatise {language}; give a code such as en, de or ru."
-        ) from None
-    return lemma_of

@@ -4,7 +4,7 @@ import io
 import logging
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, cast
@@ -39,11 +39,12 @@ from corpusstore.text.ingest_graphs import (
 from corpusstore.text.ingest_plan import Input, ReadLimits, check_budget, reader_bytes
 from corpusstore.text.items import read_items
 from corpusstore.text.known_formats import ANNOTATED, FORMATS, NGRAMS, TEXT
+from corpusstore.text.languages import check_language
 from corpusstore.text.passages import passages
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 
-VERSION = 3
+VERSION = 4
 _SMALL_INPUT = 100 * MB
 _SLOW_TO_CHECK = 1000 * MB
 _log = logging.getLogger("corpusstore")
@@ -77,6 +78,7 @@ class Ingest:
         table: SourceFile | None = None,
     ) -> None:
         names.check_name(name)
+        check_language(settings.language)
         self._location, self._name, self._replace = location, name, replace
         self._settings, self._resources, self._table = settings, resources, table
 
@@ -117,7 +119,7 @@ class Ingest:
         reading = OpenFile(io.BytesIO(), "The input", "", self._settings)
         records, as_tokens = read_items(items, reading)
         if as_tokens:
-            reading = replace(reading, settings=replace(self._settings, tokens="words"))
+            reading = replace(reading, settings=replace(self._settings, tokens="words", raw=True))
         normaliser = self._normaliser("given" if as_tokens else self._settings.tokens)
         self._check_name(normaliser, [], TEXT)
 
@@ -144,7 +146,8 @@ class Ingest:
         return None if self._replace else naming.predecessor(self._location, self._name, corpus)
 
     def _normaliser(self, tokens: Any) -> Normaliser:
-        return Normaliser("given" if callable(tokens) else tokens, self._settings.keep_case)
+        settings, name = self._settings, "given" if callable(tokens) else tokens
+        return Normaliser(name, settings.keep_case, settings.language, settings.raw)
 
     def _check_name(
         self, normaliser: Normaliser, sources: Sequence[SourceFile], holds: str
@@ -194,10 +197,10 @@ class Ingest:
                     state.outline = read_and_outline(tasks, merge, state, offer, given, run)
                     state.encoded = {}
                     offer(True)
-                record = self._settings.record() | asdict(normaliser)
+                record = self._settings.record() | normaliser.settings()
                 corpus = write_chunks(state, offer, record, draft(), run)
-                key = digest("corpus", asdict(normaliser), _checksums(corpus))
-                corpus = replace(corpus, key=key, origin=key)
+                key = digest("corpus", normaliser.settings(), _checksums(corpus))
+                corpus = replace(corpus, key=key, origin=key, edition=normaliser.edition)
                 if predecessor := self._predecessor(corpus):
                     return self._bind_as_read(predecessor, corpus, fingerprint)
                 if fingerprint and self._is_taken(key):
@@ -239,6 +242,7 @@ class Ingest:
         """
         if read.faults:
             _log.warning("Passed over broken input, first: %s", read.faults[0])
+        read = replace(read, edition=stored.edition)
         is_own = replace(stored, commonest=read.commonest).facts == read.facts
         self._bind(stored, fingerprint if is_own else None)
         return stored.with_contents(stored.variables, read.facts)

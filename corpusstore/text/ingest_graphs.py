@@ -148,6 +148,7 @@ def merge_text(
 ) -> Outline:
     """The steps that need all parts at once. `table` is the rows of metadata, and their file."""
     batches, findings = _gathered(encoded)
+    findings.cleaned["ligatures and long s"] += sum(batch.ligatures for batch in batches)
     kept = _filter(batches, settings, normaliser, findings, run)
     vocabulary = merge_vocabularies(kept, run)
     if not len(vocabulary):

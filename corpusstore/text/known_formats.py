@@ -14,6 +14,10 @@ class Format:
     Readers of annotated text yield tokens with tabs between them. N-grams are no documents, and
     have an encoder of their own. Files that are read `by_line` can be cut at any line end. Others
     can be cut before the lines that begin as the first match of `heading` does.
+
+    The reader of a format that `is_free_of_markup` has parsed it, so what looks like markup in its
+    text is the author's. `boundary` is what `--boundary auto` means, if the format settles that.
+    Where it is "paragraph", lines are those of print.
     """
 
     reader: str | None = None
@@ -22,6 +26,8 @@ class Format:
     holds: str = TEXT
     by_line: bool = False
     heading: bytes | None = None
+    is_free_of_markup: bool = False
+    boundary: str = "auto"
 
 
 _TAG_LINE = rb"<[^\n]*>\s*\n"
@@ -34,6 +40,7 @@ FORMATS = {
         "mediawiki:read_mediawiki",
         r"\.xml(-p\d+p\d+[^/.]*)?",
         rb"\W*(xml [^>]*>\s*)?<mediawiki[ >]",
+        is_free_of_markup=True,
     ),
     "bnc": Format(
         "bnc:read_bnc",

@@ -7,7 +7,7 @@ from corpusstore.compute.kernels import kernel
 from corpusstore.text.documents import HEAD
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.lines import count_lines
-from corpusstore.text.segments import NARROWEST, WIDEST
+from corpusstore.text.segments import FEWEST_FLOWING, NARROWEST, WIDEST
 
 _NEWLINE, _RETURN, _SPACE, _STOP, _EXCLAMATION, _QUESTION = b"\n\r .!?"
 
@@ -32,10 +32,12 @@ def records_to_segment(joined: bytes, edges: NDArray[np.int64], boundary: str) -
 def _may_be_wrapped(
     text: Bytes, ends: NDArray[np.intp], firsts: NDArray[np.intp]
 ) -> NDArray[np.bool_]:
-    """True wherever `is_hard_wrapped` is: the margin is in range, and most lines run on."""
+    """True wherever `is_hard_wrapped` is: the margin is in range and most lines run on, or
+    enough do so in a text of several paragraphs."""
     found = np.zeros(len(firsts) - 1, np.bool_)
     for record in range(len(found)):
         lines, narrow, wide, continued, run_on = 0, 0, 0, 0, 0
+        paragraphs = 0
         last = 0  # The last byte of the line before, unless that is blank.
         for line in range(firsts[record], firsts[record + 1]):
             start, stop = ends[line] + 1, ends[line + 1]
@@ -51,10 +53,11 @@ def _may_be_wrapped(
                     narrow + (width < NARROWEST),
                     wide + (width > WIDEST),
                 )
-                continued += last != 0
+                continued, paragraphs = continued + (last != 0), paragraphs + (last == 0)
                 run_on += last != 0 and last != _STOP and last != _EXCLAMATION and last != _QUESTION
             last = text[stop - 1] if stop > start else 0
         is_in_range = narrow <= lines * 9 // 10 < lines - wide
         is_long = ends[firsts[record + 1]] - ends[firsts[record]] > HEAD
-        found[record] = is_long or (is_in_range and run_on >= max(2, 0.6 * continued))
+        has_prose = paragraphs > 1 and run_on >= FEWEST_FLOWING and lines * 9 // 10 < lines - wide
+        found[record] = is_long or has_prose or (is_in_range and run_on >= max(2, 0.6 * continued))
     return found

@@ -182,6 +182,7 @@ class Outline:
             unmatched=(unmatched.examples or None) if unmatched else None,
             sentences=findings.sentences or None,
             tokens_without_lemma=findings.tokens_without_lemma or None,
+            cleaned=dict(sorted((+findings.cleaned).items())) or None,
             skipped=dict(sorted((+findings.skipped).items())) or None,
             faults=findings.faults or None,
         )

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from corpusstore.errors import InputError
-from corpusstore.text.columns import Column
+from corpusstore.text.columns import Column, Offsets
 from corpusstore.text.documents import (
     HEAD,
     PIECE,
@@ -19,9 +21,14 @@ from corpusstore.text.documents import (
     find_utf8_error,
 )
 from corpusstore.text.formats import gutenberg
-from corpusstore.text.junk import may_hold_block
+from corpusstore.text.hyphens import with_words_joined
+from corpusstore.text.junk import may_hold_block, with_blocks_joined
+from corpusstore.text.known_formats import FORMATS, TEXT, Format
+from corpusstore.text.lines import with_newlines
+from corpusstore.text.markup import without_markup
 from corpusstore.text.multiline import records_to_segment
 from corpusstore.text.segments import between_words, is_hard_wrapped, segmented
+from corpusstore.text.suspects import possible_line_end_hyphens, possible_markup
 
 _SPACES = re.compile(r"\s+")
 
@@ -73,18 +80,42 @@ def _batch_passages(records: DocumentBatch, file: OpenFile) -> Iterator[Passage]
         return
     joined, edges = texts.joined()
     is_faulty = b"\0" in joined or (settings.skip_bad and find_utf8_error(joined))
-    if is_faulty or callable(settings.tokens) or gutenberg.is_book(joined):
-        special = list(range(len(texts)))
+    if is_faulty or callable(settings.tokens):
+        special = set(range(len(texts)))
     else:
-        # Base64 is joined across lines, whatever they would otherwise mean.
-        boundary = "document" if may_hold_block(joined) else settings.boundary
-        special = records_to_segment(joined, edges, boundary)
+        special = {*records_to_segment(joined, edges, _boundary(file))}
+        special.update(() if settings.raw else _records_to_clean(joined, edges, file))
     if special:
         each = texts.encoded()
         for i in special:
             each[i] = b"".join(_segments(_record_as_document(each[i], label), file))
         joined, edges = Column.of(each).joined()
     yield Passage(label, joined, edges[:-1].tolist(), records.metadata)
+
+
+def _records_to_clean(joined: bytes, edges: Offsets, file: OpenFile) -> Iterable[int]:
+    """The indices of the records in which cleaning may find something to do."""
+    if gutenberg.is_book(joined):
+        return range(len(edges) - 1)
+    places = possible_line_end_hyphens(joined) + (
+        possible_markup(joined) if _has_markup(file) else []
+    )
+    found = (np.searchsorted(edges, places, "right") - 1).tolist()
+    # Base64 is joined across lines, whatever they would otherwise mean.
+    return found + (records_to_segment(joined, edges, "document") if may_hold_block(joined) else [])
+
+
+def _format(file: OpenFile) -> Format:
+    """Documents that are given from Python have none, and are treated as plain text is."""
+    return FORMATS.get(file.settings.format, FORMATS["text"])
+
+
+def _has_markup(file: OpenFile) -> bool:
+    return _format(file).holds == TEXT and not _format(file).is_free_of_markup
+
+
+def _boundary(file: OpenFile) -> str:
+    return _format(file).boundary if file.settings.boundary == "auto" else file.settings.boundary
 
 
 def _record_as_document(text: bytes, label: str) -> Document:
@@ -94,21 +125,36 @@ def _record_as_document(text: bytes, label: str) -> Document:
 
 
 def _segments(document: Document, file: OpenFile) -> Iterator[bytes]:
-    settings, pieces, head = file.settings, document.pieces, document.head
-    if head is not None and gutenberg.is_book(head := head[:HEAD]):
+    settings, pieces, head = file.settings, document.pieces, (document.head or b"")[:HEAD]
+    if not settings.raw and gutenberg.is_book(head):
         pieces = gutenberg.without_licence(pieces, file.skip)
         head = b"".join(gutenberg.without_licence([head], lambda _: None))
-    boundary = settings.boundary
-    if boundary == "auto":
-        boundary = "paragraph" if head is not None and is_hard_wrapped(head) else "line"
+    if (boundary := _boundary(file)) == "auto":
+        boundary = "paragraph" if is_hard_wrapped(head, among_verse=not settings.raw) else "line"
         if boundary == "paragraph" and document.metadata is not None:
             file.findings.hard_wrapped_documents += 1
-    segments = segmented(pieces, boundary, document.label)
+    segments = segmented(_cleaned(pieces, head, document.label, file), boundary)
     if settings.skip_bad:
         segments = (_drop_undecodable_words(piece, file) for piece in segments)
     return (
         _apply_tokeniser(segments, settings.tokens, file) if callable(settings.tokens) else segments
     )
+
+
+def _cleaned(pieces: Iterable[bytes], head: bytes, label: str, file: OpenFile) -> Iterator[bytes]:
+    """The text in pieces that end before white space, with LF for line ends, and cleaned."""
+    counts, is_raw = file.findings.cleaned, file.settings.raw
+    if not is_raw and _has_markup(file):
+        pieces = without_markup(pieces, counts)
+    lines = map(with_newlines, between_words(pieces, label))
+    if is_raw:
+        return lines
+    # Where a format marks its own paragraphs, a line is one of them, and ends no word early.
+    has_printed_lines = _format(file).boundary == "paragraph" or (
+        bool(head) and _format(file).boundary == "auto"
+    )
+    text = with_blocks_joined(lines)
+    return with_words_joined(text, head, counts) if has_printed_lines else text
 
 
 def _drop_undecodable_words(piece: bytes, file: OpenFile) -> bytes:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from corpusstore.errors import InputError
 from corpusstore.text.documents import HEAD
-from corpusstore.text.junk import shortened, with_blocks_joined
+from corpusstore.text.junk import shortened
 from corpusstore.text.lines import with_newlines
 
 # The margins at which people wrap text, in characters.
@@ -14,14 +14,16 @@ NARROWEST, WIDEST = 35, 135
 LONGEST_RUN = 1 << 22
 _BLANK_LINE = re.compile(rb"\n[ \t\f\v]*\n")
 _SPACES = b" \n\t\r\f\v"
-_CLOSERS = "\"')]}»”’_*"
-_SENTENCE_ENDS = ".!?…।؟"
+_CLOSERS = "\"')]}»”’_*」』"
+_SENTENCE_ENDS = ".!?…।؟。！？"
+# Wrapped prose among verse must have at least so many line ends within its sentences.
+FEWEST_FLOWING = 6
 _INNER_SENTENCE_END = re.compile(rf"[{_SENTENCE_ENDS}][{re.escape(_CLOSERS)}]*\s+\w")
 
 
-def segmented(pieces: Iterable[bytes], boundary: str, label: str) -> Iterator[bytes]:
-    """The same text, in pieces that end between words, with newlines only where segments end."""
-    for piece in with_blocks_joined(map(with_newlines, between_words(pieces, label))):
+def segmented(pieces: Iterable[bytes], boundary: str) -> Iterator[bytes]:
+    """The same text, with newlines only where segments end. Pieces end before white space."""
+    for piece in pieces:
         if boundary == "paragraph":
             yield b"\n".join(each.replace(b"\n", b" ") for each in _BLANK_LINE.split(piece))
         else:
@@ -48,8 +50,11 @@ def between_words(pieces: Iterable[bytes], label: str) -> Iterator[bytes]:
     yield pending
 
 
-def is_hard_wrapped(head: bytes) -> bool:
-    """Whether lines end because they reached a margin, and not because the text paused."""
+def is_hard_wrapped(head: bytes, among_verse: bool = True) -> bool:
+    """Whether lines end because they reached a margin, and not because the text paused.
+
+    With `among_verse`, it is enough that the paragraphs of prose between other lines do.
+    """
     if head.count(b"\n") + head.count(b"\r") < 2:
         return False
     lines = [
@@ -57,14 +62,43 @@ def is_hard_wrapped(head: bytes) -> bool:
     ]
     widths = sorted(len(line) for line in lines if line)
     margin = widths[len(widths) * 9 // 10] if widths else 0
-    if not NARROWEST <= margin <= WIDEST:
+    if margin > WIDEST:
         return False
+    if margin >= NARROWEST and _are_most_wrapped(lines, widths, margin):
+        return True
+    paragraphs = [list(own) for is_filled, own in groupby(lines, bool) if is_filled]
+    if not among_verse or len(paragraphs) < 2:
+        return False
+    flowing = [count for count in map(_flowing_line_ends, paragraphs) if count]
+    return len(flowing) > 1 and sum(flowing) >= max(FEWEST_FLOWING, 0.1 * len(widths))
+
+
+def _flowing_line_ends(lines: list[str]) -> int:
+    """How many lines of a paragraph end within a sentence, or 0 unless it is wrapped prose.
+
+    Each line of that is full, and unlike verse the next seldom starts with a capital.
+    """
+    if len(lines) < 3 or not NARROWEST <= (margin := max(map(len, lines))) <= WIDEST:
+        return 0
+    ends = [(line, after.lstrip().partition(" ")[0]) for line, after in pairwise(lines)]
+    if any(len(line) + 1 + len(word) < 0.95 * margin for line, word in ends):
+        return 0
+    count = sum(not (_ends_sentence(line) or word[:1].isupper()) for line, word in ends)
+    return count if 2 * count >= len(ends) else 0
+
+
+def _ends_sentence(line: str) -> bool:
+    return line.rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
+
+
+def _are_most_wrapped(lines: list[str], widths: list[int], margin: int) -> bool:
+    """`widths` are those of the lines that are not blank, in rising order."""
     continued = [(line, after.lstrip()) for line, after in pairwise(lines) if line and after]
     # Each line that stops in mid-sentence: how long it would be with the next word, and that word.
     run_on = [
         (len(line) + 1 + len(word := after.partition(" ")[0]), word)
         for line, after in continued
-        if not line.rstrip(_CLOSERS).endswith(tuple(_SENTENCE_ENDS))
+        if not _ends_sentence(line)
     ]
     if sum(length >= 0.85 * margin for length, _ in run_on) < max(2, 0.6 * len(continued)):
         return False

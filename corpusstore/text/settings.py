@@ -5,7 +5,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from corpusstore.settings.declarations import Settings, declare
-from corpusstore.settings.kinds import ENCODING, FILE, FLAG, NONE, TEXT, WORDS, choice, whole
+from corpusstore.settings.kinds import (
+    ENCODING,
+    FILE,
+    FLAG,
+    NONE,
+    TEXT,
+    WORDS,
+    Kind,
+    choice,
+    or_none,
+    whole,
+)
 from corpusstore.text.known_formats import FORMATS
 
 _FORMATS = choice("auto", *FORMATS)
@@ -14,6 +25,10 @@ _TOKENISER = replace(
     _NAMED,
     expected=f"{_NAMED.expected}, or from Python a function",
     parse=lambda value: value if callable(value) else _NAMED.parse(value),
+)
+# A region, as in pt-BR, changes none of the rules.
+_LANGUAGE = Kind(
+    "CODE", "a language's code", lambda value: re.split("[-_]", value)[0].lower() or None
 )
 
 
@@ -42,6 +57,17 @@ class IngestSettings(Settings):
         always=True,
     )
     keep_case: bool = declare(False, FLAG, "Do not lower-case.", always=True)
+    language: str = declare(
+        NONE,
+        or_none(_LANGUAGE),
+        "The text's language, such as fr or tr. It brings its elisions and letter case, and is "
+        "what auto means for --stem, --lemmatise, --delete and --stop-contexts.",
+    )
+    raw: bool = declare(
+        False,
+        FLAG,
+        "Do not clean: keep markup, line-end hyphens, ligatures, base64 and Gutenberg's licence.",
+    )
     encoding: str = declare("utf-8", ENCODING, "The encoding of text files.", always=True)
     text_field: str | None = declare(
         None, TEXT, "The field of records that holds the text; the others become metadata."

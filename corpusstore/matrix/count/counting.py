@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -144,7 +144,7 @@ def _about_words(scope: Scope, settings: CountSettings) -> dict[str, Any]:
     """The facts and variables that say how the words were chosen, by keyword."""
     words, window = scope.words, scope.words.window
     return {
-        "normaliser": asdict(scope.sources[0].corpus.normaliser),
+        "normaliser": scope.sources[0].corpus.normaliser.record(),
         "forms": mapper_of(settings.record()) or None,
         "target_coverage": min(float(words.shares[window.rows].sum()), 1.0),
         "context_coverage": min(float(words.shares[: window.contexts].sum()), 1.0),

@@ -22,7 +22,7 @@ class CorpusResult(Result):
 
     published_settings: ClassVar[Mapping[str, str]] = {
         **dict.fromkeys(("format", "tokens", "boundary", "keep_case", "encoding", "form"), TEXT),
-        **dict.fromkeys(("drop_duplicates", "require_count", "skip_bad"), TEXT),
+        **dict.fromkeys(("drop_duplicates", "require_count", "skip_bad", "language", "raw"), TEXT),
         **dict.fromkeys(("text_field", "metadata", "columns"), METADATA),
         "require_words": LISTS,
     }
@@ -80,6 +80,10 @@ class CorpusResult(Result):
     unmatched: list[str] | None = fact(optional=True)
     sentences: int | None = fact(TEXT, optional=True)
     tokens_without_lemma: int | None = fact(TEXT, optional=True)
+    # The edition of the tokenisers' rules. A corpus without one has the first.
+    edition: int | None = fact(TEXT, optional=True, shown=False)
+    # How much markup was removed and how much print restored, by kind.
+    cleaned: dict[str, int] | None = fact(TEXT, optional=True)
     # How much was left out for each reason, and the first faults in the input.
     skipped: dict[str, int] | None = fact(TEXT, optional=True)
     faults: list[str] | None = fact(optional=True)

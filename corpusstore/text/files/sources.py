@@ -2,7 +2,6 @@
 
 import glob
 import os
-import re
 import stat
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
@@ -14,6 +13,7 @@ from pathlib import Path, PurePath
 import xxhash
 
 from corpusstore.errors import InputError
+from corpusstore.text.cuts import safe_cut
 from corpusstore.text.lines import count_lines
 
 STDIN = "-"
@@ -151,9 +151,8 @@ def cut_at_whitespace(source: SourceFile, size: int) -> list[SourceFile]:
     with Path(source.path).open("rb") as file:
         for i in range(1, count):
             at = file.seek(source.size * i // count)
-            # Never cut after what could be a line of base64, since its block must stay whole.
-            if match := re.search(rb"(\s\S{1,59}|[^\s\w+/])(?=\s)", file.read(1 << 16)):
-                edges.add(at + match.end())
+            if cut := safe_cut(file.read(1 << 20)):
+                edges.add(at + cut)
     return [
         replace(source, start=start, stop=stop, size=stop - start)
         for start, stop in pairwise(sorted(edges))

@@ -4,17 +4,19 @@ import html
 import json
 import re
 from collections.abc import Iterator
+from itertools import repeat
 
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, OpenFile
 from corpusstore.text.formats.jsonfiles import read_json
 from corpusstore.text.formats.records import batch_of
+from corpusstore.text.markup import TAGS
 from corpusstore.text.metadata import rows_as_json_lines
 
 _EDGE = re.compile(rb"^(?:<doc (.*)>|</doc>)[ \t]*\n", re.M)
 # The title is not escaped, so it may hold quotes.
 _ATTRIBUTE = re.compile(r'(\w+)="(.*?)"(?= \w+="|$)')
-# Escaped tags and behaviour switches that the extractor leaves in the text.
+# Behaviour switches that the extractor leaves in the text, and escaped tags of any name.
 _LEFTOVER = re.compile(rb"&lt;/?[a-z]+(?: [^\n&]*(?:&quot;[^\n&]*)*)?/?&gt;|__[A-Z]+__")
 
 
@@ -22,19 +24,19 @@ def read_wikiextractor(file: OpenFile) -> Iterator[DocumentBatch]:
     is_json = file.opening.lstrip().startswith(b"{")
     for batch in read_json(file) if is_json else _articles(file):
         fields = map(json.loads, batch.metadata.splitlines())
-        texts = Column.of(list(map(_prose, batch.texts.encoded(), fields)))
+        texts = Column.of(list(map(_prose, batch.texts.encoded(), fields, repeat(file))))
         yield batch_of(texts, batch.metadata, file)
 
 
-def _prose(text: bytes, metadata: dict[str, str]) -> bytes:
+def _prose(text: bytes, metadata: dict[str, str], file: OpenFile) -> bytes:
     """Without the title, which most versions repeat as the first line."""
     first, _, rest = text.partition(b"\n")
     title = metadata.get("title", "")
     if title and html.unescape(first.decode(errors="replace")).strip() == html.unescape(title):
         text = rest
-    if b"&" in text or b"__" in text:
-        escaped = _LEFTOVER.sub(b"", text).decode(errors="surrogateescape")
-        text = html.unescape(escaped).encode(errors="surrogateescape")
+    if not file.settings.raw and (b"&" in text or b"__" in text):
+        text, count = _LEFTOVER.subn(b"", text)
+        file.findings.cleaned[TAGS] += count
     return text
 
 

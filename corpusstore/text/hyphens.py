@@ -1,0 +1,139 @@
+"""Words that print has broken at the end of a line."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+import regex
+
+from corpusstore.text.lines import with_newlines
+from corpusstore.text.suspects import possible_line_end_hyphens
+
+JOINED = "words joined at line ends"
+_SOFT = "\N{SOFT HYPHEN}".encode()
+# Transcriptions of early print have the last two.
+HYPHENS = b"-", _SOFT, *(each.encode() for each in "‐¬⸗")
+# The most bytes that are looked at on either side of a line end.
+_REACH = 120
+# The last word of a line. One that stands alone, as in a list of prefixes, is not broken.
+_LAST_WORD = re.compile(rb"(?:\A|(?<!\s)[ \t]++)(\S+?)(%b)\Z" % b"|".join(HYPHENS))
+# Scans have stray blank lines, and pages end in the middle of words.
+_LINE_END = re.compile(rb"(?:[ \t\f]*+\n){1,4}+[ \t\f]*+(?=(\S{1,%d}))" % _REACH)
+_LETTERS = r"\p{L}[\p{L}\p{M}]*"
+_FIRST_HALF, _SECOND_HALF = regex.compile(rf"(?r){_LETTERS}"), regex.compile(_LETTERS)
+# In German, these follow a hyphen that stands for a word's end, as in "Ein- und Ausgang".
+_CONJUNCTIONS = {"und", "oder", "bzw", "sowie"}
+_PUNCTUATION = string.punctuation.replace("-", "").encode()
+_TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
+
+
+class _Break(NamedTuple):
+    """A line's last word, from the space before it to the first word of the next line.
+
+    `kept` is that last word without its hyphen. `halves` are the letters on either side of the
+    break, in lower case.
+    """
+
+    start: int
+    stop: int
+    kept: bytes
+    hyphen: bytes
+    halves: tuple[bytes, bytes]
+
+
+def with_words_joined(
+    pieces: Iterable[bytes], head: bytes, cleaned: Counter[str]
+) -> Iterator[bytes]:
+    """The text with each broken word whole, on the second of its lines.
+
+    Pieces end before white space. `head` is the start of the document, which shows how it spells.
+    """
+    usage, held = _Usage(head), b""
+    for piece in pieces:
+        text, parts, done = held + piece, [], 0
+        for found in _breaks(text):
+            is_one_word = found.hyphen == _SOFT or usage.is_one_word(*found.halves)
+            parts += text[done : found.start], b"\n", found.kept, b"" if is_one_word else b"-"
+            done = found.stop
+            cleaned[JOINED] += is_one_word
+        last = text.endswith(HYPHENS) and _last_word(text, len(text))
+        stop = last.start() if last else len(text)
+        held = text[stop:]
+        yield b"".join([*parts, text[done:stop]])
+    if held:
+        yield held
+
+
+def _last_word(text: bytes, stop: int) -> re.Match[bytes] | None:
+    return _LAST_WORD.search(text, max(stop - _REACH, 0), stop)
+
+
+def _breaks(text: bytes) -> Iterator[_Break]:
+    for at in possible_line_end_hyphens(text):
+        if not (text.endswith(HYPHENS, 0, at + 1) and (last := _last_word(text, at + 1))):
+            continue
+        if not (line_end := _LINE_END.match(text, at + 1)):
+            continue
+        before = _FIRST_HALF.match(last[1].decode(errors="replace"))
+        after = _SECOND_HALF.match(line_end[1].decode(errors="replace"))
+        if before and after and _may_be_one_word(before[0], after[0]):
+            halves = before[0].encode().lower(), after[0].encode().lower()
+            yield _Break(last.start(), line_end.end(), last[1], last[2], halves)
+
+
+def _may_be_one_word(first: str, second: str) -> bool:
+    if second[0].isupper():
+        return first.isupper() and second[1:].isupper()
+    return second not in _CONJUNCTIONS
+
+
+class _Usage:
+    """Tells "atten-tion" from "well-known", by how the start of a document spells its words.
+
+    Only the start counts, since every worker that reads a part of the document sees that.
+    """
+
+    def __init__(self, head: bytes) -> None:
+        self._head = head
+
+    def is_one_word(self, first: bytes, second: bytes) -> bool:
+        is_solid, is_compound = self._spellings(first, second)
+        if is_solid != is_compound:
+            return is_solid
+        # Most print breaks words freely, but typed text is broken only at hyphens of its own.
+        return self._habit > 0 if self._habit else not self._are_words(first, second)
+
+    def _spellings(self, first: bytes, second: bytes) -> tuple[bool, bool]:
+        """Whether the halves occur as one word, and whether they occur with a hyphen."""
+        return first + second in self._words, b"%b-%b" % (first, second) in self._words
+
+    def _are_words(self, first: bytes, second: bytes) -> bool:
+        return first in self._words and second in self._words
+
+    @cached_property
+    def _habit(self) -> int:
+        """By how many the breaks that are plainly within words outnumber those in compounds."""
+        habit = 0
+        for first, second in (each.halves for each in self._broken):
+            is_solid, is_compound = self._spellings(first, second)
+            habit += is_solid - (is_compound or (not is_solid and self._are_words(first, second)))
+        return habit
+
+    @cached_property
+    def _text(self) -> bytes:
+        return with_newlines(self._head)
+
+    @cached_property
+    def _broken(self) -> list[_Break]:
+        return list(_breaks(self._text))
+
+    @cached_property
+    def _words(self) -> set[bytes]:
+        """The words and compounds that stand unbroken."""
+        starts = [0, *(each.stop + len(each.halves[1]) for each in self._broken)]
+        stops = [*(each.start for each in self._broken), len(self._text)]
+        unbroken = b" ".join(map(self._text.__getitem__, map(slice, starts, stops)))
+        return set(unbroken.lower().replace(b"--", b" ").translate(_TO_SPACES).split())
