@@ -68,7 +68,7 @@ def _reading(paths: Sequence[str], asked: Mapping[str, Any]) -> IngestSettings:
                 )
     settings |= asked
     if settings.get("require_words", NONE) != NONE:
-        settings = with_word_lists(settings)
+        settings = with_word_lists(settings, language=settings.get("language", NONE))
     elif "require_count" in settings:
         raise SettingError("--require-count needs a list; add --require-words.")
     return IngestSettings.among(settings)

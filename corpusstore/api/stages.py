@@ -19,7 +19,9 @@ from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import (
+    AUTO,
     DEFAULT_RANK,
+    NONE,
     CountSettings,
     Resources,
     SvdSettings,
@@ -31,6 +33,7 @@ from corpusstore.storage import builds, names
 from corpusstore.storage.manifests import find
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
+from corpusstore.text.languages import check_language
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
 
@@ -58,7 +61,7 @@ def count(
 
     corpora = list(corpus) if isinstance(corpus, list | tuple) and corpus else [corpus]
     stored = [StoredCorpus(_require(each, Corpus, _CORPUS_MAKERS).result) for each in corpora]
-    wanted, resources = CountSettings.among(with_word_lists(settings)), Resources.among(settings)
+    wanted, resources = _counting(stored[0], settings), Resources.among(settings)
     first, *others = cast(list[Corpus], corpora)
     if not others:
         if name is not None:
@@ -87,6 +90,10 @@ def count(
     return Counts(binding.name, result)
 
 
+def _counting(corpus: StoredCorpus, settings: dict[str, Any]) -> CountSettings:
+    return CountSettings.among(with_word_lists(settings, language=corpus.normaliser.language))
+
+
 def _part_of_name(corpus: Corpus) -> str:
     """A replaced text goes by its key, so that its hybrid never takes the current one's name."""
     is_current = names.current(corpus.result.location).get(corpus.name) == corpus.key
@@ -100,10 +107,8 @@ def count_into(
     from corpusstore.matrix.count.counting import stored_key
 
     if into:
-        location, wanted = (
-            corpora[0].result.location,
-            CountSettings.among(with_word_lists(settings)),
-        )
+        location = corpora[0].result.location
+        wanted = _counting(StoredCorpus(corpora[0].result), settings)
         key = stored_key(location, [each.key for each in corpora], wanted)
         if result := find(location, "counts", key):
             return Counts("+".join(each.name for each in corpora), result)
@@ -147,11 +152,8 @@ def weight(counts: Counts, measure: str | None = None, **settings: Any) -> Weigh
     >>> weights = weight(counts, "ppmi", smoothing=0.75)
     """
     _require(counts, Counts, "count()")
-    return Weights(
-        counts.name,
-        counts.result,
-        WeightSettings.among(with_word_lists(settings) | {"measure": measure}),
-    )
+    read = with_word_lists(settings, language=Normaliser.of(counts.result.normaliser).language)
+    return Weights(counts.name, counts.result, WeightSettings.among(read | {"measure": measure}))
 
 
 @takes(SvdSettings, Resources)
@@ -182,7 +184,7 @@ def build(
 
     >>> build("work.zarr", "wiki/*.txt.zst").neighbours("king")
     """
-    settings = check_settings(settings)
+    settings = check_settings(settings, IngestSettings.among(settings).language)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
     counts = count(corpus, **given(settings, CountSettings, Resources))
@@ -216,12 +218,18 @@ def svd_by_name(
     return counts, weight_and_svd(counts, settings, into)
 
 
-def check_settings(settings: dict[str, Any]) -> dict[str, Any]:
-    """With word lists read, and a mistake for a late stage refused before an early one starts."""
-    read = with_word_lists(settings)
+def check_settings(settings: dict[str, Any], language: str | None = None) -> dict[str, Any]:
+    """With word lists read, and a mistake for a late stage refused before an early one starts.
+
+    Unless the corpus's `language` is known, each stage is left to settle what `auto` means.
+    """
+    check_language(language or NONE)
+    read = with_word_lists(settings, language=language)
     for group in _BUILD_GROUPS:
         group.among(read)
-    forms(CountSettings.among(read).record(), Normaliser("words", False))
+    counting = CountSettings.among(read)
+    if language or AUTO not in (counting.stem, counting.lemmatise):
+        forms(counting.record(), Normaliser("words", False, language or NONE))
     view, rank = ViewSettings.among(settings), SvdSettings.among(settings).rank or DEFAULT_RANK
     if (needed := view.drop + (view.dims or 1)) > rank:
         raise SettingError(f"This view needs {needed:,} components; use --rank {needed} or more.")

@@ -17,7 +17,7 @@ from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.selection.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.selection.matching import by_label, matches
-from corpusstore.selection.subjects import Names, by_name, keys_of, subjects
+from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, subjects
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import (
@@ -32,7 +32,6 @@ from corpusstore.settings import (
 from corpusstore.settings.scoring import SweepSettings
 from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.location import Location
-from corpusstore.storage.results import Result
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -206,9 +205,7 @@ class Store:
         wanted = given(settings, CountSettings)
         found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
         return [
-            Weights(
-                name, each.result.as_kind(CountsResult), _weighting(each.subject.model, settings)
-            )
+            Weights(name, each.result.as_kind(CountsResult), _weighting(each.subject, settings))
             for name, each in by_label(found).items()
         ]
 
@@ -220,10 +217,10 @@ class Store:
         return [Vectors(name, each.result, view) for name, each in by_label(found).items()]
 
 
-def _weighting(model: Result | None, settings: Mapping[str, Any]) -> WeightSettings:
+def _weighting(subject: Subject, settings: Mapping[str, Any]) -> WeightSettings:
     """The weighting of the built or chosen model, changed as `settings` say."""
-    typed = with_word_lists(given(settings, WeightSettings))
-    recorded = with_lists(model) if model else {}
+    typed = with_word_lists(given(settings, WeightSettings), language=subject.language)
+    recorded = with_lists(subject.model) if subject.model else {}
     if typed.get("measure", recorded.get("measure")) != recorded.get("measure"):
         # These two tune the recorded measure, and another may not take them.
         recorded |= {"shift": None, "smoothing": None}

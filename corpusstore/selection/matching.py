@@ -89,8 +89,16 @@ def matches(
             raise suggestions.several_corpora(f"have stored {kind} that match", list(fitting))
         fitting = built
     return [
-        Match(subject, _one_of(results, subject, asked)) for subject, results in fitting.items()
+        Match(subject, _one_of(results, subject, _in_language(subject, asked)))
+        for subject, results in fitting.items()
     ]
+
+
+def _in_language(subject: Subject, asked: Mapping[str, Any]) -> Mapping[str, Any]:
+    """`asked`, with the stop list of the subject's language for `auto`."""
+    if AUTO not in asked.values() or subject.language == NONE:
+        return asked
+    return with_word_lists(asked, selecting=True, language=subject.language)
 
 
 def _candidates(
@@ -101,7 +109,7 @@ def _candidates(
     stored: Callable[[], list[Result]],
 ) -> list[Result]:
     """The results that fit, oldest first. If the subject's own fits, no other manifest is read."""
-    own, chosen = subject.own(kind), subject.chosen
+    own, chosen, asked = subject.own(kind), subject.chosen, _in_language(subject, asked)
     if own and fits(own, asked, splits) and (chosen or not why_outdated(own)):
         return [own]
     # The key of counts stands for their factors too.

@@ -8,8 +8,10 @@ from typing import Protocol
 from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.superseded import current_names
+from corpusstore.settings import NONE
 from corpusstore.storage import builds, hierarchy, names
 from corpusstore.storage.kinds import CorpusResult
+from corpusstore.storage.kinds.matrices import MatrixResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find, listed
 from corpusstore.storage.results import Result
@@ -56,6 +58,13 @@ class Subject:
         build = builds.latest(self.location, self.name)
         factors = find(self.location, "factors", build.factors) if build else None
         return factors if factors and factors.origin in self.known_origins else None
+
+    @property
+    def language(self) -> str:
+        """That of its text, which its model records too."""
+        if isinstance(self.model, MatrixResult):
+            return self.model.normaliser.get("language", NONE)
+        return self.text.settings.get("language", NONE) if self.text else NONE
 
     def own(self, kind: str) -> Result | None:
         """The result of this kind that was chosen or built, or that such a result was made from."""

@@ -9,20 +9,30 @@ from typing import Any
 
 from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
-from corpusstore.settings import NONE, WordList, option
+from corpusstore.settings import AUTO, NONE, WordList, option
 from corpusstore.settings.declarations import LIST_SETTINGS
 from corpusstore.settings.kinds import WORDS
 from corpusstore.settings.lists import parse_label
+from corpusstore.text.languages import language_for, stop_words
 
 _TESTED = "include", "keep"
 
 
-def with_word_lists(settings: Mapping[str, Any], selecting: bool = False) -> dict[str, Any]:
-    """`settings`, with each word list read. A query may also give a stored result's label."""
+def with_word_lists(
+    settings: Mapping[str, Any], selecting: bool = False, language: str | None = None
+) -> dict[str, Any]:
+    """`settings`, with each word list read. A query may also give a stored result's label.
+
+    `auto` is the stop list of the corpus's `language`. It stays as it is until that is known.
+    """
     found = dict(settings)
     for name in sorted(LIST_SETTINGS & found.keys()):
         if found[name] is None or (value := WORDS.parse(found[name])) is None:
             continue
+        if value == AUTO and name not in _TESTED:
+            if language is None:
+                continue
+            value = _stop_list(language_for(name, language))
         if isinstance(value, str) and value != NONE:
             label = None if os.path.exists(value) else parse_label(value)
             value = label or _read(value, name in _TESTED)
@@ -30,6 +40,14 @@ def with_word_lists(settings: Mapping[str, Any], selecting: bool = False) -> dic
             raise SettingError(f"{value} is a list's label; give {option(name)} the list itself.")
         found[name] = value
     return found
+
+
+def _stop_list(language: str) -> WordList:
+    if not (words := stop_words(language)):
+        raise SettingError(
+            f"There is no stop list for the language {language}; give a file with a word a line."
+        )
+    return WordList.of(f"stop-{language}", words)
 
 
 def _read(given: str, of_tasks: bool) -> WordList:
@@ -44,6 +62,9 @@ def _words(name: str, of_tasks: bool) -> list[str]:
     from corpusstore.tasks.wordlists import read_word_list
 
     listed = None if os.path.exists(name) else entry(name)
+    is_built_in = name.startswith("stop-") and not (listed or os.path.exists(name))
+    if is_built_in and (built_in := stop_words(name.removeprefix("stop-"))):
+        return list(built_in)
     if listed and listed.kind != "words":
         return list(load_task(name).words)
     path = Path(local_file(name, "words"))

@@ -53,7 +53,8 @@ def with_words_joined(
     """
     usage, held = _Usage(head), b""
     for piece in pieces:
-        text, parts, done = held + piece, [], 0
+        parts: list[bytes] = []
+        text, done = held + piece, 0
         for found in _breaks(text):
             is_one_word = found.hyphen == _SOFT or usage.is_one_word(*found.halves)
             parts += text[done : found.start], b"\n", found.kept, b"" if is_one_word else b"-"

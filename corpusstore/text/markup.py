@@ -77,7 +77,8 @@ def without_markup(pieces: Iterable[bytes], cleaned: Counter[str]) -> Iterator[b
 
 def _strip(text: bytes, cleaned: Counter[str], is_whole: bool) -> tuple[bytes, bytes]:
     """The start of `text` without markup, and the rest, which needs more text to be judged."""
-    parts, done, stop = [], 0, len(text)
+    parts: list[bytes] = []
+    done, stop = 0, len(text)
     if not is_whole and (last := _UNFINISHED.search(text, max(stop - _LONGEST_UNFINISHED, 0))):
         stop = last.start()
     for at in possible_markup(text):

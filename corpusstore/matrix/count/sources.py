@@ -83,6 +83,8 @@ def check_countable(corpora: Sequence[StoredCorpus], settings: CountSettings) ->
     """Refuse corpora that cannot be mixed, or counted under these settings."""
     if len({corpus.normaliser.keep_case for corpus in corpora}) > 1:
         raise SettingError("Only some of these corpora keep case; ingest them alike to mix them.")
+    if len({corpus.normaliser.language for corpus in corpora}) > 1:
+        raise SettingError("These corpora differ in their language; ingest them alike to mix them.")
     if len(corpora) > 1 and settings.subsample != NONE:
         raise SettingError("--subsample would upset a hybrid's equal shares; leave it out.")
     if any(corpus.is_ngrams for corpus in corpora):
