@@ -76,9 +76,12 @@ def is_hard_wrapped(head: bytes, among_verse: bool = True) -> bool:
 def _flowing_line_ends(lines: list[str]) -> int:
     """How many lines of a paragraph end within a sentence, or 0 unless it is wrapped prose.
 
-    Each line of that is full, and unlike verse the next seldom starts with a capital.
+    Each line of that is full, and unlike verse the next seldom starts with a capital. Unlike a
+    list of items of even length, it ends as a sentence does, or with the colon before a quotation.
     """
     if len(lines) < 3 or not NARROWEST <= (margin := max(map(len, lines))) <= WIDEST:
+        return 0
+    if not (_ends_sentence(lines[-1]) or lines[-1].rstrip("-—").endswith((":", ","))):
         return 0
     ends = [(line, after.lstrip().partition(" ")[0]) for line, after in pairwise(lines)]
     if any(len(line) + 1 + len(word) < 0.95 * margin for line, word in ends):

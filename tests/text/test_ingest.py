@@ -215,7 +215,7 @@ def test_words_are_ranked_by_frequency_then_code_point(store, monkeypatch, bucke
     monkeypatch.setattr(outline, "WORDS_IN_CHUNK", 1000)
     rng = random.Random(0)
     words = [
-        "p" * rng.choice([0, 7, 8, 15, 30]) + "".join(rng.choices("abé中𐐨", k=rng.randint(1, 6)))
+        "p" * rng.choice([0, 7, 8, 15, 30]) + "".join(rng.choices("abé한𐐨", k=rng.randint(1, 6)))
         for _ in range(9000)
     ]
     corpus = read(store, " ".join([*words, "x" * 300]))
