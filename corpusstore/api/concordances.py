@@ -4,20 +4,22 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Splits
+from corpusstore.api.handles import Counts, Splits
 from corpusstore.api.handles.results import flatten, labels_of
 from corpusstore.api.store import Store, open_store
+from corpusstore.errors import SelectionError
 from corpusstore.queries.answers import Question
-from corpusstore.queries.concordance import Concordance, Passages
+from corpusstore.queries.concordance import SIDES, Concordance, Listing
+from corpusstore.queries.passages import Passages
 from corpusstore.selection import descriptions, suggestions
 from corpusstore.selection.subjects import Names, Subject, subjects
-from corpusstore.selection.text_settings import text_settings, with_splits
-from corpusstore.settings import CountSettings, given, takes
+from corpusstore.selection.text_settings import seed_of_draw, text_settings, with_splits
+from corpusstore.settings import CountSettings, Resources, given, takes
 from corpusstore.text.corpus import StoredCorpus
 
 
 @Question
-@takes(CountSettings)
+@takes(CountSettings, Resources)
 def concordance(
     store: StoreLike | None,
     word: str,
@@ -25,41 +27,61 @@ def concordance(
     near: str | None = None,
     n: int | None = None,
     width: int = 8,
+    match_case: bool = False,
+    sort: str | Sequence[str] | None = None,
+    random: bool = False,
+    passage: int | None = None,
+    at: int | Sequence[int] | None = None,
     corpus: Names = None,
     split: Splits = None,
     **settings: Any,
 ) -> Passages:
-    """The passages that hold a word: `n` of each corpus, or all.
+    """The passages that hold a word or a pattern: `n` of each corpus, or all.
+
+    They are the first in the text or by `sort`, unless they are drawn at `random` by `seed`.
+    `passage` adds a column with so many tokens on either side, and `at` keeps to some positions.
 
     The text is read as `settings` say, in the splits of its last build unless others are given.
     With `near` it is read as the stored counts read it, and the hits make up that cell.
 
-    >>> concordance("work.zarr", "liberty", where="year=1861..1864")
+    >>> concordance("work.zarr", "civil war", where="year=1861..1899", sort="right")
     """
-    opened, splits, options = open_store(store), labels_of(split), given(settings, CountSettings)
+    opened, splits = open_store(store), labels_of(split)
+    seed, options = seed_of_draw(given(settings, CountSettings), random)
+    listing = Listing.of(n, width, sort, seed, passage, at)
+    asked = splits, match_case, Resources.among(settings)
     found, sources = {}, []
     for name in flatten([corpus or None]):
-        found[name], source = _find(opened, name, word, near, splits, options)
-        sources.append(source)
-    return Passages(found, n, width, "; ".join(sources))
+        # Only counts know a window, or a hybrid's share of each text.
+        if not near and (subject := _with_text(opened, name)) and subject.text:
+            wanted = text_settings(with_splits(subject, options, splits))
+            found[name] = Concordance([StoredCorpus(subject.text)], wanted, word, None, *asked)
+            sources.append(descriptions.source(subject.name, subject.text, wanted.record()))
+        else:
+            counts, other = _counts(opened, name, near, splits, options)
+            found[name] = Concordance.of_counts(counts.labels, word, other, *asked)
+            sources.append(counts.source)
+    return Passages(found, listing, "; ".join(sources))
 
 
-def _find(
+def _counts(
     store: Store,
     corpus: str | None,
-    word: str,
     near: str | None,
     splits: Sequence[str],
     options: Mapping[str, Any],
-) -> tuple[Concordance, str]:
-    """The hits and their source. Only counts know a window, or a hybrid's share of each text."""
-    subject = None if near else _with_text(store, corpus)
-    if subject and subject.text:
-        settings = text_settings(with_splits(subject, options, splits))
-        hits = Concordance([StoredCorpus(subject.text)], settings, word, None, splits)
-        return hits, descriptions.source(subject.name, subject.text, settings.record())
-    counts = store.find_counts(corpus, split=splits or None, **options)
-    return Concordance.of_counts(counts.labels, word, near, splits), counts.source
+) -> tuple[Counts, str | None]:
+    """The counts, and what is sought near. Those of both sides hold the pairs of either one."""
+    try:
+        return store.find_counts(corpus, split=splits or None, **options), near
+    except SelectionError as error:
+        if not near or (side := options.get("side")) not in SIDES:
+            raise
+        try:
+            both = store.find_counts(corpus, split=splits or None, **{**options, "side": "both"})
+        except SelectionError:
+            raise error from None
+    return both, f"{near.removesuffix(f':{side}')}:{side}"
 
 
 def _with_text(store: Store, corpus: str | None) -> Subject | None:

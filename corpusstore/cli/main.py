@@ -22,7 +22,8 @@ from corpusstore.errors import CorpusstoreError
 _COMMAND_MODULES = {
     "demo": "demo",
     "stages": "build ingest count svd",
-    "queries": "neighbours similarity contexts frequency stability spectrum concordance",
+    "queries": "neighbours similarity contexts frequency stability spectrum",
+    "concordance": "concordance",
     "compare": "compare",
     "evaluate": "evaluate",
     "pipelines": "run",

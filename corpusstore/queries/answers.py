@@ -98,8 +98,10 @@ class Answer:
         path = Path(os.path.expanduser(path))
         if (format := path.suffix.lower()[1:]) not in (*writing.LINES, "xlsx"):
             raise SettingError(f"A table is .csv, .json or .xlsx; end {path} in one of those.")
+        if format != "xlsx":
+            return write_files({path: partial(writing.write_lines, self.lines(format))}, replace)
         with self.spooled() as rows:
-            write_files({path: partial(writing.write, rows, format, self.source)}, replace)
+            write_files({path: partial(writing.write_workbook, rows, self.source)}, replace)
 
 
 @contextmanager

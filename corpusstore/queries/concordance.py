@@ -1,42 +1,89 @@
-"""The stored passages behind a word or a cell, so that a number can be traced to its evidence."""
+"""The hits of a pattern in a text, or behind a cell of the counts, chosen and put in order."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import repeat
-from typing import TYPE_CHECKING, Any, Self, cast
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError, UnknownWordError
+from corpusstore.matrix.count.occurrences import Finder
+from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
-from corpusstore.queries.answers import Answer, data_frame
-from corpusstore.queries.records import Record, check_count, unique_names
-from corpusstore.queries.tokens import as_tokens, why_not_zero
+from corpusstore.queries.records import check_count
 from corpusstore.queries.words import check_words
+from corpusstore.search import ordering
+from corpusstore.search.hits import check_running_text
+from corpusstore.search.patterns import Pattern, parse_patterns
+from corpusstore.search.selected import Hits, SelectedText
 from corpusstore.selection.splits import places_of_splits
-from corpusstore.settings import CountSettings
-from corpusstore.storage import names
-from corpusstore.text.corpus import NO_WORD, StoredCorpus
+from corpusstore.settings import CountSettings, Resources
+from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms
-from corpusstore.vectors.space import batches, each_once
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from corpusstore.matrix.count.occurrences import Hits
-
-NO_WORD_SIGN = "…"
 MAX_WIDTH = 1000
-_DOCUMENTS_AT_ONCE = 10_000
-_COLUMNS = ["split", "left", "word", "right", "position"]
-_PAIR_COLUMNS = ["offset", "weight"]
+SIDES = "left", "right"
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Which hits are shown, and how: `n` or all, drawn by a `seed` or else the first."""
+
+    n: int | None = None
+    width: int = 8
+    sort: Sequence[str] = ()
+    seed: int | None = None
+    passage: int | None = None
+    at: Sequence[int] = ()
+
+    @classmethod
+    def of(
+        cls,
+        n: int | None,
+        width: int,
+        sort: str | Sequence[str] | None,
+        seed: int | None,
+        passage: int | None,
+        at: int | Sequence[int] | None,
+    ) -> Self:
+        """From a user's arguments, which are checked."""
+        check_count(1 if n is None else n)
+        for option, value in {"--width": width, "--passage": passage}.items():
+            check_count(1 if value is None else value, option)
+            if value and value > MAX_WIDTH:
+                raise SettingError(f"Give a {option} of at most {MAX_WIDTH:,}.")
+        keys = ",".join([sort] if isinstance(sort, str) else sort or ()).split(",")
+        positions = np.ravel([] if at is None else at)
+        if len(positions) and positions.dtype.kind not in "iu":
+            raise SettingError(f"Positions are whole numbers, not {at!r:.40}.")
+        keys = [key.strip() for key in keys if key.strip()]
+        return cls(n, width, keys, seed, passage, positions.tolist())
+
+
+@dataclass(frozen=True)
+class Pairs(Hits):
+    """Each hit once for each time that the other word is near, with its position and weight."""
+
+    others: Positions
+    weights: NDArray[Any]
+
+
+@dataclass
+class _Text:
+    """One of the corpora that are searched. `near` has the count's numbers of the other word."""
+
+    selected: SelectedText
+    pattern: Pattern
+    near: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.uint32))
 
 
 class Concordance:
-    """The hits of a word in some corpora, read under `settings`.
+    """The hits of a pattern in some corpora, read under `settings`.
 
-    With `near`, a hit is a pair, and the weights of all hits add up to that cell of the counts.
+    With `near`, a hit is a pair, and the weights of all hits add up to that cell of the counts. It
+    may be the label of a column, such as `the:left`, which keeps to that side.
     """
 
     def __init__(
@@ -46,136 +93,103 @@ class Concordance:
         word: str,
         near: str | None = None,
         splits: Sequence[str] = (),
+        match_case: bool = False,
+        resources: Resources | None = None,
         form: Forms | None = None,
     ) -> None:
-        from corpusstore.matrix.count.occurrences import Finder
-
         check_words([word, near or word])
-        self._corpora, self._finder = corpora, Finder(corpora, settings, form)
-        self._splits = places_of_splits(self._finder.splits, splits)
-        self._word, self._near = self._token(word), near and self._near_token(near)
-        # How many hits there are, and how many were shown, once `passages` has ended.
-        self.total = self.shown = 0
+        for corpus in corpora:
+            check_running_text(corpus)
+        self._finder = finder = Finder(corpora, settings, form)
+        self.splits, self.has_pairs = finder.splits, near is not None
+        self._chosen = places_of_splits(self.splits, splits)
+        patterns = _patterns(corpora, word, finder.form, match_case)
+        self._texts = [
+            _Text(SelectedText(source, self.splits, resources or Resources()), pattern)
+            for source, pattern in zip(finder.sources, patterns, strict=True)
+        ]
+        if near is not None:
+            other, _, side = near.rpartition(":")
+            near, self._side = (other, side) if other and side in SIDES else (near, None)
+            self._word = self._number(word)
+            self._find_near(near)
+        # How many hits there are, once `listed` has ended.
+        self.total = 0
 
     @classmethod
-    def of_counts(cls, labels: Labels, word: str, near: str | None, splits: Sequence[str]) -> Self:
+    def of_counts(
+        cls,
+        labels: Labels,
+        word: str,
+        near: str | None,
+        splits: Sequence[str],
+        match_case: bool = False,
+        resources: Resources | None = None,
+    ) -> Self:
         """The hits in the text as the counts with these labels read it."""
-        return cls(*as_counted(labels.result), word, near, splits, labels.form)
+        corpora, settings = as_counted(labels.result)
+        return cls(corpora, settings, word, near, splits, match_case, resources, labels.form)
 
-    def _token(self, word: str) -> str:
-        return cast(str, as_tokens(self._corpora[0].normaliser, [word])[0])
+    @property
+    def corpora(self) -> list[StoredCorpus]:
+        return [text.selected.corpus for text in self._texts]
 
-    def _near_token(self, near: str) -> str:
-        """It may be the label of a column, such as `the:left`."""
-        word, colon, side = near.rpartition(":")
-        if colon and side in ("left", "right"):
-            return f"{self._token(word)}:{side}"
-        return self._token(near)
+    def _number(self, word: str) -> int | None:
+        return None if set(word) & set("*?|") else self._finder.number(word)
 
-    def passages(self, n: int | None = None, width: int = 8) -> Iterator[Record]:
-        """The first `n` hits, or all. Only one block of the text is held at a time."""
-        from corpusstore.matrix.count.occurrences import not_in_corpus
+    def _find_near(self, near: str) -> None:
+        if (number := self._number(near)) is not None:
+            for text in self._texts:
+                text.near = np.array([number])
+            return
+        patterns = _patterns(self.corpora, near, self._finder.form, False)
+        for text, pattern in zip(self._texts, patterns, strict=True):
+            if pattern.words is None:
+                raise SettingError(f"--near takes one word, with any wildcards, not {near!r}.")
+            text.near = text.selected.source.translation(pattern.words.astype(np.uint32))
 
-        check_count(1 if n is None else n)
-        check_count(width, "--width")
-        if width > MAX_WIDTH:
-            raise SettingError(f"Give a --width of at most {MAX_WIDTH:,}.")
-        is_hybrid = len(self._corpora) > 1
-        stored = names.current(self._corpora[0].result.location) if is_hybrid else {}
-        name_of = {key: name for name, key in stored.items()}
-        self.total = self.shown = 0
-        for hits in self._finder.find(self._word, self._near, self._splits):
-            shown = hits.first(None if n is None else n - self.shown)
-            self.total += len(hits.positions)
-            self.shown += len(shown.positions)
-            about = {"corpus": name_of.get(hits.corpus.result.key)} if is_hybrid else {}
-            yield from (about | each for each in _passages(shown, self._finder.splits, width))
-        if not self.total and not self._finder.knows(self._word):
-            # The usual error already has a cure for a phrase.
-            doubt = why_not_zero(self._word, self._corpora[0].result.settings)
-            raise (
-                UnknownWordError(doubt)
-                if doubt and " " not in self._word
-                else not_in_corpus(self._word)
+    def listed(self, listing: Listing) -> Iterator[tuple[StoredCorpus, Hits]]:
+        """A batch at a time. Each corpus of a hybrid is listed by itself."""
+        self.total = 0
+        for text in self._texts:
+            corpus, hits = text.selected.corpus, self._counted(self._hits(text, listing.at))
+            if listing.seed is not None and listing.n is not None:
+                hits = ordering.drawn(hits, listing.n, listing.seed)
+            if listing.sort:
+                hits = ordering.sorted_by(corpus, hits, listing.sort, listing.n)
+            elif listing.n is not None:
+                hits = ordering.first(hits, listing.n)
+            yield from ((corpus, each) for each in hits)
+
+    def _hits(self, text: _Text, at: Sequence[int]) -> Iterator[Hits]:
+        for found in text.selected.hits(text.pattern, self._chosen):
+            hits = found[np.isin(found.positions, at)] if at else found
+            if not self.has_pairs:
+                yield hits
+                continue
+            bounds = hits.positions, hits.positions + hits.lengths
+            sought = self._word, text.near, self._side
+            for rows, others, weights in self._finder.pairs(text.selected.source, *bounds, *sought):
+                own = hits[rows]
+                yield Pairs(own.positions, own.lengths, own.splits, others, weights)
+
+    def _counted(self, batches: Iterable[Hits]) -> Iterator[Hits]:
+        for hits in filter(len, batches):
+            self.total += len(hits)
+            yield hits
+
+
+def _patterns(
+    corpora: Sequence[StoredCorpus], text: str, form: Forms | None, match_case: bool
+) -> list[Pattern]:
+    """One for each corpus. A plain word that they all lack is taken for a mistake."""
+    patterns = [cast(Pattern, parse_patterns(it, [text], form, match_case)[0]) for it in corpora]
+    if all(pattern.absent for pattern in patterns):
+        word = cast(str, patterns[0].absent)
+        if corpora[0].result.settings.get("form") == "lemma-pos" and "_" not in word:
+            raise UnknownWordError(
+                f"{word!r} has no tag, and this corpus holds lemmas with their tags, "
+                "as in dog_noun."
             )
-
-    @property
-    def columns(self) -> list[str]:
-        """Those that every hit has, whatever its metadata."""
-        return _COLUMNS if self._near is None else _COLUMNS + _PAIR_COLUMNS
-
-
-class Passages(Answer):
-    """The first `n` hits of each concordance. Several get a column `corpus`, with their labels."""
-
-    def __init__(
-        self, found: Mapping[str, Concordance], n: int | None, width: int, source: str
-    ) -> None:
-        self._found = list(found.values())
-        records = (
-            ({"corpus": label} if len(found) > 1 else {}) | passage
-            for label, hits in found.items()
-            for passage in hits.passages(n, width)
-        )
-        super().__init__(records, source)
-
-    @property
-    def shown(self) -> int:
-        """How many rows there were, once all have been read."""
-        return sum(hits.shown for hits in self._found)
-
-    @property
-    def total(self) -> int:
-        """How many hits there are, once all rows have been read."""
-        return sum(hits.total for hits in self._found)
-
-    def to_pandas(self) -> "pd.DataFrame":
-        """It has its columns even without hits, so that an empty cell's weights add up to 0."""
-        empty = dict.fromkeys(self._found[0].columns, np.array([], object))
-        return data_frame(list(self) or empty, self.source)
-
-
-def _passages(hits: "Hits", splits: list[str], width: int) -> Iterator[dict[str, Any]]:
-    """Each hit with the tokens around it in its segment, as ingested, and its metadata."""
-    if not len(hits.positions):
-        return
-    corpus, positions = hits.corpus, hits.positions
-    others = positions if hits.others is None else hits.others
-    low = max(int(np.minimum(positions - width, others).min()), 0)
-    high = min(int(np.maximum(positions + width, others).max()) + 1, corpus.size)
-    tokens = np.concatenate([each for *_, each in corpus.tokens(low, high)])
-    segments = np.append(corpus.segments(low, high), high)
-    following = np.searchsorted(segments, positions, "right")
-    starts = np.maximum(np.minimum(positions - width, others), segments[following - 1]) - low
-    stops = np.minimum(np.maximum(positions + width, others) + 1, segments[following]) - low
-    openings, endings = (np.bincount(each, minlength=len(tokens) + 1) for each in (starts, stops))
-    is_shown = np.cumsum(openings - endings)[:-1] > 0
-    spelling = _spellings(corpus, each_once(tokens[is_shown]))
-    documents = np.searchsorted(corpus.document_starts, positions, "right") - 1
-    for i, metadata in enumerate(_metadata(corpus, documents)):
-        words = [spelling[token] for token in tokens[starts[i] : stops[i]].tolist()]
-        place = positions[i] - low - starts[i]
-        record: dict[str, Any] = {
-            "split": splits[hits.splits[i]],
-            "left": " ".join(words[:place]),
-            "word": words[place],
-            "right": " ".join(words[place + 1 :]),
-            "position": int(positions[i]),
-        }
-        if hits.others is not None:
-            record |= {"offset": int(others[i] - positions[i]), "weight": hits.weights[i].item()}
-        fields = unique_names(metadata, [*record, "corpus"], "document_{}")
-        yield record | dict(zip(fields, metadata.values(), strict=True))
-
-
-def _metadata(corpus: StoredCorpus, documents: NDArray[np.intp]) -> Iterator[dict[str, str]]:
-    """Of each hit's document, given in rising order. Few documents' are held at a time."""
-    distinct, hits = np.unique(documents, return_counts=True)
-    for some in batches(len(distinct), _DOCUMENTS_AT_ONCE):
-        for metadata, count in zip(corpus.metadata(distinct[some]), hits[some], strict=True):
-            yield from repeat(metadata, count)
-
-
-def _spellings(corpus: StoredCorpus, tokens: NDArray[Any]) -> dict[int, str]:
-    known = tokens[tokens != NO_WORD].astype(np.intp)
-    return {NO_WORD: NO_WORD_SIGN} | dict(zip(known.tolist(), corpus.words(known), strict=True))
+        raise UnknownWordError(f"{word!r} is not in the corpus; check its spelling.")
+    return patterns

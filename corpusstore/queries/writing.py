@@ -1,7 +1,8 @@
 """Records as CSV, JSON or a workbook. Users' text stays text."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import batched
 from typing import Any, BinaryIO
 
 from corpusstore.display import inert
@@ -9,16 +10,18 @@ from corpusstore.queries.records import Numeral
 from corpusstore.queries.spool import Spool
 from corpusstore.tables.quoting import csv_field
 
+_LINES_AT_ONCE = 100
 
-def write(rows: Spool, format: str, source: str | None, file: BinaryIO) -> None:
-    if format == "xlsx":
-        from corpusstore.queries.workbook import write_workbook
 
-        write_workbook(_cells(rows), (len(rows) + 1, len(rows.columns)), source, file)
-    else:
-        file.writelines(
-            f"{line}\n".encode(errors="backslashreplace") for line in LINES[format](rows)
-        )
+def write_lines(lines: Iterable[str], file: BinaryIO) -> None:
+    for some in batched(lines, _LINES_AT_ONCE):
+        file.write("\n".join([*some, ""]).encode(errors="backslashreplace"))
+
+
+def write_workbook(rows: Spool, source: str | None, file: BinaryIO) -> None:
+    from corpusstore.queries import workbook
+
+    workbook.write_workbook(_cells(rows), (len(rows) + 1, len(rows.columns)), source, file)
 
 
 def _cells(rows: Spool) -> Iterator[list[Any]]:

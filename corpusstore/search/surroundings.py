@@ -33,11 +33,15 @@ def tokens_around(
 def quote(
     corpus: StoredCorpus, positions: Positions, lengths: ArrayLike = 1, width: ArrayLike = 8
 ) -> tuple[list[str], list[str], list[str]]:
-    """The text before, of and after each hit, with up to `width` tokens of its segment a side."""
+    """The text before, of and after each hit, with up to `width` tokens of its segment a side.
+
+    `width` may also have two rows, with each hit's own for the left and for the right.
+    """
     starts, stops = corpus.segment_bounds(positions)
-    ends, reach = positions + np.asarray(lengths), np.asarray(width)
+    ends = positions + np.asarray(lengths)
+    left, right = np.broadcast_to(width, (2, len(positions)))
     return corpus.quoter.around(
-        np.maximum(positions - reach, starts), positions, ends, np.minimum(ends + reach, stops)
+        np.maximum(positions - left, starts), positions, ends, np.minimum(ends + right, stops)
     )
 
 

@@ -30,6 +30,21 @@ def text_settings(options: Mapping[str, Any]) -> CountSettings:
     return CountSettings.among({name: typed[name] for name in typed if name in OF_TEXT})
 
 
+def seed_of_draw(options: Mapping[str, Any], is_random: bool) -> tuple[int | None, dict[str, Any]]:
+    """The seed by which hits are drawn, if they are, and the options that say how to read the text.
+
+    Those keep the seed only if one of them needs it.
+    """
+    if not is_random:
+        return None, dict(options)
+    is_shared = options.get("shuffle") or not_default(dict(options)).keys() & {
+        "sample",
+        "subsample",
+    }
+    kept = {name: value for name, value in options.items() if is_shared or name != "seed"}
+    return options.get("seed", 0), kept
+
+
 def says_how_to_split(options: Mapping[str, Any], splits: Sequence[str]) -> bool:
     """Whether a question settles its splits by itself. The split `all` is the undivided text."""
     return bool(options.keys() & {"splits", "split_by"}) or list(splits) == ["all"]

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 from corpusstore.storage.arrays import Array
 from corpusstore.storage.indexing import concatenated_ranges, union_of_ranges
 from corpusstore.text import spellings
-from corpusstore.text.spellings import SPACED, Restored
+from corpusstore.text.spellings import SPACED, Bytes, Restored
 
 # What stands for a position that holds no word.
 NO_WORD_SIGN = "…"
 # Restoring takes about a hundred bytes for each token of a page.
 _PAGES_AT_ONCE = 256
-Bytes, Positions = NDArray[np.uint8], NDArray[np.int64]
+Positions = NDArray[np.int64]
 
 
 class _Words:
@@ -43,11 +43,14 @@ class _Words:
             text, starts, lengths = self._text, self._starts[numbers], self._lengths[numbers]
         else:
             own, places = np.unique(numbers, return_inverse=True)
-            bounds = zip(self._starts[own].tolist(), self._lengths[own].tolist(), strict=True)
-            cased = [case(self._text[at : at + size].decode()) for at, size in bounds]
-            text, starts, lengths = _encoded(cased)
+            text, starts, lengths = _encoded(list(map(case, self.strings(own))))
             starts, lengths = starts[places], lengths[places]
         return np.frombuffer(text, np.uint8)[concatenated_ranges(starts, lengths)], lengths
+
+    def strings(self, numbers: NDArray[Any]) -> list[str]:
+        self._read(numbers)
+        bounds = zip(self._starts[numbers].tolist(), self._lengths[numbers].tolist(), strict=True)
+        return [self._text[start : start + length].decode() for start, length in bounds]
 
     def _read(self, numbers: NDArray[np.intp]) -> None:
         grid = self._words.grid
@@ -75,6 +78,10 @@ class Quoter:
 
     def __init__(self, tokens: Array, words: Array, pages: Array | None) -> None:
         self._tokens, self._words, self._pages = tokens, _Words(words), pages
+
+    def words(self, numbers: NDArray[np.uint32]) -> list[str]:
+        """For a caller that asks again and again, since the vocabulary is read only once."""
+        return self._words.strings(numbers)
 
     def passages(self, starts: Positions, stops: Positions) -> list[str]:
         """A newline stands where a segment ends."""

@@ -28,7 +28,8 @@ MARKS = AS_WORD + CAPITALISED + CAPITALS + SPACED + OPEN + CLOSE
 
 _CASES = {AS_WORD: None, CAPITALISED: str.capitalize, CAPITALS: str.upper}
 _NEWLINE, _SPACE = b"\n "
-Bytes, Offsets = NDArray[np.uint8], NDArray[np.intp]
+Bytes = NDArray[np.uint8]
+Offsets = NDArray[np.intp]
 # Given which of some tokens are meant, and what to do to their case, this returns their words in
 # UTF-8, end to end, and the length of each.
 Spell = Callable[[NDArray[np.bool_], Callable[[str], str] | None], tuple[Bytes, NDArray[Any]]]

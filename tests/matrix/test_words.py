@@ -174,7 +174,7 @@ def test_words_are_stemmed_as_the_counts_did_after_an_upgrade(store, monkeypatch
     for labels in counts.labels, Labels(published):
         assert labels.as_targets(["Walked", "runs", "secreted"]) == ["walk", "run", "secret"]
     assert "secreted" not in str([each[:].tolist() for each in published.variables.values()])
-    assert Finder(*as_counted(counts.result), counts.labels.form).knows("secrets")
+    assert Finder(*as_counted(counts.result), counts.labels.form).number("secrets") is not None
 
 
 @pytest.mark.parametrize("settings", [{}, {"splits": 3}, {"sample": 900}, {"delete": ["the"]}])

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.handles.results import Handle, Splits, Words, flatten, labels_of
 from corpusstore.queries import frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
-from corpusstore.queries.concordance import Concordance, Passages
+from corpusstore.queries.concordance import Concordance, Listing
+from corpusstore.queries.passages import Passages
 from corpusstore.queries.records import check_count
 from corpusstore.selection import descriptions
-from corpusstore.selection.text_settings import text_settings
-from corpusstore.settings import CountSettings, takes
+from corpusstore.selection.text_settings import seed_of_draw, text_settings
+from corpusstore.settings import CountSettings, given, takes
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.corpus import StoredCorpus
 
@@ -47,17 +49,24 @@ class Corpus(Handle):
         n: int | None = None,
         width: int = 8,
         *,
+        match_case: bool = False,
+        sort: str | Sequence[str] | None = None,
+        random: bool = False,
+        passage: int | None = None,
+        at: int | Sequence[int] | None = None,
         split: Splits = None,
         **settings: Any,
     ) -> Passages:
-        """The passages that hold a word, with their metadata: `n` of them, or all.
+        """The passages that hold a word or a pattern, with the options of `cs.concordance`.
 
         >>> corpus.concordance("freedom", where="party=Republican")
         """
-        wanted = text_settings(settings)
-        hits = Concordance([StoredCorpus(self.result)], wanted, word, None, labels_of(split))
+        seed, options = seed_of_draw(given(settings, CountSettings), random)
+        listing, wanted = Listing.of(n, width, sort, seed, passage, at), text_settings(options)
+        corpora = [StoredCorpus(self.result)]
+        hits = Concordance(corpora, wanted, word, None, labels_of(split), match_case)
         source = descriptions.source(self.name, self.result, wanted.record())
-        return Passages({self.name: hits}, n, width, source)
+        return Passages({self.name: hits}, listing, source)
 
     @Question
     @takes(CountSettings)

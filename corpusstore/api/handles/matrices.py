@@ -22,7 +22,8 @@ from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, widened
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations, frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
-from corpusstore.queries.concordance import Concordance, Passages
+from corpusstore.queries.concordance import Concordance, Listing
+from corpusstore.queries.passages import Passages
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
 from corpusstore.storage.kinds import CountsResult
@@ -86,10 +87,21 @@ class Matrix(Labelled):
         split: Splits = None,
         n: int | None = None,
         width: int = 8,
+        *,
+        match_case: bool = False,
+        sort: str | Sequence[str] | None = None,
+        random: bool = False,
+        seed: int = 0,
+        passage: int | None = None,
+        at: int | Sequence[int] | None = None,
     ) -> Passages:
-        """The passages behind a word's row, or behind its cell with `near`: `n` of them, or all."""
-        hits = Concordance.of_counts(self.labels, word, near, labels_of(split))
-        return Passages({self.name: hits}, n, width, self.source)
+        """The passages behind a word's row, or behind its cell with `near`: `n` of them, or all.
+
+        The other options are those of `cs.concordance`.
+        """
+        listing = Listing.of(n, width, sort, seed if random else None, passage, at)
+        hits = Concordance.of_counts(self.labels, word, near, labels_of(split), match_case)
+        return Passages({self.name: hits}, listing, self.source)
 
     def to_pandas(self, split: SplitLabel = None) -> pd.DataFrame:
         """The stored cells in memory, as the columns split, target, context and value."""

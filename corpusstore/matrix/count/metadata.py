@@ -128,6 +128,19 @@ def cluster_documents(corpora: Sequence[StoredCorpus], fields: str) -> Codes:
     return np.unique(clusters, return_inverse=True)[1].astype(np.int32)
 
 
+def rank_documents(corpus: StoredCorpus, field: str) -> Codes:
+    """Numbers that sort the documents by a field: numbers and dates first, and gaps last."""
+    column = _columns([corpus], [field])[field]
+
+    def key(value: str) -> tuple[Any, ...]:
+        point = column.scale.find(value)
+        return (0, point) if point else (1, _natural(value)) if value else (2,)
+
+    keys = list(map(key, column.values))
+    rank_of = {each: rank for rank, each in enumerate(sorted(set(keys)))}
+    return np.array([rank_of[each] for each in keys], np.int32)[column.codes]
+
+
 def _too_many(split_by: str) -> SettingError:
     return SettingError(
         f"--split-by {split_by} gives over {MAX_SPLITS:,} splits; use bins, as "
