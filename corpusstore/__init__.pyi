@@ -20,6 +20,7 @@ from .api.handles import Factors as Factors
 from .api.handles import Vectors as Vectors
 from .api.handles import Weights as Weights
 from .api.ingesting import ingest as ingest
+from .api.keywords import keywords as keywords
 from .api.maintenance.removing import clean as clean
 from .api.maintenance.removing import remove as remove
 from .api.maintenance.sharing import copy as copy

@@ -12,12 +12,14 @@ from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.queries import frequencies
 from corpusstore.queries.answers import Answer, Question
-from corpusstore.queries.records import Records
+from corpusstore.queries.frequencies import Found, Sought
+from corpusstore.queries.plotting import Plot, check_plot
+from corpusstore.queries.text_frequencies import in_text
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, subjects
 from corpusstore.selection.suggestions import AmbiguityError, several_corpora
 from corpusstore.selection.text_settings import OF_TEXT, says_how_to_split, with_splits
-from corpusstore.settings import NONE, CountSettings, given, takes
+from corpusstore.settings import NONE, CountSettings, Resources, Size, given, takes
 from corpusstore.storage.manifests import find_all
 from corpusstore.text.corpus import StoredCorpus
 
@@ -27,22 +29,39 @@ _log = logging.getLogger("corpusstore")
 
 
 @Question
-@takes(CountSettings)
+@takes(CountSettings, Resources)
 def frequency(
     store: StoreLike | None,
     *words: Words,
     corpus: Names = None,
     split: Splits = None,
+    n: Size | None = None,
+    ngrams: int = 1,
+    match_case: bool = False,
     strict: bool = True,
+    plot: Plot = None,
+    replace: bool = False,
     **settings: Any,
 ) -> Answer:
-    """How often each word occurs in some corpora, or in every one that can answer.
+    """How often each word or pattern occurs in some corpora, or in every one that can answer.
 
+    Without words, it lists the `n` commonest (20, or "all"), or with `ngrams` those of so many
+    words. With both words and `n`, it lists the words that those patterns match.
     The text is read as `settings` say, in the splits of its last build unless others are given.
-    Unless `strict`, what is not one token gets an empty row instead of an error.
+    Unless `strict`, what cannot be sought gets an empty row instead of an error.
 
-    >>> frequency("work.zarr", "freedom", split_by="party")
+    >>> frequency("work.zarr", "civil war", "free*", split_by="year:20", plot="war.svg")
+    >>> frequency("work.zarr", n=100, ngrams=2)
     """
+    check_plot(plot, replace)
+    sought = Sought(
+        flatten(words) if words else None,
+        n,
+        ngrams,
+        match_case,
+        strict,
+        Resources(**given(settings, Resources)),
+    )
     store, splits, options = open_store(store), labels_of(split), given(settings, CountSettings)
     every = subjects(store.location, corpus)
     if corpus is None:
@@ -53,7 +72,7 @@ def frequency(
     answers, refusals = {}, {}
     for subject in built or every:
         try:
-            answers[subject] = _in_corpus(store, subject, flatten(words), splits, options, strict)
+            answers[subject] = _in_corpus(store, subject, sought, splits, options)
         except (SelectionError, SettingError) as error:
             if corpus is not None or isinstance(error, AmbiguityError):
                 raise
@@ -69,12 +88,12 @@ def frequency(
         for name, refusal in refusals.items():
             _log.warning("%s is left out. %s", name, refusal)
     labelled = by_name({subject.address: subject for subject in answers})
-    records = [
-        record | {"corpus": label}
-        for label, subject in labelled.items()
-        for record in answers[subject][0]
-    ]
-    return Answer(records, "; ".join(source for _, source in answers.values()))
+    found = [_under_label(answers[subject], label) for label, subject in labelled.items()]
+    return frequencies.as_answer(found, plot, replace)
+
+
+def _under_label(found: Found, label: str) -> Found:
+    return found._replace(records=(record | {"corpus": label} for record in found.records))
 
 
 def _has_own_frequencies(store: Store, subject: Subject) -> bool:
@@ -95,21 +114,21 @@ def _has_own_frequencies(store: Store, subject: Subject) -> bool:
 def _in_corpus(
     store: Store,
     subject: Subject,
-    words: Sequence[str],
+    sought: Sought,
     splits: Sequence[str],
     options: Mapping[str, Any],
-    strict: bool,
-) -> tuple[Records, str]:
+) -> Found:
     if subject.text and not subject.chosen:
         wanted = with_splits(subject, options, splits)
         needs_counts = not_default(wanted).keys() & OF_TEXT - {"stem", "lemmatise"}
         # N-grams have a vocabulary, but no running text from which a part could be read.
         if not (StoredCorpus(subject.text).is_ngrams and needs_counts):
-            return frequencies.in_text(subject.name, subject.text, words, splits, wanted, strict)
+            return in_text(subject.name, subject.text, sought, splits, wanted)
         options = dict.fromkeys(_CHANGING, NONE) | wanted
     found = _stored(store, subject, splits, options)
     parts = found.parts(splits or None)
-    return frequencies.in_splits(found.name, found.labels, parts, words, strict), found.source
+    records = frequencies.in_counts(found.name, found.labels, parts, sought)
+    return Found(records, found.source, found.settings.get("split_by", NONE))
 
 
 def _stored(

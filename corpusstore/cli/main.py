@@ -24,6 +24,7 @@ _COMMAND_MODULES = {
     "stages": "build ingest count svd",
     "queries": "neighbours similarity contexts frequency stability spectrum",
     "concordance": "concordance",
+    "keywords": "keywords",
     "compare": "compare",
     "evaluate": "evaluate",
     "pipelines": "run",

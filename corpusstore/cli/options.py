@@ -52,6 +52,12 @@ splits_option = click.option(
     help="Only this split; repeat it for several. Default: every split.",
     shell_complete=complete_split,
 )
+limit_option = click.option(
+    "-n",
+    metavar="N|all",
+    callback=lambda _context, _option, n: n and (int(n) if n.isdecimal() else n.lower()),
+    help="How many to show. Default: 20.",
+)
 cluster_option = click.option(
     "--cluster",
     metavar="FIELD",

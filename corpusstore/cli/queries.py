@@ -1,7 +1,7 @@
 """Commands that ask about words. None of them starts a count or an SVD."""
 
 from collections.abc import Callable, Sequence
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 import click
@@ -15,6 +15,7 @@ from corpusstore.cli.options import (
     Call,
     command,
     corpora_option,
+    limit_option,
     option,
     splits_option,
 )
@@ -37,7 +38,9 @@ _rows = click.option(
 )
 
 
-def _typed_or_listed_words(function: Callable[..., None]) -> Callable[..., None]:
+def _typed_or_listed_words(
+    function: Callable[..., None], is_optional: bool = False
+) -> Callable[..., None]:
     """Gives a command `words` and `strict`, since a word in a file may go without an answer."""
 
     @click.argument("words", metavar="[WORD]...", nargs=-1)
@@ -57,7 +60,7 @@ def _typed_or_listed_words(function: Callable[..., None]) -> Callable[..., None]
     ) -> None:
         if listed is not None:
             words += tuple(cs.read_stimuli(listed, 1, columns, encoding).words[0])
-        elif not words:
+        elif not (words or is_optional):
             raise click.UsageError("Give a WORD, or --words FILE.")
         else:
             _refuse("typed words", columns=columns, encoding=encoding)
@@ -215,16 +218,23 @@ def contexts(
 
 
 @command(selecting=("count",))
-@_typed_or_listed_words
+@partial(_typed_or_listed_words, is_optional=True)
+@limit_option
+@click.option("--ngrams", default=1, metavar="N", help="List sequences of so many words.")
+@click.option("--match-case", is_flag=True, help="Count only what is written in the same case.")
+@_plot
+@_replace
 @corpora_option
 @splits_option
 def frequency(call: Call, words: Sequence[str], corpora: Sequence[str], **options: Any) -> None:
-    """Show how often words occur in each corpus and split.
+    """Show how often words or patterns occur in each corpus and split, or list the commonest.
 
+    A pattern is a quoted phrase, in whose words * stands for any letters, ? for one, and a|b for
+    either. With -n, the words that match are listed one by one.
     The text is read as the options say, in the splits of its last build unless others are given.
     """
-    options |= call.only("count")
-    call.show(cs.frequency.stream(call.store, words, corpus=corpora or None, **options))
+    options |= call.settings
+    call.show(cs.frequency.stream(call.store, *words, corpus=corpora or None, **options))
 
 
 @command(selecting=FACTOR_GROUPS)

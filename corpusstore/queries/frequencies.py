@@ -1,27 +1,83 @@
-"""How often words occur, in all and per million tokens."""
+"""Questions about frequencies, and their answers from stored counts."""
 
 import math
-from collections.abc import Mapping, Sequence
-from itertools import repeat
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from corpusstore.errors import SelectionError, SettingError, UnknownWordError
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
-from corpusstore.queries.records import Records, frequencies_at, optional_frequencies
-from corpusstore.queries.tokens import as_tokens, why_not_zero
+from corpusstore.queries.answers import Answer
+from corpusstore.queries.plotting import Plot
+from corpusstore.queries.records import (
+    Record,
+    Records,
+    check_count,
+    frequencies_at,
+    list_limit,
+    optional_frequencies,
+)
+from corpusstore.queries.tokens import as_tokens
 from corpusstore.queries.words import check_words, note_absent
-from corpusstore.selection import descriptions
-from corpusstore.selection.splits import places_of_splits
-from corpusstore.selection.text_settings import text_settings
-from corpusstore.settings import CountSettings
-from corpusstore.storage.kinds import CorpusResult
-from corpusstore.text.corpus import StoredCorpus
-from corpusstore.text.forms import forms
+from corpusstore.settings import NONE, Resources, Size
 from corpusstore.vectors.space import Space
+
+
+@dataclass(frozen=True)
+class Sought:
+    """What a question about frequencies asks for: some patterns, or with `n` a list.
+
+    The list is of the commonest n-grams of `ngrams` words, or of the words that the patterns match.
+    """
+
+    words: Sequence[str] | None
+    n: Size | None = None
+    ngrams: int = 1
+    match_case: bool = False
+    strict: bool = True
+    resources: Resources = field(default_factory=Resources)
+
+    def __post_init__(self) -> None:
+        if self.words is not None:
+            check_words(self.words)
+        list_limit(self.n)
+        check_count(self.ngrams, "--ngrams")
+        if self.ngrams > 1 and self.words:
+            raise SettingError("--ngrams lists all n-grams; leave it out, and quote each phrase.")
+        if self.match_case and self.is_list:
+            raise SettingError("A list holds words as the corpus does; leave out --match-case.")
+
+    @property
+    def is_list(self) -> bool:
+        return self.words is None or self.n is not None
+
+    @property
+    def limit(self) -> int | None:
+        return list_limit(self.n)
+
+
+class Found(NamedTuple):
+    """The rows that one corpus gives, their source, and the fields that make their splits."""
+
+    records: Iterable[Record]
+    source: str
+    split_by: str = NONE
+
+
+def as_answer(found: Sequence[Found], plot: Plot, replace: bool) -> Answer:
+    records: Iterable[Record] = chain.from_iterable(each.records for each in found)
+    source = "; ".join(each.source for each in found)
+    if plot is not None:
+        from corpusstore.queries.frequency_figures import plot_frequencies
+
+        fields = {each.split_by for each in found}
+        records, split_by = list(records), fields.pop() if len(fields) == 1 else NONE
+        plot_frequencies(records, source, split_by, plot, replace)
+    return Answer(records, source)
 
 
 def in_splits(
@@ -33,74 +89,51 @@ def in_splits(
 ) -> Records:
     """A word that the counts do not hold has no frequency, which is not to say that it is 0."""
     check_words(words)
-    if splits[0].frequencies.max() < 0:
-        raise SelectionError(f"{name} was imported without frequencies; ask a counted corpus.")
-    tokens = as_tokens(labels.normaliser, words, strict)
-    targets = labels.find(token or "" for token in tokens)
-    records = []
-    for split in splits:
-        found = optional_frequencies(frequencies_at(split.frequencies, targets))
-        size = split.tokens if isinstance(split, SplitMatrix) else None
-        records += _records(name, split.label, words, found, size)
-    absent = [words[i] for i in np.flatnonzero(targets < 0).tolist() if tokens[i]]
+    _require_frequencies(name, splits)
+    targets = labels.find(words)
+    unknown = np.flatnonzero(targets < 0)
+    tokens = as_tokens(labels.normaliser, [words[i] for i in unknown.tolist()], strict)
+    targets[unknown] = labels.find(token or "" for token in tokens)
+    records = [record for split in splits for record in _of_targets(name, split, words, targets)]
+    absent = [words[i] for i in compress(unknown.tolist(), tokens) if targets[i] < 0]
     note_absent(absent, f"frequency in {name}, whose counts leave out rare words,")
     return records
 
 
-def in_text(
-    name: str,
-    text: CorpusResult,
-    words: Sequence[str],
-    splits: Sequence[str],
-    options: Mapping[str, Any],
-    strict: bool = True,
-) -> tuple[Records, str]:
-    """The frequencies in a corpus, read as `options` say, and their source. No word is too rare."""
-    check_words(words)
-    corpus, settings = StoredCorpus(text), text_settings(options)
-    form = forms(settings.record(), corpus.normaliser) or list
-    sought = [token and form([token])[0] for token in as_tokens(corpus.normaliser, words, strict)]
-    places = {token: i for i, token in enumerate(dict.fromkeys(filter(None, sought)))}
-    columns = np.concatenate(
-        [
-            np.fromiter(map(places.get, form(block.tolist()), repeat(-1)), np.int32)
-            for block in corpus.vocabulary("word")
-        ]
-    )
-    in_vocabulary, doubtful = set(columns[columns >= 0].tolist()), []
-    for i, token in enumerate(sought):
-        is_absent = token and places[token] not in in_vocabulary
-        if is_absent and (doubt := why_not_zero(words[i], text.settings)):
-            if strict:
-                raise UnknownWordError(doubt)
-            sought[i] = None
-            doubtful.append(words[i])
-    note_absent(doubtful, "frequency")
-    labels, sizes, table = _tallies(corpus, settings, columns, len(places))
+def in_counts(
+    name: str, labels: Labels, splits: Sequence[SplitMatrix | Space], sought: Sought
+) -> Records:
+    """Stored counts stand in for a text that is absent, and know only single words."""
+    if sought.ngrams > 1 or sought.match_case or (sought.words and sought.is_list):
+        raise SelectionError(
+            f"This store has only the counts of {name}, and so only its single words; "
+            "ask for some of those, or for their list."
+        )
+    if sought.words:
+        return in_splits(name, labels, splits, sought.words, sought.strict)
+    _require_frequencies(name, splits)
     records = []
-    for row in places_of_splits(labels, splits):
-        found = [int(table[row, places[token]]) if token else None for token in sought]
-        records += _records(name, labels[row], words, found, int(sizes[row]))
-    return records, descriptions.source(name, text, settings.record())
+    for split in splits:
+        best = np.argsort(-split.frequencies, kind="stable")[: sought.limit]
+        best = best[split.frequencies[best] > 0]
+        records += _of_targets(name, split, labels.targets[best].tolist(), best)
+    return records
 
 
-def _tallies(
-    corpus: StoredCorpus, settings: CountSettings, columns: NDArray[Any], width: int
-) -> tuple[list[str], NDArray[np.int64], NDArray[np.int64]]:
-    """The labels of the splits, their tokens, and a row of frequencies for each."""
-    if settings == CountSettings(stem=settings.stem, lemmatise=settings.lemmatise):
-        frequencies = np.concatenate(list(corpus.vocabulary("frequency")))
-        table = np.zeros((1, width), np.int64)
-        np.add.at(table[0], columns[columns >= 0], frequencies[columns >= 0])
-        return ["all"], np.array([corpus.size]), table
-    if corpus.is_ngrams:
-        raise SettingError("N-grams hold no running text; count them so, and ask those counts.")
-    from corpusstore.matrix.count.tallies import tally
-
-    return tally(corpus, settings, columns, width)
+def _require_frequencies(name: str, splits: Sequence[SplitMatrix | Space]) -> None:
+    if splits[0].frequencies.max() < 0:
+        raise SelectionError(f"{name} was imported without frequencies; ask a counted corpus.")
 
 
-def _records(
+def _of_targets(
+    name: str, split: SplitMatrix | Space, words: Sequence[str], targets: Any
+) -> Records:
+    found = optional_frequencies(frequencies_at(split.frequencies, targets))
+    size = split.tokens if isinstance(split, SplitMatrix) else None
+    return plain_records(name, split.label, words, found, size)
+
+
+def plain_records(
     name: str, split: str, words: Sequence[str], found: Sequence[int | None], tokens: int | None
 ) -> Records:
     return [

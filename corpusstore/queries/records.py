@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from corpusstore.errors import SettingError
+from corpusstore.settings import Size
 
 Record = dict[str, Any]
 Records = list[Record]
@@ -19,6 +20,14 @@ class Numeral(str):
 def check_count(n: int, option: str = "-n") -> None:
     if not isinstance(n, int | np.integer) or n < 1:
         raise SettingError(f"{option} must be a whole number of at least 1, not {n!r}.")
+
+
+def list_limit(n: Size | None) -> int | None:
+    """The most rows of a list, which are 20 unless `n` is given, and None for "all"."""
+    if n == "all":
+        return None
+    check_count(n := 20 if n is None else n)
+    return n
 
 
 def first_few(texts: Sequence[str], limit: int) -> str:

@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 MAX_NAMED_SPLITS = 400
 # With more points than this along an axis, they are drawn smaller.
 _MANY_POINTS = 60
-# The share of the least gap between splits over which several series are set side by side.
-_SPREAD_ON_AXIS, _SPREAD_IN_ROW = 0.2, 0.6
+# Several series are set side by side, within these shares, so that their intervals can be seen.
+_SHARE_OF_GAP, _SHARE_OF_AXIS, _SHARE_OF_ROW = 0.25, 0.02, 0.6
+_MOST_NAMED_BINS = 16
 _BIN = re.compile(r"(-?\d+(?:\.\d+)?)(?:-| to )(-?\d+(?:\.\d+)?)")
 Values = NDArray[np.float64]
 
@@ -78,10 +79,10 @@ def plot_over_splits(
         shown = np.argsort(places, kind="stable")[: np.count_nonzero(np.isfinite(places))]
         places, height = places[shown], 4.0
         gaps = np.diff(np.unique(places))
-        spread = _SPREAD_ON_AXIS * (gaps.min() if len(gaps) else 1)
+        spread = min(_SHARE_OF_GAP * gaps.min(), _SHARE_OF_AXIS * gaps.sum()) if len(gaps) else 0.1
     else:
         shown = shown[np.argsort(np.nan_to_num(table[0, shown], nan=-np.inf), kind="stable")]
-        places, spread = np.arange(len(shown), dtype=float), -_SPREAD_IN_ROW
+        places, spread = np.arange(len(shown), dtype=float), -_SHARE_OF_ROW
         height = 1.6 + (0.11 + 0.06 * len(series)) * len(shown)
     field = figure_text(", ".join(each.field for each in groupings(split_by)) or "Split")
     with styled(7, height + 0.2 * len(series)) as figure:
@@ -91,7 +92,7 @@ def plot_over_splits(
             shift = spread * (i - (len(series) - 1) / 2) / len(series)
             lacks_interval |= _draw(axes, each, i, shown, places + shift, has_axis)
         if has_axis:
-            _number_axis(axes, places, are_dates)
+            _number_axis(axes, places, [splits[i] for i in shown.tolist()], are_dates)
             axes.set(xlabel=field, ylabel=quantity, ylim=(0, None) if from_zero else None)
         else:
             endings = [f"  {each}" for each in details] or [""] * len(splits)
@@ -118,6 +119,7 @@ def _draw(
         "color": PALETTE[number],
         "marker": MARKERS[number],
         "markersize": 2.5 if is_crowded else 4.5,
+        "clip_on": False,  # A point at 0 lies on the edge.
         "linewidth": 0.6 if is_crowded else 1.3,
     }
     # A label that starts with an underscore would be left out of the legend.
@@ -135,7 +137,8 @@ def _draw(
     bars = axes.vlines if has_axis else axes.hlines
     bars(places, low, high, color=PALETTE[number], linewidth=style["linewidth"], alpha=0.55)
     is_bare = np.isfinite(values) & np.isnan(low)
-    axes.plot(*points[:, is_bare], linestyle="", markerfacecolor="white", **style)
+    if is_bare.any():
+        axes.plot(*points[:, is_bare], linestyle="", markerfacecolor="white", **style)
     return bool(is_bare.any())
 
 
@@ -169,14 +172,18 @@ def _places_on_axis(splits: Sequence[str]) -> tuple[Values, bool]:
     return places, True
 
 
-def _number_axis(axes: Any, places: Values, are_dates: bool) -> None:
-    """Years get neither fractions nor an offset."""
+def _number_axis(axes: Any, places: Values, labels: Sequence[str], are_dates: bool) -> None:
+    """A few bins are named, lest their middles be read as dates. Years get no fractions."""
     if are_dates:
         from matplotlib import dates
 
         ticks: Any = dates
         axes.xaxis.set_major_locator(locator := ticks.AutoDateLocator(minticks=3))
         axes.xaxis.set_major_formatter(ticks.ConciseDateFormatter(locator))
+    elif len(labels) <= _MOST_NAMED_BINS and all(map(_BIN.fullmatch, labels)):
+        is_tight = np.ptp(places) > 6 * np.diff(places).min(initial=np.inf)
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if is_tight else {}
+        axes.set_xticks(places, labels, **slant)
     else:
         axes.locator_params(axis="x", integer=bool(np.ptp(places) >= 1), steps=[1, 2, 5, 10])
         axes.ticklabel_format(axis="x", style="plain", useOffset=False)

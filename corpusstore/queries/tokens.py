@@ -1,4 +1,4 @@
-"""The token that a user's word stands for in a text. A search finds one token at a time."""
+"""The token that a user's word stands for in stored counts, which know no patterns."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -57,7 +57,7 @@ def why_not_zero(word: str, reading: Mapping[str, Any]) -> str | None:
 
 
 def _is_pattern(word: str) -> str:
-    return f"{word!r} is a pattern, and only words are found; spell each out."
+    return f"{word!r} is a pattern, and counts hold only single words; spell each out."
 
 
 def _token(normaliser: Normaliser, word: str) -> str:
@@ -72,7 +72,7 @@ def _token(normaliser: Normaliser, word: str) -> str:
         raise UnknownWordError(_is_pattern(word))
     if len(tokens) > 1:
         raise UnknownWordError(
-            f"{word!r} is {len(tokens)} tokens in this corpus, and phrases cannot be searched; "
+            f"{word!r} is {len(tokens)} tokens in this corpus, and counts hold only single words; "
             "ask about one word at a time."
         )
     if not tokens or tokens[0] == REJECTED:

@@ -30,6 +30,15 @@ def _parse_ratios(value: Any) -> list[float] | None:
     return sorted(set(parsed)) if 0 < len(parsed) <= 20 and None not in parsed else None
 
 
+def _parse_patterns(value: Any) -> list[str] | None:
+    patterns = value if isinstance(value, list) else [value]
+    return list(dict.fromkeys(patterns)) if {*map(type, patterns)} == {str} else None
+
+
+_PATTERNS = Kind("X", "a list of words or patterns, with numbers in quotes", _parse_patterns)
+_LABEL = Kind("X", "a split's label", lambda it: str(it) if isinstance(it, str | int) else None)
+
+
 def _needs_nothing(*_: Any) -> None:
     pass
 
@@ -227,6 +236,23 @@ ANALYSES = {
         "counts",
         "Occurrences of a task's words in a million tokens: their mean and median.",
         ("per_million", "median", "coverage"),
+    ),
+    "frequency": Analysis(
+        corpora.frequency,
+        "counts",
+        "Occurrences in a million tokens. `low` and `high` bound a 95% interval over documents.",
+        ("per_million", "frequency", "documents", "dispersion"),
+        keys=("word", "split"),
+        options={"words": _PATTERNS, "n": whole(1), "ngrams": whole(1)},
+    ),
+    "keywords": Analysis(
+        corpora.keywords,
+        "counts",
+        "The words that each split uses most beyond the rest of its corpus, or beyond `against`.",
+        ("keyness", "log_ratio", "log_likelihood", "simple_maths"),
+        keys=("split", "place"),
+        options={"n": whole(1, 1000), "against": _LABEL},
+        spread=("split", "word"),
     ),
     "noise": Analysis(
         noise.noise,

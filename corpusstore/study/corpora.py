@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from corpusstore.api.handles import Counts
+from corpusstore.api.handles import Corpus, Counts
+from corpusstore.api.keywords import keywords as keywords_in
+from corpusstore.api.store import Store
 from corpusstore.errors import SettingError
 from corpusstore.matrix.lists import with_lists
+from corpusstore.matrix.origins import as_counted
+from corpusstore.selection.text_settings import OF_TEXT
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.tasks.task import Task
 
 
@@ -51,3 +57,44 @@ def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task]) -> pd.DataFr
             )
     columns = ["corpus", "task", "per_million", "median", "coverage"]
     return pd.DataFrame(records, columns=columns).set_index(columns[:2])
+
+
+def frequency(counts: Sequence[Counts], words: Sequence[str] = (), **options: Any) -> pd.DataFrame:
+    """The frequencies of some patterns, or the word list, in each text as its counts read it.
+
+    >>> frequency([count(speeches, split_by="year:20")], ["civil war", "free*"])
+    """
+    tables = []
+    for each in counts:
+        text, reading = _text_of(each)
+        tables.append(Corpus(each.name, text).frequency(*words, **options, **reading))
+    return pd.concat(tables).set_index(["corpus", "word", "split"]).astype(float)
+
+
+def keywords(counts: Sequence[Counts], **options: Any) -> pd.DataFrame:
+    """The keywords of each split, in each text as its counts read it.
+
+    >>> keywords([count(books, split_by="author")], n=10)
+    """
+    tables = []
+    for each in counts:
+        text, reading = _text_of(each)
+        least = each.settings["min_count"]
+        table = keywords_in(
+            Store(text.location), corpus=text.key, min_count=least, **options, **reading
+        )
+        if len(table):
+            tables.append(
+                table.assign(corpus=each.name, place=table.groupby("split").cumcount() + 1)
+            )
+    if not tables:
+        raise SettingError("No word is frequent enough to be a keyword.")
+    return pd.concat(tables).set_index(["corpus", "split", "place"])
+
+
+def _text_of(counts: Counts) -> tuple[CorpusResult, dict[str, Any]]:
+    """Their corpus, and the settings that decide its tokens and splits."""
+    (corpus, *others), settings = as_counted(counts.result)
+    if others:
+        raise SettingError(f"{counts.name} is a hybrid, which has no text of its own to search.")
+    return corpus.result, {name: getattr(settings, name) for name in OF_TEXT}

@@ -49,7 +49,7 @@ _LABELS = {
 }
 _CAPTIONS = {
     "error": "Bars are standard errors.",
-    "interval": "Bands or bars are 95% intervals over the items of a task.",
+    "interval": "Bands or bars are 95% intervals over the items of a task, or over documents.",
     "": "",
 }
 Key = tuple[Any, ...]
@@ -168,7 +168,7 @@ class _Chart:
 
     @property
     def bars(self) -> str:
-        if self.y not in ("score", "tuned_on_test", "mean_rank", "difference"):
+        if self.y not in ("score", "tuned_on_test", "mean_rank", "difference", "per_million"):
             return ""
         return "error" if "error" in self.frame else "interval" if "low" in self.frame else ""
 

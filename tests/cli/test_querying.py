@@ -35,7 +35,7 @@ def test_commands_give_what_python_gives(two, ask):
         "similarity --words words.txt": two.similarity_of_words(["a1", "b2", "c3"]),
         "stability a1": two.stability("a1"),
         "spectrum --split 1": two.factors.singular_values(1),
-        "frequency a1 --corpus one": two.weights.frequency("a1"),
+        "frequency a1 --corpus one": cs.frequency(two.result.location.address, "a1", corpus="one"),
         "contexts a1 --corpus one --every-measure": two.weights.contexts("a1", every_measure=True),
     }.items():
         assert ask(command) == expected.to_dict("records"), command

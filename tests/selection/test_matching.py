@@ -65,7 +65,7 @@ def test_frequency_reads_the_text_as_its_options_say_with_no_count(corpus, ask):
 def test_the_text_has_the_frequencies_of_its_counts(corpus, settings):
     counts = cs.count(corpus, min_count=1, **settings)
     read, counted = corpus.frequency("a1", "of", **settings), counts.frequency("a1", "of")
-    assert read.to_dict("records") == counted.to_dict("records")
+    assert read[counted.columns].to_dict("records") == counted.to_dict("records")
     assert read.frequency[read.word == "of"].min() > 0
 
 
@@ -176,7 +176,8 @@ def test_annotated_and_pretokenised_text_has_no_false_zero(store, run, ask):
     assert ask("frequency what? --corpus split")[0]["frequency"] == 1
     for command in "frequency", "concordance":
         assert "has no tag" in run(f"{command} dog --corpus lemma-pos", 2).err
-        assert "is a pattern" in run(f"{command} 'free*' --corpus split", 2).err
+    assert "is a pattern" in run("concordance 'free*' --corpus split", 2).err
+    assert ask("frequency 'free*' --corpus split")[0]["frequency"] == 2
 
 
 def test_a_damaged_record_of_a_build_is_reported_and_mended_by_building(built, store):
@@ -193,7 +194,9 @@ def test_a_key_selects_a_superseded_result(built, store, ask):
     before = list(map(ask, questions))
     cs.build(store, topical_text(seed=1), name="a", replace=True, rank=3)
     assert all(ask(question) != answer for question, answer in zip(questions, before, strict=True))
-    assert [ask(f"{question} --corpus {built.key}") for question in questions] == before
+    *answers, (counted,) = (ask(f"{question} --corpus {built.key}") for question in questions)
+    assert answers == before[:-1]
+    assert counted.items() < before[-1][0].items()  # Stored counts know no documents.
     assert [each["key"] for each in ask(f"info {built.key}")] == [built.key]
     with pytest.raises(SelectionError, match="made with other settings"):
         store.find_vectors(built.key, rank=3)
@@ -255,13 +258,15 @@ def test_a_word_is_sought_as_the_tokeniser_leaves_it(store, run, ask):
     cs.count(cs.ingest(store, ["Mr. Hay of the United States is well-known, Mr. X."]), min_count=1)
     assert ask("frequency Mr.")[0]["frequency"] == len(ask("concordance Mr.")) == 2
     assert store.find_counts().frequency("Mr.").frequency.tolist() == [2]
+    for query in "'united states'", "well-known", "'state*'":
+        assert ask(f"frequency {query}")[0]["frequency"] == 1
+    for query in "united states", "well-known", "state*":
+        with pytest.raises(cs.errors.UnknownWordError, match="counts hold only single words"):
+            store.find_counts().frequency(query)
     for command in "frequency", "concordance":
-        for query in "'united states'", "well-known":
-            assert "phrases cannot be searched" in run(f"{command} {query}", 2).err
-        assert "is a pattern" in run(f"{command} 'state*'", 2).err
         assert "is not a word" in run(f"{command} ,", 2).err
-    Path("list.txt").write_text("hay\nunited states\nzebra\n")
-    assert [each["frequency"] for each in ask("frequency --words list.txt")] == [1, None, 0]
+    Path("list.txt").write_text("hay\nunited states\nzebra\n&\n")
+    assert [each["frequency"] for each in ask("frequency --words list.txt")] == [1, 1, 0, None]
 
 
 def test_what_a_tokeniser_rejects_or_never_joined_has_no_false_zero(store):
@@ -269,8 +274,7 @@ def test_what_a_tokeniser_rejects_or_never_joined_has_no_false_zero(store):
     listed = cs.ingest(store, [["new york", "ice", "cream"]], name="listed")
     assert letters.frequency("1984", "well-known", strict=False).frequency.isna().tolist() == [1, 0]
     assert listed.frequency("new york").frequency.tolist() == [1]
-    with pytest.raises(cs.errors.UnknownWordError, match="phrases cannot be searched"):
-        listed.frequency("ice cream")
+    assert listed.frequency("ice cream").frequency.tolist() == [1]
 
 
 def test_every_answer_names_its_source(store, run):

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.handles.results import Handle, Splits, Words, flatten, labels_of
-from corpusstore.queries import frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
 from corpusstore.queries.concordance import Concordance, Listing
+from corpusstore.queries.frequencies import Sought, as_answer
 from corpusstore.queries.passages import Passages
+from corpusstore.queries.plotting import Plot, check_plot
 from corpusstore.queries.records import check_count
 from corpusstore.selection import descriptions
 from corpusstore.selection.text_settings import seed_of_draw, text_settings
-from corpusstore.settings import CountSettings, given, takes
+from corpusstore.settings import CountSettings, Resources, Size, given, takes
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.corpus import StoredCorpus
 
@@ -69,15 +70,33 @@ class Corpus(Handle):
         return Passages({self.name: hits}, listing, source)
 
     @Question
-    @takes(CountSettings)
+    @takes(CountSettings, Resources)
     def frequency(
-        self, *words: Words, split: Splits = None, strict: bool = True, **settings: Any
+        self,
+        *words: Words,
+        split: Splits = None,
+        n: Size | None = None,
+        ngrams: int = 1,
+        match_case: bool = False,
+        strict: bool = True,
+        plot: Plot = None,
+        replace: bool = False,
+        **settings: Any,
     ) -> Answer:
-        """How often each word occurs, in all and per million tokens.
-
-        Unless `strict`, what is not one token gets an empty row instead of an error.
+        """How often each word or pattern occurs, or the commonest words, as `cs.frequency` says.
 
         >>> corpus.frequency("freedom", split_by="year:20")
         """
-        asked = flatten(words), labels_of(split), settings, strict
-        return Answer(*frequencies.in_text(self.name, self.result, *asked))
+        from corpusstore.queries.text_frequencies import in_text
+
+        check_plot(plot, replace)
+        sought = Sought(
+            flatten(words) if words else None,
+            n,
+            ngrams,
+            match_case,
+            strict,
+            Resources(**given(settings, Resources)),
+        )
+        found = in_text(self.name, self.result, sought, labels_of(split), settings)
+        return as_answer([found], plot, replace)

@@ -44,10 +44,10 @@ CASES = [
         Cure("concordance the {0} dog", right=["dog ran"] * 5),
     ),
     Case(
-        "ingest pets.txt && frequency",
+        f"{IMPORT} && neighbours -n 1",
         "Give a WORD, or «--words» FILE. See: …",
-        Cure("!! cat", frequency=[6]),
-        Cure("!! {0} the.txt", frequency=[11]),
+        Cure("!! cat", neighbour=["dog"]),
+        Cure("!! {0} cat.txt", neighbour=["dog"]),
     ),
     Case(
         f"{IMPORT} && similarity cat",
