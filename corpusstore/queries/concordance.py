@@ -13,6 +13,7 @@ from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.queries.records import check_count
+from corpusstore.queries.tokens import why_not_zero
 from corpusstore.queries.words import check_words
 from corpusstore.search import ordering
 from corpusstore.search.hits import check_running_text
@@ -186,10 +187,6 @@ def _patterns(
     patterns = [cast(Pattern, parse_patterns(it, [text], form, match_case)[0]) for it in corpora]
     if all(pattern.absent for pattern in patterns):
         word = cast(str, patterns[0].absent)
-        if corpora[0].result.settings.get("form") == "lemma-pos" and "_" not in word:
-            raise UnknownWordError(
-                f"{word!r} has no tag, and this corpus holds lemmas with their tags, "
-                "as in dog_noun."
-            )
-        raise UnknownWordError(f"{word!r} is not in the corpus; check its spelling.")
+        doubt = why_not_zero(word, corpora[0].result.settings)
+        raise UnknownWordError(doubt or f"{word!r} is not in the corpus; check its spelling.")
     return patterns

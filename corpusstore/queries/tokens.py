@@ -1,4 +1,4 @@
-"""The token that a user's word stands for in stored counts, which know no patterns."""
+"""The token that a user's word stands for in stored counts, and why a word may be no token."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -44,20 +44,9 @@ def why_not_zero(word: str, reading: Mapping[str, Any]) -> str | None:
 
     `reading` holds the settings with which the text was ingested.
     """
-    if set(word) & _WILDCARDS:
-        return _is_pattern(word)
-    if word.split()[1:]:
-        return (
-            f"{word!r} is no token of this corpus, and phrases cannot be searched; "
-            "ask about one word at a time."
-        )
     if reading.get("form") == "lemma-pos" and "_" not in word:
         return f"{word!r} has no tag, and this corpus holds lemmas with their tags, as in dog_noun."
     return None
-
-
-def _is_pattern(word: str) -> str:
-    return f"{word!r} is a pattern, and counts hold only single words; spell each out."
 
 
 def _token(normaliser: Normaliser, word: str) -> str:
@@ -69,7 +58,9 @@ def _token(normaliser: Normaliser, word: str) -> str:
         return normalised
     tokens = normaliser.tokenise(normalised.replace("\n", " "))
     if tokens != [normalised] and set(normalised) & _WILDCARDS:
-        raise UnknownWordError(_is_pattern(word))
+        raise UnknownWordError(
+            f"{word!r} is a pattern, and counts hold only single words; spell each out."
+        )
     if len(tokens) > 1:
         raise UnknownWordError(
             f"{word!r} is {len(tokens)} tokens in this corpus, and counts hold only single words; "

@@ -176,7 +176,7 @@ def test_annotated_and_pretokenised_text_has_no_false_zero(store, run, ask):
     assert ask("frequency what? --corpus split")[0]["frequency"] == 1
     for command in "frequency", "concordance":
         assert "has no tag" in run(f"{command} dog --corpus lemma-pos", 2).err
-    assert "is a pattern" in run("concordance 'free*' --corpus split", 2).err
+    assert len(ask("concordance 'free*' --corpus split")) == 2
     assert ask("frequency 'free*' --corpus split")[0]["frequency"] == 2
 
 

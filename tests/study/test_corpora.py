@@ -15,7 +15,7 @@ def test_frequencies_and_keywords_are_analyses(study, store):
       f: {grid: {split_by: "year:100"}, analysis: {name: frequency, words: [civil war, "tar*"]},
           figure: {x: split}},
       w: {analysis: {name: frequency, n: 2}},
-      k: {like: f, analysis: {name: keywords, n: 1}, figure: null}}"""
+      k: {grid: {split_by: "year:100"}, analysis: {name: keywords, n: 1}}}"""
     done = study(sections, "speeches")
     direct = cs.frequency(store, "civil war", "tar*", corpus="speeches", split_by="year:100")
     assert done.tables["f"].frequency.tolist() == [4, 25, 4, 0]

@@ -33,7 +33,7 @@ CASES = [
         f"{PETS} && keywords -n 1 --against 2002",
         "There is no corpus '2002', and the text is in one piece; name a stored corpus, or make "
         "splits with «--split-by» FIELD.",
-        Cure("!! {0} year", word=["cat"]),
+        Cure("!! {0} year", word=["sat"]),
     ),
     Case(
         f"{BY_YEAR} --split 2002 --against 2002",
