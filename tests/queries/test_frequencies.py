@@ -17,7 +17,7 @@ from corpusstore.queries import keyness, rankings, rates
 from corpusstore.queries.rates import Tally
 from corpusstore.text import assembly
 
-WORDS = "the of walk walks walked war civil wars sea ship owl".split()
+WORDS = ["the", "of", "walk", "walks", "walked", "war", "civil", "wars", "sea", "ship", "owl"]
 PATTERNS = ["the", "walk*", "walked", "war|sea", "of the", "the * of", "wa?s", "zebra", "the"]
 READINGS = [
     {},

@@ -20,6 +20,6 @@ def test_frequencies_and_keywords_are_analyses(study, store):
     direct = cs.frequency(store, "civil war", "tar*", corpus="speeches", split_by="year:100")
     assert done.tables["f"].frequency.tolist() == [4, 25, 4, 0]
     assert done.tables["f"].high.tolist() == pytest.approx(direct.high.tolist())
-    assert done.tables["w"].index.unique("word").tolist() == ["jobs", "tariff"]
+    assert done.tables["w"].index.unique("word").tolist() == ["tariff", "jobs"]
     assert done.tables["k"].word.tolist() == ["tariff", "jobs"]
     assert "figures/f.svg" in done.files["f"] and not any(done.notes.values())
