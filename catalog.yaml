@@ -335,6 +335,161 @@ rare-words:
     Luong, Socher & Manning (2013). Better word representations with recursive neural networks for
     morphology. CoNLL.
 
+# Similarity in other languages
+
+simlex-de:
+  kind: similarity
+  description: 999 pairs of SimLex-999, translated into German and rated anew.
+  address: https://raw.githubusercontent.com/iraleviant/eval-multilingual-simlex/fe6ec12a54f2ef8620adac68f116a8bd9a980ee8/evaluation/simlex-german.txt
+  sha256: 148afca63aebf62971a431b4ad481626b4ef9d7445ee99077faf72c7dfc6d72e
+  size: 27504
+  licence: Not stated.
+  citation: >-
+    Leviant & Reichart (2015). Separated by an un-common language: towards judgment language
+    informed vector space modeling. arXiv:1508.00106.
+
+wordsim353-de:
+  kind: similarity
+  description: 350 pairs of WordSim-353, translated into German and rated anew.
+  address: https://raw.githubusercontent.com/iraleviant/eval-multilingual-simlex/fe6ec12a54f2ef8620adac68f116a8bd9a980ee8/evaluation/ws-353/wordsim353-german.txt
+  sha256: a5e56d416ec5e3cb9d4ca1774842ac12feab4c9e2cc42a2bfb80a75e94f5136e
+  size: 7470
+  licence: Not stated.
+  citation: >-
+    Leviant & Reichart (2015). Separated by an un-common language: towards judgment language
+    informed vector space modeling. arXiv:1508.00106.
+
+simlex-it:
+  kind: similarity
+  description: 999 pairs of SimLex-999, translated into Italian and rated anew.
+  address: https://raw.githubusercontent.com/iraleviant/eval-multilingual-simlex/fe6ec12a54f2ef8620adac68f116a8bd9a980ee8/evaluation/simlex-italian.txt
+  sha256: 29f283f71e94a7aee47d060371a6ee7859d26aea99eb93d4a57af1fa5cfa2080
+  size: 27251
+  licence: Not stated.
+  citation: >-
+    Leviant & Reichart (2015). Separated by an un-common language: towards judgment language
+    informed vector space modeling. arXiv:1508.00106.
+
+wordsim353-it:
+  kind: similarity
+  description: 350 pairs of WordSim-353, translated into Italian and rated anew.
+  address: https://raw.githubusercontent.com/iraleviant/eval-multilingual-simlex/fe6ec12a54f2ef8620adac68f116a8bd9a980ee8/evaluation/ws-353/wordsim353-italian.txt
+  sha256: 5369b3c8ffa8d3562eda274c257454fbc5c0e51bb59b54d449cc15dc01eb0410
+  size: 7610
+  licence: Not stated.
+  citation: >-
+    Leviant & Reichart (2015). Separated by an un-common language: towards judgment language
+    informed vector space modeling. arXiv:1508.00106.
+
+simlex-ru:
+  kind: similarity
+  description: 999 pairs of SimLex-999, translated into Russian and rated anew.
+  address: https://raw.githubusercontent.com/iraleviant/eval-multilingual-simlex/fe6ec12a54f2ef8620adac68f116a8bd9a980ee8/evaluation/simlex-russian.txt
+  sha256: 7bcd8449adf2e46a6805492443019da1e7acc520819fe3a3f719f3da5a722456
+  size: 40821
+  licence: Not stated.
+  citation: >-
+    Leviant & Reichart (2015). Separated by an un-common language: towards judgment language
+    informed vector space modeling. arXiv:1508.00106.
+
+wordsim353-ru:
+  kind: similarity
+  description: 350 pairs of WordSim-353, translated into Russian and rated anew.
+  address: https://raw.githubusercontent.com/iraleviant/eval-multilingual-simlex/fe6ec12a54f2ef8620adac68f116a8bd9a980ee8/evaluation/ws-353/wordsim353-russian.txt
+  sha256: 553aa56a483cabdf6a51ba2651b20ede959b46b7d42adc93ea2a668ab773c5eb
+  size: 12040
+  licence: Not stated.
+  citation: >-
+    Leviant & Reichart (2015). Separated by an un-common language: towards judgment language
+    informed vector space modeling. arXiv:1508.00106.
+
+simlex-he:
+  kind: similarity
+  description: 999 pairs of SimLex-999 in Hebrew.
+  address: https://raw.githubusercontent.com/nmrksic/attract-repel/0f1b9f9467b30f97d6bb596d3c819fc5ffed642a/evaluation/simlex-hebrew.txt
+  sha256: 5e9d3db87bbd16885d0090b5860ba0d08f3014549126bf2bf51f3642d146a918
+  size: 24438
+  licence: Not stated; the repository that holds it is under the Apache License 2.0.
+  citation: >-
+    Mrkšić et al. (2017). Semantic specialisation of distributional word vector spaces using
+    monolingual and cross-lingual constraints. TACL.
+
+simlex-es:
+  kind: similarity
+  description: 999 pairs of SimLex-999 in Spanish, mostly with the ratings of the English pairs.
+  address: https://raw.githubusercontent.com/siabar/Multilingual_Wordpairs/c16e559f64d7c8447c415092ea66c25917b5b81c/Gold_Standards/es-simlex.dataset
+  sha256: 5839bcac8290e1454311daf4e68ec5c5a9d77de21b8abaa6844f6585895d7e95
+  size: 25202
+  licence: Not stated.
+  citation: >-
+    Freitas, Barzegar, Sales, Handschuh & Davis (2016). Semantic relatedness for all (languages): a
+    comparative analysis of multilingual semantic relatedness using machine translation. EKAW.
+
+simlex-fr:
+  kind: similarity
+  description: 999 pairs of SimLex-999 in French, mostly with the ratings of the English pairs.
+  address: https://raw.githubusercontent.com/siabar/Multilingual_Wordpairs/c16e559f64d7c8447c415092ea66c25917b5b81c/Gold_Standards/fr-simlex.dataset
+  sha256: ce3a5f4524f0f80040c40f8f7dedf26c9b83b925d166f3a6d9cf6cf7d827482f
+  size: 25778
+  licence: Not stated.
+  citation: >-
+    Freitas, Barzegar, Sales, Handschuh & Davis (2016). Semantic relatedness for all (languages): a
+    comparative analysis of multilingual semantic relatedness using machine translation. EKAW.
+
+simlex-nl:
+  kind: similarity
+  description: 999 pairs of SimLex-999 in Dutch, mostly with the ratings of the English pairs.
+  address: https://raw.githubusercontent.com/siabar/Multilingual_Wordpairs/c16e559f64d7c8447c415092ea66c25917b5b81c/Gold_Standards/nl-simlex.dataset
+  sha256: a11aded3eed8d0ad9603be6fa47e0947e9ecd994b0d91fff758454ca58275fd8
+  size: 24924
+  licence: Not stated.
+  citation: >-
+    Freitas, Barzegar, Sales, Handschuh & Davis (2016). Semantic relatedness for all (languages): a
+    comparative analysis of multilingual semantic relatedness using machine translation. EKAW.
+
+simlex-pt:
+  kind: similarity
+  description: 999 pairs of SimLex-999 in Portuguese, mostly with the ratings of the English pairs.
+  address: https://raw.githubusercontent.com/siabar/Multilingual_Wordpairs/c16e559f64d7c8447c415092ea66c25917b5b81c/Gold_Standards/pt-simlex.dataset
+  sha256: ced80f5e9b31fd072ac19986deb82a9c93ff2c1d3a1f35f4a8d0680189254ef0
+  size: 25562
+  licence: Not stated.
+  citation: >-
+    Freitas, Barzegar, Sales, Handschuh & Davis (2016). Semantic relatedness for all (languages): a
+    comparative analysis of multilingual semantic relatedness using machine translation. EKAW.
+
+simlex-sv:
+  kind: similarity
+  description: 999 pairs of SimLex-999 in Swedish, mostly with the ratings of the English pairs.
+  address: https://raw.githubusercontent.com/siabar/Multilingual_Wordpairs/c16e559f64d7c8447c415092ea66c25917b5b81c/Gold_Standards/sv-simlex.dataset
+  sha256: cc357fc0b5d6c19e02922ced19363a1add907c3b8175384fffdab6e3c5264a54
+  size: 24151
+  licence: Not stated.
+  citation: >-
+    Freitas, Barzegar, Sales, Handschuh & Davis (2016). Semantic relatedness for all (languages): a
+    comparative analysis of multilingual semantic relatedness using machine translation. EKAW.
+
+wordsim240-zh:
+  kind: similarity
+  description: 240 Chinese word pairs, rated for relatedness.
+  address: https://raw.githubusercontent.com/Leonard-Xu/CWE/bc55e88a4be9480d585f009e36ce169ec041ae15/data/240.txt
+  sha256: 822b25ceba0f6b916355e20a6611704de4b65933898196ee19de95f9c0203483
+  size: 4896
+  licence: Not stated; the repository that holds it is under the MIT licence.
+  citation: >-
+    Wang, Jia, Zhou et al. (2011). Computing semantic relatedness using Chinese Wikipedia links and
+    taxonomy. Journal of Chinese Computer Systems 32(11).
+
+wordsim297-zh:
+  kind: similarity
+  description: 297 Chinese word pairs, rated for similarity.
+  address: https://raw.githubusercontent.com/Leonard-Xu/CWE/bc55e88a4be9480d585f009e36ce169ec041ae15/data/297.txt
+  sha256: d2e7a4b162e79ef619b0c57c3019adf3d1ae1d12fe3ca11e9a86e4e0df879664
+  size: 7169
+  licence: Not stated; the repository that holds it is under the MIT licence.
+  citation: >-
+    SemEval-2012 task 4: evaluating Chinese word similarity.
+
 # Analogy and brain
 
 google-analogies:

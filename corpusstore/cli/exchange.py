@@ -64,7 +64,7 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
     "--rows",
     metavar="FILE",
     type=PATH,
-    help="The row labels of .npz, .mtx or .mat, one a line.",
+    help="The words or row labels of a file that holds none, one a line.",
 )
 @click.option(
     "--columns",
@@ -78,7 +78,8 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
 def import_(call: Call, file: str, **options: Any) -> None:
     """Store vectors or counts that another tool made.
 
-    FILE is a path, URL or catalog name, in a format that `export` writes, or a MATLAB matrix.
+    FILE is a path, URL or catalog name, in a format that `export` writes, or a table or matrix
+    from R, pandas, NumPy or MATLAB.
     """
     made = cs.import_file(call.store, file, **options, **call.only("resources"))
     about = {

@@ -12,7 +12,7 @@ from corpusstore.catalog.lookup import local_file
 from corpusstore.errors import InputError, SettingError
 from corpusstore.queries.records import Numeral, Records, unique_names
 from corpusstore.storage.addresses import public
-from corpusstore.tables.headers import heads_numbers, plain_name, usual_width
+from corpusstore.tables.headers import heads_numbers, heads_row_numbers, plain_name, usual_width
 from corpusstore.tables.reading import read_table
 from corpusstore.tables.rows import Row
 from corpusstore.tables.values import looks_numeric
@@ -137,7 +137,7 @@ def _read_file(
         return is_unmistakable and bool(_named_columns(cells, width, wanted, sure=True))
 
     def may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
-        if _named_columns(cells, width, wanted):
+        if _named_columns(cells, width, wanted) or heads_row_numbers(cells, below):
             return True
         is_full = len(cells) > width and len(cells) >= usual_width(len(row.cells) for row in below)
         return is_full and heads_numbers(cells, below)

@@ -15,6 +15,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from corpusstore.tables.frames import are_row_numbers, is_quoted_header, lacks_index_name
 from corpusstore.tables.rows import Row, line_error
 from corpusstore.tables.separators import SEPARATORS, likely_separators
 from corpusstore.tables.values import looks_missing, looks_numeric
@@ -29,12 +30,16 @@ HeaderTest = Callable[[list[str], Sequence[Row]], object]
 
 
 class HeaderLocation(NamedTuple):
-    """The header of a large file. It ends on line `last_line`, below `title_rows` other rows."""
+    """The header of a large file. It ends on line `last_line`, below `title_rows` other rows.
+
+    `codes` lists the columns in which a bare NA is a value, and not R's mark of a missing one.
+    """
 
     separator: str
     names: list[str]
     last_line: int
     title_rows: int
+    codes: tuple[int, ...] = ()
 
 
 def split_header(
@@ -43,6 +48,8 @@ def split_header(
     """The header, if there is one, and the rows of data."""
     position, is_doubtful = _find_header(rows, is_header, may_be_header)
     if position is None:
+        if rows and heads_row_numbers(rows[0].cells, rows[1:]):
+            return None, [row._replace(cells=row.cells[1:]) for row in rows if row.cells[1:]]
         return None, rows
     header, data = rows[position], rows[position + 1 :]
     if is_doubtful:
@@ -64,7 +71,14 @@ def locate_header(
     If `is_header` recognises no row, the header is taken to be the first row below the titles.
     """
     text = start[:_BYTES_SEARCHED].decode(errors="replace")
-    top_rows = {separator: _top_rows(text, separator) for separator in SEPARATORS}
+    first_line = text.partition("\n")[0]
+    separators = SEPARATORS
+    if is_quoted := is_quoted_header(first_line):
+        text = re.sub(r'\\"(?!"[^\t,;| \n])', "'", text)  # Escaped quotes would shift the cells.
+        # Only R's `write.table` separates by spaces, and it does so by default.
+        if '" "' in first_line or re.match(r'.*\n"[^"]*" ("|NA\n|[-\d.]+\n)', text):
+            separators = " "
+    top_rows = {separator: _top_rows(text, separator) for separator in separators}
     positions, doubtful = {}, set()
     for separator, rows in top_rows.items():
         position, is_doubtful = _find_header(rows, lambda cells, _: is_header(cells))
@@ -73,8 +87,13 @@ def locate_header(
         if is_doubtful:
             doubtful.add(separator)
     if not positions:
-        likely = likely_separators(text.split("\n"), 2)
-        positions = {separator: _count_titles(top_rows[separator]) for separator in likely}
+        likely = likely_separators(text.split("\n"), 2, separators)
+        positions = {
+            separator: 0
+            if _is_short_header(top_rows[separator], is_quoted)
+            else _count_titles(top_rows[separator])
+            for separator in likely
+        }
 
     def preference(separator: str) -> tuple[int, ...]:
         row = top_rows[separator][positions[separator]]
@@ -87,7 +106,31 @@ def locate_header(
     header = top_rows[separator][positions[separator]]
     if separator in doubtful:  # A large file is hard to edit, so this is no reason to refuse it.
         _warn_of_title(label, header)
-    return HeaderLocation(separator, header.cells, header.line, positions[separator])
+    names, below = (
+        header.cells,
+        [row.cells for row in top_rows[separator][positions[separator] + 1 :]],
+    )
+    # Between bare commas, one cell too many is more likely a text that should have been quoted.
+    if (is_quoted or separator == "\t") and lacks_index_name(names, below):
+        names = ["", *names]
+    codes = () if is_quoted else _code_columns(below)
+    return HeaderLocation(separator, names, header.line, positions[separator], codes)
+
+
+def _is_short_header(rows: list[Row], is_quoted: bool) -> bool:
+    """Whether the first row is a header above row names. A title of one cell may be as short."""
+    first, *below = rows
+    return (
+        (is_quoted or first.separator == "\t")
+        and lacks_index_name(first.cells, [row.cells for row in below])
+        and (first.filled > 1 or first.separator == " " or bool(_numeric_columns(below[0])))
+    )
+
+
+def _code_columns(rows: list[list[str]]) -> tuple[int, ...]:
+    """The columns with other codes of two capitals, among which NA is Namibia or North America."""
+    cells = ((column, cell) for row in rows for column, cell in enumerate(row) if cell != "NA")
+    return tuple({column for column, cell in cells if re.fullmatch("[A-Z]{2}", cell)})
 
 
 def plain_name(cell: str) -> str:
@@ -110,6 +153,11 @@ def heads_numbers(cells: list[str], below: Sequence[Row]) -> bool:
         if not looks_missing(cell) and 2 * sum(map(looks_numeric, values)) > len(values):
             return True
     return False
+
+
+def heads_row_numbers(cells: list[str], below: Sequence[Row]) -> bool:
+    """Whether a row has an empty cell above row numbers, as only a frame's header would."""
+    return len(cells) > 1 and not cells[0] and are_row_numbers([row.cell(0) for row in below])
 
 
 def usual_width(widths: Iterable[int]) -> int:

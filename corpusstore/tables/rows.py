@@ -8,12 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from corpusstore.errors import InputError, SettingError
+from corpusstore.tables.frames import (
+    are_default_names,
+    are_row_numbers,
+    as_standard_csv,
+    is_quoted_header,
+    lacks_index_name,
+)
 from corpusstore.tables.separators import choose_separator, split_cells
+from corpusstore.tables.values import looks_numeric
 from corpusstore.tables.workbooks import is_workbook, sheet_text
 
 # Published tasks stay near 1 MiB, so anything larger is a corpus given by mistake.
 MAX_BYTES = 16 * 2**20
 _MAX_LINE_BREAKS = 20
+# Holds the place of R's bare NA until the cells have been counted. No text has this character.
+_MISSING = "\uffff"
 
 _COMMENT = re.compile(r'\s*"?#+( |$)')
 # Excel's note of the separator, and the fence around a table that was copied from Markdown.
@@ -57,6 +67,9 @@ def read_rows(
             text = re.sub(f'{ignore}|(?P<quoted>"[^"]*")', r"\g<quoted>", text)
         if text.strip() and not _MARKUP.fullmatch(text.strip()):
             lines[line] = text
+    is_quoted = not is_sheet and is_quoted_header(next(iter(lines.values()), ""))
+    if is_quoted:
+        lines = {line: as_standard_csv(text, _MISSING) for line, text in lines.items()}
     separator = "\t" if is_sheet else choose_separator(list(lines.values()), width)
     if width == 1 and any(separator in text for text in lines.values()):
         width = 2  # The list has turned out to be a table.
@@ -69,7 +82,7 @@ def read_rows(
         if cells is None:
             problem = f"a quote is left open in {text[:60]!r}"
             raise line_error(path, line, problem, "close it, and keep each row on one line")
-        if re.match(r"\s*#+\w", text):
+        if re.match(r"\s*#+\w", text) and (rows or cells[0] != "#id"):
             if len(cells) >= width:
                 problem = f"{cells[0]!r} may be a word or start a comment"
                 raise line_error(path, line, problem, "quote the word, or put a space after the #")
@@ -79,7 +92,34 @@ def read_rows(
     if comments and warn_of_comments:
         message = "Lines of %s that start with # are left out as comments: %d, first line %d."
         _log.warning(message, path, len(comments), min(comments))
-    return rows
+    return _without_frame(rows, is_quoted) if rows else rows
+
+
+def _without_frame(rows: list[Row], is_quoted: bool) -> list[Row]:
+    """Undo what R and pandas do: a header that is one name short, names such as V1, and NA."""
+    header, *data = rows
+    cells = [row.cells for row in data]
+    # A title may be one cell short too, but then it does not stand above row numbers.
+    is_numbered = are_row_numbers([row[0] for row in cells])
+    may_be_short = (is_quoted or is_numbered) and not any(map(looks_numeric, header.cells))
+    if may_be_short and lacks_index_name(header.cells, cells):
+        header = header._replace(cells=["", *header.cells])
+    rows = [header, *data]
+    # The name that pandas gives a single column is the only numeral in a list of words.
+    is_lone_zero = header.cells == ["0"] and not any(looks_numeric(row[0]) for row in cells)
+    if are_default_names(header.cells, is_quoted) or (is_lone_zero and data):
+        has_numbers = not header.cells[0] and is_numbered
+        rows = [row._replace(cells=row.cells[has_numbers:]) for row in data]
+    if is_quoted:
+        rows = [row._replace(cells=_without_missing(row.cells)) for row in rows]
+    return [row for row in rows if row.cells]
+
+
+def _without_missing(cells: list[str]) -> list[str]:
+    cells = ["" if cell == _MISSING else cell for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _continued_row(text: str, rest: Iterator[tuple[int, str]], separator: str) -> list[str] | None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from corpusstore.errors import InputError
-from corpusstore.tables.headers import heads_numbers
+from corpusstore.tables.headers import heads_numbers, heads_row_numbers
 from corpusstore.tables.reading import Table, read_table
 from corpusstore.tables.rows import Row, read_text
 from corpusstore.tables.values import looks_numeric
@@ -48,7 +48,7 @@ def _read_literal(path: Path) -> list[str]:
 def _word_cells(table: Table) -> list[list[str]]:
     """The filled cells of each row, from only the columns of words if a header names them."""
     if table.header:
-        columns = _word_columns(table.header.cells)
+        columns = _word_columns(table.header.cells) or list(range(1, len(table.header.cells)))
         rows = [list(map(row.cell, columns)) for row in table.rows]
     else:
         # A list of one word a line may still have a few lines such as "a, an".
@@ -60,6 +60,8 @@ def _word_cells(table: Table) -> list[list[str]]:
 
 
 def _is_header(cells: list[str], below: Sequence[Row]) -> bool:
+    if heads_row_numbers(cells, below):
+        return True
     return len(cells) > 1 and bool(_word_columns(cells)) and heads_numbers(cells, below)
 
 

@@ -12,8 +12,7 @@ from typing import Any, cast
 from corpusstore.compute.budget import MB
 from corpusstore.compute.progress import Bar
 from corpusstore.compute.run import Run
-from corpusstore.errors import SettingError
-from corpusstore.settings import Resources, identity, option
+from corpusstore.settings import Resources, identity
 from corpusstore.storage import hierarchy, names, upkeep
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.kinds import CorpusResult
@@ -21,7 +20,7 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import digest
 from corpusstore.storage.stored_arrays import StoredArray
-from corpusstore.text import joins, naming
+from corpusstore.text import applicable, joins, naming
 from corpusstore.text.documents import OpenFile
 from corpusstore.text.encoder import encode
 from corpusstore.text.files import parts
@@ -89,7 +88,8 @@ class Ingest:
             return self._bind(self._predecessor(stored) or stored, fingerprint)
         chosen = parts.first_format(sources, settings)
         holds = FORMATS[chosen].holds
-        _check(settings, holds)
+        applicable.check_kind_of_text(settings, holds)
+        parts.check_options_apply(sources, settings)
         if holds == NGRAMS:
             settings = replace(settings, format=chosen)
         normaliser = self._normaliser(
@@ -115,10 +115,11 @@ class Ingest:
 
     def items(self, items: Any) -> CorpusResult:
         """Read a table's rows, or strings, token lists or mappings: each is a document."""
-        _check(self._settings, TEXT)
+        applicable.check_kind_of_text(self._settings, TEXT)
         reading = OpenFile(io.BytesIO(), "The input", "", self._settings)
-        records, as_tokens = read_items(items, reading)
-        if as_tokens:
+        records, kind = read_items(items, reading)
+        applicable.check_options(self._settings, [kind])
+        if as_tokens := kind == applicable.TOKEN_LISTS:
             reading = replace(reading, settings=replace(self._settings, tokens="words", raw=True))
         normaliser = self._normaliser("given" if as_tokens else self._settings.tokens)
         self._check_name(normaliser, [], TEXT)
@@ -257,19 +258,6 @@ class Ingest:
 def _is_partial(corpus: CorpusResult) -> bool:
     """Whether it was copied from a publication, which has the key of the whole but less in it."""
     return corpus.withheld is not None
-
-
-def _check(settings: IngestSettings, holds: str) -> None:
-    """Refuse the settings that would do nothing to this kind of input."""
-    if settings.form != "word" and holds != ANNOTATED:
-        raise SettingError(
-            f"--form {settings.form} needs annotated text, not {holds}; count with --lemmatise."
-        )
-    if callable(settings.tokens) and holds != TEXT:
-        raise SettingError(f"A function cannot tokenise {holds}; leave out `tokens`.")
-    for name in ("metadata", "drop_duplicates", "require_words") if holds == NGRAMS else ():
-        if name in settings.record():
-            raise SettingError(f"{option(name)} does not apply to n-grams; leave it out.")
 
 
 def _checksums(corpus: CorpusResult) -> dict[str, list[str]]:

@@ -5,6 +5,7 @@ from itertools import chain, count, islice, repeat
 from typing import Any
 
 from corpusstore.tables.values import is_missing
+from corpusstore.text.applicable import RECORDS, STRINGS, TOKEN_LISTS
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import PIECE, DocumentBatch, OpenFile
 from corpusstore.text.formats.parquet import arrow_rows
@@ -22,19 +23,19 @@ def is_table(given: Any) -> bool:
     )
 
 
-def read_items(given: Any, file: OpenFile) -> tuple[Iterator[DocumentBatch], bool]:
-    """The documents, and whether they come as tokens."""
+def read_items(given: Any, file: OpenFile) -> tuple[Iterator[DocumentBatch], str]:
+    """The documents, and what kind of item they come as."""
     if is_table(given):
-        return read_records(_table_batches(given, file), file, "row"), False
+        return read_records(_table_batches(given, file), file, "row"), RECORDS
     items = iter(given)
     nulls, first = next(
         ((at, each) for at, each in enumerate(items) if not is_missing(each)), (0, "")
     )
     items = chain(repeat(None, nulls), [first], items)
     if isinstance(first, Mapping):
-        return read_records(_mapping_batches(items), file, "item"), False
+        return read_records(_mapping_batches(items), file, "item"), RECORDS
     as_tokens = isinstance(first, Iterable) and not isinstance(first, str | bytes)
-    return _text_batches(items, as_tokens, file), as_tokens
+    return _text_batches(items, as_tokens, file), TOKEN_LISTS if as_tokens else STRINGS
 
 
 def _table_batches(table: Any, file: OpenFile) -> Iterator[NumberedRecords]:

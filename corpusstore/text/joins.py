@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from corpusstore.errors import InputError
+from corpusstore.tables.frames import are_row_numbers
 from corpusstore.tables.workbooks import is_workbook, sheet_text
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import OpenFile, ReadReport, file_errors
@@ -54,6 +55,7 @@ def read_metadata_table(source: SourceFile, settings: IngestSettings) -> list[Me
             for names, columns in read_columns(
                 file, lambda row: any(map(_FILE_COLUMN.fullmatch, row))
             ):
+                names = _with_index_named(names, columns)
                 rows += filter(None, map(flatten_record, rows_of(named_columns(names, columns))))
                 if (size := size + _estimate_bytes(columns)) > LARGEST_TABLE:
                     raise InputError(
@@ -63,6 +65,13 @@ def read_metadata_table(source: SourceFile, settings: IngestSettings) -> list[Me
     if not rows:
         raise InputError(f"{source.path} has no rows; --metadata needs a header and a row a file.")
     return rows
+
+
+def _with_index_named(names: list[str], columns: list[Column]) -> list[str]:
+    """R and pandas give no name to a frame's row names, which may well be those of the files."""
+    if names[0] or any(map(_FILE_COLUMN.fullmatch, names)) or are_row_numbers(columns[0].decoded()):
+        return names
+    return ["file", *names[1:]]
 
 
 def _open_table(source: SourceFile, settings: IngestSettings) -> Iterator[OpenFile]:

@@ -13,7 +13,7 @@ class Format:
 
     Readers of annotated text yield tokens with tabs between them. N-grams are no documents, and
     have an encoder of their own. Files that are read `by_line` can be cut at any line end. Others
-    can be cut before the lines that begin as the first match of `heading` does.
+    can be cut before the lines that begin with the group in the first match of `heading`.
 
     The reader of a format that `is_free_of_markup` has parsed it, so what looks like markup in its
     text is the author's. `boundary` is what `--boundary auto` means, if the format settles that.
@@ -31,6 +31,10 @@ class Format:
 
 
 _TAG_LINE = rb"<[^\n]*>\s*\n"
+# The element of vertical text that holds its documents. <corpus> only wraps them all.
+OUTERMOST_TAG = (
+    rb"(?i)\A(?:\s|<[?!].*|<corpus\b.*|<.*/>)*+(<(?!(?:s|p|sentence|paragraph)[ >])[\w:.-]+[ >])"
+)
 # Twitter's archives, new and old, make a script of an array by assigning it.
 ASSIGNMENT = rb"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=(?=\s*+\[)"
 _OBJECT = rb'\s*+\[?\s*+\{\s*+(?=")'
@@ -52,15 +56,17 @@ FORMATS = {
         r"\.(vrt|vert)",
         rb"\s*+(?=(%s)*?<s[ >])(%s)++[^\t\n]+\t" % (_TAG_LINE, _TAG_LINE),
         ANNOTATED,
-        heading=rb"(?m)^<(text|doc)[ >]",
+        heading=OUTERMOST_TAG,
     ),
     "conllu": Format(
         "conllu:read_conllu",
         r"\.conllup?",
         rb"\s*+(# ?global\.columns ?=|(#.*\n)*+1(-\d+)?(\t[^\t\n]*){9}\n)",
         ANNOTATED,
-        heading=rb"(?m)^# ?newdoc",
+        heading=rb"(?m)^(# ?newdoc)",
     ),
+    "tagged": Format("tagged:read_tagged", holds=ANNOTATED),
+    "id-text": Format("id_text:read_id_text", by_line=True),
     "google-books": Format(
         opening=rb"(\s*+[^\t\r\n]++\t\d{4}\t\d+\t\d+[ \t]*[\r\n]){3}"
         rb"|\s*+[^\t\n]++\t\d{4},\d+,\d+\s",

@@ -74,7 +74,7 @@ class IngestSettings(Settings):
     )
     metadata: str | None = declare(None, FILE, "A CSV or TSV table with a row for each file.")
     columns: str | None = declare(
-        None, TEXT, "The columns of vertical text, such as word,pos,lemma."
+        None, TEXT, "The columns of vertical, tagged or id-text files, such as word,pos,lemma."
     )
     form: str = declare(
         "word", choice("word", "lemma", "lemma-pos"), "What annotated text gives for each token."

@@ -1,7 +1,8 @@
-"""Reading vector files, a batch of words at a time."""
+"""Reading vectors from text and from word2vec's binary files, a batch of words at a time."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -10,20 +11,31 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from corpusstore.errors import InputError
+from corpusstore.errors import InputError, SettingError
+from corpusstore.matrix.files import dense
 from corpusstore.text.documents import PIECE, OpenFile, encoding_error
+from corpusstore.text.formats.non_prose import OPENING
 
 VectorBatch = tuple[list[str], NDArray[np.float32]]
 MAX_DIMS = 1_000_000
 MAX_WORD_BYTES = 10_000
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,12})[ \t]*(?:\r?\n|\r)")
 _NUMBER = re.compile(rb"[-+]?(?:\d+[.,]?\d*|\.\d+)(?:[eE][-+]?\d+)?|[-+]?(?:nan|inf)", re.I)
+# word2vec cuts a word at 50 to 100 bytes, as its versions differ, even inside a character.
+_SHORTEST_CUT = 48
+_CUT_CHARACTER = re.compile(
+    rb"(?:[\xc2-\xdf]|[\xe0-\xef][\x80-\xbf]?|[\xf0-\xf4][\x80-\xbf]{0,2})\Z"
+)
+NUMPY_ARRAY = b"\x93NUMPY"
 _FASTTEXT_MODEL = (793712314).to_bytes(4, "little")
 
 
 def detect_format(file: OpenFile) -> str:
     """The format of a file, by its content: word2vec's own tool also writes text to .bin files."""
-    header = _HEADER.match(file.opening)
+    if file.opening.startswith(NUMPY_ARRAY):
+        return "npy"
+    # pandas heads two components with " 0 1", and no file has no words.
+    header = None if re.match(rb"\s+0\s", file.opening) else _HEADER.match(file.opening)
     rest = file.opening[header.end() if header else 0 :]
     is_binary = re.search(rb"[\0-\x08\x0e-\x1f]", rest) or (
         ".bin" in file.name.lower() and not re.match(rb"\S+[ \t]+[-+.\d][ -~\t]*[\r\n]", rest)
@@ -37,7 +49,81 @@ def detect_format(file: OpenFile) -> str:
         raise InputError(
             f"{file.label} is not a vector file; save it as word2vec, GloVe or fastText .vec."
         )
-    return "glove"
+    return "vector-table" if _is_table(file.opening) else "glove"
+
+
+def _is_table(opening: bytes) -> bool:
+    """Whether text has a header, quoted words, other separators than blanks, or no words."""
+    lines = opening.splitlines()
+    if len(opening) >= OPENING // 2:  # The last line is cut, perhaps inside a cell.
+        lines = lines[:-1] or [re.sub(rb"[\t,;| ][^\t,;| ]*\Z", b"", opening)]
+    layout = dense.find_layout(b"\n".join([*lines, b""]))
+    if layout is None:
+        return False
+    if layout.names or (layout.lines and opening.startswith(b"#")) or layout.separator not in "\t ":
+        return layout.holds_vectors
+    firsts = [line.split()[0] for line in lines if line.strip()]
+    # Whole numbers may be the words, as they are for the nodes of a graph.
+    lacks_words = layout.words is None and not all(map(bytes.isdigit, firsts))
+    return lacks_words or all(re.match(rb'"[^"]', first) for first in firsts)
+
+
+def read_table(file: OpenFile, words: Callable[[], list[str]] | None) -> Iterator[VectorBatch]:
+    """A table with a row for each vector. `words` reads those of a table that has none."""
+    runs = file.lines()
+    start = next(runs, (1, b""))
+    if (layout := dense.find_layout(start[1])) is None:
+        raise dense.no_table_error(file.label)
+    if layout.words is None and words is None:
+        raise no_labels_error(file.label, "--rows")
+    if layout.words is not None and words is not None:
+        raise own_labels_error()
+    if words is not None:  # Passing over a row would give its word to the next.
+        file = replace(file, settings=replace(file.settings, skip_bad=False), is_skippable=False)
+    batches = (
+        _parse_rows(rows, layout.separator, file)
+        for rows in dense.read_rows(file, chain([start], runs), layout)
+    )
+    if words is None:
+        return batches
+    return with_words((vectors for _, vectors in batches), words(), file.label)
+
+
+def _parse_rows(rows: list[dense.DenseRow], separator: str, file: OpenFile) -> VectorBatch:
+    def parse(some: list[dense.DenseRow]) -> NDArray[np.float32] | None:
+        text = " ".join(cell.strip() or "?" for row in some for cell in row.values)
+        values = _parse_numbers((text if separator == "," else text.replace(",", ".")).encode())
+        return values if values is not None and len(values) == len(some) * dims else None
+
+    dims = len(rows[0].values)
+    if (values := parse(rows)) is None:
+        for row in (broken := [row for row in rows if parse([row]) is None]):
+            file.report_broken(f"line {row.line}", "a value is not a finite number such as -0.25")
+        values = parse(rows := [row for row in rows if row not in broken])
+    assert values is not None
+    return [row.word for row in rows], values.reshape(-1, dims)
+
+
+def with_words(
+    batches: Iterable[NDArray[np.float32]], words: list[str], label: str
+) -> Iterator[VectorBatch]:
+    """The rows of a file that holds no words, each with the next of `words`."""
+    seen = 0
+    for vectors in batches:
+        if (seen := seen + len(vectors)) <= len(words):
+            yield words[seen - len(vectors) : seen], vectors
+    if seen != len(words):
+        raise InputError(
+            f"{label} has {seen:,} vectors, but there are {len(words):,} words; correct --rows."
+        )
+
+
+def no_labels_error(label: str, option: str) -> SettingError:
+    return SettingError(f"{label} holds no labels; give {option} a file with one on each line.")
+
+
+def own_labels_error() -> SettingError:
+    return SettingError("This format holds its own labels; leave out --rows and --columns.")
 
 
 def _read_text(file: OpenFile, has_header: bool) -> Iterator[VectorBatch]:
@@ -54,7 +140,7 @@ def _read_text(file: OpenFile, has_header: bool) -> Iterator[VectorBatch]:
         )
         seen, last = seen + len(vectors), words[-1] if words else last
         yield _decode_words(words, vectors, "utf-8", file)
-    seen += file.findings.skipped["broken records"]
+    seen += file.findings.skipped["broken records"] + file.findings.skipped[dense.WORDLESS]
     # GloVe's header does not count the row for unknown words that ends its files.
     if (stated, last) != (seen - 1, b"<unk>"):
         _check_rows(stated, seen, file)
@@ -105,8 +191,11 @@ def _parse_irregular_lines(
 ) -> tuple[list[bytes], NDArray[np.float32]]:
     """Parse lines with any white space, and with spaces in words as in GloVe's largest file."""
     rows = []
-    for place, fields in enumerate(map(bytes.split, lines), number):
-        if len(fields) > dims + 1 and _NUMBER.fullmatch(fields[-dims - 1]):
+    for place, line in enumerate(lines, number):
+        fields = line.split()
+        if len(fields) == dims and line[:1].isspace() and all(map(_NUMBER.fullmatch, fields)):
+            file.skip(dense.WORDLESS)  # Its word is a space, which no query could ask for.
+        elif len(fields) > dims + 1 and _NUMBER.fullmatch(fields[-dims - 1]):
             file.report_broken(f"line {place}", f"it has more than {dims} numbers")
         elif len(fields) > dims:
             rows.append((place, b" ".join(fields[:-dims]), b" ".join(fields[-dims:])))
@@ -179,12 +268,15 @@ def _decode_words(
     try:
         return [word.decode(encoding) for word in words], vectors
     except UnicodeError as error:
+        whole = [_CUT_CHARACTER.sub(b"", w) if len(w) >= _SHORTEST_CUT else w for w in words]
+        if encoding == "utf-8" and whole != words:
+            return _decode_words(whole, vectors, encoding, file)
         if not file.settings.skip_bad:
             raise encoding_error(file.label, encoding, error) from None
     texts = [word.decode(encoding, errors="replace") for word in words]
-    whole = ["\ufffd" not in text for text in texts]
-    file.skip("words in another encoding", whole.count(False))
-    return [text for text in texts if "\ufffd" not in text], vectors[whole]
+    is_valid = ["\ufffd" not in text for text in texts]
+    file.skip("words in another encoding", is_valid.count(False))
+    return [text for text in texts if "\ufffd" not in text], vectors[is_valid]
 
 
 def _check_rows(stated: int | None, seen: int, file: OpenFile) -> None:
@@ -201,22 +293,3 @@ READERS: dict[str, Callable[[OpenFile], Iterator[VectorBatch]]] = {
     "glove": partial(_read_text, has_header=False),
     "fasttext": partial(_read_text, has_header=True),
 }
-
-
-def read_matlab(path: str, words: list[str]) -> Iterator[VectorBatch]:
-    """The one matrix of a .mat file, whose rows are `words`."""
-    from scipy.io import loadmat
-    from scipy.sparse import issparse
-
-    try:
-        found = [value for name, value in loadmat(path).items() if not name.startswith("__")]
-    except Exception:  # SciPy raises a dozen types for a damaged file.
-        raise InputError(f"Cannot read {path}; save it in MATLAB's format 7 or older.") from None
-    if [(each.ndim, each.shape[0], each.dtype.kind in "fiu") for each in found] != [
-        (2, len(words), True)
-    ]:
-        raise InputError(f"{path} must hold one matrix, with a row for each of {len(words)} words.")
-    vectors = found[0].toarray() if issparse(found[0]) else found[0]
-    with np.errstate(over="ignore"):  # What is too large is refused when it is stored.
-        vectors = vectors.astype(np.float32)
-    yield words, vectors

@@ -131,7 +131,7 @@ def test_an_archive_is_read_in_place_if_it_holds_one_file(store):
         ("c.csv", "target;context;value\na;b;1.234\na;c;2,5\n", "'1.234' may be thousands"),
         ("c.csv", "target,context,value\na,b,1\nc,2\n", "'c,2' does not have 3 fields"),
         ("c.csv", "target,context,value\nTotal,,1\n", "without a context"),
-        ("c.csv", ",x,y\na,1,2\n", "under the columns target, context and value"),
+        ("c.csv", "x,y,z\na,b,c\n", "under the columns target, context and value"),
         ("c.csv", "target,context,value\n", "holds no counts"),
         ("c.parquet", "PAR1", "not Parquet"),
         ("c.npz", "PK", "cut short, damaged"),

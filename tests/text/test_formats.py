@@ -120,15 +120,26 @@ def test_tables_and_mappings_from_python_are_records(store, given):
 @pytest.mark.parametrize(
     ("name", "line", "words"),
     [
-        ("a.txt", "good film\t1\n", ["good", "film", "1"]),
-        ("a.txt", "Emma\t1815\t3\t2\n", ["emma", "1815", "3", "2"]),
         ("a.txt", '{"a": 1} is JSON\n', ["a", "1", "is", "json"]),
         ("labels", "bad film\t0\n", ["bad", "film", "0"]),
     ],
 )
 def test_plain_text_is_not_taken_for_a_format_that_it_resembles(store, caplog, name, line, words):
     assert segments_of(read(store, name, line * 9)) == [words] * 9
-    assert ("add --format" in caplog.text) == (name == "a.txt")
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("line", "resembled", "words"),
+    [
+        ("good film\t1\n", "web1t", ["good", "film", "1"]),
+        ("Emma\t1815\t3\t2\n", "google-books", ["emma", "1815", "3", "2"]),
+    ],
+)
+def test_a_txt_file_that_resembles_ngrams_must_be_told_which_it_is(store, line, resembled, words):
+    with pytest.raises(InputError, match=f"--format {resembled}, or .* --format text"):
+        read(store, "a.txt", line * 9)
+    assert segments_of(read(store, "a.txt", line * 9, format="text")) == [words] * 9
 
 
 @pytest.mark.parametrize("content", [as_lines(), as_csv(delimiter="\t").encode("utf-16")])

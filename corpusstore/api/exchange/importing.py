@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from tempfile import gettempdir
 from typing import Any
@@ -19,17 +20,25 @@ from corpusstore.api.store import open_store
 from corpusstore.catalog.lookup import reader_of
 from corpusstore.catalog.names import PathLike, could_be_name
 from corpusstore.errors import InputError, SettingError
-from corpusstore.matrix.files import numbered, tables
+from corpusstore.matrix.files import dense, numbered, tables
 from corpusstore.matrix.files.cells import CellBatch, LabelNumbers
 from corpusstore.settings import Resources, takes
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.addresses import public
 from corpusstore.storage.kinds import CountsResult, FactorsResult
+from corpusstore.text.documents import OpenFile
 from corpusstore.text.settings import IngestSettings
-from corpusstore.vectors.reading import READERS, detect_format, read_matlab
+from corpusstore.vectors import arrays
+from corpusstore.vectors.reading import (
+    READERS,
+    VectorBatch,
+    detect_format,
+    own_labels_error,
+    read_table,
+)
 from corpusstore.vectors.writing import LAYOUTS
 
-FORMATS = *LAYOUTS, "matlab", *MATRIX_WRITERS
+FORMATS = *LAYOUTS, "vector-table", "npy", "matlab", *MATRIX_WRITERS
 # Vector files are told apart by what they hold.
 _BY_SUFFIX = {suffix: name for suffix, name in SUFFIXES.items() if name in MATRIX_WRITERS} | {
     ".tsv": "csv",
@@ -66,16 +75,34 @@ def import_file(
         {"format": "text", "encoding": options.get("encoding"), "skip_bad": skip_bad}
     )
     file = InputFile.at(given, reading, resources.quiet, "vectors", "counts")
-    by_suffix = map(_BY_SUFFIX.get, Path(file.source.path.lower()).suffixes[-2:][::-1])
-    chosen = options.get("format") or next(filter(None, by_suffix), None)
+    chosen = options.get("format") or _format_by_suffix(file)
     if chosen not in (None, *FORMATS):
         raise SettingError(f"--format must be one of {', '.join(FORMATS)}, not {chosen!r}.")
     location = open_store(store).location
     hierarchy.prepare(location)
     named = NamedImport(location, name, replace)
     if chosen in MATRIX_WRITERS:
+        if skip_bad:
+            raise SettingError("--skip-bad applies only to vectors; leave it out.")
         return Counts(name, _import_counts(file, chosen, options, named, resources))
     return Factors(name, _import_vectors(file, chosen, options, named)).vectors()
+
+
+def _format_by_suffix(file: InputFile) -> str | None:
+    """The suffix decides, but tables and NumPy's archives may hold either vectors or counts."""
+    path = file.source.path
+    by_suffix = map(_BY_SUFFIX.get, Path(path.lower()).suffixes[-2:][::-1])
+    chosen = next(filter(None, by_suffix), None)
+    if chosen == "npz" and arrays.npz_arrays(path)[0]:
+        return "npy"
+    if chosen == "parquet" and arrays.parquet_columns(path):
+        return "vector-table"
+    if chosen == "csv" and file.source.size is not None:
+        with file.opened() as reading:
+            layout = dense.find_layout(next(reading.lines(), (1, b""))[1])
+        if layout and layout.holds_vectors:
+            return "vector-table"
+    return chosen
 
 
 def _catalog_options(given: str) -> dict[str, Any]:
@@ -102,19 +129,51 @@ def _import_vectors(
     # Nothing here runs as a graph, and a `Run` would add the time that it takes to import Dask.
     label, parent = file.source.path, named.location.folder or Path(gettempdir())
     with closing(TemporaryFolder(parent)) as folder, closing(Bar(file.quiet)) as bar:
-        if chosen == "matlab":
-            batches = read_matlab(label, file.labels(options.get("rows"), "--rows"))
+        if "columns" in options:
+            raise SettingError("The components of vectors have no labels; leave out --columns.")
+        if batches := _read_arrays(file, chosen, options):
             contents = gather_vectors(batches, Scratch(folder), label)
         else:
-            _refuse_labels(options)
             with file.opened(bar.advance) as reading:
                 chosen = chosen or detect_format(reading)
                 bar.begin("Importing vectors", file.source.size)
-                contents = gather_vectors(READERS[chosen](reading), Scratch(folder), label)
+                batches = _read_stream(file, reading, chosen, options)
+                contents = gather_vectors(batches, Scratch(folder), label)
+        assert chosen is not None
         result = named.result(FactorsResult, {"imported": chosen}, contents)
         with named.draft(result.kind, chosen) as draft:
             bar.begin("Storing the vectors", result.u.size * result.u.dtype.itemsize)
             return named.commit(draft, draft.copy(result, bar.advance))
+
+
+def _read_arrays(
+    file: InputFile, chosen: str | None, options: dict[str, Any]
+) -> Iterator[VectorBatch] | None:
+    """The vectors, if the format is one that a library reads from the file's path."""
+    path, rows = file.source.path, options.get("rows")
+    suffix = Path(path).suffix.lower()
+    if chosen == "matlab":
+        return arrays.read_matlab(path, file.labels(rows, "--rows"))
+    if (chosen, suffix) == ("npy", ".npz"):
+        lists = arrays.npz_arrays(path)[1]
+        own = numbered.npz_labels(path, lists[0]) if len(lists) == 1 and not rows else None
+        return arrays.read_npz(path, own or file.labels(rows, "--rows"))
+    if (chosen, suffix) == ("vector-table", ".parquet"):
+        _refuse_labels(options)
+        return arrays.read_parquet(path)
+    return None
+
+
+def _read_stream(
+    file: InputFile, reading: OpenFile, chosen: str, options: dict[str, Any]
+) -> Iterator[VectorBatch]:
+    rows = options.get("rows")
+    if chosen == "npy":
+        return arrays.read_npy(reading, file.labels(rows, "--rows"))
+    if chosen == "vector-table" or (chosen == "glove" and rows):
+        return read_table(reading, partial(file.labels, rows, "--rows") if rows else None)
+    _refuse_labels(options)
+    return READERS[chosen](reading)
 
 
 def _import_counts(
@@ -170,4 +229,4 @@ def _axis(file: InputFile, chosen: str, options: dict[str, Any], side: int) -> d
 
 def _refuse_labels(options: dict[str, Any]) -> None:
     if "rows" in options or "columns" in options:
-        raise SettingError("This format holds its own labels; leave out --rows and --columns.")
+        raise own_labels_error()

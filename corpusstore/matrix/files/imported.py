@@ -96,8 +96,8 @@ def _checked(values: NDArray[Any], real: NDArray[np.float64], label: str) -> NDA
     if not (real.min(initial=0) >= 0 and real.max(initial=0) < 2**62):
         odd = values[~((real >= 0) & (real < 2**62))][0]
         raise InputError(
-            f"{label} holds the value {odd}, which is no count; import counts, and weight them "
-            "afterwards."
+            f"{label} holds the value {odd}, which is no count; import counts and weight them "
+            "afterwards, or for a table of vectors give --format vector-table."
         )
     is_whole = values.dtype.kind != "f" or (real == np.floor(real)).all()
     return values.astype(np.int64, copy=False) if is_whole else real

@@ -133,22 +133,26 @@ def _open_npz(path: str) -> Iterator[zipfile.ZipFile]:
         ) from None
 
 
-def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def array_header(stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape of an array in NumPy's format, whether it is stored by column, and its type."""
     is_old = npy.read_magic(stream) == (1, 0)
-    shape, _, dtype = (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(stream)
-    return shape, dtype
+    return (npy.read_array_header_1_0 if is_old else npy.read_array_header_2_0)(stream)
+
+
+def read_array(stream: IO[bytes]) -> NDArray[Any]:
+    """Never unpickles, and takes no more memory than the stream has bytes."""
+    shape, _, dtype = array_header(stream)
+    return np.frombuffer(stream.read(), dtype).reshape(shape)
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> NDArray[Any]:
-    """Never unpickles, and takes no more memory than the member has bytes."""
     with archive.open(f"{name}.npy") as stream:
-        shape, dtype = _header(stream)
-        return np.frombuffer(stream.read(), dtype).reshape(shape)
+        return read_array(stream)
 
 
 def _read_array_in_batches(archive: zipfile.ZipFile, name: str) -> Iterator[NDArray[Any]]:
     with archive.open(f"{name}.npy") as stream:
-        _, dtype = _header(stream)
+        _, _, dtype = array_header(stream)
         if dtype.kind not in ("biuf" if name == "data" else "iu"):
             raise ValueError
         while content := stream.read(CELLS_IN_BATCH * dtype.itemsize):

@@ -1,4 +1,4 @@
-"""Matrices as tables with a row for each cell: CSV and Parquet."""
+"""Matrices as tables in CSV and Parquet, with a row for each cell or for each target."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
 from corpusstore.matrix.counts import SplitMatrix
+from corpusstore.matrix.files import dense
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
 from corpusstore.tables.headers import locate_header
@@ -23,10 +24,13 @@ from corpusstore.text.prefetch import prefetched
 COLUMNS = "split", "target", "context", "value"
 _NAMES = {
     "split": ("split",),
-    "target": ("target", "word1", "item1", "word", "row"),
-    "context": ("context", "word2", "item2", "column"),
-    "value": ("value", "count", "n", "frequency", "freq"),
+    "target": ("target", "word1", "item1", "word", "row", "feature1", "var1", "level_0"),
+    "context": ("context", "word2", "item2", "column", "feature2", "var2", "level_1"),
+    "value": ("value", "count", "n", "frequency", "freq", "0"),
 }
+# A cell in which R's `write.table` has put a backslash before each quote.
+_ESCAPED_QUOTES = re.compile(rb'(?<![^\t,;| \n])"[^"\n]*\\"(?:\\"|[^"\t,;| \n])*"(?=[\t,;| \n])')
+_MARGINS = "All", "Sum", "Total"
 # Arrow's columns by their roles, and the values.
 _Columns = tuple[dict[str, Any], NDArray[Any]]
 
@@ -113,7 +117,13 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
             odd.append(row.text)
         return "skip"
 
-    runs = _join_runs(run for _, run in file.lines())
+    numbered = file.lines()
+    start = next(numbered, (1, b""))
+    numbered = chain([start], numbered)
+    if (layout := dense.find_layout(start[1])) and _is_wide(layout):
+        yield from _wide_columns(dense.read_rows(file, numbered, layout), layout, file.label)
+        return
+    runs = _join_runs(run for _, run in numbered)
     delimiter, places, width, first = _detect_layout(next(runs, b""), file.label)
     names = list(map(str, range(width)))
     odd: list[str] = []
@@ -121,6 +131,8 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
         # Many programs write TSV with no quoting, in which a quote may be a word.
         is_bare = delimiter == "\t" and b'"' in run and re.search(rb'(?m)(^|\t)"[^"\t\n]*\t', run)
         quote = False if is_bare else '"'
+        if not is_bare and b'\\"' in run:
+            run = _ESCAPED_QUOTES.sub(lambda cell: cell[0].replace(b'\\"', b'""'), run)
         try:
             run.decode()
             table = pyarrow.csv.read_csv(
@@ -144,6 +156,35 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
         filled = pc.not_equal(pc.binary_join_element_wise(target, context, value, ""), "")
         columns = {role: column.filter(filled) for role, column in columns.items()}
         yield columns, _parse_values(value.filter(filled), file.label, delimiter)
+
+
+def _is_wide(layout: dense.DenseLayout) -> bool:
+    """Whether each context has a column. A table of cells may have numerals for contexts too."""
+    names = layout.names
+    is_labelled = layout.words is not None and bool(names)
+    return is_labelled and (not _column_roles(names) or (not names[0] and layout.words == 0))
+
+
+def _wide_columns(
+    batches: Iterable[list[dense.DenseRow]], layout: dense.DenseLayout, label: str
+) -> Iterator[_Columns]:
+    """The cells of a matrix that is written whole. One that is empty or NA has no count."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    contexts, empty = pa.array(layout.value_names), pa.array(["0", "", "NA"])
+    for rows in batches:
+        cells = pc.utf8_trim_whitespace(pa.array([cell for row in rows for cell in row.values]))
+        places = _as_numpy(pc.indices_nonzero(pc.invert(pc.is_in(cells, empty)))).astype(np.int64)
+        values = _parse_values(cells.take(places), label, layout.separator)
+        targets, columns = np.divmod(places, len(contexts))
+        is_last = columns == len(contexts) - 1
+        if (name := layout.value_names[-1]) in _MARGINS and np.isclose(
+            values[is_last].sum(), values[~is_last].sum()
+        ):
+            raise InputError(f"{label}: the column {name!r} adds up the others; leave out totals.")
+        words = pa.array([row.word for row in rows])
+        yield {"target": words.take(targets), "context": contexts.take(columns)}, values
 
 
 def _join_runs(runs: Iterable[bytes]) -> Iterator[bytes]:
@@ -175,7 +216,7 @@ def _column_roles(header: Sequence[str]) -> dict[str, int] | None:
 
 def _detect_layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, bytes]:
     """The delimiter, the columns' roles and number, and the lines below the header."""
-    separator, names, lines, _ = locate_header(label, run, _column_roles)
+    separator, names, lines, *_ = locate_header(label, run, _column_roles)
     if places := _column_roles(names):
         return separator, places, len(names), run.split(b"\n", lines)[-1]
     # Without a header nothing marks a title, so the first line must be a cell.
@@ -190,7 +231,7 @@ def _detect_layout(run: bytes, label: str) -> tuple[str, dict[str, int], int, by
 def _no_columns_error(label: str) -> InputError:
     return InputError(
         f"{label} needs a row for each cell, under the columns target, context and value "
-        "(and split, if any); name them so."
+        "(and split, if any), or a row for each target and a column for each context; name them so."
     )
 
 

@@ -1,6 +1,5 @@
 """Divides the input files into parts, one for each task, and reads a part."""
 
-import logging
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -10,6 +9,7 @@ from importlib import import_module
 from itertools import chain
 
 from corpusstore.errors import InputError
+from corpusstore.text.applicable import check_options
 from corpusstore.text.documents import (
     HEAD,
     Document,
@@ -26,7 +26,7 @@ from corpusstore.text.files.sources import (
     group_into_parts,
 )
 from corpusstore.text.formats import gutenberg
-from corpusstore.text.formats.choosing import choose_format, resembled_format
+from corpusstore.text.formats.choosing import choose_format
 from corpusstore.text.formats.jsonfiles import MULTILINE_JSON
 from corpusstore.text.formats.ngram_names import ngram_format
 from corpusstore.text.known_formats import FORMATS, Format
@@ -38,7 +38,6 @@ SMALLEST_PART = 8_000_000
 LARGEST_PART = 600_000_000
 # Their readers yield large batches, and spend much of their time outside the interpreter.
 _TABLES = "csv", "tsv", "parquet"
-_log = logging.getLogger("corpusstore")
 
 
 def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str:
@@ -51,13 +50,19 @@ def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str
         if source.size is None or settings.format != "auto":
             return choose_format(source.path, b"", settings)
         for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
-            if chosen == "text" and (other := resembled_format(file.opening)):
-                _log.warning(
-                    "Reading %s as plain text; if it is not, add --format %s.", file.label, other
-                )
             if file.opening.strip():
                 return chosen
     return "text" if settings.skip_bad else choose_format(sources[0].path, b"", settings)
+
+
+def check_options_apply(sources: Sequence[SourceFile], settings: IngestSettings) -> None:
+    """Refuse an option that no file would use. `open_part` does so for what can be read once."""
+    if all(source.size is not None for source in sources):
+        opened = (open_files(each, settings, ReadReport(), lambda _: None) for each in sources)
+        if named := ngram_format([source.path for source in sources], settings.format):
+            check_options(settings, [named])
+        else:
+            check_options(settings, (chosen for chosen, _ in chain.from_iterable(opened)))
 
 
 def plan_parts(
@@ -96,7 +101,7 @@ def _split_into_ranges(source: SourceFile, size: int, settings: IngestSettings) 
                 return cut_at_lines(source, size)
             # The first heading is the outermost, whose metadata all that it encloses shares.
             if (heading := FORMATS[chosen].heading) and (first := re.search(heading, file.opening)):
-                return cut_at_lines(source, size, first[0])
+                return cut_at_lines(source, size, first[1])
         break
     return [source]
 
@@ -110,9 +115,13 @@ def open_part(
 ) -> Generator[OpenFile, None, None]:
     """Open each file of a part, with its detected format in its settings."""
     by_format = cache(lambda chosen: replace(settings, format=chosen))
+    seen: dict[str, None] = {}
     for source in part:
         for chosen, file in open_files(source, settings, findings, advance):
+            seen[chosen] = None
             yield replace(file, settings=by_format(chosen), longest=longest)
+    if any(source.size is None for source in part):  # Such input is all in one part.
+        check_options(settings, seen)
 
 
 def read_passages(opened: Iterable[OpenFile], holds: str) -> Iterator[Passage]:

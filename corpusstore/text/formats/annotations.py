@@ -1,4 +1,4 @@
-"""What the formats with one token a line share: picking each token's form from its columns.
+"""What the formats of annotated text share: picking each token's form from its columns.
 
 A reader's kernel walks the lines, and calls these to write tokens with tabs between them, a
 sentence a line, and a blank line after each paragraph. `--boundary` then works as on any text.
@@ -56,6 +56,12 @@ def new_state(file: OpenFile) -> State:
     # Any other tokeniser cuts the forms anew, and would take the written words for further tokens.
     state[_KEEPS_WRITTEN] = file.settings.tokens == "words"
     return state
+
+
+def column_names(file: OpenFile) -> list[str]:
+    """The names that --columns gives, which are none without it."""
+    listed = file.settings.columns
+    return [name.strip().lower() for name in listed.split(",")] if listed else []
 
 
 def form_columns(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
@@ -153,7 +159,7 @@ def write_token(
     word, form_start = columns[0], state[FILLED]
     start_sentence(state)
     start, stop = edges[word], edges[word + 1] - 1
-    is_punctuation = not _has_letter(text, start, stop, is_letter)
+    is_punctuation = not has_letter(text, start, stop, is_letter)
     state[_PUNCTUATION] += is_punctuation
     if not is_punctuation:
         _write_form(text, edges, columns, is_letter, out, state)
@@ -180,7 +186,7 @@ def _write_form(
     if lemma >= 0:
         low, high = edges[lemma], edges[lemma + 1] - 1
         is_unknown = starts_with(text, low, _UNKNOWN) or starts_with(text, low, _UNDEFINED)
-        if _has_letter(text, low, high, is_letter) and not is_unknown:
+        if has_letter(text, low, high, is_letter) and not is_unknown:
             start, stop = low, high
         else:
             state[_UNLEMMATISED] += 1
@@ -217,7 +223,7 @@ def _was_copied(text: Bytes, at: int, stop: int, out: Bytes, first: int, state: 
 
 
 @kernel_helper
-def _has_letter(text: Bytes, at: int, stop: int, is_letter: Letters) -> bool:
+def has_letter(text: Bytes, at: int, stop: int, is_letter: Letters) -> bool:
     """Whether this valid UTF-8 holds a letter or digit, and is not an entity such as `&amp;`."""
     if stop - at <= 6 and text[at] == _AMPERSAND and text[stop - 1] == _SEMICOLON:
         return False

@@ -5,7 +5,8 @@ import re
 from corpusstore.errors import InputError
 from corpusstore.text.compression import ANY_COMPRESSION
 from corpusstore.text.formats.ngram_names import ngram_format
-from corpusstore.text.known_formats import FORMATS
+from corpusstore.text.formats.non_prose import Layout, find_layout, non_prose_error
+from corpusstore.text.known_formats import FORMATS, NGRAMS
 from corpusstore.text.settings import IngestSettings
 
 # Read as plain text, these would silently count their markup as words.
@@ -41,9 +42,36 @@ def choose_format(label: str, opening: bytes, settings: IngestSettings) -> str:
         if by_suffix in ("text", None) and _has_column(opening, field):
             return "csv"
     # Vertical text may begin just as WikiExtractor's output does.
-    if by_suffix == "vertical" or (by_suffix == "text" and by_opening in _FORMATS_WITHOUT_MARKUP):
+    if by_suffix == "vertical":
         return by_suffix
-    return by_opening or by_suffix or "text"
+    is_resemblance = by_suffix == "text" and by_opening in _FORMATS_WITHOUT_MARKUP
+    chosen = "text" if is_resemblance else by_opening or by_suffix or "text"
+    if chosen in ("text", "tsv", "wikiextractor"):
+        return _check_layout(chosen, label, opening, settings)
+    return chosen
+
+
+def _check_layout(chosen: str, label: str, opening: bytes, settings: IngestSettings) -> str:
+    """The format that --columns describes, or else `chosen`, unless that would count tags."""
+    layout = find_layout(opening)
+    if chosen == "wikiextractor" and not (layout and layout.format == "vertical"):
+        return chosen
+    if settings.columns:
+        names = {name.strip().lower() for name in settings.columns.split(",")}
+        if "text" in names and "word" not in names:
+            return "id-text"
+        if layout and layout.format in ("tagged", "vertical"):
+            return layout.format
+        if b"\t" in opening or b" " not in opening:
+            return "vertical"
+    if chosen == "tsv":
+        return chosen
+    if (ngrams := resembled_format(opening)) and FORMATS[ngrams].holds == NGRAMS:
+        layout = Layout(ngrams, "n-grams with their counts")
+    # Whoever splits at whitespace alone means `run_VERB` to be one word.
+    if layout and (layout.format, settings.tokens) != ("tagged", "whitespace"):
+        raise non_prose_error(label, layout)
+    return chosen
 
 
 def resembled_format(opening: bytes) -> str | None:
@@ -52,7 +80,7 @@ def resembled_format(opening: bytes) -> str | None:
 
 
 def _has_column(opening: bytes, field: str) -> bool:
-    cell = rb'(?i)\s*+([^\r\n]*[\t,;|])?"?%s"?([\t,;|]\S|[\r\n])' % re.escape(
+    cell = rb'(?i)\s*+([^\r\n]*([\t,;|]|" (?=")))?"?%s("?[\t,;|]\S|" "|"?[\r\n])' % re.escape(
         field.encode(errors="replace")
     )
     return re.match(cell, opening) is not None

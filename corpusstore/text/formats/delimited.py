@@ -20,23 +20,29 @@ from corpusstore.text.documents import (
     encoding_error,
     find_utf8_error,
 )
+from corpusstore.text.formats.non_prose import find_layout, non_prose_error
 from corpusstore.text.formats.records import (
     batch_of,
     check_unique_names,
     no_text_field_error,
     text_field,
 )
+from corpusstore.text.formats.scanning import kernel_helper
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.metadata import columns_as_json_lines
 
-_NEWLINE, _SPACE, _QUOTE = b'\n "'
+_NEWLINE, _SPACE, _QUOTE, _BACKSLASH, _N, _A, _ZERO = b'\n "\\NA0'
 # The columns of the array in which the kernel describes each row.
 _LINES, _FIELDS, _FAULTY = range(3)
+_LONGEST_NUMBER = 18
 
 
 def read_csv(file: OpenFile) -> Iterator[DocumentBatch]:
     for names, columns in read_columns(file, lambda row: text_field(row, file.settings)):
         if (field := text_field(names, file.settings)) is None:
+            layout = None if file.settings.text_field else find_layout(file.opening)
+            if layout and layout.format in ("id-text", "vertical"):
+                raise non_prose_error(file.label, layout)
             raise no_text_field_error(file, names)
         texts = columns.pop(at := names.index(field))
         fields = named_columns(names[:at] + names[at + 1 :], columns)
@@ -45,7 +51,30 @@ def read_csv(file: OpenFile) -> Iterator[DocumentBatch]:
 
 def named_columns(names: list[str], columns: list[Column]) -> dict[str, Column]:
     """The columns that have a name, without the spaces around their values."""
-    return {name: _stripped(column) for name, column in zip(names, columns, strict=True) if name}
+    return {
+        name: _with_whole_numbers(_stripped(column))
+        for name, column in zip(names, columns, strict=True)
+        if name
+    }
+
+
+def _with_whole_numbers(column: Column) -> Column:
+    """Make 1851 of 1851.0: pandas writes a column of years so if one of them is missing.
+
+    Shorter numbers stay as they are, since 2.0 may be a version or a section.
+    """
+    buffer, sizes = column.buffer, column.sizes
+    places = np.flatnonzero((sizes >= len("100.0")) & (sizes <= _LONGEST_NUMBER))
+    stops = column.stops[places]
+    places = places[np.isin(buffer[stops - 2], list(b".,")) & (buffer[stops - 1] == _ZERO)]
+    if not len(places):
+        return column
+    for at in range(sizes[places].max() - 2):
+        digits = buffer[np.minimum(column.starts[places] + at, column.stops[places] - 3)]
+        places = places[(digits >= _ZERO + (at == 0)) & (digits <= _ZERO + 9)]
+    stops = column.stops.copy()
+    stops[places] -= 2
+    return Column(buffer, column.starts, stops)
 
 
 def _stripped(column: Column) -> Column:
@@ -101,11 +130,11 @@ def _parse_rows(
         # A long row is tried again only once there is twice as much of it.
         if run is not None and len(held) < awaited:
             continue
-        cells, rows, used = _split(held, header.separator, quoting, run is None)
+        cells, rows, used = _split(held, header, quoting, run is None)
         if header.separator == "\t" and rows[:, _FAULTY].any():
             # Many programs write TSV with no quoting, so that a quote is just a character.
             quoting = False
-            cells, rows, used = _split(held, header.separator, quoting, run is None)
+            cells, rows, used = _split(held, header, quoting, run is None)
         if (rows[:, _FIELDS] != width).any() or rows[:, _FAULTY].any() or find_utf8_error(held):
             firsts = np.fromiter(
                 _valid_row_starts(cells.encoded(), rows, width, line, file), np.intp
@@ -141,49 +170,71 @@ def _valid_row_starts(
 
 
 def _split(
-    text: bytes, delimiter: str, quoting: bool, is_last: bool
+    text: bytes, header: HeaderLocation, quoting: bool, is_last: bool
 ) -> tuple[Column, NDArray[np.int32], int]:
     """The fields of all whole rows, the notes on those rows, and how many bytes they took."""
     cells, rows = np.empty(len(text), np.uint8), np.empty((len(text), 3), np.int32)
-    arguments = ord(delimiter), quoting, is_last, cells, rows
+    na_is_missing = ~np.isin(np.arange(len(header.names)), header.codes)
+    arguments = ord(header.separator), na_is_missing, quoting, is_last, cells, rows
     used, filled, count = _split_rows(np.frombuffer(text, np.uint8), *arguments)
     return Column.between(cells[:filled], 0), rows[:count], used
 
 
 @kernel
 def _split_rows(
-    text: Bytes, delimiter: int, quoting: bool, is_last: bool, cells: Bytes, rows: NDArray[np.int32]
+    text: Bytes,
+    delimiter: int,
+    na_is_missing: NDArray[np.bool_],
+    quoting: bool,
+    is_last: bool,
+    cells: Bytes,
+    rows: NDArray[np.int32],
 ) -> tuple[int, int, int]:
     """Copy each field of `text`, which ends in a newline, to `cells`, unquoted and with a NUL
-    after it. A row with a faulty quote is given up at the end of its first line."""
+    after it.
+
+    A quote in a field is doubled, but R's `write.table` puts a backslash before it, so a row that
+    does not fit is tried the other way. One with a faulty quote ends with its first line.
+    """
     one = np.uint64(1)  # Unsigned indices spare the test for negative ones.
     size, used, filled, count = np.uint64(len(text)), np.uint64(0), np.uint64(0), 0
+    usual = _BACKSLASH if delimiter == _SPACE else _QUOTE
+    escape, width = usual, len(na_is_missing)
     while used < size:
         at, to, lines, fields, faulty = used, filled, 1, 0, False
         while not faulty and (fields == 0 or text[at - one] != _NEWLINE):
             first = at
-            while text[first] == _SPACE:
+            while text[first] == _SPACE != delimiter:
                 first += one
             if quoting and text[first] == _QUOTE:
                 at = first + one
-                while at < size and (text[at] != _QUOTE or text[at + one] == _QUOTE):
-                    if text[at] == _QUOTE:
+                while at < size:
+                    if text[at] == escape and text[at + one] == _QUOTE:
                         at += one
+                    elif text[at] == _QUOTE:
+                        break
                     lines += text[at] == _NEWLINE
                     cells[to] = text[at]
                     at, to = at + one, to + one
                 if at == size and not is_last:
                     return int(used), int(filled), count
                 at += one
-                while at < size and text[at] == _SPACE:
+                while at < size and text[at] == _SPACE != delimiter:
                     at += one
                 faulty = bool(at >= size or (text[at] != delimiter and text[at] != _NEWLINE))
             else:
                 while text[at] != delimiter and text[at] != _NEWLINE:
                     cells[to] = text[at]
                     at, to = at + one, to + one
+                is_na = at - first == 2 and text[first] == _N and text[first + one] == _A
+                if is_na and fields < width and na_is_missing[fields]:
+                    to -= one + one
             cells[to] = 0
             at, to, fields = at + one, to + one, fields + 1
+        if escape == usual and (faulty or fields != width) and _has_escape(text[used:at]):
+            escape = _QUOTE if usual == _BACKSLASH else _BACKSLASH
+            continue
+        escape = usual
         if faulty:
             at, to, lines, fields = used + one, filled, 1, 0
             while text[at - one] != _NEWLINE:
@@ -191,3 +242,11 @@ def _split_rows(
         rows[count, _LINES], rows[count, _FIELDS], rows[count, _FAULTY] = lines, fields, faulty
         used, filled, count = at, to, count + 1
     return int(used), int(filled), count
+
+
+@kernel_helper
+def _has_escape(text: Bytes) -> bool:
+    at = 1
+    while at < len(text) and not (text[at - 1] == _BACKSLASH and text[at] == _QUOTE):
+        at += 1
+    return at < len(text)

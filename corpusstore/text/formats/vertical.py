@@ -1,7 +1,7 @@
 """Vertical text, as in ukWaC and the Corpus Workbench: a token or a tag on each line."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from corpusstore.text.formats.annotations import (
     Heading,
     Letters,
     State,
+    column_names,
     documents,
     end_sentence,
     form_columns,
@@ -22,6 +23,7 @@ from corpusstore.text.formats.annotations import (
     text_and_headings,
     write_token,
 )
+from corpusstore.text.formats.non_prose import OPENING, find_layout
 from corpusstore.text.formats.scanning import (
     SPACE,
     kernel_helper,
@@ -31,13 +33,19 @@ from corpusstore.text.formats.scanning import (
     trimmed,
     valid_lines,
 )
+from corpusstore.text.known_formats import OUTERMOST_TAG
 from corpusstore.text.lexicon import Bytes, StringIds, padded
 
 _OPEN, _CLOSE, _SLASH = b"<>/"
-_S, _SENTENCE, _P, _PARAGRAPH, _TEXT, _DOC = (
-    np.frombuffer(name, np.uint8) for name in b"s sentence p paragraph text doc".split()
+_S, _SENTENCE, _P, _PARAGRAPH = (
+    np.frombuffer(name, np.uint8) for name in b"s sentence p paragraph".split()
 )
-_ELEMENT = re.compile(r"<(/?)(\w+)")
+_ELEMENT = re.compile(r"<(/?)([\w:.-]+)")
+_SENTENCE_TAG = re.compile(rb"(?im)^\s*<(s|sentence)[ >]")
+# A table of tokens may name its columns in a header, and Korp's files do so in a comment.
+_HEADER = re.compile(rb"(?i)(?=.*\t(lemma|u?pos|tag)\s)(\w+\t)*(word|token|form)(\t\w+)+(?=[\r\n])")
+_ROLES = {"token": "word", "form": "word", "upos": "pos", "tag": "pos"}
+_DECLARED = re.compile(rb"<!-- #vrt positional-attributes: (.+?) -->")
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
 # The files are not XML: any other ampersand, as in an address, stands for itself.
 _ENTITIES = {b"&lt;": b"<", b"&gt;": b">", b"&quot;": b'"', b"&apos;": b"'", b"&amp;": b"&"}
@@ -45,45 +53,90 @@ _ENTITY = re.compile(b"|".join(_ENTITIES))
 
 
 def read_vertical(file: OpenFile) -> Iterator[Document]:
-    names = [name.strip().lower() for name in (file.settings.columns or "word").split(",")]
-    return vertical_documents(file, valid_lines(file), names)
+    opening, runs = file.opening[:OPENING], valid_lines(file)
+    # The CoNLL shared tasks, and some taggers, put spaces between the columns.
+    if b"\t" not in opening and (layout := find_layout(opening)) and layout.format == "vertical":
+        runs = ((first, _with_tabs(run)) for first, run in runs)
+    names = column_names(file)
+    if header := _HEADER.match(opening):
+        names = names or [_ROLES.get(name, name) for name in header[0].decode().lower().split()]
+        runs = ((first, run[run.index(b"\n") :] if first == 1 else run) for first, run in runs)
+    elif declared := _DECLARED.search(opening):
+        names = names or declared[1].decode(errors="replace").lower().split()
+    elements = {"text", "doc"}
+    if outermost := re.match(OUTERMOST_TAG, opening):
+        elements.add(outermost[1][1:-1].decode().lower())
+    has_sentences = _SENTENCE_TAG.search(opening) is not None
+    if not has_sentences:
+        elements |= {"speech", "sp", "u"}
+    return vertical_documents(file, runs, names or ["word"], elements, has_sentences)
+
+
+def _with_tabs(run: bytes) -> bytes:
+    return b"\n".join(
+        line if line.startswith(b"<") and line.endswith(b">") else b"\t".join(line.split())
+        for line in map(bytes.strip, run.split(b"\n"))
+    )
 
 
 def vertical_documents(
-    file: OpenFile, runs: Iterable[tuple[int, bytes]], names: list[str]
+    file: OpenFile,
+    runs: Iterable[tuple[int, bytes]],
+    names: list[str],
+    document_elements: Collection[str] = ("text",),
+    has_sentences: bool = False,
 ) -> Iterator[Document]:
-    """The documents in `runs` of numbered lines, whose columns have these `names`."""
+    """The documents in `runs` of numbered lines, whose columns have these `names`.
+
+    If the text `has_sentences`, any element with attributes that stands between them is a document
+    too. Otherwise such an element could as well mark a name inside a sentence.
+    """
     cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
     columns, state = form_columns(file, names, cure), new_state(file)
     expected = f"a tag, or a token with tabs between its columns ({', '.join(names)})"
+    listed = np.frombuffer("".join(f"{name} " for name in document_elements).encode(), np.uint8)
+    layout = len(names), columns, listed, has_sentences
 
     def events() -> Iterator[bytes | Heading]:
         elements: dict[str, dict[str, str]] = {}
         for first, run in runs:
-            written, marks, broken = _scan(
-                padded(run), len(run), len(names), columns, letter_table(), state
-            )
+            written, marks, broken = _scan(padded(run), len(run), *layout, letter_table(), state)
             report_broken_lines(
                 file, first, run, broken, expected, "check --columns, mend the line"
             )
             for each in text_and_headings(run, written, marks):
-                yield _heading(each, elements) if isinstance(each, str) else _unescaped(each)
+                if isinstance(each, bytes):
+                    yield _unescaped(each)
+                elif heading := _heading(each, elements, document_elements):
+                    yield heading
 
     return documents(file, events(), state)
 
 
-def _heading(tag: str, elements: dict[str, dict[str, str]]) -> Heading:
+def _heading(
+    tag: str, elements: dict[str, dict[str, str]], document_elements: Collection[str]
+) -> Heading | None:
     """Open or close one of the `elements`, whose attributes together are the metadata."""
-    closes, name = _ELEMENT.findall(tag.lower())[0]
+    if not (match := _ELEMENT.match(tag.lower())):
+        return None
+    closes, name = match.groups()
+    attributes = {
+        key: _unescaped("".join(value).encode()).decode() for key, *value in _ATTRIBUTE.findall(tag)
+    }
+    is_document = name in document_elements
+    if not (is_document or name in elements or (attributes and name != "corpus")):
+        return None
     is_inner = not closes and bool(elements) and name not in elements
-    elements.pop(name, None)
+    while name in elements:  # What an element encloses ends with it.
+        elements.popitem()
     if not closes:
+        # The `id` of a chapter must not hide that of its text.
+        taken = {key for each in elements.values() for key in each if name not in ("text", "doc")}
         elements[name] = {
-            key: _unescaped("".join(value).encode()).decode()
-            for key, *value in _ATTRIBUTE.findall(tag)
+            f"{name}_{key}" if key in taken else key: value for key, value in attributes.items()
         }
     metadata = {key: value for each in elements.values() for key, value in each.items()}
-    return Heading(metadata, opens=not closes, adds=is_inner)
+    return Heading(metadata, opens=is_document and not closes, adds=is_inner)
 
 
 def _unescaped(text: bytes) -> bytes:
@@ -96,11 +149,13 @@ def _scan(
     length: int,
     width: int,
     columns: tuple[int, int, int],
+    document_elements: Bytes,
+    has_sentences: bool,
     is_letter: Letters,
     state: State,
 ) -> tuple[Bytes, StringIds, StringIds]:
-    """The tokens, the marks of documents' tags, and the broken lines. `state[OWN]` is whether
-    an <s> is open."""
+    """The tokens, the marks of tags that may be documents', and the broken lines. `state[OWN]`
+    is whether an <s> is open."""
     out, edges = np.empty(2 * length + 2, np.uint8), np.empty(width + 2, np.int64)
     marks, broken = np.empty((length // 2, 2), np.uint32), np.empty((length // 2, 2), np.uint32)
     at = line = marked = faults = state[FILLED] = 0
@@ -120,7 +175,9 @@ def _scan(
                     start_sentence(state)
             elif _is_named(text, name, _P) or _is_named(text, name, _PARAGRAPH):
                 end_sentence(out, state, True)
-            elif _is_named(text, name, _TEXT) or _is_named(text, name, _DOC):
+            elif _is_among(text, name, document_elements) or (
+                has_sentences and not state[OWN] and text[stop - 2] != _SLASH
+            ):
                 end_sentence(out, state, False)
                 marks[marked, 0], marks[marked, 1] = state[FILLED], start
                 marked += 1
@@ -147,6 +204,18 @@ def _first_blank(text: Bytes, at: int, stop: int) -> int:
     while at < stop and text[at] > SPACE:
         at += 1
     return at
+
+
+@kernel_helper
+def _is_among(text: Bytes, at: int, names: Bytes) -> bool:
+    """Whether the element has one of `names`, each of which has a space after it."""
+    start = 0
+    for stop in range(len(names)):
+        if names[stop] == SPACE:
+            if _is_named(text, at, names[start:stop]):
+                return True
+            start = stop + 1
+    return False
 
 
 @kernel_helper

@@ -98,6 +98,29 @@ CASES = [
         Cure("import cells.csv && contexts dog", context=["ran"], count=[5]),
     ),
     Case(
+        "import bare.txt --rows cat.txt",
+        "bare.txt has 2 vectors, but there are 1 words; correct «--rows».",
+        Cure("import bare.txt {0} rows.txt && similarity cat dog", similarity=[0.6]),
+        files=MARKET | {"bare.txt": "1.0 0.0\n3.0 4.0\n"},
+    ),
+    Case(
+        "import glove.txt --columns cat.txt",
+        "The components of vectors have no labels; leave out --columns.",
+        Cure("import glove.txt && similarity cat dog", similarity=[0.6]),
+    ),
+    Case(
+        "import cells.csv --skip-bad",
+        "--skip-bad applies only to vectors; leave it out.",
+        Cure("import cells.csv && contexts dog", context=["ran"], count=[5]),
+    ),
+    Case(
+        "import named.csv",
+        "named.csv holds the value -3.0, which is no count; import counts and weight them "
+        "afterwards, or for a table of vectors give «--format vector-table».",
+        Cure("!! {0} && similarity cat dog", similarity=[-0.6]),
+        files={"named.csv": "word,size,speed\ncat,1,0\ndog,-3,4\n"},
+    ),
+    Case(
         "import glove.txt --format word2vec",
         "glove.txt does not start with its numbers of words and dimensions (at most …); if it has "
         "no such line, use «--format glove».",

@@ -158,6 +158,37 @@ CASES = [
         ),
     ),
     Case(
+        "ingest brown.txt",
+        "brown.txt is not prose, but looks like words with tags joined to them; read it with "
+        "«--format tagged», or count all of it as words with «--format text».",
+        Cure("!! {0} && frequency cat nn", frequency=[1, 0]),
+        Cure("!! {1} && frequency cat nn", frequency=[1, 1]),
+        files={"brown.txt": "The/at cat/nn sat/vbd ./.\n"},
+    ),
+    Case(
+        "ingest tokens.txt",
+        "tokens.txt is not prose, but looks like a token and its tags on each line; read it with "
+        "«--format vertical --columns word,pos,lemma», or count all of it as words with "
+        "«--format text».",
+        Cure("!! {0} --form lemma && frequency cat nns", frequency=[1, 0]),
+        Cure("!! {1} && frequency cat nns", frequency=[1, 1]),
+        files={"tokens.txt": "The\tDT\tthe\nCats\tNNS\tcat\nsat\tVBD\tsit\n"},
+    ),
+    Case(
+        "ingest lines.txt --format id-text --columns id,body",
+        "One column of lines.txt must be named text, as in «--columns id,text».",
+        Cure("ingest lines.txt --format id-text {0} && frequency cat", frequency=[1]),
+        files={"lines.txt": "1\tthe cat\n"},
+    ),
+    Case(
+        "ingest lines.txt --text-field body",
+        "--text-field does not apply to the format text; leave it out, or name the right "
+        "«--format».",
+        Cure("ingest lines.txt && frequency cat body", frequency=[1, 1]),
+        Cure("!! {0} csv && frequency cat body", frequency=[1, 0]),
+        files={"lines.txt": "My posts\n\nid,body\n1,the cat\n"},
+    ),
+    Case(
         "ingest faces.txt",
         "The input holds no words; check the files, or try «--tokens».",
         Cure("!! {0} whitespace && frequency ':)'", frequency=[2]),
