@@ -73,7 +73,7 @@ def read_rows(
     separator = "\t" if is_sheet else choose_separator(list(lines.values()), width)
     if width == 1 and any(separator in text for text in lines.values()):
         width = 2  # The list has turned out to be a table.
-    rows = []
+    rows: list[Row] = []
     for line, text in (rest := iter(lines.items())):
         cells = split_cells(text, separator)
         # Notes beside a complete row may have line breaks.
