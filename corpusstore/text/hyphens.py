@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import regex
 
+from corpusstore.text.languages import dictionary
 from corpusstore.text.lines import with_newlines
+from corpusstore.text.segments import WIDEST
 from corpusstore.text.suspects import possible_line_end_hyphens
 
 JOINED = "words joined at line ends"
@@ -45,18 +47,22 @@ class _Break(NamedTuple):
 
 
 def with_words_joined(
-    pieces: Iterable[bytes], head: bytes, cleaned: Counter[str]
+    pieces: Iterable[bytes], head: bytes, is_print: bool, cleaned: Counter[str]
 ) -> Iterator[bytes]:
     """The text with each broken word whole, on the second of its lines.
 
-    Pieces end before white space. `head` is the start of the document, which shows how it spells.
+    Pieces end before white space. `head` is the start of the document, which shows how it spells,
+    and whether its lines are printed ones, unless `is_print` says that they are.
     """
     usage, held = _Usage(head), b""
     for piece in pieces:
         parts: list[bytes] = []
         text, done = held + piece, 0
         for found in _breaks(text):
-            is_one_word = found.hyphen == _SOFT or usage.is_one_word(*found.halves)
+            is_soft = found.hyphen == _SOFT
+            if not (is_soft or is_print or usage.may_be_broken(*found.halves)):
+                continue
+            is_one_word = is_soft or usage.is_one_word(*found.halves)
             parts += text[done : found.start], b"\n", found.kept, b"" if is_one_word else b"-"
             done = found.stop
             cleaned[JOINED] += is_one_word
@@ -91,6 +97,12 @@ def _may_be_one_word(first: str, second: str) -> bool:
     return second not in _CONJUNCTIONS
 
 
+def _is_english(word: bytes) -> bool:
+    """The other dictionaries would take much of a reader's memory."""
+    lemma_of = dictionary("en")
+    return bool(lemma_of and lemma_of(word.decode(), "en"))
+
+
 class _Usage:
     """Tells "atten-tion" from "well-known", by how the start of a document spells its words.
 
@@ -100,19 +112,25 @@ class _Usage:
     def __init__(self, head: bytes) -> None:
         self._head = head
 
+    def may_be_broken(self, first: bytes, second: bytes) -> bool:
+        """Where lines are whole paragraphs, a hyphen that ends one is more often a dash."""
+        return self._has_short_lines or first + second in self._words
+
     def is_one_word(self, first: bytes, second: bytes) -> bool:
         is_solid, is_compound = self._spellings(first, second)
         if is_solid != is_compound:
             return is_solid
         # Most print breaks words freely, but typed text is broken only at hyphens of its own.
-        return self._habit > 0 if self._habit else not self._are_words(first, second)
+        if self._habit:
+            return self._habit > 0
+        # A short text may show neither. The dictionary has the common misspelling "wellknown".
+        if _is_english(first + second) and first != b"well":
+            return True
+        return not all(half in self._words or _is_english(half) for half in (first, second))
 
     def _spellings(self, first: bytes, second: bytes) -> tuple[bool, bool]:
         """Whether the halves occur as one word, and whether they occur with a hyphen."""
         return first + second in self._words, b"%b-%b" % (first, second) in self._words
-
-    def _are_words(self, first: bytes, second: bytes) -> bool:
-        return first in self._words and second in self._words
 
     @cached_property
     def _habit(self) -> int:
@@ -120,8 +138,13 @@ class _Usage:
         habit = 0
         for first, second in (each.halves for each in self._broken):
             is_solid, is_compound = self._spellings(first, second)
-            habit += is_solid - (is_compound or (not is_solid and self._are_words(first, second)))
+            habit += is_solid - (is_compound or (not is_solid and {first, second} <= self._words))
         return habit
+
+    @cached_property
+    def _has_short_lines(self) -> bool:
+        lines = [line for line in self._text.decode(errors="replace").splitlines() if line]
+        return sum(len(line) > WIDEST for line in lines) <= len(lines) // 10
 
     @cached_property
     def _text(self) -> bytes:

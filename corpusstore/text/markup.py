@@ -11,6 +11,8 @@ from corpusstore.text.suspects import possible_markup
 TAGS, ENTITIES, PLACEHOLDERS = "tags", "entities", "placeholders"
 # No markup is longer than this, so a stray bracket cannot cost more text.
 LONGEST_MARKUP = 1 << 15
+# So many bytes are searched for the closing tag of an unknown element.
+_CLOSED_WITHIN = 2000
 
 # What stands for each element's tags. As in a browser, those within a line do not end a word.
 _GAPS = {
@@ -110,14 +112,11 @@ def _markup_at(text: bytes, start: int) -> tuple[str, int, bytes] | None:
     reach = start + LONGEST_MARKUP
     if hidden := _HIDDEN.match(text, start, reach):
         return TAGS, hidden.end(), b" "
-    if tag := _TAG.match(text, start, reach):
-        name = tag["name"].lower()
-        # Other names are words, as in <unk> or List<String>, unless only a tag could look so.
-        if name in _GAPS or tag["closes"] or tag["empty"] or tag["quoted"] or name == b"o:p":
-            gap = _GAPS.get(name, b" ")
-            # A line that ends in <br> ends once, and not in a blank line.
-            line_end = gap == b"\n" and _LINE_END.match(text, tag.end(), reach)
-            return TAGS, (line_end or tag).end(), gap
+    if (tag := _TAG.match(text, start, reach)) and _is_markup(tag):
+        gap = _GAPS.get(tag["name"].lower(), b" ")
+        # A line that ends in <br> ends once, and not in a blank line.
+        line_end = gap == b"\n" and _LINE_END.match(text, tag.end(), reach)
+        return TAGS, (line_end or tag).end(), gap
     if (entity := _ENTITY.match(text, start, reach)) and (
         character := _decoded(entity[1].decode())
     ):
@@ -127,6 +126,13 @@ def _markup_at(text: bytes, start: int) -> tuple[str, int, bytes] | None:
     if placeholder := _PLACEHOLDER.match(text, start, reach):
         return PLACEHOLDERS, placeholder.end(), b" "
     return None
+
+
+def _is_markup(tag: re.Match[bytes]) -> bool:
+    """Names that HTML lacks are words, as in <unk> or List<String>, unless used as only a tag is."""
+    if tag["name"].lower() in _GAPS or tag["closes"] or tag["empty"] or tag["quoted"]:
+        return True
+    return tag.string.find(b"</%b>" % tag["name"], tag.end(), tag.start() + _CLOSED_WITHIN) >= 0
 
 
 def _decoded(name: str) -> str | None:

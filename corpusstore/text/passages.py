@@ -149,12 +149,11 @@ def _cleaned(pieces: Iterable[bytes], head: bytes, label: str, file: OpenFile) -
     lines = map(with_newlines, between_words(pieces, label))
     if is_raw:
         return lines
-    # Where a format marks its own paragraphs, a line is one of them, and ends no word early.
-    has_printed_lines = _format(file).boundary == "paragraph" or (
-        bool(head) and _format(file).boundary == "auto"
-    )
-    text = with_blocks_joined(lines)
-    return with_words_joined(text, head, counts) if has_printed_lines else text
+    text, is_print = with_blocks_joined(lines), _format(file).boundary == "paragraph"
+    # Where a reader has made each paragraph a line, no line ends within a word.
+    if is_print or (head and _format(file).boundary == "auto"):
+        return with_words_joined(text, head, is_print, counts)
+    return text
 
 
 def _drop_undecodable_words(piece: bytes, file: OpenFile) -> bytes:
