@@ -1,5 +1,6 @@
 """Turns documents into spellings, and word numbers that hold within one task, with their words."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self
@@ -15,9 +16,10 @@ from corpusstore.text.junk import with_base64_joined
 from corpusstore.text.lexicon import Bytes, Lexicon, StringIds, find_strings, grown, padded
 from corpusstore.text.marking import AS_WORD_BYTE, SPACED_BYTE, is_token, mark_plain, mark_text
 from corpusstore.text.passages import Passage
-from corpusstore.text.tokenisers import LIGATURE, TOKENISERS, Normaliser
+from corpusstore.text.tokenisers import LIGATURES, TOKENISERS, Normaliser
 
 _NEWLINE = ord("\n")
+_LIGATURE = re.compile("|".join(LIGATURES).encode())
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _IS_SPACE = np.isin(np.arange(256), list(b" \t"))
 # Every token waits in scratch space for the vocabulary. This halves them, faster than a disk.
@@ -233,9 +235,9 @@ class _Encoder:
         if is_odd.any():
             odd = lines[in_odd].tobytes().decode()
             new[is_odd, 0] = self._learn_odd(odd, sizes[is_odd] - 1)
-            if self._normaliser.expands_ligatures and LIGATURE.search(odd):
-                counts = [len(LIGATURE.findall(line)) for line in odd.split("\n")[:-1]]
-                self._ligatures.append(np.repeat(first + np.flatnonzero(is_odd), counts))
+            if self._normaliser.expands_ligatures and any(each in odd for each in LIGATURES):
+                places = [found.start() for found in _LIGATURE.finditer(lines.tobytes())]
+                self._ligatures.append(first + np.searchsorted(offsets, places, "right") - 1)
 
     def _learn_odd(self, lines: str, sizes: NDArray[np.int64]) -> NDArray[np.int64]:
         """The entries of strings that need the tokeniser. `sizes` are their lengths in bytes."""

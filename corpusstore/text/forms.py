@@ -19,7 +19,7 @@ _GERMAN_AUXILIARIES = frozenset(
 def forms(settings: Mapping[str, Any], normaliser: Normaliser) -> Forms | None:
     """What `--stem` or `--lemmatise` makes of normalised words, or None without either."""
     if (algorithm := settings.get("stem", NONE)) != NONE:
-        return _stems(language_for("stem", normaliser.language) if algorithm == AUTO else algorithm)
+        return _stems(_stemmer_for(normaliser.language) if algorithm == AUTO else algorithm)
     if (language := settings.get("lemmatise", NONE)) != NONE:
         language = language_for("lemmatise", normaliser.language) if language == AUTO else language
         if (lemma_of := dictionary(language)) is None:
@@ -56,6 +56,12 @@ def _lower_case_german(lemma_of: LemmaOf, word: str, language: str) -> str | Non
         return lemma
     # A noun's own lemma, or a form in -e such as "tage", which is seldom "ich tage".
     return noun if noun.lower() == word or lemma == f"{word}n" else lemma
+
+
+def _stemmer_for(language: str) -> str:
+    if not has_stemmer(language_for("stem", language)):
+        raise SettingError(f"There is no stemmer for the language {language}; leave out --stem.")
+    return language
 
 
 def _stems(algorithm: str) -> Forms:

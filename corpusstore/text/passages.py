@@ -29,6 +29,7 @@ from corpusstore.text.markup import without_markup
 from corpusstore.text.multiline import records_to_segment
 from corpusstore.text.segments import between_words, is_hard_wrapped, segmented
 from corpusstore.text.suspects import possible_line_end_hyphens, possible_markup
+from corpusstore.text.unspaced import has_wrapped_lines, with_lines_joined
 
 _SPACES = re.compile(r"\s+")
 
@@ -133,6 +134,9 @@ def _segments(document: Document, file: OpenFile) -> Iterator[bytes]:
         boundary = "paragraph" if is_hard_wrapped(head, among_verse=not settings.raw) else "line"
         if boundary == "paragraph" and document.metadata is not None:
             file.findings.hard_wrapped_documents += 1
+    is_wrapped = (settings.boundary, boundary) == ("auto", "paragraph")
+    if is_wrapped and not settings.raw and has_wrapped_lines(head):
+        pieces = with_lines_joined(pieces, file.findings.cleaned)
     segments = segmented(_cleaned(pieces, head, document.label, file), boundary)
     if settings.skip_bad:
         segments = (_drop_undecodable_words(piece, file) for piece in segments)

@@ -55,11 +55,10 @@ def is_hard_wrapped(head: bytes, among_verse: bool = True) -> bool:
 
     With `among_verse`, it is enough that the paragraphs of prose between other lines do.
     """
-    if head.count(b"\n") + head.count(b"\r") < 2:
+    *whole, rest = with_newlines(head[:HEAD]).split(b"\n")
+    if len(whole) < 2:
         return False
-    lines = [
-        line.rstrip().decode(errors="replace") for line in with_newlines(head[:HEAD]).splitlines()
-    ]
+    lines = [line.rstrip().decode(errors="replace") for line in [*whole, *filter(None, [rest])]]
     widths = sorted(len(line) for line in lines if line)
     margin = widths[len(widths) * 9 // 10] if widths else 0
     if margin > WIDEST:

@@ -38,7 +38,7 @@ REJECTED = "\0"
 AS_WRITTEN = "\x1f"
 _ANNOTATED = rf"(?<![^\t\n])[^\p{{L}}\p{{N}}\t\n{AS_WRITTEN}]*+[\p{{L}}\p{{N}}][^\t\n]*"
 # The Latin ligatures, and the long s.
-LIGATURE = re.compile("[ﬀ-ﬆſ]")
+LIGATURES = {each: unicodedata.normalize("NFKC", each) for each in "ﬀﬁﬂﬃﬄﬅﬆſ"}
 # While text is split, this white space stands between tokens that touch.
 _SEAM = "\f"
 
@@ -183,8 +183,8 @@ class Normaliser:
     def _clean(self, text: str) -> str:
         for character in TOKENISERS[self.tokens].invisible:
             text = text.replace(character, "")
-        if self.expands_ligatures:
-            text = LIGATURE.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
+        for ligature, letters in LIGATURES.items() if self.expands_ligatures else ():
+            text = text.replace(ligature, letters)
         return unicodedata.normalize("NFC", text)
 
     def _part_elisions(self, text: str) -> str:

@@ -1,32 +1,57 @@
 """Scripts that are written without spaces, whose words ICU finds with its dictionaries."""
 
-from functools import cache
-from typing import Any
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
-_SCRIPTS = "".join(rf"\p{{scx={name}}}" for name in ("Han", "Hiragana", "Katakana")) + "".join(
-    rf"\p{{{name}}}" for name in ("Thai", "Lao", "Khmer", "Myanmar")
-)
-# No character before this one belongs to those scripts.
-_FIRST = "\N{THAI CHARACTER KO KAI}"
-
-
-@cache
-def _run() -> Any:
-    import regex
-
-    letter = rf"[[{_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]&&[{_FIRST}-\U0010ffff]]"
-    return regex.compile(rf"({letter}[{letter}\p{{M}}]*)", regex.VERSION1)
+# Chinese and Japanese share some letters, such as ー and 々, which belong to no script alone.
+_SCRIPTS = r"\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[{_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]]"
+_RUN = rf"(?V1)({_LETTER}[{_LETTER}\p{{M}}]*)"
+# Those scripts lie within these ranges, which are sought many times as fast.
+_RANGES = "\u0e00-\u109f\u1780-\u17ff\u3005-\uabff\uf900-\U0003ffff"
+_CANDIDATE = rf"([{_RANGES}][{_RANGES}\u0300-\u036f\U000e0100-\U000e01ef]*)"
+# A line end between two kana or ideographs, in UTF-8, and its bytes together with theirs.
+_WIDE = rb"(?:\xe3[\x81-\x83]|[\xe4-\xe9][\x80-\xbf])[\x80-\xbf]"
+WRAP, _LONGEST_WRAP = rb"(?<=%b) ?\r?\n(?=%b)" % (_WIDE, _WIDE), 9
 
 
 def with_words_parted(text: str, separator: str) -> str:
-    """`text` with `separator` around each word of such a script.
+    """`text` with `separator` around each word of such a script."""
+    if text.isascii() or len(parts := re.split(_CANDIDATE, text)) == 1:
+        return text
+    parts[1::2] = _parted("\n".join(parts[1::2]), separator).split("\n")
+    return "".join(parts)
 
-    ICU sees each run of letters alone, so its words do not depend on what stands around it.
-    """
-    if text.isascii() or len(parts := _run().split(text)) == 1:
+
+def _parted(text: str, separator: str) -> str:
+    """ICU sees each run of letters alone, so its words do not depend on what stands around it."""
+    import regex
+
+    if len(parts := regex.split(_RUN, text)) == 1:
         return text
     from icu4py.breakers import WordBreaker
 
     words = separator.join(WordBreaker("\n".join(parts[1::2]), "und"))
     parts[1::2] = words.split(f"{separator}\n{separator}")
     return separator.join(parts)
+
+
+def has_wrapped_lines(text: bytes) -> bool:
+    """Whether a line ends between two letters of Chinese or Japanese."""
+    # Other text seldom has a line that starts with such a letter, which is far quicker to seek.
+    return bool(re.search(rb"\n[\xe3-\xe9]", text) and re.search(WRAP, text))
+
+
+def with_lines_joined(pieces: Iterable[bytes], cleaned: Counter[str]) -> Iterator[bytes]:
+    """Wrapped Chinese or Japanese, whose lines may end anywhere, without those line ends.
+
+    Pieces may be cut anywhere.
+    """
+    held = b""
+    for piece in pieces:
+        text, count = re.subn(WRAP, b"", held + piece)
+        cleaned["lines of Chinese or Japanese joined"] += count
+        yield text[:-_LONGEST_WRAP]
+        held = text[-_LONGEST_WRAP:]
+    yield held
