@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import BinaryIO
 
 from corpusstore.text.hyphens import HYPHENS
 from corpusstore.text.markup import LONGEST_MARKUP
@@ -11,15 +12,19 @@ from corpusstore.text.unspaced import WRAP
 # Never what could be a line of base64, since its block must stay whole.
 _WORD_END = re.compile(rb"(\s\S{1,59}|[^\s\w+/])(?=\s)")
 _WRAP = re.compile(WRAP)
+_SEARCHED = 1 << 20
 
 
-def safe_cut(text: bytes) -> int | None:
-    """The start of some white space that lies in no markup and follows no broken word.
+def safe_cut(file: BinaryIO, earliest: int) -> int | None:
+    """The start of some white space soon after `earliest` that lies in no markup or broken word.
 
-    `text` may start anywhere, so only a place beyond the reach of all markup is sure to be free.
+    Only a place beyond the reach of all that looks like markup is sure to lie in none.
     """
-    for opening, following in pairwise([0, *possible_markup(text), len(text)]):
-        for word in _WORD_END.finditer(text, opening + LONGEST_MARKUP, following):
+    offset = file.seek(max(earliest - LONGEST_MARKUP, 0))
+    text = file.read(_SEARCHED)
+    for opening, following in pairwise([-LONGEST_MARKUP, *possible_markup(text), len(text)]):
+        start = max(opening + LONGEST_MARKUP, earliest - offset)
+        for word in _WORD_END.finditer(text, start, following):
             if not (text.endswith(HYPHENS, 0, word.end()) or _WRAP.match(text, word.end())):
-                return word.end()
+                return offset + word.end()
     return None

@@ -150,9 +150,7 @@ def cut_at_whitespace(source: SourceFile, size: int) -> list[SourceFile]:
     edges = {0, source.size}
     with Path(source.path).open("rb") as file:
         for i in range(1, count):
-            at = file.seek(source.size * i // count)
-            if cut := safe_cut(file.read(1 << 20)):
-                edges.add(at + cut)
+            edges.add(safe_cut(file, source.size * i // count) or 0)
     return [
         replace(source, start=start, stop=stop, size=stop - start)
         for start, stop in pairwise(sorted(edges))
