@@ -54,7 +54,7 @@ def concordance(
     for name in flatten([corpus or None]):
         # Only counts know a window, or a hybrid's share of each text.
         if not near and (subject := _with_text(opened, name)) and subject.text:
-            wanted = text_settings(with_splits(subject, options, splits))
+            wanted = text_settings(with_splits(subject, options, splits), subject.language)
             found[name] = Concordance([StoredCorpus(subject.text)], wanted, word, None, *asked)
             sources.append(descriptions.source(subject.name, subject.text, wanted.record()))
         else:

@@ -55,7 +55,7 @@ def keywords(
     # Two corpora are compared whole, however they were built, unless a split is named.
     if other is None or splits:
         options = with_splits(subject, options, splits)
-    read = text_settings(options)
+    read = text_settings(options, subject.language)
     focus = _documents(subject, read)
     own = places_of_splits(focus.splits, splits)
     source = _source(subject, read)
@@ -63,7 +63,9 @@ def keywords(
         shared = _OF_WORDS | (_OF_SPLITS if other_split else set())
         other_options = {name: options[name] for name in shared & options.keys()}
         wanted = [other_split] if other_split else []
-        other_read = text_settings(with_splits(other, other_options, wanted or ["all"]))
+        other_read = text_settings(
+            with_splits(other, other_options, wanted or ["all"]), other.language
+        )
         reference = _documents(other, other_read)
         contrast = Contrast(
             focus, own, reference, places_of_splits(reference.splits, wanted), False

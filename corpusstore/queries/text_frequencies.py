@@ -40,7 +40,8 @@ def in_text(
     """The frequencies in a corpus, read as `options` say, and their source. No word is too rare."""
     options = given(options, CountSettings)
     least = (options.pop("min_count", None) if sought.is_list else None) or 1
-    corpus, settings = StoredCorpus(text), text_settings(options)
+    corpus = StoredCorpus(text)
+    settings = text_settings(options, corpus.normaliser.language)
     source = descriptions.source(name, text, settings.record())
     if sought.match_case:
         source += ", matching case"

@@ -61,10 +61,12 @@ class Subject:
 
     @property
     def language(self) -> str:
-        """That of its text, which its model records too."""
+        """That of its text or, where that is absent, the one that its model records."""
+        if self.text:
+            return self.text.settings.get("language", NONE)
         if isinstance(self.model, MatrixResult):
             return self.model.normaliser.get("language", NONE)
-        return self.text.settings.get("language", NONE) if self.text else NONE
+        return NONE
 
     def own(self, kind: str) -> Result | None:
         """The result of this kind that was chosen or built, or that such a result was made from."""

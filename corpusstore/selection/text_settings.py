@@ -22,9 +22,9 @@ OF_TEXT = {
 _log = logging.getLogger("corpusstore")
 
 
-def text_settings(options: Mapping[str, Any]) -> CountSettings:
+def text_settings(options: Mapping[str, Any], language: str) -> CountSettings:
     """Those of `options` that change the text. A notice names those that only shape a matrix."""
-    typed = with_word_lists(given(options, CountSettings))
+    typed = with_word_lists(given(options, CountSettings), language=language)
     if idle := [option(name) for name in typed if name not in OF_TEXT]:
         _log.warning("The text is read as it is, so %s changes nothing here.", " or ".join(idle))
     return CountSettings.among({name: typed[name] for name in typed if name in OF_TEXT})

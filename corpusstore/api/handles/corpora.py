@@ -63,7 +63,8 @@ class Corpus(Handle):
         >>> corpus.concordance("freedom", where="party=Republican")
         """
         seed, options = seed_of_draw(given(settings, CountSettings), random)
-        listing, wanted = Listing.of(n, width, sort, seed, passage, at), text_settings(options)
+        listing = Listing.of(n, width, sort, seed, passage, at)
+        wanted = text_settings(options, StoredCorpus(self.result).normaliser.language)
         corpora = [StoredCorpus(self.result)]
         hits = Concordance(corpora, wanted, word, None, labels_of(split), match_case)
         source = descriptions.source(self.name, self.result, wanted.record())
