@@ -15,6 +15,7 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.search.first_use import ensure_index
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
@@ -180,13 +181,15 @@ def build(
 ) -> Vectors:
     """From text to vectors: `ingest`, `count`, `weight` and `svd`.
 
-    Queries take the settings of a corpus's last build for those that they leave out.
+    Queries take the settings of a corpus's last build for those that they leave out. A large
+    corpus also gets its position index.
 
     >>> build("work.zarr", "wiki/*.txt.zst").neighbours("king")
     """
     settings = check_settings(settings, IngestSettings.among(settings).language)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
+    ensure_index(StoredCorpus(corpus.result), Resources.among(settings))
     counts = count(corpus, **given(settings, CountSettings, Resources))
     factors = weight_and_svd(counts, settings)
     location, now = factors.result.location, datetime.now(UTC).isoformat(timespec="microseconds")

@@ -22,7 +22,7 @@ from corpusstore.search.selected import Hits, SelectedText
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import CountSettings, Resources
 from corpusstore.text.corpus import StoredCorpus
-from corpusstore.text.forms import Forms
+from corpusstore.text.forms import Forms, forms
 
 MAX_WIDTH = 1000
 SIDES = "left", "right"
@@ -99,16 +99,18 @@ class Concordance:
         form: Forms | None = None,
     ) -> None:
         check_words([word, near or word])
+        resources = resources or Resources()
         for corpus in corpora:
             check_running_text(corpus)
-        self._finder = finder = Finder(corpora, settings, form)
-        self.splits, self.has_pairs = finder.splits, near is not None
+        if near is None and len(corpora) == 1:
+            selected = [SelectedText.of(corpora[0], settings, resources)]
+        else:
+            self._finder = finder = Finder(corpora, settings, form)
+            selected = [SelectedText(it, finder.splits, resources) for it in finder.sources]
+        self.splits, self.has_pairs = selected[0].splits, near is not None
         self._chosen = places_of_splits(self.splits, splits)
-        patterns = _patterns(corpora, word, finder.form, match_case)
-        self._texts = [
-            _Text(SelectedText(source, self.splits, resources or Resources()), pattern)
-            for source, pattern in zip(finder.sources, patterns, strict=True)
-        ]
+        self._form = form or forms(settings.record(), corpora[0].normaliser)
+        self._texts = list(map(_Text, selected, _patterns(corpora, word, self._form, match_case)))
         if near is not None:
             other, _, side = near.rpartition(":")
             near, self._side = (other, side) if other and side in SIDES else (near, None)
@@ -143,7 +145,7 @@ class Concordance:
             for text in self._texts:
                 text.near = np.array([number])
             return
-        patterns = _patterns(self.corpora, near, self._finder.form, False)
+        patterns = _patterns(self.corpora, near, self._form, False)
         for text, pattern in zip(self._texts, patterns, strict=True):
             if pattern.words is None:
                 raise SettingError(f"--near takes one word, with any wildcards, not {near!r}.")

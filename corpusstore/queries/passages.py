@@ -19,8 +19,11 @@ from corpusstore.text.corpus import StoredCorpus
 if TYPE_CHECKING:
     import pandas as pd
 
-# These bound the memory of a batch of rows: the tokens that they show, and their documents.
-_TOKENS_AT_ONCE, _DOCUMENTS_AT_ONCE = 1 << 20, 10_000
+# A batch of rows shows so many tokens. Sorted rows come in larger batches, since each of those may
+# have to read every chunk of the text.
+_TOKENS_AT_ONCE, _SORTED_TOKENS_AT_ONCE = 1 << 15, 1 << 20
+# So many hits are kept between the two passes that CSV takes.
+_MOST_HELD = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,8 @@ class Passages(Answer):
             *["offset", "weight"] * first.has_pairs,
             *["passage"] * bool(listing.passage),
         ]
+        if listing.seed is not None:
+            source += f", drawn at random by seed {listing.seed}"
         # How many rows there were, once all have been read.
         self.shown = 0
         super().__init__(chain.from_iterable(map(self._records_of, self._batches())), source)
@@ -103,6 +108,7 @@ class Passages(Answer):
 
     def _batches(self) -> Iterator[_Batch]:
         listing, self.shown = self._listing, 0
+        at_once = _SORTED_TOKENS_AT_ONCE if listing.sort else _TOKENS_AT_ONCE
         shown_tokens = 2 * (listing.width + (listing.passage or 0))
         for label, concordance in self._found.items():
             name_of = {}
@@ -111,9 +117,7 @@ class Passages(Answer):
                 name_of = {key: name for name, key in stored.items()}
             for corpus, hits in concordance.listed(listing):
                 self.shown += len(hits)
-                step = _TOKENS_AT_ONCE // (shown_tokens + int(hits.lengths.max()))
-                if corpus.document_count > _DOCUMENTS_AT_ONCE:
-                    step = min(step, _DOCUMENTS_AT_ONCE)
+                step = at_once // (shown_tokens + int(hits.lengths.max()))
                 for start in range(0, len(hits), step):
                     own = name_of.get(corpus.result.key, label)
                     yield _Batch(own, concordance.splits, corpus, hits[start : start + step])
@@ -127,12 +131,13 @@ class Passages(Answer):
     def _csv(self) -> Iterator[Iterable[str]]:
         """Only the hits' documents tell the columns, so the hits are gone through twice."""
         listing = self._listing
-        is_bounded = listing.sort or (listing.n is not None and listing.n <= _TOKENS_AT_ONCE)
+        is_bounded = listing.sort or (listing.n is not None and listing.n <= _MOST_HELD)
         held = list(self._batches()) if is_bounded else None
         fields: dict[str, str] = {}
         for batch in self._batches() if held is None else held:
-            for each in batch.metadata(self._columns)[0]:
-                fields |= each
+            metadata, places = batch.metadata(self._columns)
+            for place in dict.fromkeys(places):
+                fields |= metadata[place]
         yield [",".join(map(csv_field, [*self._columns, *fields]))]
         for batch in self._batches() if held is None else held:
             columns = batch.columns(listing)

@@ -6,7 +6,13 @@ from typing import Any
 from corpusstore import settings
 from corpusstore.selection.groups import not_default
 from corpusstore.selection.outdated import has_default_rank, settings_of
-from corpusstore.storage.kinds import CorpusResult, CountsResult, FactorsResult, ScoresResult
+from corpusstore.storage.kinds import (
+    CorpusResult,
+    CountsResult,
+    FactorsResult,
+    IndexResult,
+    ScoresResult,
+)
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
 
@@ -33,6 +39,8 @@ def contents(result: Result) -> str:
     """What a result holds, in a few words."""
     if isinstance(result, CorpusResult):
         return f"{result.tokens:,} tokens, {result.words:,} distinct words"
+    if isinstance(result, IndexResult):
+        return f"the positions of {result.tokens:,} tokens"
     count = len(result.split_labels)
     splits = f", {count} splits" if count > 1 else ""
     if isinstance(result, CountsResult):

@@ -116,7 +116,7 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
             called = [binding.name for binding in log if binding.key == result.origin]
             own, chosen = (
                 called[-1] if called else name,
-                None if result.kind == "corpus" else result,
+                None if result.kind in ("corpus", "index") else result,
             )
             found.append(Subject(location, own, result.origin, name, chosen, (result.origin,)))
         else:

@@ -1,10 +1,12 @@
 import random
+from pathlib import Path
 
 import pytest
 from reference import cells
 
 import corpusstore as cs
-from corpusstore.errors import SelectionError, UnknownWordError
+from corpusstore.errors import SelectionError, SettingError, UnknownWordError
+from corpusstore.search import ordering
 from corpusstore.text import assembly
 
 
@@ -13,8 +15,8 @@ def test_a_hit_shows_its_own_segment_and_document(store, tmp_path):
     corpus = cs.ingest(store, "one.txt")
     hits = corpus.concordance("KING", width=2).to_dict("records")
     assert [(hit["left"], hit["word"], hit["right"], hit["position"]) for hit in hits] == [
-        ("the old", "king", "is dead", 2),
-        ("live the", "king", "", 8),
+        ("The old", "King", "is dead.", 2),
+        ("live the", "king", "!", 8),
     ]
     assert hits[0]["path"] == "one.txt"
     assert corpus.concordance("king", n=1).to_dict("records") == hits[:1]
@@ -45,12 +47,12 @@ def test_the_hits_for_a_cell_add_up_to_its_count(count, monkeypatch, settings):
         assert len(stored) >= 4
 
 
-def test_the_command_reads_a_hybrid_under_any_name(store, ask, run):
+def test_the_command_reads_a_hybrid_under_any_name(store, ask):
     corpora = [cs.ingest(store, [text], name=text[0]) for text in ("a cat", "big cat")]
     cs.count(corpora, name="mix", min_count=1)
     hits = ask("concordance cat --corpus mix")
     assert sorted((hit["corpus"], hit["left"]) for hit in hits) == [("a", "a"), ("b", "big")]
-    assert "phrases cannot be searched" in run("concordance 'big cat' --corpus b", 2).err
+    assert [hit["corpus"] for hit in ask("concordance 'big cat' --corpus mix")] == ["b"]
 
 
 def test_splits_cannot_be_traced_without_the_metadata_that_made_them(store):
@@ -59,3 +61,118 @@ def test_splits_cannot_be_traced_without_the_metadata_that_made_them(store):
     cs.publish(store, "public.zarr", include=["text"])
     with pytest.raises(SelectionError, match="published without their metadata"):
         cs.open_store("public.zarr").find_counts().concordance("cat")
+
+
+SPEECHES = [
+    {"year": "900", "text": "“Mr. Lincoln’s well-known Civil War,” he said.\nThe war was civil."},
+    {"year": "1861", "text": "A civil war, Zoe said, is no CIVIL WAR: élan wars against war."},
+    {"by": "=Ann", "text": 'Civil\nwar -- "war" again; war; zeal'},
+]
+
+
+@pytest.fixture
+def speeches(store):
+    return cs.ingest(store, SPEECHES, boundary="line")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "found"),
+    [
+        ("Mr.", ["Mr"]),
+        ("well-known", ["well-known"]),
+        ("lincoln's", ["Lincoln’s"]),
+        ("civil war", ["Civil War", "civil war", "CIVIL WAR"]),
+        ("war?", ["wars"]),
+        ("z*", ["Zoe", "zeal"]),
+        ("he | zoe said", ["he said", "Zoe said"]),
+        ("well-known|no civil", ["well-known Civil", "no CIVIL"]),
+        ("war * said", ["War,” he said", "war, Zoe said"]),
+        ("said the", []),
+        ("q*", []),
+    ],
+)
+def test_a_pattern_finds_what_a_reader_expects(speeches, pattern, found):
+    assert speeches.concordance(pattern).word.tolist() == found
+
+
+def test_case_is_matched_on_request_and_stems_find_every_form(speeches, ask):
+    assert [hit["word"] for hit in ask("concordance 'Civil W*' --match-case")] == ["Civil War"]
+    assert len(speeches.concordance("Lincoln's", match_case=True)) == 1
+    assert speeches.concordance("élan warring", stem="porter").word.tolist() == ["élan wars"]
+    assert speeches.concordance("civil war", delete=["war"]).empty
+
+
+def test_wildcards_are_plain_after_a_backslash_and_many_stars_take_no_time(store):
+    corpus = cs.ingest(store, [f"why ? a|b 2*3 {'a' * 90}"], tokens="whitespace")
+    for pattern in r"why \?", r"a\|b", r"2\*3":
+        assert corpus.concordance(pattern).word.tolist() == [pattern.replace("\\", "")]
+    assert corpus.concordance("*a" * 30 + "*b").empty
+    with pytest.raises(SettingError, match="over 100 words"):
+        corpus.concordance("why " * 101)
+
+
+def test_hits_are_sorted_by_context_or_metadata(speeches, ask):
+    def sorted_by(keys, column):
+        return [hit[column] for hit in ask(f"concordance war --width 1 --sort {keys}")]
+
+    assert sorted_by("right", "right") == [
+        *[".", '" again;', ": élan", ",” he", '-- "war"', "was", "; zeal", ", Zoe"]
+    ]
+    assert sorted_by("left", "left") == [
+        *["", "again;", "against", "civil", "Civil", "CIVIL", "The", 'war -- "']
+    ]
+    assert sorted_by("YEAR,right", "position") == [5, 9, 24, 20, 14, 27, 26, 29]
+    assert sorted_by("right -n 2", "position") == [24, 27]
+
+
+def test_a_few_hits_are_the_first_of_all_however_many_are_held(store, monkeypatch):
+    monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 100)
+    monkeypatch.setattr(ordering, "_HITS_AT_ONCE", 30)
+    tokens = random.Random(0).choices("abcd", k=2000)
+    corpus = cs.ingest(store, [" ".join(tokens)])
+    hits = [at for at, token in enumerate(tokens) if token == "a"]
+    by_right = sorted(hits, key=lambda at: tokens[at + 1 : at + 9])
+    assert corpus.concordance("a", sort="right").position.tolist() == by_right
+    assert corpus.concordance("a", 12, sort="right").position.tolist() == by_right[:12]
+    assert corpus.concordance("a", 70).position.tolist() == hits[:70]
+
+    def drawn(n, seed):
+        return corpus.concordance("a", n, random=True, seed=seed).position.tolist()
+
+    assert drawn(10, 1) == sorted(drawn(10, 1)) != drawn(10, 2)
+    assert set(drawn(10, 1)) < set(drawn(200, 1)) < set(hits)
+    assert 70 < sum(at < 1000 for at in drawn(200, 1)) < 130
+    assert drawn(5000, 1) == hits
+
+
+def test_a_wider_passage_crosses_segments_but_not_documents(speeches, ask):
+    (hit,) = ask("concordance war --at 9 --passage 50")
+    assert hit["passage"] == SPEECHES[0]["text"].replace("\n", " ")
+    assert (hit["left"], hit["right"]) == ("The", "was civil.")
+
+
+def test_near_keeps_to_one_side_and_takes_patterns(speeches, ask):
+    cs.count(speeches, window=2, min_count=1)
+
+    def offsets(options):
+        return [(hit["position"], hit["offset"]) for hit in ask(f"concordance {options}")]
+
+    assert offsets("war --near civil") == [(5, -1), (9, 2), (14, -1), (20, -1)]
+    assert offsets("war --near civil:right") == [(9, 2)]
+    assert offsets("war --near civil --side right --random --seed 3") == [(9, 2)]
+    assert offsets("'civil war' --near 'sa*'") == [(4, 2), (13, 2)]
+
+
+def test_a_corpus_without_spellings_answers_as_tokens(speeches, store):
+    cs.publish(store, "public.zarr", include=["text"])
+    (hit,) = cs.concordance.stream("public.zarr", "well-known", width=2)
+    assert (hit["left"], hit["word"], hit["right"]) == ("mr lincoln's", "well known", "civil war")
+
+
+@pytest.mark.parametrize("options", [{}, {"sort": "left", "passage": 3}, {"split_by": "year"}])
+def test_streamed_csv_is_that_of_any_other_answer(speeches, options):
+    passages = speeches.concordance.stream("war", **options)
+    passages.save("streamed.csv")
+    cs.Answer(speeches.concordance.stream("war", **options)).save("spooled.csv")
+    assert Path("streamed.csv").read_bytes() == Path("spooled.csv").read_bytes()
+    assert passages.shown == passages.total == 8

@@ -19,7 +19,7 @@ CONTENTS = {
     f"frequencies{_FORMS}",
 }
 EXTRAS = {
-    TEXT: "the text, as tokens, with its whole vocabulary",
+    TEXT: "the text, as tokens, with its whole vocabulary and any position index",
     SPELLINGS: "the text as it was written, with its capitals and punctuation",
     METADATA: "documents' metadata and file names, and the conditions of --where",
     LISTS: "the names and words of word lists",

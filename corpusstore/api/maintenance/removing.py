@@ -10,6 +10,7 @@ from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Records
 from corpusstore.selection.superseded import made_from, superseded_keys
 from corpusstore.storage import groups, names, upkeep
+from corpusstore.storage.kinds import IndexResult
 from corpusstore.storage.results import Result
 
 Confirm = Callable[[Records], object]
@@ -61,6 +62,11 @@ def remove(
     if superseded:
         for key in superseded_keys(held.log, held.results):
             reasons.setdefault(key, "superseded")
+    # An index would reveal its text, and is of no use without it. So it is never asked about.
+    for result in held.results:
+        is_loose = reasons.get(result.key, "derived") == "derived"
+        if isinstance(result, IndexResult) and result.origin in reasons and is_loose:
+            reasons[result.key] = reasons[result.origin]
 
     going = [result for result in held.results if result.key in reasons]
     left = [result for result in held.results if result.key not in reasons]

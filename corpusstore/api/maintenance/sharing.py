@@ -44,7 +44,14 @@ def copy(
     location, target = _ends(source, destination)
     log, results = names.history(location), find_all(location)
     if chosen:
-        results, log = _selected(location, chosen, log, results)
+        selected, log = _selected(location, chosen, log, results)
+        texts = {each.key for each in selected if each.kind == "corpus"}
+        if alone := [it for it in selected if it.kind == "index" and it.origin not in texts]:
+            raise SelectionError(
+                "An index reveals its text, and travels only with that; "
+                f"choose {alone[0].origin} instead."
+            )
+        results = _with_indexes(selected, results)
     with progress("Copying", results, quiet) as advance:
         new = {each.key for each in transfer.add(target, results, log, replace, advance)}
     if any(result.kind == "corpus" for result in results):
@@ -104,7 +111,8 @@ def publish(
     results = _without_outdated(results)
     if TEXT in extras:
         origins = {binding.key for binding in log}
-        results[:0] = [each for each in stored if each.kind == "corpus" and each.key in origins]
+        texts = [each for each in stored if each.kind == "corpus" and each.key in origins]
+        results[:0] = _with_indexes(texts, stored)
     origins = {result.origin for result in results}
     # A fingerprint is a hash of local paths.
     log = [names.Binding(each.name, each.key) for each in log if each.key in origins]
@@ -121,6 +129,12 @@ def publish(
         _log.warning("%s", line)
     records = [result_record(result, log) for result in public]
     return Publication(target.address, records, allowed, *_checksum(target))
+
+
+def _with_indexes(results: Sequence[Result], stored: Sequence[Result]) -> list[Result]:
+    """`results` and the indexes of the corpora among them, in the order of `stored`."""
+    keys = {result.key for result in results}
+    return [it for it in stored if it.key in keys or (it.kind == "index" and it.origin in keys)]
 
 
 def _without_outdated(results: list[Result]) -> list[Result]:

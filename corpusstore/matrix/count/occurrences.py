@@ -27,12 +27,12 @@ class Finder:
         unranked = replace(settings, targets=1, contexts=1, min_count=1)
         self._scope = Scope.of(*select(corpora, unranked, map), unranked, map, form)
         self._settings, self._normaliser = settings, corpora[0].normaliser
-        self.form = form or forms(settings.record(), self._normaliser)
+        self._form = form or forms(settings.record(), self._normaliser) or list
         self.sources, self.splits = cast(list[TextSource], self._scope.sources), self._scope.splits
 
     def number(self, word: str) -> int | None:
         """The count's number for a user's word."""
-        form = self.form or list
+        form = self._form
         wanted = set(form([self._normaliser.word(word)]))
         for source in self.sources:
             blocks = (form(each.tolist()) for each in source.corpus.vocabulary("word"))

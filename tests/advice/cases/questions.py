@@ -39,11 +39,6 @@ CASES = [
         Cure("count pets {0} 1 && contexts the --measure count", count=[6, 5]),
     ),
     Case(
-        ">>> cs.ingest(store, 'pets.txt', tokens=str.split) && count pets && concordance 'the dog'",
-        "'the dog' is not in the corpus; give one word, and another as «--near».",
-        Cure("concordance the {0} dog", right=["dog ran"] * 5),
-    ),
-    Case(
         f"{IMPORT} && neighbours -n 1",
         "Give a WORD, or «--words» FILE. See: …",
         Cure("!! cat", neighbour=["dog"]),
