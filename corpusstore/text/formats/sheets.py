@@ -1,0 +1,53 @@
+"""The cells of workbooks from Excel and OpenDocument, as text."""
+
+import zipfile
+from collections.abc import Iterator
+from itertools import batched
+
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+
+from corpusstore.errors import InputError
+from corpusstore.tables.values import as_text
+from corpusstore.text.documents import OpenFile, seekable
+from corpusstore.text.formats.zipped import ZippedDocument, locked_error
+
+_ROWS_IN_RUN = 1000
+
+
+def extract_rows(file: OpenFile) -> Iterator[tuple[str, list[list[str]]]]:
+    """Runs of the rows that are not empty, each with the name of its sheet."""
+    try:
+        for name, sheet in _sheets(file):
+            rows = ([cell if type(cell) is str else as_text(cell) for cell in row] for row in sheet)
+            filled = (row for row in rows if any(map(str.strip, row)))
+            for run in batched(filled, _ROWS_IN_RUN):
+                yield name, list(run)
+    except PasswordError:
+        raise locked_error(file) from None
+    except CalamineError as error:
+        raise InputError(
+            f"{file.label} is damaged, locked or no workbook ({error!s:.100}); save it again, "
+            "or as CSV."
+        ) from None
+
+
+def _sheets(file: OpenFile) -> Iterator[tuple[str, Iterator[list[object]]]]:
+    with seekable(file.stream) as stream:
+        if zipfile.is_zipfile(stream):
+            with zipfile.ZipFile(stream) as archive:
+                ZippedDocument(archive, file).refuse_bomb(archive.namelist())
+        stream.seek(0)
+        book = CalamineWorkbook.from_filelike(stream)
+    for each in book.sheets_metadata:
+        if each.visible != SheetVisibleEnum.Visible:
+            file.skip("hidden sheets")
+        elif each.typ == SheetTypeEnum.WorkSheet:
+            sheet = book.get_sheet_by_name(each.name)
+            if sheet.start is not None:
+                yield each.name, sheet.iter_rows()

@@ -1,0 +1,75 @@
+"""Documents that are zip files, as those of Word, OpenDocument and EPUB are."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import BinaryIO, cast
+
+from corpusstore.errors import InputError
+from corpusstore.text.documents import OPENING, OpenFile, seekable
+from corpusstore.text.formats.markup import bomb_error
+
+# Prose shrinks to a third, and a word processor's XML to a thirtieth at best.
+_HIGHEST_RATIO, _HARMLESS_BYTES = 100, 20_000_000
+# Microsoft Office puts a document that has a password into its older kind of file.
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+
+
+class ZippedDocument:
+    def __init__(self, archive: zipfile.ZipFile, file: OpenFile) -> None:
+        self._archive, self._file = archive, file
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._archive.namelist()
+
+    def refuse_bomb(self, names: Iterable[str]) -> None:
+        """`zipfile` unpacks no more than a member declares, so the declared sizes are enough."""
+        members = list(map(self._member, names))
+        size = sum(member.file_size for member in members)
+        packed = min(sum(member.compress_size for member in members), self._archive.start_dir)
+        if size > max(_HIGHEST_RATIO * packed, _HARMLESS_BYTES):
+            raise bomb_error(self._file, f"unpacks to over {_HIGHEST_RATIO} times its size")
+
+    @contextmanager
+    def open(self, name: str) -> Iterator[OpenFile]:
+        """A member, whose encoding is its own affair, whatever that of the other inputs is."""
+        self.refuse_bomb([name])
+        try:
+            stream = cast(zipfile.ZipExtFile, self._archive.open(name))
+        except (RuntimeError, ValueError):
+            raise locked_error(self._file) from None
+        with stream:
+            yield replace(
+                self._file,
+                stream=cast(BinaryIO, stream),
+                label=f"{self._file.label}/{name}",
+                settings=replace(self._file.settings, encoding="utf-8"),
+                opening=stream.peek(OPENING),
+            )
+
+    def _member(self, name: str) -> zipfile.ZipInfo:
+        try:
+            return self._archive.getinfo(name)
+        except KeyError:
+            raise InputError(
+                f"{self._file.label} lacks its part {name!r:.80}, so it is damaged or not what "
+                "its suffix says; save it again."
+            ) from None
+
+
+@contextmanager
+def unzipped(file: OpenFile) -> Iterator[ZippedDocument]:
+    with seekable(file.stream) as stream:
+        stream.seek(0)
+        if stream.read(len(_OLD_OFFICE)) == _OLD_OFFICE:
+            raise locked_error(file)
+        with zipfile.ZipFile(stream) as archive:
+            yield ZippedDocument(archive, file)
+
+
+def locked_error(file: OpenFile) -> InputError:
+    return InputError(
+        f"{file.label} is locked by a password or copy protection, or is not what its suffix "
+        "says; save a copy that is not locked."
+    )
