@@ -1,6 +1,7 @@
 """What a reader is given, and what it yields."""
 
 import codecs
+import re
 import shutil
 import tarfile
 import tempfile
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from corpusstore.text.columns import Column
 
 PIECE = 1 << 20
+# A file's format is chosen by this many bytes from its start.
+OPENING = 1 << 12
 # A document is judged by this many bytes from its start.
 HEAD = 1 << 17
 # A record is parsed whole, so this bounds memory. The longest books have a tenth of it.
@@ -32,6 +35,12 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+
+# The reasons for leaving text out that several formats share.
+NOTES, RUNNING_HEADS = "notes", "running heads and page numbers"
+
+# What an extractor yields: the metadata of a new document, or None for more of the last, and UTF-8.
+Extract = tuple[dict[str, str] | None, bytes]
 
 
 @dataclass(frozen=True)
@@ -131,6 +140,36 @@ class OpenFile:
                 yield text.encode()
         except UnicodeError as error:
             raise encoding_error(self.label, encoding, error) from None
+
+    def decoded(self, size: int, declared: str | None = None) -> Iterator[str]:
+        """The text in pieces. An encoding that the file has `declared` outranks --encoding."""
+        pieces = _raw_pieces(self.stream, self.label, size)
+        first = next(pieces, b"")
+        encoding = encoding_of(first, self.settings)
+        # A declaration that can be read as ASCII is wrong if it names a wider encoding.
+        if declared and b"\0" not in first[:4] and not first.startswith(codecs.BOM_UTF8):
+            encoding = re.sub(r"(?i)^utf-?(16|32).*", "utf-8", declared)
+        try:
+            "a".encode(encoding)  # This refuses codecs that are not for text, such as zlib.
+            texts = codecs.iterdecode(chain([first], pieces), encoding)
+            for text in chain([next(texts, "").removeprefix("\ufeff")], texts):
+                if "\0" in text:
+                    raise binary_file_error(self.label)
+                yield text
+        except UnicodeError as error:
+            raise encoding_error(self.label, encoding, error) from None
+        except LookupError:
+            raise InputError(
+                f"{self.label} declares the unknown encoding {encoding!r:.40}; mend that name."
+            ) from None
+
+    def decoded_lines(self) -> Iterator[str]:
+        for _, run in self.lines():
+            if b"\0" in run:
+                raise binary_file_error(self.label)
+            if error := find_utf8_error(run):
+                raise encoding_error(self.label, "utf-8", error)
+            yield from run.decode().split("\n")[:-1]
 
     def lines(self, piece_size: int = PIECE) -> Iterator[tuple[int, bytes]]:
         """Runs of whole lines, each with the number of its first. Every line ends in one LF."""
@@ -246,8 +285,9 @@ def encoding_error(label: str, encoding: str, error: UnicodeError) -> InputError
     if isinstance(error, UnicodeDecodeError):
         place = f" near {bytes(error.object[max(error.start - 20, 0) : error.end + 20])!r}"
     return InputError(
-        f"{label} is not valid {encoding}{place}; save it as UTF-8, or if all the inputs share "
-        "its encoding, name that with --encoding (such as cp1252)."
+        f"{label} is not valid {encoding}{place}. A byte-order mark, a format's own declaration "
+        "or else --encoding decides how a file is read; save it as UTF-8, or name its encoding "
+        "(such as cp1252)."
     )
 
 

@@ -110,7 +110,9 @@ class Ingest:
         sizes = [source.size for source in sources if source.size is not None]
         size = sum(sizes) if len(sizes) == len(sources) else None
         return self._store(
-            plan, normaliser, Input(chosen, size, fingerprint, reader_bytes(sources))
+            plan,
+            normaliser,
+            Input(chosen, size, fingerprint, reader_bytes(sources, chosen, settings)),
         )
 
     def items(self, items: Any) -> CorpusResult:

@@ -63,13 +63,14 @@ def encode_files(
     """Read one part of the input, and number its words."""
     findings = ReadReport()
     # The files are closed here, since a traceback would otherwise keep the files open.
-    with closing(parts.open_part(part, settings, findings, run.advance, limits.record)) as files:
+    with (
+        closing(parts.open_part(part, settings, findings, run.advance, limits.record)) as files,
+        closing(parts.read_passages(files, holds, part[0].is_beside_others)) as passages,
+    ):
         if holds == NGRAMS:
             batches: list[Any] = encode_ngrams(files, normaliser, run.scratch, limits.tables)
         else:
-            batches = encode(
-                parts.read_passages(files, holds), normaliser, run.scratch, limits.tables
-            )
+            batches = encode(passages, normaliser, run.scratch, limits.tables)
     for source in filter(_has_changed, part):
         raise InputError(
             f"{source.path} changed while it was read, or a worker sees no such file or another; "

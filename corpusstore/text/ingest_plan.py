@@ -8,7 +8,11 @@ from corpusstore.compute.run import Run
 from corpusstore.settings import Resources
 from corpusstore.text.compression import window_bytes
 from corpusstore.text.documents import LONGEST_RECORD
+from corpusstore.text.files.helper import HELPER_BYTES
+from corpusstore.text.files.parts import expected_format
 from corpusstore.text.files.sources import SourceFile
+from corpusstore.text.known_formats import FORMATS
+from corpusstore.text.settings import IngestSettings
 
 # A reader holds a decompressor's window of up to the usual size, and one chunk's arrays.
 _USUAL_WINDOW = 1 << 26
@@ -45,10 +49,17 @@ class ReadLimits:
     record: int
 
 
-def reader_bytes(sources: Sequence[SourceFile]) -> int:
-    """Some files are compressed with a larger window than usual, which their reader must hold."""
+def reader_bytes(sources: Sequence[SourceFile], first_format: str, settings: IngestSettings) -> int:
+    """Some files are compressed with a larger window than usual, which their reader must hold.
+    Documents may need a helper process."""
+    # Dumps and the BNC have the suffix of TEI.
+    has_helper = FORMATS[first_format].extractor or (
+        first_format not in ("mediawiki", "bnc")
+        and any(expected_format(source, settings).extractor for source in sources)
+    )
     windows = (window_bytes(source.real_path) for source in sources if source.size)
-    return _READER_BYTES + max(max(windows, default=0) - _USUAL_WINDOW, 0)
+    wider = max(max(windows, default=0) - _USUAL_WINDOW, 0)
+    return _READER_BYTES + wider + (HELPER_BYTES if has_helper else 0)
 
 
 def check_budget(given: Input, resources: Resources) -> None:
@@ -67,7 +78,7 @@ def plan_reading(given: Input, parts: int, run: Run) -> ReadLimits:
     spare = max(usable // min(workers, parts) - task, min(usable - task, _MORE_FOR_RECORDS), 0)
     record = min((_RECORD_BYTES + spare) // _RECORD_COPIES, LONGEST_RECORD)
     # Plain text has no records, and does better to keep its tokens in that memory.
-    if given.format != "text":
+    if given.format != "text" or given.reader > _READER_BYTES:
         task += max(_RECORD_COPIES * record - _RECORD_BYTES, 0)
     run.plan("Reading text", task)
     return ReadLimits(tables, record)

@@ -1,6 +1,9 @@
 """The table of formats. Every command loads it, so a reader is imported only when it is used."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
 
 TEXT, ANNOTATED, NGRAMS = "running text", "annotated text", "n-grams"
 
@@ -18,6 +21,10 @@ class Format:
     The reader of a format that `is_free_of_markup` has parsed it, so what looks like markup in its
     text is the author's. `boundary` is what `--boundary auto` means, if the format settles that.
     Where it is "paragraph", lines are those of print.
+
+    An `extractor` parses the file first, perhaps in a helper process, and the reader is then also
+    given what it yields. One that `needs_helper` has a compiled library, which may crash or take
+    much memory. `effort` is about how many bytes of plain text take as long as one of its own.
     """
 
     reader: str | None = None
@@ -28,6 +35,25 @@ class Format:
     heading: bytes | None = None
     is_free_of_markup: bool = False
     boundary: str = "auto"
+    extractor: str | None = None
+    needs_helper: bool = False
+    effort: int = 1
+
+
+def load(function: str) -> Callable[..., Any]:
+    """Import a reader or an extractor."""
+    module, name = function.split(":")
+    return getattr(import_module(f"corpusstore.text.formats.{module}"), name)
+
+
+def _document(
+    extractor: str, suffix: str | None, opening: bytes | None, effort: int, **others: Any
+) -> Format:
+    """A format whose extractor yields `Extract`s."""
+    plain = Format("extracts:read_extracts", is_free_of_markup=True, boundary="line")
+    return replace(
+        plain, extractor=extractor, suffix=suffix, opening=opening, effort=effort, **others
+    )
 
 
 _TAG_LINE = rb"<[^\n]*>\s*\n"
@@ -38,11 +64,17 @@ OUTERMOST_TAG = (
 # Twitter's archives, new and old, make a script of an array by assigning it.
 ASSIGNMENT = rb"\s*+(?:window\.YTD|Grailbird\.data)\.[\w.]++\s*+=(?=\s*+\[)"
 _OBJECT = rb'\s*+\[?\s*+\{\s*+(?=")'
+# Declarations, instructions and comments may come before the root element.
+_PROLOG = rb"(?s)(?:\s|<\?.*?\?>|<!--.*?-->)*+"
+# The name of a zip file's first member follows a header of 30 bytes, which decoding may change.
+_ZIP = rb"(?s)PK\x03\x04.{20,80}?"
+_OFFICE = _ZIP + rb"(?:\[Content_Types\]\.xml|_rels/|docProps/|(?=word/|xl/)).*?"
+_OPEN_DOCUMENT = _ZIP + rb"mimetypeapplication/vnd\.oasis\.opendocument\."
 FORMATS = {
     "text": Format("plain:read_text", r"\.txt"),
     "mediawiki": Format(
         "mediawiki:read_mediawiki",
-        r"\.xml(-p\d+p\d+[^/.]*)?",
+        r"\.xml-p\d+p\d+[^/.]*",
         rb"\W*(xml [^>]*>\s*)?<mediawiki[ >]",
         is_free_of_markup=True,
     ),
@@ -93,4 +125,41 @@ FORMATS = {
     "csv": Format("delimited:read_csv", r"\.csv"),
     "tsv": Format("delimited:read_csv", r"\.(tsv|tab)"),
     "parquet": Format("parquet:read_parquet", r"\.(parquet|pq)", rb"PAR1\x15"),
+    "spreadsheet": Format(
+        "spreadsheets:read_spreadsheet",
+        r"\.(xls[xmb]?|ods)",
+        rb"%bxl/|%bspreadsheet" % (_OFFICE, _OPEN_DOCUMENT[4:]),
+        extractor="sheets:extract_rows",
+        needs_helper=True,
+        effort=16,
+    ),
+    "tei": _document(
+        "tei:extract_tei",
+        r"\.(xml|tei)",
+        _PROLOG + rb"<(?:!DOCTYPE\s+|\w+:)?(?:TEI|teiCorpus)[\s.>]",
+        4,
+        boundary="paragraph",
+    ),
+    "xml": _document("any_xml:extract_xml", None, None, 4),
+    "html": _document(
+        "webpages:extract_html", r"\.[xs]?html?", _PROLOG + rb"(?i:<(?:!DOCTYPE\s+)?html[\s>])", 4
+    ),
+    "docx": _document("word:extract_word", r"\.doc[xm]", _OFFICE + rb"word/", 16),
+    "odt": _document("opendocument:extract_opendocument", r"\.f?odt", _OPEN_DOCUMENT + b"text", 16),
+    "epub": _document("epub:extract_epub", r"\.epub", _ZIP + rb"mimetypeapplication/epub\+zip", 8),
+    "pdf": _document(
+        "pdf:extract_pdf", r"\.pdf", rb"%PDF-\d", 16, boundary="paragraph", needs_helper=True
+    ),
+    "subtitles": _document(
+        "subtitles:extract_subtitles",
+        r"\.(srt|vtt)",
+        rb"WEBVTT\s|\s*+\d+\s+\d+:\d\d:\d\d[,.]\d+ --> \d",
+        8,
+    ),
+    "chat": _document(
+        "chat:extract_chat",
+        r"\.cha",
+        rb"(@(UTF8|(PID|Font|Window|Color words):.*)\s+)*+@Begin\s",
+        8,
+    ),
 }

@@ -32,14 +32,22 @@ _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serv
 
 
 class Helper:
-    """A process that starts when it is first needed, and then extracts one file after another."""
+    """A process that starts when it is first needed, and then extracts one file after another.
 
-    def __init__(self) -> None:
+    Starting it takes time, so a task that is not beside others uses it only where a format must.
+    """
+
+    def __init__(self, is_beside_others: bool) -> None:
+        self._is_beside_others = is_beside_others
         self._process: subprocess.Popen[bytes] | None = None
         self._closed, self._is_too_large = threading.Event(), False
 
     def extract(self, chosen: Format, file: OpenFile) -> Iterator[Any]:
         """What the format's extractor yields for the file."""
+        is_apart = self._is_beside_others or chosen.needs_helper
+        return self._extract_apart(chosen, file) if is_apart else _extract_here(chosen, file)
+
+    def _extract_apart(self, chosen: Format, file: OpenFile) -> Iterator[Any]:
         is_done = False
         try:
             commands, replies = self._pipes(file.longest)
@@ -147,14 +155,14 @@ def serve() -> None:
         chosen, file = caller.receive()
         failure = None
         try:
-            for item in extract_here(chosen, replace(file, stream=cast(Any, caller))):
+            for item in _extract_here(chosen, replace(file, stream=cast(Any, caller))):
                 caller.add(item)
         except Exception as error:
             failure = error
         caller.reply("done", (file.findings, failure))
 
 
-def extract_here(chosen: Format, file: OpenFile) -> Iterator[Any]:
+def _extract_here(chosen: Format, file: OpenFile) -> Iterator[Any]:
     assert chosen.extractor
     try:
         extractor = load(chosen.extractor)

@@ -15,12 +15,11 @@ from typing import Any, BinaryIO, Self
 
 from corpusstore.errors import InputError
 from corpusstore.text.compression import DECOMPRESSORS, Decompressed
-from corpusstore.text.documents import HEAD, OpenFile, ReadReport, encoding_of, seekable
+from corpusstore.text.documents import HEAD, OPENING, OpenFile, ReadReport, encoding_of, seekable
 from corpusstore.text.files.sources import STDIN, SourceFile, is_hidden, stored_name
-from corpusstore.text.formats.choosing import choose_format
+from corpusstore.text.formats.choosing import choose_format, resembled_format
 from corpusstore.text.settings import IngestSettings
 
-_OPENING = 1 << 12
 _DEEPEST = 4
 _SHORT_SUFFIXES = {".tgz": ".gz", ".tbz": ".bz2", ".tbz2": ".bz2", ".txz": ".xz", ".tzst": ".zst"}
 _SIGNATURES = {
@@ -61,7 +60,7 @@ def open_files(
         head = _as_utf8(raw.read(HEAD), settings)
         stream = _ProgressStream(raw, advance, source.stop - raw.seek(source.start))
         file = OpenFile(stream, label, source.name, settings, findings, head)
-        chosen = choose_format(label, head[:_OPENING], settings)
+        chosen = choose_format(label, head[:OPENING], settings)
         yield chosen, replace(file, line=source.line, continues=source.start > 0)
 
 
@@ -69,7 +68,7 @@ def _unpack(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
     lower = PurePosixPath(file.name.lower())
     stem, suffix = lower.stem, lower.suffix
     with ExitStack() as stack:
-        start = file.stream.read(_OPENING)
+        start = file.stream.read(OPENING)
         stream: Any = _PeekedStream(start, file.stream, can_seek)
         named = DECOMPRESSORS.get(_SHORT_SUFFIXES.get(suffix, suffix))
         signed = (DECOMPRESSORS[each] for each, mark in _SIGNATURES.items() if mark.match(start))
@@ -78,11 +77,13 @@ def _unpack(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
             stream = stack.enter_context(Decompressed(raw, file.prefetch))
             if named:
                 suffix = ".tar" if suffix in _SHORT_SUFFIXES else PurePosixPath(stem).suffix
-            start = stream.read(_OPENING)
+            start = stream.read(OPENING)
             stream = _PeekedStream(start, stream, False)
         is_tar = suffix == ".tar" or (start[257:263] in (b"ustar\0", b"ustar ") and b"\0" in start)
-        # Workbooks and other documents are zip files too, under suffixes of their own.
-        is_zip = suffix == ".zip" or (start.startswith(b"PK\3\4") and not suffix[1:2].isalpha())
+        # Workbooks and other documents are zip files too, with suffixes and openings of their own.
+        is_zip = suffix == ".zip" or (
+            start.startswith(b"PK\3\4") and not (suffix[1:2].isalpha() or resembled_format(start))
+        )
         if not (is_tar or is_zip):
             opening = _as_utf8(start, file.settings)
             chosen = choose_format(file.label, opening, file.settings)
@@ -190,7 +191,7 @@ class _PeekedStream(io.BufferedIOBase):
 
     def __init__(self, start: bytes, rest: BinaryIO, can_seek: bool) -> None:
         self._start, self._rest, self._can_seek = start, rest, can_seek
-        self._is_short = len(start) < _OPENING
+        self._is_short = len(start) < OPENING
 
     def read(self, size: int | None = -1) -> bytes:
         if size is None or size < 0:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
-from importlib import import_module
+from functools import cache, partial
 from itertools import chain
 
 from corpusstore.errors import InputError
@@ -18,18 +17,20 @@ from corpusstore.text.documents import (
     ReadReport,
     encoding_of,
 )
+from corpusstore.text.files.helper import Helper
 from corpusstore.text.files.opening import open_files
 from corpusstore.text.files.sources import (
+    BYTES_TO_OPEN,
     SourceFile,
     cut_at_lines,
     cut_at_whitespace,
     group_into_parts,
 )
 from corpusstore.text.formats import gutenberg
-from corpusstore.text.formats.choosing import choose_format
+from corpusstore.text.formats.choosing import choose_format, format_by_suffix
 from corpusstore.text.formats.jsonfiles import MULTILINE_JSON
 from corpusstore.text.formats.ngram_names import ngram_format
-from corpusstore.text.known_formats import FORMATS, Format
+from corpusstore.text.known_formats import FORMATS, Format, load
 from corpusstore.text.passages import Passage, passages
 from corpusstore.text.prefetch import prefetched
 from corpusstore.text.settings import IngestSettings
@@ -71,18 +72,33 @@ def plan_parts(
     # A stream may block, and a user's tokeniser may not be fit for threads.
     if callable(settings.tokens) or any(source.size is None for source in sources):
         return [list(sources)]
-    total = sum(source.size or 0 for source in sources)
+    weigh = partial(_weight, settings)
+    total = sum(map(weigh, sources))
     # Equal parts, as few as keep every worker busy: each part learns the vocabulary anew.
     count = workers * -(-total // (workers * LARGEST_PART))
     size = max(SMALLEST_PART, -(-total // max(count, 1)))
     ranges = (_split_into_ranges(source, size, settings) for source in sources)
-    parts = group_into_parts(list(chain.from_iterable(ranges)), size)
+    parts = group_into_parts(list(chain.from_iterable(ranges)), size, weigh)
+    if min(len(parts), workers) > 1:
+        parts = [[replace(part[0], is_beside_others=True), *part[1:]] for part in parts]
     if 2 * len(parts) > workers or settings.skip_bad:
         return parts
     return [
         [replace(each, prefetch=(each.size or 0) > SMALLEST_PART // 8) for each in part]
         for part in parts
     ]
+
+
+def expected_format(source: SourceFile, settings: IngestSettings) -> Format:
+    """What a file probably is, for plans, which must not open every file."""
+    is_named = settings.format != "auto"
+    return FORMATS[settings.format if is_named else format_by_suffix(source.path) or "text"]
+
+
+def _weight(settings: IngestSettings, source: SourceFile) -> int:
+    """The bytes of plain text that take about as long to read as this source."""
+    effort = expected_format(source, settings).effort
+    return effort * (source.size or 0) + (effort - 1) * BYTES_TO_OPEN // 4
 
 
 def _split_into_ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[SourceFile]:
@@ -124,27 +140,33 @@ def open_part(
         check_options(settings, seen)
 
 
-def read_passages(opened: Iterable[OpenFile], holds: str) -> Iterator[Passage]:
+def read_passages(
+    opened: Iterable[OpenFile], holds: str, is_beside_others: bool = False
+) -> Generator[Passage, None, None]:
     """The text of the files. Each must hold the kind of text that `holds` names."""
-    for file in opened:
-        chosen = FORMATS[file.settings.format]
-        with file.findings.catching_file_errors(file.label, file.settings):
-            if chosen.holds != holds and file.opening.strip():
-                raise InputError(
-                    f"{file.label} holds {chosen.holds}, but the input was taken for {holds}; "
-                    f"leave out the other files, or add --format {file.settings.format}."
-                )
-            documents = _read_documents(chosen, file)
-            if file.prefetch and file.settings.format in _TABLES:
-                with closing(prefetched(documents)) as batches:
-                    yield from passages(batches, file)
-            else:
-                yield from passages(documents, file)
+    with closing(Helper(is_beside_others)) as helper:
+        for file in opened:
+            chosen = FORMATS[file.settings.format]
+            with file.findings.catching_file_errors(file.label, file.settings):
+                if chosen.holds != holds and file.opening.strip():
+                    raise InputError(
+                        f"{file.label} holds {chosen.holds}, but the input was taken for {holds}; "
+                        f"leave out the other files, or add --format {file.settings.format}."
+                    )
+                documents = _read_documents(chosen, file, helper)
+                if file.prefetch and file.settings.format in _TABLES:
+                    with closing(prefetched(documents)) as batches:
+                        yield from passages(batches, file)
+                else:
+                    yield from passages(documents, file)
 
 
-def _read_documents(chosen: Format, file: OpenFile) -> Iterator[Document | DocumentBatch]:
+def _read_documents(
+    chosen: Format, file: OpenFile, helper: Helper
+) -> Iterator[Document | DocumentBatch]:
     """Import the format's reader, and call it on the file."""
     if chosen.reader is None:
         return iter(())
-    module, function = chosen.reader.split(":")
-    return getattr(import_module(f"corpusstore.text.formats.{module}"), function)(file)
+    if chosen.extractor:
+        return load(chosen.reader)(file, helper.extract(chosen, file))
+    return load(chosen.reader)(file)

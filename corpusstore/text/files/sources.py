@@ -4,7 +4,7 @@ import glob
 import os
 import stat
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
@@ -17,6 +17,8 @@ from corpusstore.text.cuts import safe_cut
 from corpusstore.text.lines import count_lines
 
 STDIN = "-"
+# Opening a file costs about as much as reading this many bytes.
+BYTES_TO_OPEN = 20_000
 _HERE = os.curdir + os.sep
 _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata"
 
@@ -27,7 +29,7 @@ class SourceFile:
 
     `size` is None for a stream. `name` is the path below the folder that holds all inputs, so that
     a corpus's identity does not depend on where its files are kept. `prefetch` lets a second thread
-    read ahead.
+    read ahead. `is_beside_others` says that other tasks read at the same time.
     """
 
     path: str
@@ -39,11 +41,12 @@ class SourceFile:
     stop: int | None = None
     line: int = 1
     prefetch: bool = False
+    is_beside_others: bool = False
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is bookkeeping, by an operating system, Parquet writer or store."""
-    return name.startswith(".") or name.endswith(".zarr") or name in _SYSTEM_NAMES
+    """Whether a file or folder is bookkeeping, by a system, Office, Parquet or a store."""
+    return name.startswith((".", "~$", "~WRL")) or name.endswith(".zarr") or name in _SYSTEM_NAMES
 
 
 def stored_name(path: str) -> str:
@@ -134,13 +137,19 @@ def _walk(path: str, above: tuple[str, ...]) -> Iterator[str]:
         yield path
     elif (real := os.path.realpath(path)) not in above:
         for child in sorted(os.scandir(path), key=lambda child: stored_name(child.name)):
-            if is_hidden(child.name):
+            if is_hidden(child.name) or _belongs_to_page(child.path):
                 continue
             # A plain file is known from the listing, without asking the system again.
             if child.is_file():
                 yield child.path.removeprefix(_HERE)
             elif not (Path(child).is_fifo() or Path(child).is_socket()):
                 yield from _walk(child.path.removeprefix(_HERE), (*above, real))
+
+
+def _belongs_to_page(path: str) -> bool:
+    """A browser saves a page's pictures, styles and scripts in a folder beside it."""
+    page = path.removesuffix("_files")
+    return page != path and any(Path(page + suffix).is_file() for suffix in (".html", ".htm"))
 
 
 def cut_at_whitespace(source: SourceFile, size: int) -> list[SourceFile]:
@@ -176,13 +185,14 @@ def cut_at_lines(source: SourceFile, size: int, opening: bytes = b"") -> list[So
     ]
 
 
-def group_into_parts(sources: Sequence[SourceFile], size: int) -> list[list[SourceFile]]:
-    """Consecutive sources in parts of about `size` bytes."""
+def group_into_parts(
+    sources: Sequence[SourceFile], size: int, weigh: Callable[[SourceFile], int] | None = None
+) -> list[list[SourceFile]]:
+    """Consecutive sources in parts of about `size` bytes, or of what `weigh` makes of those."""
     parts: list[list[SourceFile]] = []
     room = 0
     for source in sources:
-        # Opening a file costs about as much as reading this many bytes.
-        cost = (source.size or 0) + 20_000
+        cost = (weigh(source) if weigh else source.size or 0) + BYTES_TO_OPEN
         if not parts or cost > 2 * room:
             parts.append([])
             # A part makes up for the one before, or the last would be left with too little.

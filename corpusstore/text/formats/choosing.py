@@ -1,6 +1,7 @@
 """How a file's name and first bytes choose its format."""
 
 import re
+from functools import lru_cache
 
 from corpusstore.errors import InputError
 from corpusstore.text.compression import ANY_COMPRESSION
@@ -10,7 +11,9 @@ from corpusstore.text.known_formats import FORMATS, NGRAMS
 from corpusstore.text.settings import IngestSettings
 
 # Read as plain text, these would silently count their markup as words.
-_UNSUPPORTED_SUFFIX = re.compile(r"(\.(?:html?|rtf|pdf|docx?|odt|xlsx?|epub))" + ANY_COMPRESSION)
+_UNSUPPORTED_SUFFIX = re.compile(
+    r"(\.(?:rtf|doc|pptx?|odp|pages|mht(?:ml)?|mobi|ass|ssa))" + ANY_COMPRESSION
+)
 _SUFFIXES = {
     name: re.compile(f"(?:{each.suffix}){ANY_COMPRESSION}")
     for name, each in FORMATS.items()
@@ -28,11 +31,11 @@ def choose_format(label: str, opening: bytes, settings: IngestSettings) -> str:
     if named := ngram_format([label], settings.format):
         return named
     lower = label.lower()
-    by_suffix = next((name for name, suffix in _SUFFIXES.items() if suffix.search(lower)), None)
+    by_suffix = format_by_suffix(lower)
     if not by_suffix and (unread := _UNSUPPORTED_SUFFIX.search(lower)):
         raise InputError(
             f"{label} is a {unread[1]} file, for which there is no reader; "
-            "leave it out with a glob such as '*.txt', or read it as it is with --format text."
+            "save it as .docx or plain text, or leave it out with a glob such as '*.txt'."
         )
     by_opening = resembled_format(opening)
     # A user who gives --text-field expects records, whatever the suffix says.
@@ -72,6 +75,17 @@ def _check_layout(chosen: str, label: str, opening: bytes, settings: IngestSetti
     if layout and (layout.format, settings.tokens) != ("tagged", "whitespace"):
         raise non_prose_error(label, layout)
     return chosen
+
+
+def format_by_suffix(path: str) -> str | None:
+    # Only a name's last two suffixes count, and thousands of files share those.
+    name = path.replace("\\", "/").rpartition("/")[2].lower()
+    return _format_by_ending(".".join(["", *name.split(".")[1:][-2:]]))
+
+
+@lru_cache(maxsize=256)
+def _format_by_ending(ending: str) -> str | None:
+    return next((name for name, suffix in _SUFFIXES.items() if suffix.search(ending)), None)
 
 
 def resembled_format(opening: bytes) -> str | None:

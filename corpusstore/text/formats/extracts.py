@@ -12,7 +12,9 @@ from corpusstore.text.metadata import flatten_record, rows_as_json_lines
 _BYTES_PER_DOCUMENT = 500
 
 
-def read_extracts(file: OpenFile, extracts: Iterable[Extract]) -> Iterator[Document | DocumentBatch]:
+def read_extracts(
+    file: OpenFile, extracts: Iterable[Extract]
+) -> Iterator[Document | DocumentBatch]:
     """Long documents stream, and short ones, such as speeches, go in batches."""
     texts: list[bytes] = []
     rows: list[dict[str, str]] = []

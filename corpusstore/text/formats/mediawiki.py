@@ -73,7 +73,7 @@ def _elements(stream: BinaryIO, label: str) -> Iterator[tuple[str, Element]]:
             if not ancestors and name != "mediawiki":
                 raise InputError(
                     f"{label}: the root element is <{name}>, not <mediawiki>; "
-                    "give a MediaWiki XML export, or read it as it is with --format text"
+                    "give a MediaWiki XML export"
                 )
             ancestors.append(element)
             continue

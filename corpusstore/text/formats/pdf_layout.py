@@ -31,7 +31,9 @@ def running_text(pages: list[list[Line]], skip: Callable[[str, int], None]) -> s
         round((line.bottom - after.bottom) / line.height, 1)
         for page in pages
         for line, after in pairwise(page)
-        if line.height > 0 and line.bottom - after.bottom > line.height / 2 and _runs_on(line, after)
+        if line.height > 0
+        and line.bottom - after.bottom > line.height / 2
+        and _runs_on(line, after)
     )
     pitch = pitch or 1.2
     bodies = [_without_notes(page, skip) for page in _without_running_heads(pages, pitch, skip)]

@@ -40,7 +40,7 @@ def _records(file: OpenFile, runs: Iterable[tuple[str, Rows]]) -> Iterator[Numbe
         has_text = True
         check_unique_names(header, file)
         file.skip("rows above a header", position)
-        for run in chain([top[position + 1 :]], (rows for _, rows in own)):  # noqa: B031
+        for run in chain([top[position + 1 :]], (rows for _, rows in own)):
             # In a table of one column, a row like the header could as well be text.
             rows = [row for row in run if row != top[position] or len(header) == 1]
             file.skip("repeated headers", len(run) - len(rows))

@@ -10,7 +10,9 @@ from corpusstore.text.documents import Extract, OpenFile
 _TIMING = re.compile(r"\s*-?\d[\d:.,]*+\s*--?>\s*-?\d+:\d")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
 _WORD_TIMING = re.compile(r"<\d[\d:.]+>")
-_STYLING = re.compile(r"<rt\b[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]+>|\{(?:\\|[A-Za-z]:|/?[biu]\})[^{}]*+\}?")
+_STYLING = re.compile(
+    r"<rt\b[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]+>|\{(?:\\|[A-Za-z]:|/?[biu]\})[^{}]*+\}?"
+)
 
 
 def extract_subtitles(file: OpenFile) -> Iterator[Extract]:

@@ -22,12 +22,7 @@ def xml_events(stream: BinaryIO, label: str) -> Iterator[Any]:
                 parser.close()
             yield from parser.read_events()
         except ParseError as error:
-            line, column = error.position
-            fault = "is broken" if chunk else "ends too early"
-            raise InputError(
-                f"{label}, line {line}, column {column + 1}: the XML {fault} "
-                f"({ErrorString(error.code)}); get the file again"
-            ) from error
+            raise broken_xml_error(label, error.position, error.code, not chunk) from error
         except (LookupError, ValueError) as error:
             raise InputError(
                 f"{label}, line 1: the declared encoding cannot be read ({error}); "
@@ -35,3 +30,11 @@ def xml_events(stream: BinaryIO, label: str) -> Iterator[Any]:
             ) from error
         if not chunk:
             return
+
+
+def broken_xml_error(label: str, place: tuple[int, int], code: int, is_at_end: bool) -> InputError:
+    fault = "ends too early" if is_at_end else "is broken"
+    return InputError(
+        f"{label}, line {place[0]}, column {place[1] + 1}: the XML {fault} "
+        f"({ErrorString(code)}); get the file again"
+    )
