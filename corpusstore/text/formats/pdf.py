@@ -1,6 +1,7 @@
 """PDF with a text layer: the lines of its pages, and where each stands."""
 
 import ctypes
+import math
 import os
 import re
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ _BYTES_AT_ONCE = 20_000_000
 _HYPHENS = "\x02\ufffe"
 _LINE = re.compile(rf"[^\s{_HYPHENS}](?:[^\r\n{_HYPHENS}]*[^\s{_HYPHENS}])?[{_HYPHENS}]?")
 # A number right after a word or a sentence may be the mark of a note.
-_MARK = re.compile(r"(?<=[^\s\d])(?<!\d[.,:/-])\d{1,3}(?!\w)")
+_MARK = re.compile(r"\d(?<=[^\s\d]\d)(?<!\d[.,:/-]\d)\d{0,2}(?!\w)")
 # Fonts that do not say which letters they draw give these.
 _GARBLED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
@@ -53,34 +54,58 @@ def _pages(stream: BinaryIO) -> Iterator[list[Line]]:
             stop = min(done + count * _BYTES_AT_ONCE // size + 1, count)
             for number in range(done, stop):
                 page = document[number]
-                yield list(_lines(page.get_textpage()))
+                lines = _lines(page.get_textpage(), page.get_width())
+                # A scanner or a library may have stamped a line or two on the picture.
+                yield [] if len(lines) <= 2 and _is_scan(page) else lines
                 page.close()
             done = stop
 
 
-def _lines(page: pdfium.PdfTextPage) -> Iterator[Line]:
-    text, handle, box = page.get_text_range(errors="replace"), page.raw, raw.FS_RECTF()
+def _is_scan(page: pdfium.PdfPage) -> bool:
+    """Whether a picture fills most of the page."""
+    bounds = (each.get_bounds() for each in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    half = math.prod(page.get_size()) / 2
+    return any((right - left) * (top - bottom) > half for left, bottom, right, top in bounds)
+
+
+def _lines(page: pdfium.PdfTextPage, width: float) -> list[Line]:
+    text, handle = page.get_text_range(errors="replace"), page.raw
+    x, y, matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
     # PDFium numbers characters as UTF-16 does, and may leave some out of the text.
     is_aligned = len(text) == page.count_chars()
 
-    def box_at(place: int) -> tuple[float, float, float, float]:
+    def letter_at(place: int) -> tuple[float, float, float]:
+        """Its distance along the line, its baseline and its size, however the page is turned."""
         if not is_aligned:
             units = len(text[:place].encode("utf-16-le")) // 2
             place = raw.FPDFText_GetCharIndexFromTextIndex(handle, units)
-        raw.FPDFText_GetLooseCharBox(handle, place, ctypes.byref(box))
-        return box.left, box.right, box.bottom, box.top - box.bottom
+        raw.FPDFText_GetCharOrigin(handle, place, x, y)
+        raw.FPDFText_GetMatrix(handle, place, matrix)
+        direction = complex(matrix.a, matrix.b) or 1
+        origin = complex(x.value, y.value) / direction * abs(direction)
+        size = abs(raw.FPDFText_GetFontSize(handle, place) * direction)
+        return origin.real, origin.imag, size or 1
 
+    lines: list[Line] = []
     for match in _LINE.finditer(text):
-        line, start = match[0], match.start()
-        left, _, bottom, height = box_at(start)
-        _, right, last_bottom, last_height = box_at(match.end() - 1)
-        if last_height > height:  # The line may begin with a raised number.
-            bottom, height = last_bottom, last_height
+        words, (start, stop) = match[0], match.span()
+        first, last = letter_at(start), letter_at(stop - 1)
+        # A raised number may stand at either end.
+        _, baseline, size = last if last[2] > first[2] else first
         marks = []
-        for mark in _MARK.finditer(line):
-            _, _, own_bottom, own_height = box_at(start + mark.start())
-            if own_height < 0.85 * height and own_bottom > bottom + 0.15 * height:
+        for mark in _MARK.finditer(words):
+            _, own_baseline, own_size = letter_at(start + mark.start())
+            if own_size < 0.85 * size and own_baseline > baseline + 0.15 * size:
                 marks.append(mark.span())
-        if line[-1] in _HYPHENS:
-            line = line[:-1] + "-"
-        yield Line(line, left, right, bottom, height, tuple(marks))
+        left, right = sorted((first[0], last[0]))
+        if words[-1] in _HYPHENS:
+            words = words[:-1] + "-"
+        if lines and abs(lines[-1].baseline - baseline) < size / 4 and left > lines[-1].left:
+            # PDFium also ends a line after raised letters.
+            before = lines.pop()
+            shift = len(before.text) + 1
+            words, left = f"{before.text} {words}", before.left
+            marks = [*before.marks, *((begin + shift, end + shift) for begin, end in marks)]
+        has_space = text[stop : stop + 1] == " "
+        lines.append(Line(words, left, right + size / 2, baseline, size, has_space, marks, width))
+    return lines
