@@ -281,7 +281,7 @@ TAR = as_tar({"a.txt": b"x", "b.txt": b"y " * 600})
         ("b.tar", TAR + TAR, "more follows"),
         ("b.tar.gz", gzip.compress(TAR)[:-4], "cut short"),
         ("b.png", b"\x89PNG\0", "NUL"),
-        ("b.pdf", b"%PDF", "no reader"),
+        ("b.rtf", rb"{\rtf1 b}", "no reader"),
         ("b.vrt", "<s>\nx\n</s>\n", "holds annotated text"),
     ],
     ids=lambda each: str(each)[:20],

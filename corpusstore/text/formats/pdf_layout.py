@@ -49,19 +49,23 @@ def running_text(pages: list[list[Line]], skip: Skip) -> str:
     # Some programs keep the space at which a line wrapped, so that a line without one did not.
     spaces = [line.has_space for line, _ in wrapped if not line.text.endswith(_DASHES)]
     keeps_spaces = sum(spaces) > 0.8 * len(spaces)
+    # A word processor that hardly ever ends a line in a hyphen does so only in compounds.
+    hyphens = sum(line.text.endswith("-") for line, _ in wrapped)
+    after_hyphen = "" if keeps_spaces and hyphens < 0.02 * len(wrapped) else "\n"
     bodies = (_without_notes(page, skip) for page in _without_running_heads(pages, pitch, skip))
     lines = [each for page in bodies for each in _with_columns(page)]
     text = []
     for (line, column), (after, next_column) in pairwise(lines):
         if line.text.endswith(_HYPHENS) and after.text[0].islower():
-            is_end = False
-        elif keeps_spaces and not (line.has_space or line.text.endswith(_DASHES)):
-            is_end = not _runs_on(line, after) or _is_short(line, after, column, 1)
+            text += [line.text, after_hyphen]
+            continue
+        if keeps_spaces and _lacks_space(line, column) and not _runs_on(line, after):
+            is_end = True
         else:
             indent = (after.left - next_column.left) - (line.left - column.left)
             is_end = (
                 _gap(line, after) > 1.2 * pitch
-                or _is_short(line, after, column, 1.3 if _ends_sentence(line) else 2)
+                or _is_short(line, after, column, 1.3 if _ends_sentence(line) else 2.5)
                 or (indent > line.size / 2 and _ends_sentence(line))
                 or (abs(line.size - after.size) > 0.15 * line.size and not _runs_on(line, after))
             )
@@ -85,6 +89,13 @@ def _runs_on(line: Line, after: Line) -> bool:
     """Whether the words alone suggest that a sentence goes on in the next line."""
     first = after.text[0]
     return first.isalpha() and not (first.isupper() or _ends_sentence(line))
+
+
+def _lacks_space(line: Line, column: _Column) -> bool:
+    """Whether no space follows the line, although one would have fitted."""
+    room = (column.right - line.right) / line.size
+    is_open = line.has_space or line.text.endswith(_DASHES)
+    return not is_open and room > (0.55 if _ends_sentence(line) else 1)
 
 
 def _is_short(line: Line, after: Line, column: _Column, spare: float) -> bool:

@@ -11,8 +11,9 @@ BY_AUTHOR = Cure("ingest letters --metadata authors.csv && concordance cat", aut
 CASES = [
     Case(
         "ingest old.txt",
-        "old.txt is not valid utf-8 near …; save it as UTF-8, or if all the inputs share its "
-        "encoding, name that with «--encoding» (such as «cp1252»).",
+        "old.txt is not valid utf-8 near …. A byte-order mark, a format's own declaration or else "
+        "«--encoding» decides how a file is read; save it as UTF-8, or name its encoding (such as "
+        "«cp1252»).",
         Cure("!! {0} {1} && frequency café", frequency=[1]),
         files={"old.txt": "café noir\n".encode("cp1252")},
     ),
@@ -88,17 +89,16 @@ CASES = [
     ),
     Case(
         "ingest 'site/*'",
-        "…page.html is a .html file, for which there is no reader; leave it out with a glob such "
-        "as '«*.txt»', or read it as it is with «--format text».",
+        "…page.rtf is a .rtf file, for which there is no reader; save it as .docx or plain text, "
+        "or leave it out with a glob such as '«*.txt»'.",
         Cure("ingest site/{0} && frequency cat", frequency=[1]),
-        Cure("!! {1} && frequency cat", frequency=[2]),
-        files={"site/notes.txt": "a cat\n", "site/page.html": "<p> my cat </p>\n"},
+        files={"site/notes.txt": "a cat\n", "site/page.rtf": r"{\rtf1 my cat}"},
     ),
     Case(
         "ingest notes.xml",
-        "notes.xml: the root element is <notes>, not <mediawiki>; give a MediaWiki XML export, "
-        "or read it as it is with «--format text»",
-        Cure("!! {0} && frequency cat", frequency=[1]),
+        "notes.xml: the root element is <notes>, not <TEI> or <mediawiki>; leave the file out, or "
+        "read the text of all its elements with «--format xml».",
+        Cure("!! {0} && frequency cat notes", frequency=[1, 0]),
         files={"notes.xml": "<notes> the cat </notes>\n"},
     ),
     Case(
