@@ -23,7 +23,7 @@ class Format:
     Where it is "paragraph", lines are those of print.
 
     An `extractor` parses the file first, perhaps in a helper process, and the reader is then also
-    given what it yields. One that `needs_helper` has a compiled library, which may crash or take
+    given what it yields. Its `library` comes with the extra `documents`, and may crash or take
     much memory. `effort` is about how many bytes of plain text take as long as one of its own.
     """
 
@@ -36,7 +36,7 @@ class Format:
     is_free_of_markup: bool = False
     boundary: str = "auto"
     extractor: str | None = None
-    needs_helper: bool = False
+    library: str | None = None
     effort: int = 1
 
 
@@ -130,7 +130,7 @@ FORMATS = {
         r"\.(xls[xmb]?|ods)",
         rb"%bxl/|%bspreadsheet" % (_OFFICE, _OPEN_DOCUMENT[4:]),
         extractor="sheets:extract_rows",
-        needs_helper=True,
+        library="python_calamine",
         effort=16,
     ),
     "tei": _document(
@@ -148,7 +148,7 @@ FORMATS = {
     "odt": _document("opendocument:extract_opendocument", r"\.f?odt", _OPEN_DOCUMENT + b"text", 16),
     "epub": _document("epub:extract_epub", r"\.epub", _ZIP + rb"mimetypeapplication/epub\+zip", 8),
     "pdf": _document(
-        "pdf:extract_pdf", r"\.pdf", rb"%PDF-\d", 16, boundary="paragraph", needs_helper=True
+        "pdf:extract_pdf", r"\.pdf", rb"%PDF-\d", 16, boundary="paragraph", library="pypdfium2"
     ),
     "subtitles": _document(
         "subtitles:extract_subtitles",

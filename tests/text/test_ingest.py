@@ -112,7 +112,7 @@ def test_a_file_as_people_save_it_is_the_same_corpus(store, content, settings):
         ("b.txt", TEXT.encode("utf-16-le"), r"b\.txt holds NUL.*--encoding"),
         ("b.txt", "“b”".encode("cp1252"), r"b\.txt is not valid utf-8"),
         ("b.txt", b"<mediawiki>", r"b\.txt, line 1.*ends too early"),
-        ("b.html", b"<p>", r"b\.html.*--format text"),
+        ("b.rtf", rb"{\rtf1 b}", r"b\.rtf.*no reader"),
         ("b.txt", b"x," * 3_000_000, r"b\.txt runs for over"),
     ],
     ids=["encoding", "NUL", "byte of an earlier file", "dump", "format", "endless word"],

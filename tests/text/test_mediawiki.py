@@ -111,7 +111,7 @@ def test_memory_does_not_grow_with_the_dump(before, piece, after):
         ("", "line 1, column 1: the XML ends too early.*again"),
         ("<mediawiki>\n<page>", "line 2, column 7: the XML ends too early.*again"),
         ("<mediawiki>\n\n<page></mediawiki>", "line 3, column 9: the XML is broken.*again"),
-        ("<html></html>", "<html>, not <mediawiki>.*--format text"),
+        ("<html></html>", "<html>, not <mediawiki>.*MediaWiki XML export"),
         ('<?xml version="1.0" encoding="nonsense"?><mediawiki/>', "line 1.*UTF-8"),
         ('<?xml version="1.0" encoding="shift_jis"?><mediawiki/>', "line 1.*UTF-8"),
     ],

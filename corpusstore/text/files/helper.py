@@ -14,6 +14,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from importlib.util import find_spec
 from typing import IO, Any, cast
 
 import psutil
@@ -44,7 +45,8 @@ class Helper:
 
     def extract(self, chosen: Format, file: OpenFile) -> Iterator[Any]:
         """What the format's extractor yields for the file."""
-        is_apart = self._is_beside_others or chosen.needs_helper
+        check_library(chosen, file.label)
+        is_apart = self._is_beside_others or chosen.library
         return self._extract_apart(chosen, file) if is_apart else _extract_here(chosen, file)
 
     def _extract_apart(self, chosen: Format, file: OpenFile) -> Iterator[Any]:
@@ -114,6 +116,13 @@ class Helper:
         return InputError(f"{file.label} {problem}; leave it out, or save it as plain text or CSV.")
 
 
+def check_library(chosen: Format, label: str) -> None:
+    if chosen.library and not find_spec(chosen.library):
+        raise SettingError(
+            f'Reading {label} needs {chosen.library}; run: pip install "corpusstore[documents]"'
+        )
+
+
 def _send(pipe: IO[bytes], message: object) -> None:
     pipe.write(pickle.dumps(message))
     pipe.flush()
@@ -164,11 +173,5 @@ def serve() -> None:
 
 def _extract_here(chosen: Format, file: OpenFile) -> Iterator[Any]:
     assert chosen.extractor
-    try:
-        extractor = load(chosen.extractor)
-    except ModuleNotFoundError as error:
-        raise SettingError(
-            f"Reading {file.label} needs {error.name}; run: pip install 'corpusstore[documents]'"
-        ) from None
     with file_errors(file.label):
-        yield from extractor(file)
+        yield from load(chosen.extractor)(file)

@@ -17,7 +17,7 @@ from corpusstore.text.documents import (
     ReadReport,
     encoding_of,
 )
-from corpusstore.text.files.helper import Helper
+from corpusstore.text.files.helper import Helper, check_library
 from corpusstore.text.files.opening import open_files
 from corpusstore.text.files.sources import (
     BYTES_TO_OPEN,
@@ -45,8 +45,10 @@ def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str
     """The format of the first file, which decides the tokeniser. A stream goes by its name."""
     if named := ngram_format([source.path for source in sources], settings.format):
         return named
-    for source in () if settings.skip_bad else sources:
-        choose_format(source.path, b"", settings)  # Refuses now what would be refused later.
+    for source in sources:  # Refuse now what would be refused later.
+        check_library(expected_format(source, settings), source.path)
+        if not settings.skip_bad:
+            choose_format(source.path, b"", settings)
     for source in sources:
         if source.size is None or settings.format != "auto":
             return choose_format(source.path, b"", settings)

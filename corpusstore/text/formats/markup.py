@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from html.entities import html5
-from typing import Any
+from typing import Any, NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -235,7 +235,7 @@ class XmlFlattener(Flattener):
         if not is_parameter and (listener := self.parser.CharacterDataHandler):
             listener(html5.get(f"{name};") or self._refuse(f"&{name};"))
 
-    def _refuse(self, reference: str) -> None:
+    def _refuse(self, reference: str | None) -> NoReturn:
         raise InputError(
             f"{self.file.label}, line {self.parser.CurrentLineNumber}: {reference!r:.80} stands "
             "for text outside the file, which is never fetched; put that text in its place."

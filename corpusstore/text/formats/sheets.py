@@ -1,7 +1,7 @@
 """The cells of workbooks from Excel and OpenDocument, as text."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import batched
 
 from python_calamine import (
@@ -37,7 +37,7 @@ def extract_rows(file: OpenFile) -> Iterator[tuple[str, list[list[str]]]]:
         ) from None
 
 
-def _sheets(file: OpenFile) -> Iterator[tuple[str, Iterator[list[object]]]]:
+def _sheets(file: OpenFile) -> Iterator[tuple[str, Iterator[Sequence[object]]]]:
     with seekable(file.stream) as stream:
         if zipfile.is_zipfile(stream):
             with zipfile.ZipFile(stream) as archive:
