@@ -97,6 +97,13 @@ def typed(text, x, y, size=10):
     return f"BT /F {size} Tf {x} {y} Td ({text}) Tj ET\n"
 
 
+def blank_stream(megabytes):
+    """A page that unpacks to so many megabytes of nothing."""
+    packer = zlib.compressobj()
+    first, later = (packer.compress(bytes(10**6)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "ab")
+    return first + later * (megabytes - 1)
+
+
 def pdf(*pages):
     """Each page is given as its operators, or as those already compressed."""
     font = "<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding>>"

@@ -10,8 +10,8 @@ from corpusstore.text.settings import IngestSettings
 
 # What Python programs give in place of files.
 STRINGS, TOKEN_LISTS, RECORDS = "strings", "lists of tokens", "records from Python"
-_DECLARE_ENCODING = {"mediawiki", "bnc", "parquet"}
-_HAVE_FIELDS = {"jsonl", "csv", "tsv", "parquet", RECORDS}
+_DECLARE_ENCODING = {"mediawiki", "bnc", "parquet", "docx", "odt", "epub", "pdf", "spreadsheet"}
+_HAVE_FIELDS = {"jsonl", "csv", "tsv", "parquet", "spreadsheet", RECORDS}
 _HAVE_COLUMNS = {"vertical", "tagged", "id-text"}
 
 

@@ -18,7 +18,9 @@ from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.writing import WRITE_TASK_BYTES
 from corpusstore.text.documents import ReadReport
+from corpusstore.text.formats.choosing import format_by_suffix
 from corpusstore.text.joins import Unmatched
+from corpusstore.text.known_formats import FORMATS
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.vocabulary import Vocabulary
 
@@ -91,9 +93,13 @@ class DocumentTable:
         """`documents` come some at a time. `joined` holds more metadata, by `path`."""
 
         def with_joined(line: str) -> str:
-            """A document's own fields outrank the table's."""
+            """A record's own fields outrank the table's. What a document's header says does not,
+            since that is often a program's default."""
             own = json.loads(line)
-            return json.dumps(own | dict(joined.get(own.get("path"), {})) | own)
+            merged = own | dict(joined.get(path := own.get("path", ""), {}))
+            chosen = FORMATS[format_by_suffix(path) or "text"]
+            has_header = chosen.extractor and chosen.is_free_of_markup
+            return json.dumps(merged | ({"path": path} if has_header else own))
 
         starts, metadata = [], []
         for positions, lines in documents:

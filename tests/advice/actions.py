@@ -1,8 +1,10 @@
 """Steps that are not corpusstore's commands: what happens to a user's files and machine."""
 
+import re
 import shutil
 import sys
 import threading
+import tomllib
 import uuid
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -99,7 +101,14 @@ def uninstall(module, *importers):
 
 def pip_install(user):
     """Tests have no network, so this checks that the advised package holds the hidden module."""
-    assert any(file.parts[0] == user.hidden for file in distribution(user.advice[0]).files)
+    packages = user.advice[:1]
+    if extra := re.fullmatch(r"corpusstore\[(\w+)\]", packages[0]):
+        project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text("utf-8"))
+        packages = [
+            each.split(">")[0] for each in project["project"]["optional-dependencies"][extra[1]]
+        ]
+    files = (file for package in packages for file in distribution(package).files)
+    assert any(file.parts[0] == user.hidden for file in files)
     user.hiding.undo()
 
 

@@ -5,7 +5,6 @@ import gzip
 import io
 import random
 import sys
-import zlib
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +12,7 @@ import psutil
 import pytest
 from document_files import (
     W,
+    blank_stream,
     docx,
     epub,
     in_every_format,
@@ -31,7 +31,7 @@ from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.documents import LONGEST_RECORD, OpenFile, ReadReport
 from corpusstore.text.files import helper, parts
 from corpusstore.text.files.sources import find_sources
-from corpusstore.text.formats import markup, webpages
+from corpusstore.text.formats import flattening, webpages
 from corpusstore.text.formats import pdf as pdf_reader
 from corpusstore.text.known_formats import FORMATS
 from corpusstore.text.settings import IngestSettings
@@ -110,7 +110,7 @@ def test_text_does_not_depend_on_where_the_file_is_cut(read, monkeypatch):
         <stage>exit</stage></sp><p>café <lb/> <lb/>noir</p>"""
     page = "<p>One <script>no</script>ket<b>tle</b> boiled<pre>exit\ncafé noir</pre>"
     for size in (3, 7, 1000):
-        monkeypatch.setattr(markup, "CHUNK_BYTES", size)
+        monkeypatch.setattr(flattening, "CHUNK_BYTES", size)
         monkeypatch.setattr(webpages, "CHUNK_BYTES", size)
         for name, content in (("a.xml", tei(body)), ("a.html", page)):
             corpus = read(f"{size}{name}", content)
@@ -237,7 +237,13 @@ def test_a_mark_a_declaration_or_the_option_gives_the_encoding(read, name, text,
 
 
 def test_the_encoding_of_other_files_does_not_touch_a_zipped_document(read):
-    assert lines(read("a.docx", FILES["docx"], encoding="cp1252")) == WORDS
+    members = {"a.docx": FILES["docx"], "b.txt": "café".encode("cp1252")}
+    assert lines(read("a.zip", zipped(members), encoding="cp1252")) == [*WORDS, "café"]
+
+
+def test_a_table_of_metadata_outranks_a_header(read):
+    Path("table.csv").write_text("file,title\na.html,Cake\n", encoding="utf-8")
+    assert metadata(read("a.html", FILES["html"], metadata="table.csv"), "title") == [("Cake",)]
 
 
 def test_an_epub_is_read_in_the_order_of_its_spine(read):
@@ -252,7 +258,11 @@ def test_an_epub_is_read_in_the_order_of_its_spine(read):
 
 def test_a_book_from_project_gutenberg_loses_its_licence(read):
     marker = "<div>*** {} OF THE PROJECT GUTENBERG EBOOK TEA ***</div>"
-    pages = {"a": "<p>Free</p>" + marker.format("START"), "b": "Tea", "c": marker.format("END")}
+    pages = {
+        "a": "<p>The Project Gutenberg eBook</p>" + marker.format("START"),
+        "b": "Tea",
+        "c": marker.format("END"),
+    }
     assert lines(read("a.epub", epub(pages | {"d": "Donate"}))) == ["tea"]
 
 
@@ -418,7 +428,8 @@ REFUSED = {
     "locked.epub": (epub({"a": "tea"}, **{"META-INF/encryption.xml": LOCK}), "copy protection"),
     "short.pdf": (FILES["pdf"][:100], "cut short"),
     "scan.pdf": (pdf(PICTURE + typed("Scanned by Lee", 50, 20), ""), "OCR"),
-    "short.xlsx": (FILES["xlsx"][:-30], "no workbook"),
+    "short.xlsx": (FILES["xlsx"][:-30], "cut short"),
+    "other.xls": (b"tea", "no workbook"),
     "fields.xlsx": (xlsx(a=[["id", "body"], [1, "tea"]]), "no field 'text'.*id, body"),
     "prose.srt": ("The kettle boiled.", "no timings"),
     "prose.cha": ("The kettle boiled.", "no CHAT"),
@@ -457,10 +468,8 @@ def test_what_must_be_held_whole_is_bounded(body):
 
 
 def test_a_helper_that_outgrows_its_memory_is_stopped():
-    packer = zlib.compressobj()
-    start, block = (packer.compress(bytes(10**6)) + packer.flush(zlib.Z_FULL_FLUSH) for _ in "ab")
     with pytest.raises(BudgetError, match="more memory"):
-        extracted("pdf", pdf(start + block * 900), longest=1)
+        extracted("pdf", pdf(blank_stream(900)), longest=1)
 
 
 def test_a_helper_carries_on_after_a_fault_and_reports_what_it_skipped(store):

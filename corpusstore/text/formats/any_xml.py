@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpusstore.text.documents import Extract, OpenFile
-from corpusstore.text.formats.markup import PARAGRAPH, Attributes, XmlFlattener
+from corpusstore.text.formats.flattening import PARAGRAPH, Attributes, XmlFlattener
 
 
 def extract_xml(file: OpenFile) -> Iterator[Extract]:

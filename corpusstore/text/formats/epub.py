@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from corpusstore.text.documents import Extract, OpenFile
-from corpusstore.text.formats.markup import date_fields, on_one_line, read_tree
+from corpusstore.text.formats.flattening import date_fields, on_one_line, read_tree
 from corpusstore.text.formats.webpages import page_text
 from corpusstore.text.formats.zipped import locked_error, unzipped
 
@@ -23,7 +23,7 @@ def extract_epub(file: OpenFile) -> Iterator[Extract]:
             package = read_tree(part)
         pages = list(dict.fromkeys(_pages(package, posixpath.dirname(path), file)))
         book.refuse_bomb(pages)
-        if _ENCRYPTION in book:  # Books that anyone may read encrypt only their fonts.
+        if _ENCRYPTION in book.names:  # Books that anyone may read encrypt only their fonts.
             with book.open(_ENCRYPTION) as part:
                 locked = {unquote(each.get("URI", "")) for each in read_tree(part).iter()}
             if locked.intersection(pages):

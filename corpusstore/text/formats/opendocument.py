@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpusstore.text.documents import NOTES, Extract, OpenFile
-from corpusstore.text.formats.markup import LINE, XmlFlattener, read_tree
+from corpusstore.text.formats.flattening import LINE, XmlFlattener, read_tree
 from corpusstore.text.formats.zipped import locked_error, unzipped
 
 _MANIFEST = "META-INF/manifest.xml"
@@ -14,7 +14,7 @@ def extract_opendocument(file: OpenFile) -> Iterator[Extract]:
         yield from _body(file)
         return
     with unzipped(file) as document:
-        if _MANIFEST in document:
+        if _MANIFEST in document.names:
             with document.open(_MANIFEST) as part:
                 if read_tree(part).find(".//encryption-data") is not None:
                     raise locked_error(file)

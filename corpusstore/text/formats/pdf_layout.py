@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
-from statistics import median_low
 from typing import NamedTuple
 
 from corpusstore.text.documents import NOTES, RUNNING_HEADS
@@ -147,7 +146,7 @@ def _without_running_heads(
 def _set_apart(lines: list[Line], pitch: float) -> Iterator[Line]:
     """Up to two lines at the top and at the foot, if more than the usual space sets them off."""
     if gaps := [_gap(*pair) for pair in pairwise(lines)]:
-        wide = 1.3 * max(pitch, median_low(gaps))
+        wide = 1.3 * max(pitch, sorted(gaps)[len(gaps) // 4])
         for outer, spaces in ((lines, gaps[:2]), (lines[::-1], gaps[::-1][:2])):
             yield from outer[: next((i for i, gap in enumerate(spaces, 1) if gap > wide), 0)]
 

@@ -1,7 +1,7 @@
 """The cells of workbooks from Excel and OpenDocument, as text."""
 
-import zipfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import batched
 
 from python_calamine import (
@@ -15,7 +15,7 @@ from python_calamine import (
 from corpusstore.errors import InputError
 from corpusstore.tables.values import as_text
 from corpusstore.text.documents import OpenFile, seekable
-from corpusstore.text.formats.zipped import ZippedDocument, locked_error
+from corpusstore.text.formats.zipped import locked_error, unzipped
 
 _ROWS_IN_RUN = 1000
 
@@ -39,15 +39,16 @@ def extract_rows(file: OpenFile) -> Iterator[tuple[str, list[list[str]]]]:
 
 def _sheets(file: OpenFile) -> Iterator[tuple[str, Iterator[Sequence[object]]]]:
     with seekable(file.stream) as stream:
-        if zipfile.is_zipfile(stream):
-            with zipfile.ZipFile(stream) as archive:
-                ZippedDocument(archive, file).refuse_bomb(archive.namelist())
+        stream.seek(0)
+        if stream.read(2) == b"PK":
+            with unzipped(replace(file, stream=stream)) as document:
+                document.refuse_bomb(document.names)
         stream.seek(0)
         book = CalamineWorkbook.from_filelike(stream)
     for each in book.sheets_metadata:
         if each.visible != SheetVisibleEnum.Visible:
             file.skip("hidden sheets")
         elif each.typ == SheetTypeEnum.WorkSheet:
-            sheet = book.get_sheet_by_name(each.name)
+            sheet = book.get_sheet_by_name(each.name, load_merged_cells=False)
             if sheet.start is not None:
                 yield each.name, sheet.iter_rows()

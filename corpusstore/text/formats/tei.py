@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 
 from corpusstore.errors import InputError
 from corpusstore.text.documents import NOTES, RUNNING_HEADS, Extract, OpenFile
-from corpusstore.text.formats.markup import (
+from corpusstore.text.formats.flattening import (
     JOIN,
     PARAGRAPH,
     WRAP,

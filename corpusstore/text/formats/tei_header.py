@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from corpusstore.text.formats.markup import Attributes, on_one_line
+from corpusstore.text.formats.flattening import Attributes, on_one_line
 
 # Where projects say when a text was made, the most telling first. The header's own publication
 # statement dates the digital edition, so it is not among them.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lxml.etree import HTMLParser
 
 from corpusstore.text.documents import NOTES, RUNNING_HEADS, Extract, OpenFile
-from corpusstore.text.formats.markup import (
+from corpusstore.text.formats.flattening import (
     CHUNK_BYTES,
     LINE,
     Attributes,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from corpusstore.text.documents import NOTES, Extract, OpenFile
-from corpusstore.text.formats.markup import (
+from corpusstore.text.formats.flattening import (
     LINE,
     PARAGRAPH,
     Attributes,
@@ -17,7 +17,7 @@ from corpusstore.text.formats.zipped import unzipped
 def extract_word(file: OpenFile) -> Iterator[Extract]:
     with unzipped(file) as document:
         name = "word/document.xml"
-        if name not in document:  # Word's web version numbers it.
+        if name not in document.names:  # Word's web version numbers it.
             with document.open("_rels/.rels") as part:
                 links = [each.attrib for each in read_tree(part)]
             bodies = (each for each in links if each.get("Type", "").endswith("/officeDocument"))

@@ -1,5 +1,6 @@
 """Documents that are zip files, as those of Word, OpenDocument and EPUB are."""
 
+import os
 import zipfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,7 @@ from typing import BinaryIO, cast
 
 from corpusstore.errors import InputError
 from corpusstore.text.documents import OPENING, OpenFile, seekable
-from corpusstore.text.formats.markup import bomb_error
+from corpusstore.text.formats.flattening import bomb_error
 
 # Prose shrinks to a third, and a word processor's XML to a thirtieth at best.
 _HIGHEST_RATIO, _HARMLESS_BYTES = 100, 20_000_000
@@ -17,17 +18,15 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 
 
 class ZippedDocument:
-    def __init__(self, archive: zipfile.ZipFile, file: OpenFile) -> None:
-        self._archive, self._file = archive, file
-
-    def __contains__(self, name: str) -> bool:
-        return name in self._archive.namelist()
+    def __init__(self, archive: zipfile.ZipFile, file: OpenFile, size: int) -> None:
+        self._archive, self._file, self._size = archive, file, size
+        self.names = set(archive.namelist())
 
     def refuse_bomb(self, names: Iterable[str]) -> None:
         """`zipfile` unpacks no more than a member declares, so the declared sizes are enough."""
         members = list(map(self._member, names))
         size = sum(member.file_size for member in members)
-        packed = min(sum(member.compress_size for member in members), self._archive.start_dir)
+        packed = min(sum(member.compress_size for member in members), self._size)
         if size > max(_HIGHEST_RATIO * packed, _HARMLESS_BYTES):
             raise bomb_error(self._file, f"unpacks to over {_HIGHEST_RATIO} times its size")
 
@@ -61,11 +60,16 @@ class ZippedDocument:
 @contextmanager
 def unzipped(file: OpenFile) -> Iterator[ZippedDocument]:
     with seekable(file.stream) as stream:
+        size = stream.seek(0, os.SEEK_END)
         stream.seek(0)
         if stream.read(len(_OLD_OFFICE)) == _OLD_OFFICE:
             raise locked_error(file)
-        with zipfile.ZipFile(stream) as archive:
-            yield ZippedDocument(archive, file)
+        try:
+            archive = zipfile.ZipFile(stream)
+        except (RuntimeError, ValueError) as error:
+            raise zipfile.BadZipFile(error) from None
+        with archive:
+            yield ZippedDocument(archive, file, size)
 
 
 def locked_error(file: OpenFile) -> InputError:
