@@ -100,7 +100,10 @@ def student_quantile(freedom: ArrayLike) -> Any:
 
 @cache
 def _quadrature() -> tuple[Values, Values]:
-    return np.polynomial.legendre.leggauss(32)
+    """Gauss and Legendre's nodes and weights, without the slow import of NumPy's polynomials."""
+    degrees = np.arange(1, 32)
+    nodes, vectors = np.linalg.eigh(np.diag(degrees / np.sqrt(4 * degrees**2 - 1), -1))
+    return nodes, 2 * vectors[0] ** 2
 
 
 def _clipped(centre: float, low: float, high: float) -> Estimate:
