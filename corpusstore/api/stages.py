@@ -189,7 +189,7 @@ def build(
     settings = check_settings(settings, IngestSettings.among(settings).language)
     reading = given(settings, IngestSettings, Resources)
     corpus = ingest(store, *inputs, name=name, replace=replace, **reading)
-    ensure_index(StoredCorpus(corpus.result), Resources.among(settings))
+    ensure_index(StoredCorpus(corpus.result), Resources.among(settings), is_build=True)
     counts = count(corpus, **given(settings, CountSettings, Resources))
     factors = weight_and_svd(counts, settings)
     location, now = factors.result.location, datetime.now(UTC).isoformat(timespec="microseconds")

@@ -93,11 +93,13 @@ class Restored:
         text = str(self.text.data, "utf-8")
         # A character's first byte is the only one that does not start with the bits 10.
         further = np.flatnonzero(self.text >> 6 == 0b10) if len(text) < len(self.text) else []
-        places = [(each - np.searchsorted(further, each)).tolist() for each in offsets]
-        return [
-            [text[start:stop].strip(" ") for start, stop in zip(starts, stops, strict=True)]
-            for starts, stops in pairwise(places)
-        ]
+        columns = []
+        for starts, stops in pairwise(offsets):
+            # Spaces never follow each other. An empty string may end before it starts.
+            bounds = starts + (self.text[starts] == _SPACE), stops - (self.text[stops - 1] == _SPACE)
+            low, high = ((each - np.searchsorted(further, each)).tolist() for each in bounds)
+            columns.append([text[start:stop] for start, stop in zip(low, high, strict=True)])
+        return columns
 
     @cached_property
     def _newlines(self) -> Offsets:

@@ -21,6 +21,7 @@ from corpusstore.text.corpus import StoredCorpus
 @pytest.fixture(autouse=True)
 def small_shards(monkeypatch):
     monkeypatch.setattr(first_use, "LEAST_TOKENS", 100)
+    monkeypatch.setattr(first_use, "LEAST_TOKENS_IN_BUILD", 100)
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 256)
     monkeypatch.setattr(sorting, "SHARD_TOKENS", 1024)
     monkeypatch.setattr(sorting, "VALUES_IN_CHUNK", 512)
