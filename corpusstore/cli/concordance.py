@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import corpusstore as cs
-from corpusstore.cli.options import Call, command, corpora_option, splits_option
+from corpusstore.cli.options import Call, command, corpora_option, limit_option, splits_option
 
 
 @command(selecting=("count",))
@@ -16,7 +16,7 @@ from corpusstore.cli.options import Call, command, corpora_option, splits_option
     help="Only where this word is in the counts' window. WORD:left and WORD:right keep to a side.",
 )
 @click.option("--match-case", is_flag=True, help="Only where the capitals are as typed.")
-@click.option("-n", default="20", metavar="N|all", help="How many to show. Default: 20.")
+@limit_option
 @click.option("--random", is_flag=True, help="Draw those at random, by --seed.")
 @click.option(
     "--sort",
@@ -33,7 +33,7 @@ from corpusstore.cli.options import Call, command, corpora_option, splits_option
 )
 @corpora_option
 @splits_option
-def concordance(call: Call, word: str, n: str, corpora: tuple[str, ...], **options: Any) -> None:
+def concordance(call: Call, word: str, n: Any, corpora: tuple[str, ...], **options: Any) -> None:
     """Show the passages that hold a word or a phrase, as they were written.
 
     In PATTERN, * stands for any letters, ? for one, and a|b for either word. Quote it.
@@ -42,7 +42,7 @@ def concordance(call: Call, word: str, n: str, corpora: tuple[str, ...], **optio
     With --near, it is read as the stored counts read it, and the weights of all hits add up to
     their cell.
     """
-    limit: Any = None if n.lower() == "all" else int(n) if n.isdecimal() else n
+    limit = 20 if n is None else None if n == "all" else n
     options |= call.only("count", "resources")
     passages = cs.concordance.stream(call.store, word, n=limit, corpus=corpora, **options)
     call.show(passages, right=("left",))

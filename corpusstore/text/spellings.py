@@ -96,7 +96,10 @@ class Restored:
         columns = []
         for starts, stops in pairwise(offsets):
             # Spaces never follow each other. An empty string may end before it starts.
-            bounds = starts + (self.text[starts] == _SPACE), stops - (self.text[stops - 1] == _SPACE)
+            bounds = (
+                starts + (self.text[starts] == _SPACE),
+                stops - (self.text[stops - 1] == _SPACE),
+            )
             low, high = ((each - np.searchsorted(further, each)).tolist() for each in bounds)
             columns.append([text[start:stop] for start, stop in zip(low, high, strict=True)])
         return columns
