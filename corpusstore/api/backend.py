@@ -96,8 +96,11 @@ def _groups(address: Any) -> dict[PurePosixPath, Callable[[], list[cubes.Cube]]]
                 if kind == "counts":
                     groups[path] = partial(_matrices, [Counts(name, result.as_kind(CountsResult))])
                     continue
-                # Each split has axes of its own, and so a group of its own.
                 vectors = Vectors(name, result, ViewSettings())
+                if vectors.shared:
+                    groups[path] = partial(_vectors, vectors, None)
+                    continue
+                # Each split has axes of its own, and so a group of its own.
                 for split in vectors.splits:
                     group = path if vectors.splits == ["all"] else path / _node(split)
                     groups[group] = partial(_vectors, vectors, split)

@@ -159,7 +159,9 @@ def weight(counts: Counts, measure: str | None = None, **settings: Any) -> Weigh
 
 @takes(SvdSettings, Resources)
 def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) -> Factors:
-    """One truncated SVD for each split. The result goes to `store`, by default the counts'.
+    """A truncated SVD: one that splits by metadata share, or one for each part of `splits`.
+
+    The result goes to `store`, by default the counts'.
 
     >>> vectors = svd(weights, rank=1000).vectors(power=0.25, dims=300)
     """

@@ -17,6 +17,7 @@ from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.selection.groups import FACTOR_GROUPS, SCORE_GROUPS, VECTOR_GROUPS, WEIGHT_GROUPS
 from corpusstore.selection.matching import by_label, matches
+from corpusstore.selection.spaces import regrouping
 from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, subjects
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
@@ -107,9 +108,12 @@ class Store:
     def find_vectors(
         self, corpus: str | None = None, *, split: Splits = None, **settings: Any
     ) -> Vectors:
-        """Vectors of the stored SVD that these settings select, among those that have `split`."""
+        """Vectors of the stored SVD that these settings select, among those that have `split`.
+
+        An SVD of the whole corpus answers for any `split_by` or `where`, in its shared space.
+        """
         (found,) = self._vectors(corpus, settings, split, single=True)
-        return found.factors.vectors(**given(settings, ViewSettings))
+        return found.checked()
 
     @takes(*WEIGHT_GROUPS)
     def find_matrices(
@@ -173,8 +177,8 @@ class Store:
     ) -> xr.DataArray:
         """A lazy array over (corpus, split, target, component). Missing words are NaN.
 
-        Each SVD has axes of its own, so reading several together needs `align_to`: "CORPUS",
-        "CORPUS:SPLIT", or with one corpus "SPLIT".
+        Splits that share a space can be read together. Otherwise each SVD has axes of its own, and
+        that needs `align_to`: "CORPUS", "CORPUS:SPLIT", or with one corpus "SPLIT".
         """
         from corpusstore.api.views import cubes, lazy
 
@@ -214,7 +218,10 @@ class Store:
     ) -> list[Vectors]:
         wanted, view = given(settings, *FACTOR_GROUPS), ViewSettings.among(settings)
         found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
-        return [Vectors(name, each.result, view) for name, each in by_label(found).items()]
+        return [
+            Vectors(name, each.result, view).grouped(**regrouping(each.result, wanted))
+            for name, each in by_label(found).items()
+        ]
 
 
 def _weighting(subject: Subject, settings: Mapping[str, Any]) -> WeightSettings:

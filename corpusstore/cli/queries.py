@@ -13,6 +13,7 @@ from corpusstore.cli.options import (
     VECTOR_GROUPS,
     WEIGHT_GROUPS,
     Call,
+    cluster_option,
     command,
     corpora_option,
     limit_option,
@@ -89,6 +90,7 @@ def _refuse(given: str, **others: object) -> None:
 @click.option("--plus", metavar="WORD", multiple=True, help="Add this word's vector first.")
 @click.option("--minus", metavar="WORD", multiple=True, help="Subtract this word's vector first.")
 @_typed_or_listed_words
+@cluster_option
 @_rows
 @_plot
 @_replace
@@ -130,6 +132,7 @@ def stability(
 @click.option("--matrix", is_flag=True, help="For --words, give each word a column.")
 @click.option("--explain", is_flag=True, help="Show the shared contexts that make two words alike.")
 @_how_many
+@cluster_option
 @_rows
 @_plot
 @_replace
@@ -146,6 +149,7 @@ def similarity(
     matrix: bool,
     explain: bool,
     n: int,
+    cluster: str | None,
     rows: bool,
     plot: str | None,
     replace: bool,
@@ -163,12 +167,19 @@ def similarity(
         stimuli = cs.read_stimuli(pairs, 2, columns, encoding)
     else:
         _refuse("two words", matrix=matrix, columns=columns, encoding=encoding)
+    if (explain and not plot) or matrix:
+        _refuse("--explain" if explain else "--matrix", cluster=cluster)
 
     def ask(vectors: cs.Vectors) -> cs.Answer:
-        options: dict[str, Any] = {"split": split, "plot": plot, "replace": replace}
+        options: dict[str, Any] = {
+            "split": split,
+            "cluster": cluster,
+            "plot": plot,
+            "replace": replace,
+        }
         if listed:
             return vectors.similarity_of_words.stream(
-                stimuli, split=split, by_split=by_split, matrix=matrix
+                stimuli, split=split, by_split=by_split, matrix=matrix, cluster=cluster
             )
         if pairs:
             return vectors.similarity_of_pairs.stream(stimuli, by_split=by_split, **options)
@@ -248,6 +259,8 @@ def spectrum(
     """Show the singular values."""
 
     def ask(vectors: cs.Vectors) -> cs.Answer:
-        return vectors.factors.singular_values.stream(split, plot=plot, replace=replace)
+        # Splits that share a space have the same values.
+        own = None if vectors.settings.get("space") == "shared" else split
+        return vectors.factors.singular_values.stream(own, plot=plot, replace=replace)
 
     call.show(cs.Answer.of_each(_models(call, corpora, split, plot=plot), ask))

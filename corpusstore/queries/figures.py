@@ -1,11 +1,10 @@
 """Answers as pictures."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.plotting import (
-    MARKERS,
     PALETTE,
     caption,
     figure_text,
@@ -22,27 +20,23 @@ from corpusstore.queries.plotting import (
     styled,
 )
 from corpusstore.queries.records import Records
-from corpusstore.queries.similarities import Mean, are_replicates
+from corpusstore.queries.similarities import Mean
+from corpusstore.queries.split_figures import Series, plot_over_splits
+from corpusstore.settings import NONE
 from corpusstore.vectors.space import Dense, Space
 
 MAX_PANELS = 12
 MAX_NEIGHBOURS = 50
-MAX_NAMED_SPLITS = 400
 
 
-class Model(Protocol):
-    """What a figure needs of the vectors that it shows."""
-
-    @property
-    def source(self) -> str: ...
-
-    @property
-    def labels(self) -> Labels: ...
-
-    def parts(self, split: str) -> Sequence[Space]: ...
-
-
-def neighbourhoods(records: Records, model: Model, path: PathLike, replace: bool) -> None:
+def neighbourhoods(
+    records: Records,
+    labels: Labels,
+    space_of: Callable[[str], Space],
+    source: str,
+    path: PathLike,
+    replace: bool,
+) -> None:
     """For each word and split, a wheel whose spokes are as long as the cosine distance."""
     found = (each for each in records if each["neighbour"] is not None)
     panels = {key: list(group) for key, group in groupby(found, itemgetter("split", "word"))}
@@ -59,12 +53,12 @@ def neighbourhoods(records: Records, model: Model, path: PathLike, replace: bool
     with styled(5 * columns, 5.3 * rows + 0.4) as figure:
         for i, ((split, word), group) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, i, projection="polar")
-            targets = model.labels.numbers_of(each["neighbour"] for each in group)
-            order = _nearest_first_order(model.parts(split)[0].cosine_matrix(targets))
+            targets = labels.numbers_of(each["neighbour"] for each in group)
+            order = _nearest_first_order(space_of(split).cosine_matrix(targets))
             _wheel(axes, [group[j] for j in order], reach)
             title = figure_text(word) + ("" if split == "all" else f"  ({figure_text(split, 24)})")
             axes.set_title(title, size=12, weight="bold")
-        caption(figure, model.source, "Nearer the centre is more similar; like words lie together.")
+        caption(figure, source, "Nearer the centre is more similar; like words lie together.")
         save(figure, path, replace)
 
 
@@ -98,59 +92,47 @@ def _wheel(axes: Any, records: Records, reach: float) -> None:
     axes.spines["polar"].set_visible(False)
 
 
-def across_splits(records: Records, model: Model, path: PathLike, replace: bool) -> None:
-    """The cosine of each pair in each split, and for replicates the mean and its standard error."""
+def across_splits(
+    records: Records, settings: Mapping[str, Any], source: str, path: PathLike, replace: bool
+) -> None:
+    """The similarity of each pair in each split of a model with these `settings`.
+
+    In a shared space each point has its interval, and a line gives the whole corpus's value.
+    Separate replicates have their mean and its standard error instead.
+    """
     splits = list(dict.fromkeys(each["split"] for each in records))
-    table = np.array([each["similarity"] for each in records]).reshape(len(splits), -1)
-    # Years and parts have an order of their group; authors are sorted by the answer.
-    is_series = all(re.match(r"-?\d", label) for label in splits)
-    if table.shape[1] > len(PALETTE) or (not is_series and len(splits) > MAX_NAMED_SPLITS):
-        raise SettingError(
-            f"A figure holds {len(PALETTE)} pairs and {MAX_NAMED_SPLITS} named splits at most; "
-            "ask for fewer."
-        )
-    mean = Mean()
-    for row in table:
-        mean.add(row)
-    answered = np.flatnonzero(np.isfinite(table).any(axis=1))
-    if not len(answered):
-        raise SettingError("No split holds both words of a pair, so there is nothing to plot.")
-    order = np.arange(len(splits)) if is_series else answered[np.argsort(table[answered, 0])]
-    places, names, note = np.arange(len(order)), [figure_text(splits[i]) for i in order], "Split"
-    if not is_series and table.shape[1] == 1 and records[answered[0]]["frequency1"] is not None:
-        # Rare words give low cosines by noise alone, so the reader must see which these are.
-        counts = ["({frequency1:,} and {frequency2:,})".format_map(records[i]) for i in order]
-        names, note = list(map("{}  {}".format, names, counts)), "Split (each word's frequency)"
-    height = 4 if is_series else 1.4 + 0.17 * len(order)
-    with styled(7, height + 0.2 * table.shape[1]) as figure:
-        axes = figure.add_subplot()
-        for i, each in enumerate(records[: table.shape[1]]):
-            centre, error = mean.value[i], mean.standard_error[i]
-            has_band = are_replicates(model.labels.result) and mean.n[i] > 1
-            about = f"mean {centre:.3f} ± {error:.3f} s.e., " if has_band else ""
-            pair = f"{figure_text(each['word1'], 24)} – {figure_text(each['word2'], 24)}"
-            points = (places, table[order, i])[:: 1 if is_series else -1]
-            axes.plot(
-                *points,
-                MARKERS[i] + "-" * is_series,
-                markersize=4,
-                # A label that starts with an underscore would be left out of the legend.
-                label=f" {pair}  ({about}{mean.n[i]} of {len(splits)} splits)",
-            )
-            if has_band:
-                span = axes.axhspan if is_series else axes.axvspan
-                span(centre - error, centre + error, color=PALETTE[i], alpha=0.15, linewidth=0)
-        if is_series:
-            step = math.ceil(len(names) * (max(map(len, names)) + 3) / 80)
-            axes.set_xticks(places[::step], names[::step])
-            axes.set(xlabel="Split", ylabel="Cosine similarity")
+    count, is_shared = len(records) // len(splits), "overall" in records[0]
+    series, notes, details = [], [], []
+    for own in (records[pair::count] for pair in range(count)):
+        name = f"{own[0]['word1']} – {own[0]['word2']}"
+        values, mean = [each["similarity"] for each in own], Mean()
+        for value in values:
+            mean.add(np.array(value))
+        if is_shared:
+            low, high = ([each[end] for each in own] for end in ("low", "high"))
+            series.append(Series(name, values, low, high, own[0]["overall"]))
+            notes = ["The dashed line is the whole corpus's value."]
+        elif settings.get("splits", 1) > 1 and mean.n > 1:
+            centre, error = float(mean.value), float(mean.standard_error)
+            series.append(Series(name, values, reference=centre, reference_error=error))
+            notes = ["The dashed line is the mean of the splits, with its standard error."]
         else:
-            axes.set_yticks(places, names)
-            axes.set(xlabel="Cosine similarity", ylabel=note, ylim=(-1, len(places)))
-        axes.grid(axis="y")
-        figure.legend(loc="outside upper left")
-        caption(figure, model.source)
-        save(figure, path, replace)
+            series.append(Series(name, values))
+    if count == 1 and records[0]["frequency1"] is not None:
+        # Rare words give noisy values, so the reader must see which these are.
+        details = ["({frequency1:,} and {frequency2:,})".format_map(each) for each in records]
+    quantity = "Similarity of uses" if is_shared else "Cosine similarity"
+    plot_over_splits(
+        splits,
+        series,
+        path,
+        replace,
+        quantity=quantity,
+        source=source,
+        split_by=settings.get("split_by", NONE),
+        notes=notes,
+        details=details,
+    )
 
 
 def spectrum(records: Records, name: str, source: str, path: PathLike, replace: bool) -> None:

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -17,7 +18,25 @@ from corpusstore.queries.records import (
     ranked_records,
 )
 from corpusstore.queries.words import look_up, note_absent, note_kept, require_vectors
-from corpusstore.vectors.space import Numbers, Space
+from corpusstore.vectors.space import Dense, Numbers, Space
+
+
+class Arithmetic(NamedTuple):
+    """The words that are added to a question's word and subtracted from it, and how that reads."""
+
+    added: list[int]
+    subtracted: list[int]
+    text: str
+
+    @classmethod
+    def of(
+        cls, labels: Labels, splits: Sequence[Space], plus: Sequence[str], minus: Sequence[str]
+    ) -> Self:
+        added: list[int] = require_vectors(labels, splits, plus).tolist() if plus else []
+        subtracted: list[int] = require_vectors(labels, splits, minus).tolist() if minus else []
+        terms = [f" - {word}" for word in labels.targets[subtracted]]
+        terms += [f" + {word}" for word in labels.targets[added]]
+        return cls(added, subtracted, "".join(terms))
 
 
 def nearest_words(
@@ -30,12 +49,8 @@ def nearest_words(
     strict: bool = True,
 ) -> Iterator[Record]:
     """Unless `strict`, a word without a vector gets an empty row instead of an error."""
-    targets, names = _look_up(labels, splits, words, n, strict)
-    added: list[int] = require_vectors(labels, splits, plus).tolist() if plus else []
-    subtracted: list[int] = require_vectors(labels, splits, minus).tolist() if minus else []
-    terms = [f" - {word}" for word in labels.targets[subtracted]]
-    terms += [f" + {word}" for word in labels.targets[added]]
-    arithmetic = "".join(terms)
+    targets, names = look_up_for_neighbours(labels, splits, words, n, strict)
+    added, subtracted, arithmetic = Arithmetic.of(labels, splits, plus, minus)
     answered = np.zeros(len(words), bool)
     for split in splits:
         found = split.neighbours(targets, n, added, subtracted)
@@ -53,21 +68,23 @@ def nearest_words(
         note_absent([words[i] for i in np.flatnonzero(~answered).tolist()], "neighbours")
 
 
-def neighbour_stability(
-    labels: Labels, splits: Sequence[Space], words: Sequence[str], n: int, strict: bool = True
-) -> Records:
-    """For each word, the share of its `n` neighbours that two splits have in common, on average,
-    and the `n` neighbours that most splits find."""
-    if len(splits) < 2:
+def check_several(splits: int) -> None:
+    if splits < 2:
         raise SelectionError(
             "Stability is agreement among splits, and there is only one; "
             "run svd with --splits N or --split-by FIELD, and add that here too."
         )
-    targets, names = _look_up(labels, splits, words, n, strict)
-    votes: list[dict[int, list[float]]] = [defaultdict(list) for _ in words]
-    sizes: list[list[int]] = [[] for _ in words]
+
+
+def neighbour_stability(
+    labels: Labels, names: Sequence[str], splits: Iterable[list[tuple[Numbers, Dense]]], n: int
+) -> Records:
+    """From the neighbours that each split gives each word: the share of `n` that two splits have
+    in common, on average, and the `n` neighbours that most splits find."""
+    votes: list[dict[int, list[float]]] = [defaultdict(list) for _ in names]
+    sizes: list[list[int]] = [[] for _ in names]
     for split in splits:
-        for i, (others, cosines) in enumerate(split.neighbours(targets, n)):
+        for i, (others, cosines) in enumerate(split):
             sizes[i] += [len(others)] if len(others) else []
             for other, cosine in zip(others.tolist(), cosines.tolist(), strict=True):
                 votes[i][other].append(cosine)
@@ -88,7 +105,7 @@ def neighbour_stability(
     return records
 
 
-def _look_up(
+def look_up_for_neighbours(
     labels: Labels, splits: Sequence[Space], words: Sequence[str], n: int, strict: bool
 ) -> tuple[Numbers, list[str]]:
     """The words' target numbers, and the names under which they are answered."""

@@ -25,6 +25,7 @@ from corpusstore.vectors.space import Dense, Numbers, Space, batches, each_once
 from corpusstore.vectors.weighted import WeightedRows
 
 if TYPE_CHECKING:
+    from corpusstore.queries.shared_splits import SharedSplits
     from corpusstore.queries.stimuli import Stimuli
 
 MAX_ROWS = 1_000_000
@@ -32,20 +33,32 @@ MAX_WORDS = 3000
 _ROWS_AT_ONCE = 10_000
 
 
-def similarity(labels: Labels, splits: Sequence[Space], pairs: Sequence[Sequence[str]]) -> Records:
-    """An unknown word has no frequency, and a pair with a missing word no similarity."""
+def similarity(
+    labels: Labels,
+    splits: Sequence[Space],
+    pairs: Sequence[Sequence[str]],
+    shared: SharedSplits | None = None,
+) -> Records:
+    """An unknown word has no frequency, and a pair with a missing word no similarity.
+
+    Here and below, splits that are `shared` have further columns, such as their intervals.
+    """
     first, second = (labels.find(pair[side] for pair in pairs) for side in (0, 1))
     records = []
-    for split in splits:
-        columns = _within(split, split.cosines(first, second), first, second)
+    found = _by_split(splits, lambda split: split.cosines(first, second), first, second, shared)
+    for label, columns in found:
         for pair, values in zip(pairs, _rows(columns), strict=True):
-            about = {"split": split.label, "word1": pair[0], "word2": pair[1]}
+            about = {"split": label, "word1": pair[0], "word2": pair[1]}
             records.append(about | dict(zip(columns, values, strict=True)))
     return records
 
 
 def of_pairs(
-    labels: Labels, splits: Sequence[Space], stimuli: Stimuli, by_split: bool = False
+    labels: Labels,
+    splits: Sequence[Space],
+    stimuli: Stimuli,
+    by_split: bool = False,
+    shared: SharedSplits | None = None,
 ) -> Iterator[Record]:
     """The user's rows, each with the similarity of its two words."""
     _check_rows(len(stimuli.rows) * (len(splits) if by_split else 1), by_split)
@@ -54,12 +67,17 @@ def of_pairs(
     _note_missing(splits, words, np.column_stack([first, second]).ravel())
     row = stimuli.rows.__getitem__
     yield from _joined(
-        row, splits, lambda split: split.cosines(first, second), first, second, by_split
+        row, splits, lambda split: split.cosines(first, second), first, second, by_split, shared
     )
 
 
 def of_words(
-    labels: Labels, splits: Sequence[Space], stimuli: Stimuli, by_split: bool, matrix: bool
+    labels: Labels,
+    splits: Sequence[Space],
+    stimuli: Stimuli,
+    by_split: bool,
+    matrix: bool,
+    shared: SharedSplits | None = None,
 ) -> Iterator[Record]:
     """Each pair of the user's rows, in their order, with the columns of both."""
     if matrix and by_split:
@@ -81,7 +99,7 @@ def of_words(
     def cosines(split: Space) -> Dense:
         return split.cosine_matrix(targets)[ones, others]
 
-    yield from _joined(row, splits, cosines, targets[ones], targets[others], by_split)
+    yield from _joined(row, splits, cosines, targets[ones], targets[others], by_split, shared)
 
 
 def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Iterator[Record]:
@@ -198,6 +216,7 @@ def _joined(
     first: Numbers,
     second: Numbers,
     by_split: bool,
+    shared: SharedSplits | None,
 ) -> Iterator[Record]:
     """The user's `row` for each pair, with our columns after its own: once, or for each split."""
 
@@ -207,9 +226,9 @@ def _joined(
             yield row(pair) | dict(zip(names, values, strict=True))
 
     if by_split or len(splits) == 1:
-        for split in splits:
-            labels = np.broadcast_to(np.array(split.label, object), len(first))
-            yield from join({"split": labels} | _within(split, cosines(split), first, second))
+        for label, columns in _by_split(splits, cosines, first, second, shared):
+            labels = np.broadcast_to(np.array(label, object), len(first))
+            yield from join({"split": labels} | columns)
         return
     mean, totals = Mean(), 0
     for split in splits:
@@ -227,8 +246,20 @@ def _rows(columns: dict[str, Dense]) -> Iterator[tuple[Any, ...]]:
         yield from zip(*(values[some].tolist() for values in columns.values()), strict=True)
 
 
-def _within(split: Space, cosines: Dense, first: Numbers, second: Numbers) -> dict[str, Dense]:
-    return {"similarity": cosines} | _frequencies(split.frequencies, first, second)
+def _by_split(
+    splits: Sequence[Space],
+    cosines: Callable[[Space], Dense],
+    first: Numbers,
+    second: Numbers,
+    shared: SharedSplits | None,
+) -> Iterator[tuple[str, dict[str, Dense]]]:
+    """Each split's label, and the columns that describe the pairs there."""
+    if shared:
+        yield from shared.similarities(first, second)
+        return
+    for split in splits:
+        frequencies = _frequencies(split.frequencies, first, second)
+        yield split.label, {"similarity": cosines(split)} | frequencies
 
 
 def _frequencies(every: Any, first: Numbers, second: Numbers) -> dict[str, Dense]:

@@ -6,7 +6,17 @@ from typing import Any
 
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.selection.outdated import settings_of
-from corpusstore.settings import AUTO, CountSettings, Settings, SvdSettings, ViewSettings
+from corpusstore.selection.spaces import is_grouped, regrouping, space_of
+from corpusstore.settings import (
+    AUTO,
+    NONE,
+    SEPARATE,
+    SHARED,
+    CountSettings,
+    Settings,
+    SvdSettings,
+    ViewSettings,
+)
 from corpusstore.settings.scoring import ModelSettings, ScoreSettings
 from corpusstore.storage.results import Result
 from corpusstore.text.settings import IngestSettings
@@ -34,12 +44,23 @@ def complete_settings(result: Result) -> dict[str, Any]:
     found = settings_of(result)
     for group in _GROUPS_OF_KIND.get(result.kind, ()):
         found = group.completed(found)
-    return found
+    return found | ({"space": space_of(found)} if "space" in found else {})
+
+
+def offered_settings(result: Result, asked: Mapping[str, Any]) -> dict[str, Any]:
+    """Its complete settings, under the grouping that is `asked` if it can answer for that."""
+    found = complete_settings(result)
+    if not (changes := regrouping(result, asked)):
+        return found
+    found |= changes | ({"splits": 1} if "split_by" in changes else {})
+    return found | {"space": SHARED if is_grouped(found) else None}
 
 
 def not_default(settings: Mapping[str, Any]) -> dict[str, Any]:
+    is_by_field = settings.get("split_by", NONE) != NONE and settings.get("keep", NONE) == NONE
+    defaults = _DEFAULTS | {"space": SHARED if is_by_field else SEPARATE}
     return {
         name: value
         for name, value in settings.items()
-        if value != _DEFAULTS.get(name) and (name, value) != ("rank", AUTO)
+        if value not in (None, defaults.get(name)) and (name, value) != ("rank", AUTO)
     }

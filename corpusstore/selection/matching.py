@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 
 from corpusstore.errors import SelectionError
 from corpusstore.selection import suggestions
-from corpusstore.selection.groups import complete_settings
+from corpusstore.selection.groups import offered_settings
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
+from corpusstore.selection.spaces import is_grouped, precedes_shared_space, regrouping
 from corpusstore.selection.splits import no_such_split
 from corpusstore.selection.subjects import (
     Names,
@@ -110,7 +111,9 @@ def _candidates(
 ) -> list[Result]:
     """The results that fit, oldest first. If the subject's own fits, no other manifest is read."""
     own, chosen, asked = subject.own(kind), subject.chosen, _in_language(subject, asked)
-    if own and fits(own, asked, splits) and (chosen or not why_outdated(own)):
+    if own and not (fits(own, asked, splits) and (chosen or not why_outdated(own))):
+        own = None
+    if own and (chosen or "space" in asked or not regrouping(own, asked)):
         return [own]
     # The key of counts stands for their factors too.
     source = chosen.key if chosen else None
@@ -119,15 +122,39 @@ def _candidates(
         for each in stored()
         if each.origin == subject.origin and source in (None, *each.inputs)
         if fits(each, asked, splits)
+        # Only the built model is narrowed further, if it is of a part of the corpus.
+        if "where" not in regrouping(each, asked).keys() & each.settings.keys()
     ]
+    if kind == "factors" and is_grouped(asked) and "space" not in asked:
+        earlier = [it for it in found if precedes_shared_space(it) and not regrouping(it, asked)]
+        if earlier := [each for each in earlier if not why_outdated(each)]:
+            return earlier
+    if own:
+        return [own]
     # Scores of one model on other tasks are stored apart, and read together.
-    return distinct(found) if kind == "scores" else found
+    return distinct(found) if kind == "scores" else _one_for_each_space(found, asked)
+
+
+def _one_for_each_space(results: list[Result], asked: Mapping[str, Any]) -> list[Result]:
+    """Factors that differ only in their grouping have one space, so the oldest stands for all."""
+    if not any(regrouping(each, asked) for each in results):
+        return results
+    found: dict[tuple[Any, ...], Result] = {}
+    for each in sorted(results, key=lambda result: bool(why_outdated(result))):
+        found.setdefault(tuple(sorted(_identity(each, asked).items())), each)
+    return list(found.values())
 
 
 def fits(result: Result, asked: Mapping[str, Any], splits: Sequence[str]) -> bool:
-    """Whether it was made with these settings, and has these splits."""
-    has_settings = identity(asked).items() <= _identity(result, asked).items()
-    return has_settings and set(splits) <= set(result.split_labels)
+    """Whether it answers under these settings, and has these splits.
+
+    The splits of another grouping than its own are known only once the metadata are read.
+    """
+    own, wanted = _identity(result, asked), identity(asked)
+    if own.get("space") is None:
+        wanted.pop("space", None)
+    has_splits = bool(regrouping(result, asked)) or set(splits) <= set(result.split_labels)
+    return wanted.items() <= own.items() and has_splits
 
 
 def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -> Result:
@@ -139,21 +166,21 @@ def _one_of(results: list[Result], subject: Subject, asked: Mapping[str, Any]) -
     usual = [each for each in results if not keeps_chosen_words(each)]
     if subject.model:
         recorded = _identity(subject.model, {"rank": AUTO}) | identity(asked)
-        usual = [each for each in results if _agrees(each, recorded)]
+        usual = [each for each in results if _agrees(each, recorded, asked)]
     if len(results) > 1 and usual != results[:1]:
-        raise suggestions.several_results(subject, results)
+        raise suggestions.several_results(subject, results, asked)
     return results[0]
 
 
-def _agrees(result: Result, recorded: Mapping[str, Any]) -> bool:
-    own = _identity(result, recorded)
-    return all(value == recorded.get(name, value) for name, value in own.items())
+def _agrees(result: Result, recorded: Mapping[str, Any], asked: Mapping[str, Any]) -> bool:
+    own = _identity(result, {**asked, "rank": recorded.get("rank")})
+    return all(value == recorded.get(name, value) for name, value in own.items() if name != "space")
 
 
 def _identity(result: Result, asked: Mapping[str, Any]) -> dict[str, Any]:
     """Its settings as they are compared with `asked`, where `auto` stands for any default rank."""
     is_auto = asked.get("rank") == AUTO and has_default_rank(result)
-    return identity(complete_settings(result)) | ({"rank": AUTO} if is_auto else {})
+    return identity(offered_settings(result, asked)) | ({"rank": AUTO} if is_auto else {})
 
 
 def _no_split(results: Sequence[Result], splits: Sequence[str]) -> SelectionError | None:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from corpusstore.matrix.outdated import why_outdated
-from corpusstore.settings import AUTO, identity
+from corpusstore.settings import AUTO, SEPARATE, identity
 from corpusstore.storage.kinds import FactorsResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result, digest
@@ -17,12 +17,16 @@ def settings_of(result: Result) -> dict[str, Any]:
     """Its settings as they would be recorded now.
 
     Where the default rank differed between splits, 0.3.0 recorded the highest instead of `auto`.
+    No result records a separate space, which is no longer the default for splits by a field.
     """
-    if result.kind == "scores" and "rank" in result.settings:
+    settings = result.settings
+    if "rank" in settings and "split_by" in settings:
+        settings = {**settings, "space": settings.get("space", SEPARATE)}
+    if result.kind == "scores" and "rank" in settings:
         factors = find(result.location, "factors", result.inputs[0])
-        return result.settings | ({"rank": settings_of(factors)["rank"]} if factors else {})
+        return settings | ({"rank": settings_of(factors)["rank"]} if factors else {})
     is_auto = isinstance(result, FactorsResult) and _has_rank_by_split(result)
-    return result.settings | ({"rank": AUTO} if is_auto else {})
+    return settings | ({"rank": AUTO} if is_auto else {})
 
 
 def has_default_rank(result: Result) -> bool:

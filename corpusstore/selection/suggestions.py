@@ -6,11 +6,12 @@ from typing import Any
 from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.selection.groups import complete_settings, not_default
+from corpusstore.selection.groups import complete_settings, not_default, offered_settings
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated
 from corpusstore.selection.subjects import Subject
 from corpusstore.settings import NONE, CountSettings, format_option
 from corpusstore.settings.declarations import list_labels
+from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find_all
 from corpusstore.storage.results import Result
 
@@ -29,8 +30,10 @@ def several_corpora(what: str, subjects: Sequence[Subject]) -> AmbiguityError:
     return AmbiguityError(f"Several corpora {what}; add {alternatives(choices, subjects[0])}")
 
 
-def several_results(subject: Subject, results: Sequence[Result]) -> AmbiguityError:
-    choices = [" ".join(options) for options in telling_options(results)]
+def several_results(
+    subject: Subject, results: Sequence[Result], asked: Mapping[str, Any]
+) -> AmbiguityError:
+    choices = [" ".join(options) for options in telling_options(results, asked)]
     start = f"{subject.name} has several stored {results[0].kind} that match; "
     if len(set(choices)) == len(choices) and max(map(len, choices)) <= _LONGEST_CHOICE:
         return AmbiguityError(f"{start}add {alternatives(choices, subject)}")
@@ -47,12 +50,20 @@ def alternatives(choices: Sequence[str], subject: Subject) -> str:
     return f"{shown}. For {more:,} more, see: corpusstore ls{subject.location.option}"
 
 
-def telling_options(results: Sequence[Result]) -> list[list[str]]:
-    """For each result, the options in which the results differ."""
-    every = list(map(complete_settings, results))
-    named = dict.fromkeys(name for each in every for name in each)
+def telling_options(
+    results: Sequence[Result], asked: Mapping[str, Any] | None = None
+) -> list[list[str]]:
+    """For each result, the options in which the results differ, as answers to what is `asked`."""
+    every = [offered_settings(each, asked or {}) for each in results]
+    named = dict.fromkeys(name for each in every for name in each if name != "space")
     telling = [name for name in named if len({each.get(name) for each in every}) > 1]
-    return [[format_option(name, each[name]) for name in telling if name in each] for each in every]
+    # The space mostly follows from the splits, so it is named only where nothing else would do.
+    if len({tuple(map(each.get, telling)) for each in every}) < len(every):
+        telling.append("space")
+    return [
+        [format_option(name, each[name]) for name in telling if each.get(name) is not None]
+        for each in every
+    ]
 
 
 def outdated(subject: Subject, result: Result) -> SelectionError:
@@ -97,6 +108,28 @@ def no_match(kind: str, subjects: Sequence[Subject], wanted: Mapping[str, Any]) 
             f"own, and ask that: {command} --into STORE"
         )
     return SelectionError(f"No stored {kind} match; make them with: {command}")
+
+
+def uncounted(name: str, counting: Mapping[str, Any], location: Location) -> SelectionError:
+    """The error for vectors that were grouped by a question, and so have no counts of their own."""
+    options = not_default(counting) | dict.fromkeys(list_labels(counting), "FILE")
+    command = " ".join(["count", shell_quote(name), *map(format_option, options, options.values())])
+    return SelectionError(
+        f"These splits have not been counted; run: corpusstore {command}{location.option}"
+    )
+
+
+def without_one_space(name: str, result: Result) -> SelectionError:
+    """The error for vectors among which no use of a word can be placed."""
+    start = "Uses are placed in one SVD of all of a corpus's words, and"
+    if "imported" in result.settings:
+        return SelectionError(f"{start} {name} was imported; build vectors from its text.")
+    if result.kind == "counts":
+        return SelectionError(f"{start} weighted rows have none; leave out --rows.")
+    cure = "--keep none" if "keep" in result.settings else "--space shared"
+    return SelectionError(
+        f"{start} these vectors are not that; run svd with {cure}, and add that here too."
+    )
 
 
 def _command(kind: str, name: str, options: Mapping[str, Any], subject: Subject) -> str:

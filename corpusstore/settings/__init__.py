@@ -15,7 +15,14 @@ from corpusstore.settings.declarations import (
     option,
     takes,
 )
-from corpusstore.settings.factorising import AUTO, DEFAULT_RANK, SvdSettings, ViewSettings
+from corpusstore.settings.factorising import (
+    AUTO,
+    DEFAULT_RANK,
+    SEPARATE,
+    SHARED,
+    SvdSettings,
+    ViewSettings,
+)
 from corpusstore.settings.kinds import FLAG, NONE, Size
 from corpusstore.settings.lists import ListLabel, WordList
 from corpusstore.settings.resources import Resources
@@ -25,6 +32,8 @@ __all__ = [
     "DEFAULT_RANK",
     "FLAG",
     "NONE",
+    "SEPARATE",
+    "SHARED",
     "CountSettings",
     "ListLabel",
     "Resources",

@@ -1,13 +1,17 @@
 """The settings of an SVD, and of the vectors that are a view of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+from corpusstore.errors import SettingError
 from corpusstore.settings.declarations import Settings, declare
-from corpusstore.settings.kinds import NONE, WORDS, Kind, real, whole
+from corpusstore.settings.kinds import NONE, WORDS, Kind, choice, real, whole
 from corpusstore.settings.lists import ListLabel
 
 DEFAULT_RANK = 500
 AUTO = "auto"
+SHARED, SEPARATE = "shared", "separate"
 _NUMBER = whole(1, 50_000)
 _RANK = Kind(
     "N|auto",
@@ -34,11 +38,31 @@ class SvdSettings(Settings):
         1e-3, real(1e-12, 0.1), "Bound on each component's relative residual.", always=True
     )
     keep: ListLabel | str = declare(NONE, WORDS, "Store the vectors of these words only.")
+    space: str | None = declare(
+        None,
+        choice(SHARED, SEPARATE),
+        "Place all splits in one SVD of the whole corpus, or give each an SVD of its own. "
+        "Default: shared for --split-by, and separate for --splits or --keep.",
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if str(self.rank) == AUTO:
             object.__setattr__(self, "rank", None)
+        if self.space == SHARED and self.keep != NONE:
+            raise SettingError("A shared space needs every word's vector; leave out --keep.")
+
+    def shares_space(self, counted: Mapping[str, Any]) -> bool:
+        """Whether counts with these recorded settings have splits that go into one SVD."""
+        by_field = counted.get("split_by", NONE) != NONE
+        if self.space is None:
+            return by_field and self.keep == NONE
+        return self.space == SHARED and (by_field or counted.get("splits", 1) > 1)
+
+    def record_for(self, counted: Mapping[str, Any]) -> dict[str, Any]:
+        """Only a shared space is recorded, so that separate SVDs keep the keys that they had."""
+        record = {name: value for name, value in self.record().items() if name != "space"}
+        return record | ({"space": SHARED} if self.shares_space(counted) else {})
 
 
 @dataclass(frozen=True)

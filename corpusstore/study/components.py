@@ -12,7 +12,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
-from corpusstore.svd.factors import SplitFactors, split_factors
+from corpusstore.svd.factors import SplitFactors
 from corpusstore.vectors.space import Dense
 
 
@@ -28,7 +28,9 @@ def components(vectors: Sequence[Vectors], *, n: int = 8, **settings: Any) -> pd
     for model in vectors:
         if keeps_chosen_words(model.result):
             raise SelectionError("Contexts follow from every word's vector; leave out --keep.")
-        factors, weights = choose_split(split_factors(model.factors.result), None), model.weights
+        weights = model.weights
+        choose_split(weights.parts(), None)
+        factors = SplitFactors(model.factors.result, 0)
         first = model.view.drop
         dims, size = model.parts()[0].dims, sum(weights.parts()[0].shape)
         Budget.of(Resources.among(settings)).share("Components", 0, 16 * dims * size)

@@ -12,6 +12,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.count.counting import counts_key, stored_key
 from corpusstore.matrix.count.metadata import group_documents
 from corpusstore.matrix.count.sources import check_countable
+from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import (
     DEFAULT_RANK,
@@ -31,8 +32,9 @@ from corpusstore.storage.results import digest
 from corpusstore.study.grids import Point, at_key
 from corpusstore.study.materials import Materials
 from corpusstore.study.pipeline import Pipeline, Section
-from corpusstore.svd.factorise import factors_key, filled_shape
+from corpusstore.svd.factorise import factors_key
 from corpusstore.svd.factors import split_factors
+from corpusstore.svd.sizes import matrix_sizes
 from corpusstore.tasks.kinds import TASK_KINDS
 from corpusstore.tasks.task import Task
 from corpusstore.text.corpus import StoredCorpus
@@ -66,7 +68,7 @@ class Job:
     @cached_property
     def svd_key(self) -> str:
         """Equal for the jobs that one SVD serves."""
-        recorded = self.weighting.record() | (self.svd.record() if self.svd else {})
+        recorded = self.weighting.record() | (self.record(self.svd) if self.svd else {})
         return digest(self.counts_key, identity(recorded))
 
     @property
@@ -86,7 +88,12 @@ class Job:
 
     def record(self, svd: SvdSettings) -> dict[str, Any]:
         """What its factors record."""
-        return self.counting.record() | self.weighting.record() | svd.record()
+        counted = self.counting.record()
+        return counted | self.weighting.record() | svd.record_for(counted)
+
+    @property
+    def shares_space(self) -> bool:
+        return self.svd is not None and self.svd.shares_space(self.counting.record())
 
     def stored_counts(self) -> CountsResult | None:
         location, keys = self.corpora[0].result.location, [each.key for each in self.corpora]
@@ -123,7 +130,7 @@ class Plan:
                         SvdSettings(rank=needed)
                     self._ranks[job.svd_key] = max(self._ranks[job.svd_key], needed)
                     self._needing_all_words |= (
-                        {job.svd_key} if needs_all or not job.is_part else set()
+                        {job.svd_key} if needs_all or job.shares_space or not job.is_part else set()
                     )
             if name in chosen:
                 self.jobs[name] = jobs
@@ -155,7 +162,7 @@ class Plan:
         assert job.svd and settings.rank
         if (counts := job.stored_counts()) is None:
             return None
-        ranks = [settings.rank] * len(counts.split)
+        ranks = [settings.rank] * (1 if job.shares_space else len(counts.split))
         for each in (settings, replace(settings, keep=job.svd.keep)):
             key = factors_key(counts.location, counts.key, job.record(each), ranks)
             if found := find(counts.location, "factors", key):
@@ -170,7 +177,7 @@ class Plan:
         return stages.count(job.corpora, **job.counting.keywords(), **resources)
 
     def factors(self, job: Job, counts: Counts, resources: dict[str, Any]) -> Factors:
-        settings = self.svd_settings(job, shorter_side(counts))
+        settings = self.svd_settings(job, shorter_side(job, counts))
         if stored := self.stored_factors(job, settings):
             return stored
         weights = stages.weight(counts, **job.weighting.keywords())
@@ -312,9 +319,10 @@ def _notes_on_deleted_words(job: Job, tasks: Sequence[Task]) -> Iterator[str]:
                 yield f"{task.name} loses {count} of its words to delete, and so their items."
 
 
-def shorter_side(counts: Counts) -> int:
-    """Of the smallest split that has any counts."""
-    return min(filter(None, (min(filled_shape(part)) for part in counts.parts())), default=0)
+def shorter_side(job: Job, counts: Counts) -> int:
+    """Of the smallest matrix that is factorised and has any counts."""
+    sizes = matrix_sizes(StoredMatrix(counts.result, job.weighting), job.shares_space)
+    return min(filter(None, (min(size.shape) for size in sizes)), default=0)
 
 
 def _sample_size(sample: int | str, smallest: int, available: int) -> int:

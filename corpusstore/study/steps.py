@@ -90,7 +90,9 @@ def _svd_step(
     section: Section, job: Job, plan: Plan, counts: Counts | None
 ) -> tuple[dict[str, Any], Factors | None]:
     shape, cells, splits = _matrix_size(job)
-    settings = plan.svd_settings(job, shorter_side(counts) if counts else min(shape))
+    if job.shares_space:
+        cells, splits = cells * splits, 1
+    settings = plan.svd_settings(job, shorter_side(job, counts) if counts else min(shape))
     found = plan.stored_factors(job, settings)
     recorded = found.result.settings if found else job.record(settings)
     record = _step(section, "svd", job.name, descriptions.options(recorded), found is not None)

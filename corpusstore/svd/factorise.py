@@ -9,12 +9,14 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.errors import SelectionError, SettingError
-from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
+from corpusstore.matrix.count.pooling import can_pool
+from corpusstore.matrix.counts import StoredMatrix, widened
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import list_variables
 from corpusstore.matrix.outdated import mended, usable_key, why_outdated
-from corpusstore.settings import AUTO, DEFAULT_RANK, Resources, SvdSettings, identity
+from corpusstore.settings import AUTO, SHARED, Resources, SvdSettings, identity
 from corpusstore.storage import hierarchy, names
+from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.kinds import CountsResult, FactorsResult
 from corpusstore.storage.kinds.factors import factor_variables
@@ -22,8 +24,9 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import digest
 from corpusstore.storage.writing import WRITE_TASK_BYTES
-from corpusstore.svd.jobs import SolvedSplit, solve_split
-from corpusstore.svd.plan import Shape, plan_splits
+from corpusstore.svd.jobs import SolvedSplit, Solver
+from corpusstore.svd.plan import plan_splits
+from corpusstore.svd.sizes import MatrixSize, default_rank, matrix_sizes, usual_rank
 
 VERSION = 1
 _log = logging.getLogger("corpusstore")
@@ -35,11 +38,16 @@ def factorise(
     """The stored factors of `matrix`, computed first if `location` lacks them."""
     if reason := why_outdated(matrix.result):
         raise SelectionError(f"These counts are outdated, as {reason}; count the corpus again.")
-    shapes = [filled_shape(split) for split in matrix.splits]
-    # At full rank and low power, all words would come out orthogonal.
-    defaults = [min(DEFAULT_RANK, max(min(shape) // 2, 1)) for shape in shapes]
+    counts, is_shared = matrix.result, settings.shares_space(matrix.result.settings)
+    is_pooled = is_shared and len(counts.split) > 1
+    if (settings.space == SHARED and "imported" in counts.settings) or (
+        is_pooled and not can_pool(counts)
+    ):
+        raise SettingError("These counts cannot be added up into one space; use --space separate.")
+    sizes = matrix_sizes(matrix, is_shared)
+    defaults = [default_rank(size) for size in sizes]
     ranks = [settings.rank or default for default in defaults]
-    recorded = matrix.result.settings | matrix.weighting.record() | settings.record()
+    recorded = counts.settings | matrix.weighting.record() | settings.record_for(counts.settings)
     # Equal ranks are one result, whether they were given or are the defaults.
     recorded["rank"] = ranks[0] if len(set(ranks)) == 1 else AUTO
     key = factors_key(location, matrix.result.key, recorded, ranks)
@@ -51,8 +59,9 @@ def factorise(
             Draft(location, "factors", names.name_of(matrix.result), recorded, key) as draft,
             Run(resources, draft, stage="svd") as run,
         ):
-            need = plan_splits(shapes, [split.cells for split in matrix.splits], ranks, run)
-            job = partial(solve_split, matrix, settings.tolerance, kept, run)
+            need = plan_splits([it.shape for it in sizes], [it.cells for it in sizes], ranks, run)
+            fits_uses = len(sizes) == 1 and kept is None and "imported" not in recorded
+            job = Solver(matrix, settings.tolerance, kept, is_pooled, fits_uses, run)
             splits = run.jobs(job, list(enumerate(ranks)), need, "Factorising", name="svd")
             unwritten = _result(
                 matrix.result,
@@ -61,11 +70,12 @@ def factorise(
                 key=key,
                 settings=recorded,
                 default_rank=ranks == defaults,
+                **_about_splits(counts, is_shared),
                 **mended(recorded),
                 **list_variables(matrix.weighting, settings),
             )
             result = draft.commit(_write(unwritten, splits, draft, run))
-    _report_lowered(result, ranks, settings.rank or DEFAULT_RANK)
+    _report_lowered(result, ranks, sizes, settings.rank)
     return result
 
 
@@ -84,9 +94,7 @@ def _result(counts: CountsResult, splits: list[SolvedSplit], **others: Any) -> F
     return FactorsResult(
         origin=counts.origin,
         inputs=[counts.key],
-        split=counts.split,
         target=counts.target,
-        frequency=counts.frequency,
         included_target=counts.included_target,
         form_hash=counts.form_hash,
         form_target=counts.form_target,
@@ -99,6 +107,16 @@ def _result(counts: CountsResult, splits: list[SolvedSplit], **others: Any) -> F
         **factor_variables([split.decomposition() for split in splits], counts.targets),
         **others,
     )
+
+
+def _about_splits(counts: CountsResult, is_shared: bool) -> dict[str, Any]:
+    """The variables and facts that say which splits the factors have, by keyword."""
+    if not is_shared:
+        is_apart = bool(counts.settings.keys() & {"split_by", "where"}) or None
+        return {"split": counts.split, "frequency": counts.frequency, "chosen_apart": is_apart}
+    frequencies = sum(map(widened, counts.frequency), np.zeros((1, counts.targets), np.int64))
+    pooled = {"split": InMemory(["all"]), "frequency": InMemory(frequencies)}
+    return pooled | {"shared_split": counts.split}
 
 
 def _write(
@@ -121,19 +139,16 @@ def _kept_targets(matrix: StoredMatrix, settings: SvdSettings) -> NDArray[np.int
     return found[found >= 0]
 
 
-def filled_shape(split: SplitMatrix) -> Shape:
-    """How many rows and columns hold a count."""
-    rows, columns = split.stored_sums
-    return int(np.count_nonzero(rows)), int(np.count_nonzero(columns))
-
-
-def _report_lowered(result: FactorsResult, ranks: list[int], wanted: int) -> None:
-    reasons: dict[str, list[int]] = {}
-    for stored, rank in zip(result.split_rank[:].tolist(), ranks, strict=True):
+def _report_lowered(
+    result: FactorsResult, ranks: list[int], sizes: list[MatrixSize], given: int | None
+) -> None:
+    reasons: dict[tuple[str, int], list[int]] = {}
+    for stored, rank, size in zip(result.split_rank[:].tolist(), ranks, sizes, strict=True):
+        wanted = given or usual_rank(size.tokens)
         if stored < wanted:
             reason = "the matrix has no more" if stored < rank else "half the shorter side"
-            reasons.setdefault(reason, []).append(stored)
-    for reason, found in reasons.items():
+            reasons.setdefault((reason, wanted), []).append(stored)
+    for (reason, wanted), found in reasons.items():
         kept = "–".join(map(str, sorted({min(found), max(found)})))
         where = f" in {len(found)} of {len(ranks)} splits" if len(ranks) > 1 else ""
         _log.warning("Rank lowered from %d to %s%s: %s.", wanted, kept, where, reason)

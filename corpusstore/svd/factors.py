@@ -20,7 +20,13 @@ class SplitFactors:
 
     @property
     def label(self) -> str:
-        return self.result.split_labels[self.number]
+        is_pooled = self.result.shared_split is not None
+        return "all" if is_pooled else self.result.split_labels[self.number]
+
+    @property
+    def pooled(self) -> "SplitFactors":
+        """The SVD on whose axes these factors lie."""
+        return self
 
     @cached_property
     def rank(self) -> int:

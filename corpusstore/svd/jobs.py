@@ -1,6 +1,7 @@
 """The job that decomposes one split, and leaves the result in scratch files until it is stored."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -8,11 +9,14 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
+from corpusstore.matrix.count.pooling import pool_in_scratch
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
 from corpusstore.storage.arrays import InScratch, Joined
 from corpusstore.storage.kinds.factors import VALUES_IN_CHUNK, Decomposition
 from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
+from corpusstore.svd.plan import plan_fitting
+from corpusstore.svd.use_model import Dense, Numbers, UseModel
 from corpusstore.svd.weighting import BlockReader
 
 
@@ -28,6 +32,7 @@ class SolvedSplit:
     """A split's SVD in the files of its job's checkpoint, so that it takes no memory.
 
     `residual` is the largest of `residuals`, and `u` has the rows of U in consecutive blocks.
+    Only an SVD in which uses can be placed has their `transform`.
     """
 
     residual: float
@@ -36,6 +41,7 @@ class SolvedSplit:
     values: ScratchArray
     residuals: ScratchArray
     u: list[ScratchArray]
+    transform: ScratchArray | None = None
 
     @property
     def rank(self) -> int:
@@ -43,33 +49,70 @@ class SolvedSplit:
 
     @property
     def arrays(self) -> list[ScratchArray]:
-        return [self.rows, self.norms, self.values, self.residuals, *self.u]
+        transform = [] if self.transform is None else [self.transform]
+        return [self.rows, self.norms, self.values, self.residuals, *self.u, *transform]
 
     def decomposition(self) -> Decomposition:
-        rows, norms, values, residuals, *blocks = map(_InCheckpoint, self.arrays)
+        vectors = self.rows, self.norms, self.values, self.residuals
+        rows, norms, values, residuals, *blocks = map(_InCheckpoint, [*vectors, *self.u])
         u = Joined(blocks, (len(rows), self.rank), None if blocks else np.float32)
-        return Decomposition(rows, u, norms, values, residuals)
+        transform = None if self.transform is None else _InCheckpoint(self.transform)
+        return Decomposition(rows, u, norms, values, residuals, transform)
 
 
-def solve_split(
-    matrix: StoredMatrix,
-    tolerance: float,
-    kept: NDArray[np.intp] | None,
-    stage: Run,
-    job: tuple[int, int],
-    run: Run,
-) -> SolvedSplit:
-    """`job` has a split's number and its rank. Only `kept` targets get a row, if any are given.
+@dataclass(frozen=True)
+class _SolvedVectors:
+    """A solved split as the fit of uses reads it."""
 
-    The job's checkpoint holds the solver's state at first, and then the solved split.
+    rows: Numbers
+    values: Dense
+    u: list[ScratchArray]
+
+    def blocks(self, targets: Numbers) -> Iterator[tuple[Numbers, Dense]]:
+        start = 0
+        for block in self.u:
+            rows, start = self.rows[start : start + len(block)], start + len(block)
+            if (wanted := np.isin(rows, targets)).any():
+                yield rows[wanted], block.read()[wanted]
+
+
+@dataclass(frozen=True)
+class Solver:
+    """What the jobs of a stage have in common. Only `kept` targets get a row, if any are given.
+
+    If the splits are `pooled`, their sum is the one matrix that is solved.
     """
-    saved = run.checkpoint.load(Saved, SolvedSplit)
-    if not isinstance(saved, SolvedSplit):
-        number, rank = job
-        saved = _solve(matrix.split(number), rank, tolerance, kept, run, saved)
-        run.checkpoint.save(saved)
-    stage.scratch.adopt(saved.arrays)
-    return saved
+
+    matrix: StoredMatrix
+    tolerance: float
+    kept: NDArray[np.intp] | None
+    pooled: bool
+    fits_uses: bool
+    stage: Run
+
+    def __call__(self, job: tuple[int, int], run: Run) -> SolvedSplit:
+        """`job` has a split's number and its rank.
+
+        The job's checkpoint holds the solver's state at first, and then the solved split.
+        """
+        saved = run.checkpoint.load(Saved, SolvedSplit)
+        if not isinstance(saved, SolvedSplit):
+            (number, rank), matrix = job, self.matrix
+            if self.pooled:
+                matrix = replace(matrix, result=pool_in_scratch(matrix.result, 1, run))
+            split = matrix.split(number)
+            saved = _solve(split, rank, self.tolerance, self.kept, run, saved)
+            if self.fits_uses and saved.rank:
+                saved = _with_transform(saved, split, run)
+            run.checkpoint.save(saved)
+        self.stage.scratch.adopt(saved.arrays)
+        return saved
+
+
+def _with_transform(solved: SolvedSplit, split: SplitMatrix, run: Run) -> SolvedSplit:
+    plan_fitting(split.shape, split.cells, solved.rank, run)
+    vectors = _SolvedVectors(solved.rows.read(), solved.values.read(), solved.u)
+    return replace(solved, transform=run.checkpoint.put(UseModel.fit(vectors, split).transform))
 
 
 def _solve(

@@ -10,6 +10,7 @@ from corpusstore.matrix.counts import BLOCK_CELLS
 from corpusstore.svd.basis import PAGE_VECTORS, SLAB_COORDINATES
 from corpusstore.svd.lanczos import usual_size
 from corpusstore.svd.lanes import LANES
+from corpusstore.svd.use_model import fitting_bytes
 
 Shape = tuple[int, int]
 
@@ -82,7 +83,7 @@ def suits_lapack(side: int, rank: int, width: int) -> bool:
 
 def estimate(shape: Shape, cells: int, rank: int, kept: int | None = None) -> Costs:
     """What one split's SVD takes, storing `kept` rows or all. This computes nothing."""
-    least, usual = _needs(shape, cells, rank, _FLOAT64).least, _needs(shape, cells, rank, _FLOAT32)
+    least, usual = _least(shape, cells, rank), _needs(shape, cells, rank, _FLOAT32)
     rows = shape[0] if kept is None else min(kept, shape[0])
     return Costs(
         least_memory=memory_for(least),
@@ -98,7 +99,7 @@ def plan_splits(
     """Refuse the work if a split's solve would not fit in float64. Returns the bytes in which any
     of the splits can be solved without spilling."""
     splits = list(zip(shapes, cells, ranks, strict=True))
-    least = max(_needs(*split, _FLOAT64).least for split in splits)
+    least = max(_least(*split) for split in splits)
     run.budget.share(f"An SVD of rank {max(ranks):,}", least, 0)
     return max(least, *(_needs(*split, _FLOAT32).total for split in splits))
 
@@ -115,6 +116,21 @@ def plan_weighting(shape: Shape, cells: Sequence[int], itemsize: int, run: Run) 
     run.plan("Weighting", task, _PER_ROW_OR_COLUMN * sum(shape))
     run.scratch.require("The weighted matrix", sum(cells) * (_PER_ROW_NUMBER + itemsize))
     return most
+
+
+def plan_fitting(shape: Shape, cells: int, rank: int, run: Run) -> None:
+    """For the transform of uses, which one task fits from a block of counts at a time."""
+    run.plan("Fitting uses", _fitting_needs(shape, cells, rank))
+
+
+def _least(shape: Shape, cells: int, rank: int) -> int:
+    fitting = _fitting_needs(shape, cells, min(rank, *shape))
+    return max(_needs(shape, cells, rank, _FLOAT64).least, fitting)
+
+
+def _fitting_needs(shape: Shape, cells: int, rank: int) -> int:
+    block = _PER_CELL_WEIGHTED * min(cells, BLOCK_CELLS)
+    return fitting_bytes(*shape, rank) + block + _PER_ROW_OR_COLUMN * sum(shape)
 
 
 def _needs(shape: Shape, cells: int, rank: int, itemsize: int) -> Needs:

@@ -82,8 +82,9 @@ class UseModel:
     def under(self, view: ViewSettings, values: Dense) -> Self:
         """This model as it was fitted, for another view of the SVD with these singular `values`."""
         components = slice(view.drop, view.dims and view.drop + view.dims)
-        scales = (values[components] / values[view.drop]) ** (view.power - POWER)
-        return replace(self, transform=self.transform[:, components] * scales.astype(np.float32))
+        scales = values[components] ** (view.power - POWER)
+        scales = (scales / scales.max()).astype(np.float32)
+        return replace(self, transform=self.transform[:, components] * scales)
 
     def sums(self, counts: Any) -> tuple[Dense, Dense]:
         """For each row of sparse counts over the contexts, its summed use and its summed weight.
@@ -92,6 +93,11 @@ class UseModel:
         """
         sums, weights = self._context_sums(counts)
         return sums @ self.transform, weights
+
+    def means(self, counts: Any) -> Dense:
+        """The mean use of each row of sparse counts, which is 0 where there is no context."""
+        sums, weights = self.sums(counts)
+        return sums / np.where(weights > 0, weights, 1)[:, None]
 
     def counts_in(self, rows: SparseRows, matrix: SplitMatrix, targets: Numbers) -> Any:
         """The stored rows of `targets`, which lie among `rows`, as counts over the contexts."""

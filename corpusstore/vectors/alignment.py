@@ -90,5 +90,6 @@ class TurnedVectors(SplitVectors):
     def _rotation(self) -> Dense:
         if not self.dims:
             return np.empty((0, 0))
-        axes = axes_between(SplitVectors(self.factors, self.view), self._reference, self._shared)
+        own = SplitVectors(self.factors.pooled, self.view)
+        axes = axes_between(own, self._reference, self._shared)
         return axes.left @ axes.right.T

@@ -60,26 +60,30 @@ class Space(ABC):
 
         The unit vectors of `plus` and `minus` move each target's first, and are no answer.
         """
-        moves = np.tile(np.array([*plus, *minus], np.intp), (len(targets), 1))
-        terms = np.column_stack([targets, moves])
-        signs = np.repeat([1.0, -1.0], [1 + len(plus), len(minus)])
+        terms, signs = signed_terms(targets, plus, minus)
         nearest = Nearest(len(targets), min(count + len(signs), len(self.frequencies)))
         for scores in self.scan(terms, signs):
             nearest.offer(*scores)
-        wanted = np.isfinite(nearest.cosines) & (nearest.words[..., None] != terms[:, None]).all(2)
-        return [
-            (words[own][:count], cosines[own][:count])
-            for words, cosines, own in zip(
-                nearest.words, np.clip(nearest.cosines, -1, 1), wanted, strict=True
-            )
-        ]
+        return nearest.without(terms, count)
 
     @cached_property
     def frequent_enough(self) -> NDArray[np.bool_]:
-        """Which targets reach the minimum count in this split, or are exempt from it."""
-        enough = self.frequencies >= self.result.settings.get("min_count", 0)
-        enough[Labels(self.result).included] = True
-        return enough | (self.frequencies < 0)
+        return frequent_enough(self.result, self.frequencies)
+
+
+def frequent_enough(result: MatrixResult, frequencies: Dense) -> NDArray[np.bool_]:
+    """Which targets reach the minimum count with these frequencies, or are exempt from it."""
+    enough = frequencies >= result.settings.get("min_count", 0)
+    enough[..., Labels(result).included] = True
+    return enough | (frequencies < 0)
+
+
+def signed_terms(
+    targets: Numbers, plus: Sequence[int], minus: Sequence[int]
+) -> tuple[Numbers, Dense]:
+    """A row for each target, followed by the words that move it, and the sign of each column."""
+    moves = np.tile(np.array([*plus, *minus], np.intp), (len(targets), 1))
+    return np.column_stack([targets, moves]), np.repeat([1.0, -1.0], [1 + len(plus), len(minus)])
 
 
 class Nearest:
@@ -105,6 +109,16 @@ class Nearest:
         order = np.argsort(-all_cosines, kind="stable")[:, :count]
         self.words[probes] = np.take_along_axis(all_words, order, 1)
         self.cosines[probes] = np.take_along_axis(all_cosines, order, 1)
+
+    def without(self, terms: Numbers, count: int) -> list[tuple[Numbers, Dense]]:
+        """For each probe, at most `count` words that are not in its row of `terms`, and cosines."""
+        wanted = np.isfinite(self.cosines) & (self.words[..., None] != terms[:, None]).all(2)
+        return [
+            (words[own][:count], cosines[own][:count])
+            for words, cosines, own in zip(
+                self.words, np.clip(self.cosines, -1, 1), wanted, strict=True
+            )
+        ]
 
 
 def each_once[T: np.integer](numbers: NDArray[T]) -> NDArray[T]:

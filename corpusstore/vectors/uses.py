@@ -33,20 +33,11 @@ class UnitSums(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Uses:
-    """If the splits `are_parts`, they are those of --splits N, which may cut a document in two.
-
-    `groups` then has their labels, and says only which documents are left out.
-    """
+    """The uses of a text, with the model that places them and the groups of their documents."""
 
     model: UseModel
     text: CountedText
     groups: Groups
-    are_parts: bool = False
-
-    def splits_of(self, windows: Windows) -> Numbers:
-        """The split of each use, or `LEFT_OUT`."""
-        splits = self.groups.splits[windows.documents].astype(np.intp)
-        return np.where(splits == LEFT_OUT, LEFT_OUT, windows.parts) if self.are_parts else splits
 
     def singly(
         self, targets: Numbers, documents: Mask | None = None
@@ -69,7 +60,8 @@ class Uses:
         keys, uses = [np.empty((3, 0), np.intp)], [np.empty(0, np.intp)]
         counts = [csr_array((0, contexts), dtype=np.float32)]
         for windows in self.text.windows(targets, self.groups.splits != LEFT_OUT):
-            own, rows = distinct(windows.targets, self.splits_of(windows), windows.documents)
+            splits = self.groups.splits_at(windows.documents, windows.parts)
+            own, rows = distinct(windows.targets, splits, windows.documents)
             keys.append(own)
             uses.append(np.bincount(rows))
             counts.append(windows.counts(contexts, rows, own.shape[1]))

@@ -1,6 +1,6 @@
 """The windows around a word's uses, in the text as a count read it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -88,51 +88,62 @@ class CountedText:
         left, right = window.reach if reach is None else (reach, reach)
         offsets = np.array([each for each in range(-left, right + 1) if each])
         weights = window.weights[abs(offsets)] if reach is None else np.ones(len(offsets))
+        weights = weights.astype(np.float32)
         is_wanted = np.isin(self._targets, targets[targets >= 0])
         for number, source, block in self._blocks(documents):
             low, high = source.reach(block.start, block.stop, max(left, right))
             words, positions = _read(source, low, high)
             segments = np.append(source.corpus.segments(low, high), high)
             edges = segments - low if positions is None else np.searchsorted(positions, segments)
+            runs, owners, parts = self._runs(number, source, block)
+            is_kept = (
+                parts != LEFT_OUT if documents is None else (parts != LEFT_OUT) & documents[owners]
+            )
             found = np.flatnonzero(is_wanted.take(words, mode="clip"))
             for some in batches(len(found), _MAX_NEIGHBOURS // len(offsets)):
-                places = found[some]
-                at = low + places if positions is None else positions[places]
-                owners, parts = self._owners(number, block, at, documents)
-                kept = parts != LEFT_OUT
-                places, at, owners, parts = places[kept], at[kept], owners[kept], parts[kept]
-                if not len(places):
+                at = low + found[some] if positions is None else positions[found[some]]
+                run = np.searchsorted(runs[1:-1], at, "right")
+                kept = is_kept[run] & (block.start <= at) & (at < block.stop)
+                if not kept.any():
                     continue
+                places, at, run = found[some][kept], at[kept], run[kept]
                 after = np.searchsorted(edges, places, "right")[:, None]
                 near = places[:, None] + offsets
                 neighbours = self._targets.take(words.take(near, mode="clip"), mode="clip")
                 neighbours[(near < edges[after - 1]) | (near >= edges[after])] = -1
                 own = self._targets[words[places]].astype(np.intp)
-                yield Windows(
-                    number, own, at, owners, parts, neighbours, weights.astype(np.float32)
-                )
+                yield Windows(number, own, at, owners[run], parts[run], neighbours, weights)
 
-    def frequencies(self, rows: Numbers, height: int) -> NDArray[np.int64]:
-        """Of every target, summed into the one of so many `rows` that each document names.
+    def frequencies(
+        self, documents: Mask, row_at: Callable[[Numbers, Numbers], Numbers], height: int
+    ) -> NDArray[np.int64]:
+        """Of every target in the marked `documents`, summed into so many rows.
 
-        Documents with the row `LEFT_OUT` are not read.
+        `row_at` gives the row of tokens from their documents and parts, or `LEFT_OUT`.
         """
-        # The last column collects the words that are no targets.
+        # A last row and a last column collect what is left out, and the words that are no targets.
         totals = np.zeros((height + 1, len(self.labels.result.target) + 1), np.int64)
-        columns = np.where(self._targets < 0, totals.shape[1] - 1, self._targets)
-        for number, source, block in self._blocks(rows != LEFT_OUT):
+        columns = self._targets % totals.shape[1]
+        for number, source, block in self._blocks(documents):
             words, positions = _read(source, block.start, block.stop)
-            ranges = source.splitter.assign_splits(block.start, block.stop)
-            starts = self._document_starts[number]
-            inner = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
-            edges = np.sort(np.append(ranges.edges, inner))
-            owners, parts = self._owners(number, block, edges[:-1])
-            own = np.where((parts == LEFT_OUT) | (rows[owners] == LEFT_OUT), height, rows[owners])
+            edges, owners, parts = self._runs(number, source, block)
+            rows = np.where(parts == LEFT_OUT, LEFT_OUT, row_at(owners, parts)) % len(totals)
             edges = edges - block.start if positions is None else np.searchsorted(positions, edges)
-            cells = np.repeat(own * totals.shape[1], np.diff(edges))
+            cells = np.repeat(rows * totals.shape[1], np.diff(edges))
             cells += columns.take(words, mode="clip")
             np.add.at(totals.reshape(-1), cells, 1)
         return totals[:-1, :-1]
+
+    def sizes(
+        self, documents: Mask, row_at: Callable[[Numbers, Numbers], Numbers], height: int
+    ) -> NDArray[np.int64]:
+        """Like `frequencies`, the tokens of each row. This reads none of them."""
+        totals = np.zeros(height + 1, np.int64)
+        for number, source, block in self._blocks(documents):
+            edges, owners, parts = self._runs(number, source, block)
+            rows = np.where(parts == LEFT_OUT, LEFT_OUT, row_at(owners, parts))
+            np.add.at(totals, rows, np.diff(edges))
+        return totals[:-1]
 
     @cached_property
     def _scope(self) -> Scope:
@@ -161,20 +172,16 @@ class CountedText:
                 if documents is None or documents[first : last + 1].any():
                     yield number, source, block
 
-    def _owners(
-        self, corpus: int, block: Block, positions: Positions, documents: Mask | None = None
-    ) -> tuple[Numbers, Numbers]:
-        """The document and the part of each position. The part is `LEFT_OUT` where the position
-        lies outside the block, the count or the marked `documents`."""
-        source = self._scope.sources[corpus]
-        assert isinstance(source, TextSource)
+    def _runs(
+        self, corpus: int, source: TextSource, block: Block
+    ) -> tuple[Positions, Numbers, Numbers]:
+        """The edges that cut a block into runs, and the one document and one part of each run."""
         ranges = source.splitter.assign_splits(block.start, block.stop)
-        owners = self._documents_at(corpus, positions)
-        is_kept = (block.start <= positions) & (positions < block.stop)
-        if documents is not None:
-            is_kept &= documents[owners]
-        parts = Steps(ranges.edges[:-1], ranges.splits).at(positions)
-        return owners, np.where(is_kept, parts, LEFT_OUT)
+        starts = self._document_starts[corpus]
+        inner = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
+        edges = np.sort(np.append(ranges.edges, inner))
+        parts = Steps(ranges.edges[:-1], ranges.splits).at(edges[:-1])
+        return edges, self._documents_at(corpus, edges[:-1]), parts
 
 
 def _read(source: TextSource, start: int, stop: int) -> tuple[Dense, Positions | None]:

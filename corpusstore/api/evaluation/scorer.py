@@ -87,6 +87,8 @@ class Scorer:
             raise SettingError("Weighted rows have no components; leave out --power and --drop.")
         self.sweep = Sweep.of(SweepSettings.among(settings), model.view)
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
+        # A shared space holds its contexts' vectors, and a task that places a split reads text.
+        self._held_bytes, self._placing_bytes = model.shared.bytes() if model.shared else (0, 0)
         self._is_partial = keeps_chosen_words(model.result)
         if self._is_partial and any(TASK_KINDS[task.kind].needs_every_word for task in tasks):
             raise SettingError(
@@ -118,7 +120,11 @@ class Scorer:
     def _batches(self, words: _TaskWords, run: Run) -> Iterator[tuple[list[str], int]]:
         """The splits of each graph, and the bytes that their rows take. A graph has only as many
         as fit beside its tasks, since Dask may read the rows of all before it scores any."""
-        room = run.budget.usable - run.budget.workers * words.working_bytes
+        room = (
+            run.budget.usable
+            - self._held_bytes
+            - run.budget.workers * (words.working_bytes + self._placing_bytes)
+        )
         steps = len(words.tasks) * len(self.sweep.power) * len(self.sweep.drop)
         max_splits = min(_MAX_SPLITS_PER_WORKER * run.most_workers, _MAX_STEPS // steps)
         # On a cluster, a worker holds rows both as arrays and as the pickle in which they travel.
@@ -147,7 +153,9 @@ class Scorer:
         """The graph rows → select → score, which reads each split's rows once for all tasks."""
         if not words.places:
             return {}
-        run.plan("Scoring", words.working_bytes, rows_bytes)
+        run.plan(
+            "Scoring", words.working_bytes + self._placing_bytes, rows_bytes + self._held_bytes
+        )
         graph, steps = Graph(), {}
         for label in labels:
             rows = graph.add("rows", partial(_read_rows, self._widest(label), label, words.targets))
@@ -169,7 +177,8 @@ class Scorer:
             return {}
         from corpusstore.tasks import analogy
 
-        run.plan("Solving analogies", max(map(analogy.working_bytes, words.analogies.values())))
+        solving = max(map(analogy.working_bytes, words.analogies.values()))
+        run.plan("Solving analogies", solving + self._placing_bytes, self._held_bytes)
         vocabulary, settings = self.model.labels.targets, self.settings
 
         def score(task: Task, *parts: analogy.Answers) -> Any:

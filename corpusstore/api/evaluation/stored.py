@@ -81,7 +81,7 @@ def _settings(scorer: Scorer) -> dict[str, Any]:
     model = scorer.model
     if isinstance(model, WeightedVectors):
         return model.weights.settings | {"rows": True} | scorer.settings.record()
-    return model.result.settings | scorer.settings.record()
+    return (model.space or model.result).settings | scorer.settings.record()
 
 
 def _key(scorer: Scorer, location: Location) -> str:

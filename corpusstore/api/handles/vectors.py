@@ -6,8 +6,8 @@ What only some questions need is imported when they are asked, so that the other
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 from corpusstore.api.handles.matrices import Matrix
 from corpusstore.api.handles.parts import Parts
@@ -26,20 +26,26 @@ from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import similarities
 from corpusstore.queries.answers import Answer, Question, data_frame
-from corpusstore.queries.neighbours import nearest_words, neighbour_stability
+from corpusstore.queries.neighbours import (
+    check_several,
+    look_up_for_neighbours,
+    nearest_words,
+    neighbour_stability,
+)
 from corpusstore.queries.plotting import Plot, check_plot
 from corpusstore.queries.records import Record
 from corpusstore.queries.words import require_vectors
 from corpusstore.selection import descriptions
 from corpusstore.selection.matching import matches
-from corpusstore.selection.splits import choose_split
+from corpusstore.selection.spaces import can_place_uses, regrouping
+from corpusstore.selection.splits import choose_split, places_of_splits
 from corpusstore.selection.subjects import result_with_key
-from corpusstore.selection.suggestions import AmbiguityError
-from corpusstore.settings import NONE, ViewSettings, WordList, takes
+from corpusstore.selection.suggestions import AmbiguityError, uncounted, without_one_space
+from corpusstore.settings import NONE, SHARED, CountSettings, ViewSettings, WordList, given, takes
 from corpusstore.storage import names
 from corpusstore.storage.kinds import CountsResult, FactorsResult
 from corpusstore.storage.manifests import find
-from corpusstore.svd.factors import split_factors
+from corpusstore.svd.factors import SplitFactors, split_factors
 from corpusstore.vectors.alignment import TurnedVectors, shared_targets
 from corpusstore.vectors.view import SplitVectors
 from corpusstore.vectors.weighted import WeightedRows
@@ -47,7 +53,11 @@ from corpusstore.vectors.weighted import WeightedRows
 if TYPE_CHECKING:
     import pandas as pd
 
+    from corpusstore.queries.shared_splits import SharedSplits
     from corpusstore.queries.stimuli import ColumnChoice
+    from corpusstore.vectors.shared import SharedSpace
+    from corpusstore.vectors.space import Space
+    from corpusstore.vectors.uses import Uses
 
 
 class Weights(Matrix):
@@ -69,7 +79,7 @@ class Weights(Matrix):
 
 
 class Factors(Labelled):
-    """A truncated SVD of each split."""
+    """A truncated SVD of each split, or the one that all splits share."""
 
     result: FactorsResult
 
@@ -81,6 +91,9 @@ class Factors(Labelled):
         check_plot(plot, replace)
         if not self.result.inputs:
             raise SelectionError(f"{self.name} was imported as vectors, with no singular values.")
+        if self.result.shared_split is not None:
+            places_of_splits([*self.splits, "all"], labels_of(split))
+            split = None
         records = [
             {"split": part.label, "component": i, "singular_value": value, "residual": residual}
             for part in chosen_splits(split_factors(self.result), split)
@@ -97,9 +110,7 @@ class Factors(Labelled):
     @takes(ViewSettings)
     def vectors(self, **settings: Any) -> Vectors:
         """The view U[:, drop : drop + dims] · S^power."""
-        vectors = Vectors(self.name, self.result, ViewSettings.among(settings))
-        vectors.parts()  # Refuses a view of components that are not stored.
-        return vectors
+        return Vectors(self.name, self.result, ViewSettings.among(settings)).checked()
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -111,11 +122,54 @@ class Vectors(Labelled):
     """
 
     view: ViewSettings
+    # It is a field, so that other views of these vectors need not read its model again.
+    space: SharedSpace | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.space is None and self.result.settings.get("space") == SHARED:
+            object.__setattr__(self, "space", self._space({}))
+
+    @property
+    def shared(self) -> SharedSpace | None:
+        """The space in which the splits are placed, unless they are an SVD's own vectors."""
+        return self.space if self.space and self.space.is_grouped else None
 
     @property
     def settings(self) -> dict[str, Any]:
         view = {name: value for name, value in asdict(self.view).items() if value is not None}
-        return super().settings | view
+        return (self.space.settings if self.space else super().settings) | view
+
+    @property
+    def splits(self) -> list[str]:
+        """Their labels; "all" is the one split of an unsplit result."""
+        return self.space.labels if self.space else super().splits
+
+    def checked(self) -> Self:
+        """Refuses a view of components that are not stored."""
+        for part in split_factors(self.factors.result):
+            SplitVectors(part, self.view)
+        return self
+
+    def grouped(self, split_by: str | None = None, where: str | None = None) -> Vectors:
+        """These vectors for other splits, or for only some documents, in the same space.
+
+        Nothing is counted or factorised. "none" for `split_by` gives the whole corpus.
+
+        >>> vectors.grouped(split_by="year:20").similarity("security", "social")
+        """
+        if not (asked := given({"split_by": split_by, "where": where}, CountSettings)):
+            return self
+        earlier = self.space.changes if self.space else {}
+        return replace(self, space=self._space(regrouping(self.result, earlier | asked)))
+
+    def uses(self, cluster: str | None = None) -> Uses:
+        """The reader of words' single uses, whose unit of chance is `cluster` or the document."""
+        return (self.space or self._space({})).uses(self.view, cluster)
+
+    @property
+    def pooled(self) -> SplitVectors:
+        """The block reader of the one SVD in which uses are placed."""
+        return SplitVectors((self.space or self._space({})).pooled, self.view)
 
     @property
     def factors(self) -> Factors:
@@ -128,7 +182,11 @@ class Vectors(Labelled):
         result = self.result
         if not result.inputs:
             raise SelectionError(f"{self.name} was imported as vectors, so it has no counts.")
-        counts = find(result.location, "counts", result.inputs[0])
+        if self.space and self.space.changes:
+            if (counts := self.space.counts) is None:
+                raise uncounted(self.name, self.space.counting, result.location)
+        else:
+            counts = find(result.location, "counts", result.inputs[0])
         if counts is None:
             raise SelectionError(
                 f"The counts behind {self.name}'s vectors are not in {result.location.address}; "
@@ -144,8 +202,7 @@ class Vectors(Labelled):
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         """The block readers of some splits, or of all."""
-        factors = chosen_splits(split_factors(self.factors.result), split)
-        return Parts(factors, lambda part: SplitVectors(replace(part), self.view))
+        return Parts(self._factors(split), lambda part: SplitVectors(replace(part), self.view))
 
     @Question
     def neighbours(
@@ -156,34 +213,48 @@ class Vectors(Labelled):
         plus: Words = (),
         minus: Words = (),
         strict: bool = True,
+        cluster: str | None = None,
         plot: Plot = None,
         replace: bool = False,
     ) -> Answer:
         """The `n` nearest words by cosine, for each word and split.
 
-        Unless `strict`, a word without a vector gets an empty row instead of an error.
+        Unless `strict`, a word without a vector gets an empty row instead of an error. In a shared
+        space there are intervals, whose unit of chance is the field `cluster` or the document.
 
         >>> vectors.neighbours("king", minus="man", plus="woman")
         """
         check_plot(plot, replace)
-        added, subtracted = flatten([plus]), flatten([minus])
-        records: Iterable[Record] = nearest_words(
-            self.labels, self.parts(split), flatten(words), n, added, subtracted, strict
+        shared, asked = self._shared_splits(split, cluster), flatten(words)
+        options = n, flatten([plus]), flatten([minus]), strict
+        records: Iterable[Record] = (
+            shared.nearest_words(self.labels, asked, *options)
+            if shared
+            else nearest_words(self.labels, self.parts(split), asked, *options)
         )
+        source = self._source_by(shared)
         if plot is not None:
             from corpusstore.queries import figures
 
+            def space_of(label: str) -> Space:
+                return shared.pooled if shared else self.parts(label)[0]
+
             records = list(records)
-            figures.neighbourhoods(records, self, plot, replace)
-        return Answer(records, self.source)
+            figures.neighbourhoods(records, self.labels, space_of, source, plot, replace)
+        return Answer(records, source)
 
     @Question
     def stability(
         self, *words: Words, n: int = 10, split: Splits = None, strict: bool = True
     ) -> Answer:
         """How far the splits agree on each word's `n` neighbours, and which most of them find."""
-        records = neighbour_stability(self.labels, self.parts(split), flatten(words), n, strict)
-        return Answer(records, self.source)
+        shared = self._shared_splits(split)
+        check_several(len(parts := self._compared(split, shared)))
+        targets, names = look_up_for_neighbours(self.labels, parts, flatten(words), n, strict)
+        found = (
+            shared.neighbours(targets, n) if shared else (it.neighbours(targets, n) for it in parts)
+        )
+        return Answer(neighbour_stability(self.labels, names, found, n), self.source)
 
     @Question
     def similarity(
@@ -192,24 +263,30 @@ class Vectors(Labelled):
         other: str | None = None,
         split: Splits = None,
         *,
+        cluster: str | None = None,
         plot: Plot = None,
         replace: bool = False,
     ) -> Answer:
-        """The cosine of two words, or of each of many pairs. Among many, unknown words give NaN."""
+        """The cosine of two words, or of each of many pairs. Among many, unknown words give NaN.
+
+        In a shared space it is the mean cosine of their single uses, with an interval whose unit of
+        chance is the field `cluster` or the document, and with the whole corpus's value.
+        """
         check_plot(plot, replace)
-        parts = self.parts(split)
+        shared = self._shared_splits(split, cluster)
+        parts, source = self._compared(split, shared), self._source_by(shared)
         rows = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
         listed: list[Any] = list(rows) if other is None else [(pairs, other)]
         if not listed or not all(map(_is_pair, listed)):
             raise SettingError("Give two words, or a list of pairs of words.")
         if other is not None:
-            require_vectors(self.labels, parts, listed[0])
-        records = similarities.similarity(self.labels, parts, listed)
+            require_vectors(self.labels, [shared.pooled] if shared else parts, listed[0])
+        records = similarities.similarity(self.labels, parts, listed, shared)
         if plot is not None:
             from corpusstore.queries import figures
 
-            figures.across_splits(records, self, plot, replace)
-        return Answer(records, self.source)
+            figures.across_splits(records, self.settings, source, plot, replace)
+        return Answer(records, source)
 
     @Question
     def similarity_of_pairs(
@@ -219,6 +296,7 @@ class Vectors(Labelled):
         columns: ColumnChoice = None,
         split: Splits = None,
         by_split: bool = False,
+        cluster: str | None = None,
         encoding: str | None = None,
         plot: Plot = None,
         replace: bool = False,
@@ -233,11 +311,13 @@ class Vectors(Labelled):
 
         stimuli = read_stimuli(pairs, 2, columns, encoding)
         if plot is not None:
-            self.similarity.stream(
-                zip(*stimuli.words, strict=True), None, split, plot=plot, replace=replace
-            )
-        records = similarities.of_pairs(self.labels, self.parts(split), stimuli, by_split)
-        return Answer(records, self.source, stimuli.index)
+            listed = zip(*stimuli.words, strict=True)
+            self.similarity.stream(listed, None, split, cluster=cluster, plot=plot, replace=replace)
+        shared = self._shared_splits(split, cluster)
+        parts = self._compared(split, shared)
+        records = similarities.of_pairs(self.labels, parts, stimuli, by_split, shared)
+        source = self._source_by(shared, by_split or len(parts) == 1)
+        return Answer(records, source, stimuli.index)
 
     @Question
     def similarity_of_words(
@@ -248,6 +328,7 @@ class Vectors(Labelled):
         split: Splits = None,
         by_split: bool = False,
         matrix: bool = False,
+        cluster: str | None = None,
         encoding: str | None = None,
     ) -> Answer:
         """Like `similarity_of_pairs`, for all pairs among a list of words.
@@ -256,9 +337,12 @@ class Vectors(Labelled):
         """
         from corpusstore.queries.stimuli import read_stimuli
 
-        stimuli, parts = read_stimuli(words, 1, columns, encoding), self.parts(split)
-        records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix)
-        return Answer(records, self.source, stimuli.index if matrix else None)
+        stimuli = read_stimuli(words, 1, columns, encoding)
+        shared = self._shared_splits(split, cluster)
+        parts = self._compared(split, shared)
+        records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix, shared)
+        source = self._source_by(shared, not matrix and (by_split or len(parts) == 1))
+        return Answer(records, source, stimuli.index if matrix else None)
 
     @Question
     def explain(self, word1: str, word2: str, n: int = 10, split: Splits = None) -> Answer:
@@ -276,13 +360,18 @@ class Vectors(Labelled):
         """These vectors, with each split turned onto the axes of `to`. Cosines stay as they are.
 
         `to` is one of these splits, "CORPUS" or "CORPUS:SPLIT" in this store, other vectors, or
-        a pair (vectors, split).
+        a pair (vectors, split). Splits that share a space are on one set of axes already.
 
         >>> export(vectors.aligned("0"), "split-1.txt", split="1")
         """
-        one_split(self, self.splits[0])  # Refuses weighted rows.
-        model, part = one_split(*(self._side(str(to)) if isinstance(to, str | int) else side(to)))
-        return AlignedVectors(self.name, self.result, self.view, model, part)
+        _require_svd(self)
+        model, split = self._side(str(to)) if isinstance(to, str | int) else side(to)
+        if model.shared:
+            places_of_splits([*model.splits, "all"], labels_of(split))
+        axes = model.pooled if model.shared else one_split(model, split)[1]
+        if self.shared and (model.key, model.view) == (self.key, self.view):
+            return self
+        return AlignedVectors(self.name, self.result, self.view, model, axes, space=self.space)
 
     def to_pandas(
         self, split: SplitLabel = None, align_to: Side | str | None = None
@@ -302,6 +391,36 @@ class Vectors(Labelled):
 
         vectors = self if align_to is None else self.aligned(align_to)
         return converting.keyed_vectors(self.labels, choose_split(vectors.parts(split), None))
+
+    def _space(self, changes: dict[str, str]) -> SharedSpace:
+        """Under these changes to the factors' own grouping."""
+        from corpusstore.vectors.shared import SharedSpace
+
+        if not can_place_uses(self.result):
+            raise without_one_space(self.name, self.result)
+        return SharedSpace(self.result.as_kind(FactorsResult), changes)
+
+    def _factors(self, split: Splits) -> Sequence[SplitFactors]:
+        if self.shared:
+            return chosen_splits(self.shared.placed(), split)
+        return chosen_splits(split_factors(self.factors.result), split)
+
+    def _shared_splits(self, split: Splits, cluster: str | None = None) -> SharedSplits | None:
+        """A whole corpus that is given a `cluster` is one split, so that it gets intervals too."""
+        if self.shared is None and cluster is None:
+            return None
+        from corpusstore.queries.shared_splits import SharedSplits
+
+        space = self.space or self._space({})
+        uses = space.split_uses(self.view, cluster)
+        return SharedSplits(chosen_splits(space.placed(), split), uses, self.pooled)
+
+    def _compared(self, split: Splits, shared: SharedSplits | None) -> Sequence[Space]:
+        """The readers whose cosines answer a question about similarity."""
+        return Parts(shared.splits, shared.compared) if shared else self.parts(split)
+
+    def _source_by(self, shared: SharedSplits | None, has_intervals: bool = True) -> str:
+        return f"{self.source}; {shared.method(has_intervals)}" if shared else self.source
 
     def _side(self, address: str) -> tuple[Vectors, SplitLabel]:
         name, _, split = address.partition(":")
@@ -335,9 +454,9 @@ class AlignedVectors(Vectors):
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         shared = shared_targets(self.labels, self.reference.labels)
-        factors = chosen_splits(split_factors(self.factors.result), split)
         return Parts(
-            factors, lambda part: TurnedVectors(replace(part), self.view, self.axes, shared)
+            self._factors(split),
+            lambda part: TurnedVectors(replace(part), self.view, self.axes, shared),
         )
 
 
@@ -384,14 +503,18 @@ def side(given: Any) -> tuple[Vectors, SplitLabel]:
 
 def one_split(vectors: Vectors, split: SplitLabel) -> tuple[Vectors, SplitVectors]:
     """The split of an SVD that is one side of an alignment."""
-    if isinstance(vectors, WeightedVectors):
-        raise SettingError("Only the vectors of an SVD are aligned; make some with svd(weights).")
+    _require_svd(vectors)
     if split is None and len(vectors.splits) > 1:
         raise SelectionError(
             f"{vectors.name} has several splits; name one, as in {vectors.name}:{vectors.splits[0]}"
             f" or, in Python, (vectors, {vectors.splits[0]!r})."
         )
     return vectors, choose_split(vectors.parts(split), None)
+
+
+def _require_svd(vectors: Vectors) -> None:
+    if isinstance(vectors, WeightedVectors):
+        raise SettingError("Only the vectors of an SVD are aligned; make some with svd(weights).")
 
 
 def _is_pair(pair: Any) -> bool:

@@ -102,7 +102,8 @@ def of_vectors(models: Sequence[Vectors], align_to: str | None, split: str | Non
             layers[each.name, part.label] = Layer(partial(_components, part), rows, columns)
     of_splits = split_coordinates(models, coordinates["split"].tolist())
     keys, attributes = [each.key for each in models], _shared_settings(models)
-    return Cube("vectors", keys, coordinates, layers, attributes, of_splits, align_to is not None)
+    comparable = align_to is not None or (len(models) == 1 and models[0].shared is not None)
+    return Cube("vectors", keys, coordinates, layers, attributes, of_splits, comparable)
 
 
 def _components(part: SplitVectors, rows: Numbers, columns: Numbers) -> Dense:
@@ -116,7 +117,7 @@ def _reference(models: Sequence[Vectors], align_to: str) -> tuple[Vectors, str |
         name, split = models[0].name, align_to
     if name not in by_name:
         raise SelectionError(f"align_to names no corpus of this view; use one of {list(by_name)}.")
-    if not split and len(by_name[name].splits) > 1:
+    if not split and not by_name[name].shared and len(by_name[name].splits) > 1:
         raise SelectionError(f"{name} has several splits; use align_to='{name}:SPLIT'.")
     return by_name[name], split or None
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.api.handles import Labelled
+from corpusstore.api.handles import Labelled, Vectors
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE
@@ -45,8 +45,12 @@ def split_coordinates(handles: Sequence[Labelled], labels: Sequence[str]) -> dic
 
 
 def _tokens(handle: Labelled) -> dict[str, int | None]:
-    """Of each split. Vectors know them only through their counts."""
+    """Of each split. Vectors know them only through their counts or their text."""
     result = handle.result
+    if isinstance(handle, Vectors) and (space := handle.space) and space.changes:
+        if space.has_text:
+            return dict(zip(space.labels, space.tokens(), strict=True))
+        result = space.counts or result
     inputs = filter(None, (find(result.location, "counts", key) for key in result.inputs))
     counts = [result] if isinstance(result, CountsResult) else inputs
     matrices = (StoredMatrix(each, WeightSettings()) for each in counts)

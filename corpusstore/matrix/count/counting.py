@@ -179,5 +179,5 @@ def _point_out_sizes(counts: CountsResult) -> None:
     if most > UNEQUAL_SPLITS * least:
         _log.warning(
             f"Splits range from {least:,} tokens ({smallest}) to {most:,} ({largest}). "
-            "Weights and cosines change with size alone, so compare them with care."
+            "Weights and separate SVDs change with size alone, so compare them with care."
         )

@@ -80,40 +80,42 @@ def pool(
     key, record = stored_key(location, counts.corpora, settings), settings.record()
     if stored := find(location, "counts", key):
         return stored
-    matrix, size = (
-        StoredMatrix(counts, WeightSettings(measure="count")),
-        len(counts.split) // settings.splits,
-    )
     hierarchy.prepare(location)
     with (
         Draft(location, "counts", names.name_of(counts), record) as draft,
         Run(resources, draft, stage="pool") as run,
     ):
-        axes = _axes(counts)
-        _plan(counts, settings.splits, axes, run)
-        run.begin("Pooling", settings.splits * counts.targets)
-        splits = [
-            _pool(label, [matrix.split(i * size + j) for j in range(size)], axes, run)
-            for i, label in enumerate(split_labels(settings.splits))
-        ]
-        unsplit = replace(counts, pooling_indptr=None, pooling_column=None, pooling_margin=None)
-        if counts.kept_tokens is not None:
-            kept = counts.kept_tokens[:].reshape(-1, size).sum(axis=1)
-            unsplit = replace(unsplit, kept_tokens=InMemory(kept))
-        # All that is not replaced here carries over, so a variable over splits must be added up.
-        contents = (
-            unsplit.variables | unsplit.facts | counts_contents(splits, axes) | mended(record)
-        )
-        result = CountsResult.of(
-            {name: it for name, it in contents.items() if isinstance(it, Array)},
-            {name: it for name, it in contents.items() if not isinstance(it, Array)},
-            location=location,
-            key=key,
-            origin=counts.origin,
-            inputs=[counts.key],
-            settings=record,
-        )
+        pooled = pool_in_scratch(counts, settings.splits, run)
+        result = replace(pooled, location=location, key=key, settings=record, **mended(record))
         return draft.commit(draft.write(result, run))
+
+
+def pool_in_scratch(counts: CountsResult, splits: int, run: Run) -> CountsResult:
+    """The sums in so many splits, which can be read while `run` lasts. They are not stored, and
+    still have the key and the settings of `counts`."""
+    matrix, axes = StoredMatrix(counts, WeightSettings(measure="count")), _axes(counts)
+    size = len(counts.split) // splits
+    _plan(counts, splits, axes, run)
+    run.begin("Pooling", splits * counts.targets)
+    pooled = [
+        _pool(label, [matrix.split(i * size + j) for j in range(size)], axes, run)
+        for i, label in enumerate(split_labels(splits))
+    ]
+    unsplit = replace(counts, pooling_indptr=None, pooling_column=None, pooling_margin=None)
+    if counts.kept_tokens is not None:
+        kept = counts.kept_tokens[:].reshape(-1, size).sum(axis=1)
+        unsplit = replace(unsplit, kept_tokens=InMemory(kept))
+    # All that is not replaced here carries over, so a variable over splits must be added up.
+    contents = unsplit.variables | unsplit.facts | counts_contents(pooled, axes)
+    return CountsResult.of(
+        {name: it for name, it in contents.items() if isinstance(it, Array)},
+        {name: it for name, it in contents.items() if not isinstance(it, Array)},
+        location=counts.location,
+        key=counts.key,
+        origin=counts.origin,
+        inputs=[counts.key],
+        settings=counts.settings,
+    )
 
 
 def _axes(counts: CountsResult) -> Axes:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -22,7 +23,7 @@ class FactorsResult(MatrixResult):
     published_settings: ClassVar[Mapping[str, str]] = {
         **MatrixResult.published_settings,
         **dict.fromkeys(("measure", "smoothing", "shift", "margins"), ALWAYS),
-        **dict.fromkeys(("drop_contexts", "cutoff", "rank", "tolerance"), ALWAYS),
+        **dict.fromkeys(("drop_contexts", "cutoff", "rank", "tolerance", "space"), ALWAYS),
         **dict.fromkeys(("stop_contexts", "keep"), LISTS),
     }
     kind: str = "factors"
@@ -33,6 +34,9 @@ class FactorsResult(MatrixResult):
     component_residual: Array = variable("split component", "the relative residual", ALWAYS)
     norm: Array = variable("split target", "the length of the weighted row", ALWAYS)
     split_rank: Array = variable("split", "the number of components", ALWAYS)
+    shared_split: Array | None = variable(
+        "shared_split", "a part of the corpus that shares this one SVD", ALWAYS, optional=True
+    )
     use_transform: Array | None = variable(
         "context_component component",
         "the map from the mean of a use's context vectors to the use",
@@ -46,6 +50,13 @@ class FactorsResult(MatrixResult):
     residual: float | None = fact(ALWAYS, optional=True)
     # Whether `--rank auto` gives these ranks.
     default_rank: bool | None = fact(ALWAYS, optional=True, shown=False)
+    # True if a part or the splits by a field got their own SVD when they could have shared one.
+    chosen_apart: bool | None = fact(ALWAYS, optional=True, shown=False)
+
+    @cached_property
+    def split_labels(self) -> list[str]:
+        """Of the splits that answer, which in a shared space are not those of the arrays."""
+        return (self.split if self.shared_split is None else self.shared_split)[:].tolist()
 
 
 @dataclass(frozen=True)
@@ -57,6 +68,7 @@ class Decomposition:
     norms: Array
     values: Array
     residuals: Array
+    transform: Array | None = None
 
 
 def factor_variables(splits: Sequence[Decomposition], targets: int) -> dict[str, Any]:
@@ -76,6 +88,7 @@ def factor_variables(splits: Sequence[Decomposition], targets: int) -> dict[str,
         "component_residual": _padded([split.residuals for split in splits], shape[2]),
         "norm": _padded([split.norms for split in splits], targets, [it.rows for it in splits]),
         "split_rank": InMemory(ranks),
+        "use_transform": splits[0].transform,
     }
 
 
