@@ -113,7 +113,7 @@ def _node(label: str) -> str:
     return escaped if escaped.strip(".") else escaped.replace(".", "%2E") or "%"
 
 
-def _vectors(vectors: Vectors, split: str) -> list[cubes.Cube]:
+def _vectors(vectors: Vectors, split: str | None) -> list[cubes.Cube]:
     return [cubes.of_vectors([vectors], None, split)]
 
 

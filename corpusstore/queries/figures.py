@@ -104,7 +104,7 @@ def across_splits(
     count, is_shared = len(records) // len(splits), "overall" in records[0]
     series, notes, details = [], [], []
     for own in (records[pair::count] for pair in range(count)):
-        name = f"{own[0]['word1']} – {own[0]['word2']}"
+        name = f"{own[0]['word1']:.24} – {own[0]['word2']:.24}"
         values, mean = [each["similarity"] for each in own], Mean()
         for value in values:
             mean.add(np.array(value))
@@ -114,8 +114,8 @@ def across_splits(
             notes = ["The dashed line is the whole corpus's value."]
         elif settings.get("splits", 1) > 1 and mean.n > 1:
             centre, error = float(mean.value), float(mean.standard_error)
+            name += f"  (mean {centre:.3f} ± {error:.3f} s.e., {mean.n} of {len(splits)} splits)"
             series.append(Series(name, values, reference=centre, reference_error=error))
-            notes = ["The dashed line is the mean of the splits, with its standard error."]
         else:
             series.append(Series(name, values))
     if count == 1 and records[0]["frequency1"] is not None:

@@ -191,7 +191,9 @@ class SharedSplits:
 
     def _note_few_units(self, found: Estimates, shown: Dense) -> None:
         answered = shown & ~np.isnan(found.values)
-        self._note_without_interval(int(np.isnan(found.errors[answered]).sum()), answered.sum())
+        self._note_without_interval(
+            int(np.isnan(found.errors[answered]).sum()), int(answered.sum())
+        )
 
     def _note_without_interval(self, lacking: int, total: int) -> None:
         if lacking and (name := self.uses.unit):

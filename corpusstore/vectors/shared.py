@@ -41,7 +41,7 @@ class SharedSpace:
     @cached_property
     def settings(self) -> dict[str, Any]:
         """Those of the factors, as if they had been made for this grouping."""
-        settings = self.result.settings | self.changes
+        settings: dict[str, Any] = self.result.settings | self.changes
         if "where" in self.changes and "where" in self.result.settings:
             settings["where"] = f"{self.result.settings['where']};{self.changes['where']}"
         if "split_by" in self.changes:

@@ -86,8 +86,8 @@ class CountedText:
         """
         window = self._scope.words.window
         left, right = window.reach if reach is None else (reach, reach)
-        offsets = np.array([each for each in range(-left, right + 1) if each])
-        weights = window.weights[abs(offsets)] if reach is None else np.ones(len(offsets))
+        offsets = np.array([each for each in range(-left, right + 1) if each], np.intp)
+        weights = window.weights[np.abs(offsets)] if reach is None else np.ones(len(offsets))
         weights = weights.astype(np.float32)
         is_wanted = np.isin(self._targets, targets[targets >= 0])
         for number, source, block in self._blocks(documents):

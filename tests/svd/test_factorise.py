@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from corpusstore.storage.folder import Folder
 from corpusstore.storage.kinds import factors as stored_factors
 from corpusstore.svd import jobs
 from corpusstore.svd.factors import split_factors
+
+separately = partial(cs.svd, space="separate")
 
 
 def test_each_split_has_its_own_svd_which_agrees_with_arpack(store):
@@ -68,7 +71,7 @@ def test_a_default_rank_is_recorded_as_auto_only_where_it_differs_between_splits
     documents = [{"text": "\n".join(lines), "by": by} for by, lines in texts.items()]
     corpus = cs.ingest(store, documents, name="a")
     unequal, whole = cs.weight(cs.count(corpus, split_by="by")), cs.weight(cs.count(corpus))
-    found = [cs.svd(unequal, rank=rank).result for rank in (None, "auto", 21)]
+    found = [separately(unequal, rank=rank).result for rank in (None, "auto", 21)]
     assert [each.settings["rank"] for each in found] == ["auto", "auto", 21]
     assert found[0].split_rank[:].tolist() == [6, 21]
     assert cs.svd(whole).key == cs.svd(whole, rank=21).key
@@ -86,7 +89,7 @@ def unequal_splits(store, monkeypatch):
 
 
 def test_u_is_nan_beyond_a_splits_rank_and_for_targets_without_a_row(unequal_splits):
-    result = cs.svd(unequal_splits).result
+    result = separately(unequal_splits).result
     assert result.u.shape == (3, 43, 21)
     for number, rank in enumerate([0, 6, 21]):
         matrix = unequal_splits.to_scipy(str(number)).toarray()
@@ -98,7 +101,7 @@ def test_u_is_nan_beyond_a_splits_rank_and_for_targets_without_a_row(unequal_spl
 
 
 def test_chunks_of_u_without_a_row_are_not_read(unequal_splits):
-    result = cs.svd(unequal_splits).result
+    result = separately(unequal_splits).result
     empty, few, _ = split_factors(result)
     expected = result.u[1, :13][:, :6]
     for file in (result.location.folder / result.path / "u").glob("c.*"):
@@ -127,14 +130,14 @@ def test_a_run_that_stopped_while_storing_solves_only_a_split_whose_files_are_lo
         found.signs[:] *= -1
         return found
 
-    expected = cs.svd(unequal_splits, store="whole").result.u[:].copy()
+    expected = separately(unequal_splits, store="whole").result.u[:].copy()
     monkeypatch.setattr(Folder, "write", interrupted)
     with pytest.raises(KeyboardInterrupt):
-        cs.svd(unequal_splits, store="stopped", checkpoint=0, workers=1)
+        separately(unequal_splits, store="stopped", checkpoint=0, workers=1)
     monkeypatch.setattr(Folder, "write", write)
     monkeypatch.setattr(jobs, "decompose", with_other_signs)
     if is_lost:
         next(Path("stopped").rglob("scratch/job-2/*")).unlink()
         expected[2] *= -1
-    np.testing.assert_allclose(cs.svd(unequal_splits, store="stopped").result.u[:], expected)
+    np.testing.assert_allclose(separately(unequal_splits, store="stopped").result.u[:], expected)
     assert len(solved) == is_lost

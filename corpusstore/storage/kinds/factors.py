@@ -88,7 +88,7 @@ def factor_variables(splits: Sequence[Decomposition], targets: int) -> dict[str,
         "component_residual": _padded([split.residuals for split in splits], shape[2]),
         "norm": _padded([split.norms for split in splits], targets, [it.rows for it in splits]),
         "split_rank": InMemory(ranks),
-        "use_transform": splits[0].transform,
+        **({} if splits[0].transform is None else {"use_transform": splits[0].transform}),
     }
 
 
