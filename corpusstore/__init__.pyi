@@ -29,6 +29,7 @@ from .api.maintenance.verifying import verify as verify
 from .api.options import Setting as Setting
 from .api.options import list_choices as list_choices
 from .api.options import list_settings as list_settings
+from .api.phrases import phrases as phrases
 from .api.score_tables import evaluate_by_name as evaluate_by_name
 from .api.stages import build as build
 from .api.stages import count as count

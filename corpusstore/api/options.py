@@ -10,7 +10,7 @@ from corpusstore.errors import SettingError
 from corpusstore.settings import FLAG, describe, option
 from corpusstore.settings.conditions import FIELDS, WHERE
 from corpusstore.settings.declarations import parse
-from corpusstore.settings.kinds import FILE, WORDS
+from corpusstore.settings.kinds import FILE
 
 # These are imported when they are asked for, since a query needs only a few of them.
 _GROUPS = {
@@ -30,7 +30,7 @@ _CHOICES = {
     "import_file": "api.exchange.importing:FORMATS",
     "publish": "api.maintenance.privacy:EXTRAS",
 }
-_SEPARATORS = {WHERE: ";", FIELDS: ",", WORDS: ","}
+_SEPARATORS = {WHERE: ";", FIELDS: ","}
 
 
 class Setting(NamedTuple):
@@ -86,7 +86,7 @@ def _setting(field: Field[Any], title: str) -> Setting:
         expected=kind.expected,
         placeholder=kind.placeholder,
         choices=kind.names,
-        separator=_SEPARATORS.get(kind),
+        separator="," if kind.is_list else _SEPARATORS.get(kind),
         is_flag=kind is FLAG,
-        is_path=kind in (FILE, WORDS),
+        is_path=kind is FILE or kind.is_list,
     )

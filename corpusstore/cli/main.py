@@ -25,6 +25,7 @@ _COMMAND_MODULES = {
     "queries": "neighbours similarity contexts frequency stability spectrum",
     "concordance": "concordance",
     "keywords": "keywords",
+    "phrases": "phrases",
     "compare": "compare",
     "evaluate": "evaluate",
     "pipelines": "run",

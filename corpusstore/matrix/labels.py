@@ -12,6 +12,7 @@ from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.kinds.counts import CountsResult
 from corpusstore.storage.kinds.matrices import MatrixResult
 from corpusstore.text.forms import Forms, forms
+from corpusstore.text.phrases import phrase_of
 from corpusstore.text.tokenisers import Normaliser
 
 
@@ -83,13 +84,26 @@ class Labels:
         return self.as_targets([word])[0]
 
     def as_targets(self, words: Iterable[str]) -> list[str]:
-        """Normalised as the corpus was, then stemmed or lemmatised as its counts were."""
+        """Normalised as the corpus was, then stemmed or lemmatised as its counts were.
+
+        Where phrases were joined, "New York", "new-york" and "new_york" all find "new york".
+        """
         if "imported" in self.result.settings:
-            # Other tools' labels may hold capitals, so a word is first sought as it stands.
-            plain = (word.strip() for word in words)
-            return [word if word in self._numbers else self.normaliser.word(word) for word in plain]
-        normalised = list(map(self.normaliser.word, words))
-        return self.form(normalised) if self.form else normalised
+            return list(map(self._as_imported, words))
+        typed = list(words)
+        found = list(map(self.normaliser.word, typed))
+        found = self.form(found) if self.form else found
+        for i, word in enumerate(typed) if "phrases" in self.result.settings else ():
+            if found[i] not in self._numbers:
+                phrase = phrase_of(word, self.normaliser, self.form)
+                found[i] = phrase.label if len(phrase.words) > 1 else found[i]
+        return found
+
+    def _as_imported(self, word: str) -> str:
+        """Other tools' labels may hold capitals, and have underscores for a phrase's spaces."""
+        spellings = [word.strip(), self.normaliser.word(word)]
+        spellings += ["_".join(each.split()) for each in spellings]
+        return next(filter(self._numbers.__contains__, spellings), spellings[1])
 
     def find(self, words: Iterable[str]) -> NDArray[np.intp]:
         """The target number of each word once it is normalised, or -1."""

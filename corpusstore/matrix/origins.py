@@ -2,16 +2,20 @@
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
-from corpusstore.settings import CountSettings, WordList
+from corpusstore.settings import AUTO, CountSettings, FoundPhrases, WordList
 from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.kinds import CorpusResult
+from corpusstore.storage.kinds.matrices import MatrixResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
 from corpusstore.text.corpus import StoredCorpus
 
 
 def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
-    """The corpora and the settings with which counts were made. A corpus stands for itself."""
+    """The corpora and the settings with which counts were made. A corpus stands for itself.
+
+    The phrases that `--phrases auto` found stand in its place, so that none are sought again.
+    """
     if isinstance(source, CorpusResult):
         return [StoredCorpus(source)], CountSettings(min_count=1)
     keys = source.corpora
@@ -22,6 +26,13 @@ def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
             "use the store that it was ingested into."
         )
     settings = with_lists(source)
+    if settings.get("phrases") == AUTO and isinstance(source, MatrixResult):
+        if source.found_phrase is None:
+            raise SelectionError(
+                "These counts were published without their text, so the phrases that they joined "
+                "are not known; use the store that they were made in."
+            )
+        settings["phrases"] = FoundPhrases.of(AUTO, source.found_phrase[:].tolist())
     lacks_settings = "where" in (source.withheld or []) or not all(
         isinstance(settings[name], WordList) for name in list_labels(settings)
     )

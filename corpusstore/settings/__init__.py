@@ -24,7 +24,7 @@ from corpusstore.settings.factorising import (
     ViewSettings,
 )
 from corpusstore.settings.kinds import FLAG, NONE, Size
-from corpusstore.settings.lists import ListLabel, WordList
+from corpusstore.settings.lists import FoundPhrases, ListLabel, WordList
 from corpusstore.settings.resources import Resources
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "SEPARATE",
     "SHARED",
     "CountSettings",
+    "FoundPhrases",
     "ListLabel",
     "Resources",
     "Settings",

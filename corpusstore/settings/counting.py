@@ -8,6 +8,7 @@ from corpusstore.settings.declarations import Settings, declare
 from corpusstore.settings.kinds import (
     FLAG,
     NONE,
+    PHRASES,
     SIZE,
     TOKENS,
     WORDS,
@@ -88,6 +89,9 @@ class CountSettings(Settings):
         NONE,
         or_none(_NAME),
         "Count dictionary lemmas: auto for the corpus's --language, or a code such as en or de.",
+    )
+    phrases: ListLabel | str = declare(
+        NONE, PHRASES, "Count these phrases as single words; auto takes those that `phrases` finds."
     )
     delete: ListLabel | str = declare(
         NONE, WORDS, "Delete these words, so that windows close over them."

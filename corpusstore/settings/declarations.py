@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 from corpusstore.display import shell_quote
 from corpusstore.errors import SettingError
-from corpusstore.settings.kinds import FLAG, NONE, WORDS, Kind
+from corpusstore.settings.kinds import FLAG, NONE, Kind
 from corpusstore.settings.lists import ListLabel, WordList, parse_label
 
 # The names of the settings that are declared as word lists. Each group adds its own.
@@ -56,7 +56,7 @@ class Settings:
 
     def __init_subclass__(cls) -> None:
         for name, setting in vars(cls).items():
-            if isinstance(setting, Field) and setting.metadata["kind"] is WORDS:
+            if isinstance(setting, Field) and setting.metadata["kind"].is_list:
                 LIST_SETTINGS.add(name)
 
     def __post_init__(self) -> None:

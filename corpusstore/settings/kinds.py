@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from corpusstore.settings.lists import ListLabel, WordList
@@ -19,13 +19,14 @@ NONE = "none"
 class Kind:
     """The values that a setting takes. `parse` returns None for any other.
 
-    A shell completes `names`.
+    A shell completes `names`. A kind that `is_list` takes word lists.
     """
 
     placeholder: str
     expected: str
     parse: Callable[[Any], Any]
     names: tuple[str, ...] = ()
+    is_list: bool = False
 
     def read(self, value: Any) -> Any:
         """The canonical form of `value`, or None, also where `parse` cannot convert it."""
@@ -101,7 +102,7 @@ def or_none(kind: Kind) -> Kind:
     def parse(value: Any) -> Any:
         return NONE if isinstance(value, str) and value.lower() == NONE else kind.parse(value)
 
-    return Kind(kind.placeholder, f"{kind.expected}, or none", parse)
+    return Kind(kind.placeholder, f"{kind.expected}, or none", parse, is_list=kind.is_list)
 
 
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
@@ -112,4 +113,7 @@ BYTES = Kind("SIZE", "a size such as 2GB or 800MB", _bytes)
 ENCODING = Kind("NAME", "a text encoding such as utf-8, utf-16 or cp1252", _encoding)
 TEXT = Kind("TEXT", "some text", lambda value: value if isinstance(value, str) and value else None)
 FILE = Kind("FILE", "a file", lambda value: os.fsdecode(value) or None)
-WORDS = or_none(Kind("LIST", "word lists or tasks, as files or catalog names", _words))
+WORDS = or_none(
+    Kind("LIST", "word lists or tasks, as files or catalog names", _words, is_list=True)
+)
+PHRASES = replace(WORDS, placeholder="auto|FILE", expected="auto, a list of phrases, or none")

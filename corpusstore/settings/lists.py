@@ -33,6 +33,17 @@ class WordList(ListLabel):
         return cls(name, hashlib.sha256(repr(distinct).encode()).hexdigest()[:12], distinct)
 
 
+class FoundPhrases(WordList):
+    """What `--phrases auto` found. They are spelled as the count spells them, so they must not be
+    tokenised or stemmed again."""
+
+    @classmethod
+    def of(cls, name: str, words: Iterable[str]) -> Self:
+        listed = WordList.of(name, words)
+        # The same words would be read otherwise from a user's list, so the hash must differ.
+        return cls(name, WordList.of(name, [listed.hash]).hash, listed.words)
+
+
 def parse_label(text: str) -> ListLabel | None:
     """The label that `text` spells, if any. Only for settings that are declared as lists."""
     match = re.fullmatch(r"(.*)@([0-9a-f]{12})", text)

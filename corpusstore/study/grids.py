@@ -13,7 +13,7 @@ from corpusstore.errors import CorpusstoreError, SettingError
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import FLAG, CountSettings, SvdSettings, ViewSettings
 from corpusstore.settings.declarations import Settings, declare, parse
-from corpusstore.settings.kinds import TOKENS, WORDS, Kind, real
+from corpusstore.settings.kinds import TOKENS, Kind, real
 from corpusstore.settings.scoring import ScoreSettings, steps
 from corpusstore.tasks.sweeps import AXES
 
@@ -54,7 +54,7 @@ class StudySettings(Settings):
 
 _GROUPS = CountSettings, WeightSettings, SvdSettings, ViewSettings, ScoreSettings, StudySettings
 SETTINGS = {each.name: each for group in _GROUPS for each in fields(group)}
-WORD_LISTS = tuple(name for name, each in SETTINGS.items() if each.metadata["kind"] is WORDS)
+WORD_LISTS = tuple(name for name, each in SETTINGS.items() if each.metadata["kind"].is_list)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 from corpusstore.catalog.entries import entry
 from corpusstore.errors import SettingError, UnavailableError
 from corpusstore.selection.wordlists import with_word_lists
-from corpusstore.settings import WordList
+from corpusstore.settings import AUTO, WordList
 from corpusstore.storage.addresses import file_name, is_url
 from corpusstore.study.grids import WORD_LISTS, at_key
 from corpusstore.study.pipeline import Pipeline, Section, WrittenTask
@@ -67,11 +67,17 @@ class Materials:
     def _read_list(self, name: str, value: WordList | str) -> Any:
         if isinstance(value, WordList):
             # Any other list in a grid is an axis, so one of lists is an easy mistake.
+            if name == "phrases" and AUTO in value.words:
+                raise SettingError(
+                    "[…] holds the phrases themselves; compare auto with others as cases."
+                )
             if named := next(filter(self._names_a_list, value.words), None):
                 raise SettingError(
                     f"[…] holds the words themselves, but {named} is a list; join lists as "
                     "A,B without brackets, or compare them as cases."
                 )
+            return value
+        if (name, value) == ("phrases", AUTO):
             return value
         if value == TASKS:
             return self.task_words

@@ -98,6 +98,7 @@ def _result(counts: CountsResult, splits: list[SolvedSplit], **others: Any) -> F
         included_target=counts.included_target,
         form_hash=counts.form_hash,
         form_target=counts.form_target,
+        found_phrase=counts.found_phrase,
         normaliser=counts.normaliser,
         sources=counts.sources,
         forms=counts.forms,

@@ -15,6 +15,7 @@ from corpusstore.tables.values import looks_numeric
 _WORD_COLUMN = re.compile(
     r"(?i)(stop|function|target|test)?[ _-]?(word|term|lemma|token)s?[ _]?\d?"
 )
+_PHRASE_COLUMN = re.compile(r"(?i)(phrase|expression|compound|idiom|mwe)s?")
 # Snowball's lists start their comments with a bar.
 _COMMENT = r"(^|\s)\|.*|\s#\s.*|^\s*// .*"
 # In a row of punctuation marks, a quote opens no cell.
@@ -35,6 +36,31 @@ def read_word_list(path: Path) -> list[str]:
     if not words:
         raise InputError(f"{path} holds no words; give a file with a word on each line.")
     return words
+
+
+def read_phrase_list(path: Path) -> list[str]:
+    """The entries of a list in which spaces do not separate them, as in "ice cream"."""
+    if phrases := _read_literal(path):
+        return phrases
+    # A header such as "phrase" is a single word, and so would be no entry anyway.
+    table = read_table(path, 1, is_header=lambda cells, _: bool(_phrase_columns(cells)))
+    rows = ([table.header] if table.header else []) + table.rows
+    if rows and rows[0].separator == " ":
+        # A number that ends every line is a frequency, and no part of a name such as "apollo 11".
+        has_counts = all(row.filled > 2 and looks_numeric(row.cells[-1]) for row in table.rows)
+        cells = [" ".join(row.cells[: -1 if has_counts else None]) for row in rows]
+    elif table.header and (columns := _phrase_columns(table.header.cells)):
+        cells = [row.cell(column) for row in table.rows for column in columns]
+    else:
+        cells = [cell for row in rows for cell in row.cells]
+    if not (phrases := [cell for cell in cells if cell and not looks_numeric(cell)]):
+        raise InputError(f"{path} holds no phrases; give a file with a phrase on each line.")
+    return phrases
+
+
+def _phrase_columns(cells: list[str]) -> list[int]:
+    named = [column for column, cell in enumerate(cells) if _PHRASE_COLUMN.fullmatch(cell)]
+    return named or _word_columns(cells)
 
 
 def _read_literal(path: Path) -> list[str]:

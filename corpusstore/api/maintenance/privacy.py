@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from corpusstore.matrix.outdated import mended, why_outdated
-from corpusstore.settings import NONE
+from corpusstore.settings import AUTO, NONE
 from corpusstore.settings.declarations import list_labels
 from corpusstore.storage.kinds import CountsResult, FactorsResult
 from corpusstore.storage.results import ALWAYS, LISTS, METADATA, SPELLINGS, TEXT, Result, digest
@@ -60,7 +60,7 @@ def _masked(name: str, value: Any, origin: str) -> Any:
 
     Leaving the setting out would claim that it was at its default.
     """
-    if value == NONE:
+    if value == NONE or (name, value) == ("phrases", AUTO):
         return value
     if label := list_labels({name: value}).get(name):
         return f"withheld@{label.hash}"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from corpusstore.compute.run import Run
+from corpusstore.matrix.count.collocations import find_phrases
 from corpusstore.matrix.count.control import ControlSide, shuffled_sources
 from corpusstore.matrix.count.graphs import SAVED_TYPES, CountGraphs, CountState
 from corpusstore.matrix.count.partials import Partial
@@ -21,7 +22,7 @@ from corpusstore.matrix.labels import form_variables
 from corpusstore.matrix.lists import list_variables
 from corpusstore.matrix.outdated import mended, usable_key
 from corpusstore.matrix.writing import Axes, ScratchSplit, counts_contents
-from corpusstore.settings import NONE, CountSettings, Resources, identity
+from corpusstore.settings import AUTO, NONE, CountSettings, FoundPhrases, Resources, identity
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
@@ -126,7 +127,12 @@ def _choose_scope(
 ) -> Scope:
     plan_choice_of_words(corpora, settings, run)
     each = partial(run.map, name="tally")
-    return Scope.of(*choose(each), settings, each)
+    sources, splits = choose(each)
+    if settings.phrases == AUTO:
+        found = [collocation.phrase for collocation in find_phrases(sources, settings, run)]
+        settings = replace(settings, phrases=FoundPhrases.of(AUTO, found))
+        plan_choice_of_words(corpora, settings, run)
+    return Scope.of(sources, splits, settings, each)
 
 
 def _axes(scope: Scope) -> Axes:
@@ -142,13 +148,15 @@ def _make_result(axes: Axes, others: dict[str, Any], splits: list[ScratchSplit])
 
 def _about_words(scope: Scope, settings: CountSettings) -> dict[str, Any]:
     """The facts and variables that say how the words were chosen, by keyword."""
-    words, window = scope.words, scope.words.window
+    words, window, phrases = scope.words, scope.words.window, scope.phrases
     return {
         "normaliser": scope.sources[0].corpus.normaliser.record(),
         "forms": mapper_of(settings.record()) or None,
         "target_coverage": min(float(words.shares[window.rows].sum()), 1.0),
         "context_coverage": min(float(words.shares[: window.contexts].sum()), 1.0),
         "included_target": InMemory(words.included) if len(words.included) else None,
+        "found_phrase": InMemory(phrases) if settings.phrases == AUTO else None,
+        "phrase_targets": None if settings.phrases == NONE else len({*phrases} & {*words.targets}),
         **list_variables(settings),
     }
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.errors import SettingError
+from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.ngram_counts import (
     PER_FREQUENT_NGRAM,
     NgramCounter,
@@ -130,7 +131,8 @@ def commonest_ngrams(
             if scope and len(scope.words.labels) > len(labels):
                 (numbered,), labels = text_sources(scope), scope.words.labels
             for batch in _batches(is_open, sizes // bounds, run) if labels else ():
-                counter = NgramCounter([numbered], len(labels), bounds, batch)
+                counted_as = np.where(batch, np.arange(len(sizes)), LEFT_OUT)
+                counter = NgramCounter([numbered], len(labels), bounds, counted_as)
                 counter.count(order, run)
                 _, frequencies, own = counter.levels[-1]
                 has_enough = np.bincount(own, minlength=len(sizes)) >= (n or 0)

@@ -65,16 +65,17 @@ class _SortedKeys(NamedTuple):
 
 @dataclass
 class NgramCounter:
-    """Counts the n-grams of the first `base` words of `sources`, in the splits that are `wanted`.
+    """Counts the n-grams of the first `base` words of `sources`.
 
-    An n-gram is frequent if its split holds it as often as `least` says for that split. With
-    `ends_at_pauses`, only occurrences without punctuation between their words count.
+    Each split counts as the one that `counted_as` names, or is `LEFT_OUT`. An n-gram is frequent
+    if its split holds it as often as `least` says for that split. With `ends_at_pauses`, only
+    occurrences without punctuation between their words count.
     """
 
     sources: Sequence[TextSource]
     base: int
     least: Positions
-    wanted: NDArray[np.bool_]
+    counted_as: Positions
     ends_at_pauses: bool = False
     # The frequent n-grams of each order from two on.
     levels: list[Level] = field(default_factory=list)
@@ -107,6 +108,16 @@ class NgramCounter:
             beginnings, words[:, depth] = np.divmod(keys, np.uint64(self.base))
         words[:, 0] = beginnings % np.uint64(self.base)
         return words
+
+    def places(self, words: Ids) -> Positions:
+        """Of each row's n-gram among the frequent ones of the first split, or -1."""
+        places, is_known = words[:, 0].astype(np.int64), np.ones(len(words), bool)
+        for depth in range(1, words.shape[1]):
+            keys = self.levels[depth - 1].keys
+            sought = places.astype(np.uint64) * np.uint64(self.base) + words[:, depth]
+            places = np.searchsorted(keys, sought)
+            is_known &= np.searchsorted(keys, sought, "right") > places
+        return np.where(is_known, places, -1)
 
     def _held_bytes(self, more: int = 0) -> int:
         ngrams = sum(len(level.keys) for level in self.levels) + more
@@ -147,7 +158,7 @@ class NgramCounter:
         keys, filled = np.empty(blocks[-1].stop - blocks[0].start, np.uint64), 0
         for block in blocks:
             ranges = source.splitter.assign_splits(block.start, block.stop)
-            splits = np.where(self.wanted[ranges.splits], ranges.splits, LEFT_OUT)
+            splits = np.append(self.counted_as, LEFT_OUT)[ranges.splits]
             ranges = SplitRanges(ranges.edges - block.start, splits)
             if ranges.sizes.any():
                 words, followers = self._read(source, block, len(beginnings) + 2)
@@ -181,7 +192,7 @@ class NgramCounter:
         firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
         keys, totals = keys[firsts], np.add.reduceat(counts[order], firsts, dtype=np.uint64)
         # Few keys pass the lowest bound, so only they need their splits looked up.
-        found = np.flatnonzero(totals >= self.least[self.wanted].min())
+        found = np.flatnonzero(totals >= self.least.min())
         found = found[totals[found] >= self.least[self._splits_of(keys[found])]]
         return run.scratch.put(np.column_stack([keys[found], totals[found]]))
 

@@ -28,6 +28,7 @@ _NGRAM_BLOCKS_IN_CHUNK = 16
 # Bytes while the words are chosen. A task reads one block of tokens and tallies its words.
 _BLOCK_TOKENS = 1 << 21
 _PER_TOKEN_READ = 24
+_PER_TOKEN_JOINED = 56
 _PER_WORD_TALLIED = 8
 _PER_WORD_RANKED = 70
 _PER_WORD_MERGED = 130
@@ -36,6 +37,7 @@ _PER_DOCUMENT = 60
 # Bytes while counting, for each...
 _PER_LABEL = 150  # target and column, of which the driver holds the words;
 _PER_WORD_TRANSLATED = 8  # word of a corpus whose words are numbered anew;
+_PER_PHRASE = 300  # phrase that is joined;
 _PER_CONTEXT_MARGIN = 32  # word of the corpus and side of the window, in a task;
 _PER_ROW_AND_COLUMN = 64  # row and column of the matrix, in a task's vectors;
 _PER_POSITION = 4  # token of a chunk, for its place in the order of words;
@@ -44,6 +46,8 @@ PER_CELL_MERGED = 28  # cell that a merge has loaded or summed;
 _PER_TOTAL = 32  # entry of the totals that a task adds up as it merges rows.
 # Numbering a block's tokens anew takes this many times the block's own memory.
 _TRANSLATING = 4
+# And joining its phrases this many.
+_JOINING = 8
 
 
 class TextRange(NamedTuple):
@@ -65,8 +69,10 @@ def plan_choice_of_words(
         documents = sum(corpus.document_count for corpus in corpora)
         tokens = min(max(corpus.size for corpus in corpora), _BLOCK_TOKENS)
         merges = len(corpora) > 1 or settings.stem != NONE or settings.lemmatise != NONE
-        per_word = _PER_WORD_MERGED if merges or is_ngrams else _PER_WORD_RANKED
-        task = _PER_TOKEN_READ * tokens + _PER_WORD_TALLIED * words
+        joins = settings.phrases != NONE
+        per_word = _PER_WORD_MERGED if merges or joins or is_ngrams else _PER_WORD_RANKED
+        per_token = _PER_TOKEN_JOINED if joins else _PER_TOKEN_READ
+        task = per_token * tokens + _PER_WORD_TALLIED * words
         run.plan("Choosing the words", task, per_word * words + _PER_DOCUMENT * documents)
         run.begin("Choosing the words")
 
@@ -94,6 +100,8 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     # Each partial count that a merge loads has all rows, however few of them are filled.
     loaded = min(split_pairs + window.targets * sum(len(each.blocks) for each in sources), pairs)
     translated = sum(each.numbers is not None for each in scope.words.translations)
+    joiners = [each.joiner for each in sources if isinstance(each, TextSource) and each.joiner]
+    reading = _JOINING if joiners else _TRANSLATING if translated else 1
     block_bytes = max(source.block_bytes for source in sources)
     block_tokens = max(source.blocks[0].stop for source in sources)
     margins = _PER_CONTEXT_MARGIN * window.stride * window.vocabulary
@@ -102,6 +110,7 @@ def _plan_memory(scope: Scope, run: Run) -> int:
         MB
         + _PER_LABEL * (window.targets + window.columns)
         + _PER_WORD_TRANSLATED * translated * window.vocabulary
+        + sum(each.numbers.nbytes + _PER_PHRASE * len(each.labels) for each in joiners)
     )
     to_merge = (
         margins
@@ -114,7 +123,7 @@ def _plan_memory(scope: Scope, run: Run) -> int:
     def to_count(blocks: int) -> int:
         return (
             vectors
-            + block_bytes * (blocks + (_TRANSLATING if translated else 1))
+            + block_bytes * (blocks + reading)
             + _PER_CELL_COUNTED * min(PIECE_CELLS, split_pairs)
             # The margins are put away before the tokens' positions take their memory.
             + max(margins - _PER_POSITION * block_tokens * blocks, 0)

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.matrix.count.joining import Joiner
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.splits import SUBSAMPLING, Positions, Splitter, position_hash
 from corpusstore.matrix.count.window import Ids
@@ -24,6 +25,7 @@ class TextSource:
 
     splitter: Splitter
     translation: Translation = Translation()
+    joiner: Joiner | None = None
 
     @property
     def corpus(self) -> StoredCorpus:
@@ -53,27 +55,42 @@ class TextSource:
         """Of each of the corpus's words, among the tokens that count."""
         if self.is_whole:
             return np.concatenate(list(self.corpus.vocabulary("frequency")))
-        shares = [self.blocks[i::_SHARES] for i in range(min(_SHARES, len(self.blocks)))]
-        return np.sum(list(each(self._frequencies, shares)), axis=0)
+        return self.tally(each)[:-1]
 
-    def _frequencies(self, blocks: Sequence[Block]) -> NDArray[np.int64]:
-        total = np.zeros(self.corpus.vocabulary_size + 1, np.int64)
+    def tally(self, each: Map) -> NDArray[np.int64]:
+        """How often each word, each phrase, and lastly no word stands among those tokens."""
+        shares = [self.blocks[i::_SHARES] for i in range(min(_SHARES, len(self.blocks)))]
+        return np.sum(list(each(self._tally, shares)), axis=0)
+
+    def _tally(self, blocks: Sequence[Block]) -> NDArray[np.int64]:
+        phrases = len(self.joiner.labels) if self.joiner else 0
+        total = np.zeros(self.corpus.vocabulary_size + phrases + 1, np.int64)
         for block in blocks:
             ranges = self.splitter.assign_splits(block.start, block.stop)
             if ranges.sizes.any():
                 kept = np.repeat(ranges.splits != LEFT_OUT, np.diff(ranges.edges))
-                ((_, _, tokens),) = self.corpus.tokens(block.start, block.stop)
+                ((_, _, tokens, positions),) = self._joined(block.start, block.stop)
+                kept = kept if positions is None else kept[positions - block.start]
                 np.add.at(total, np.minimum(tokens[kept], len(total) - 1), 1)
-        return total[:-1]
+        return total
+
+    def _joined(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:
+        if self.joiner:
+            return self.joiner.read(start, stop)
+        return ((*each, None) for each in self.corpus.tokens(start, stop))
 
     def read(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:
-        """A block at a time: its range, the words that remain, and their positions if any went."""
-        for low, high, tokens in self.corpus.tokens(start, stop):
+        """A block at a time: its range, the words that remain, and their positions if any went.
+
+        A phrase is one word, at the position of its first token.
+        """
+        for low, high, tokens, positions in self._joined(start, stop):
             if self.translation.survival is None:
-                yield low, high, self.translation(tokens), None
+                yield low, high, self.translation(tokens), positions
                 continue
-            places = np.flatnonzero(self.survives(tokens, low))
-            yield low, high, self.translation(tokens[places]), low + places
+            places = np.flatnonzero(self.survives(tokens, low if positions is None else positions))
+            kept = low + places if positions is None else positions[places]
+            yield low, high, self.translation(tokens[places]), kept
 
     def survives(self, tokens: Ids, positions: Positions | int) -> NDArray[np.bool_]:
         """Which tokens stay in the text. A single position is that of the first of a run."""
@@ -88,12 +105,12 @@ class TextSource:
 
     def reach(self, start: int, stop: int, window: int) -> tuple[int, int]:
         """A range that holds the windows of positions `start` to `stop`, which close over
-        deleted tokens."""
+        deleted tokens and within phrases."""
 
         def remaining(low: int, high: int) -> int:
             return sum(len(words) for _, _, words, _ in self.read(low, high))
 
-        deletes = self.translation.survival is not None
+        deletes = self.translation.survival is not None or self.joiner is not None
         low, high = (max(start - window, 0), min(stop + window, self.corpus.size))
         while deletes and low and remaining(low, start) < window:
             low = max(start - 64 * (start - low), 0)

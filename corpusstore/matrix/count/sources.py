@@ -8,16 +8,19 @@ import numpy as np
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count import words
+from corpusstore.matrix.count.joining import Joiner
 from corpusstore.matrix.count.metadata import Codes, group_documents
 from corpusstore.matrix.count.ngrams import NgramSource
 from corpusstore.matrix.count.running_text import Map, TextSource
 from corpusstore.matrix.count.splits import EVERYTHING, Splitter, Steps, split_labels
-from corpusstore.matrix.count.words import CountedWords
+from corpusstore.matrix.count.words import CountedWords, Integers
 from corpusstore.settings import NONE, CountSettings, option
 from corpusstore.text.corpus import StoredCorpus
-from corpusstore.text.forms import Forms
+from corpusstore.text.forms import Forms, forms
+from corpusstore.text.phrases import Phrase, listed_phrases
 
 CountSource = TextSource | NgramSource
+_CHANGING_WORDS = {"stem", "lemmatise", "phrases", "delete", "include", "subsample"}
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,7 @@ class Scope:
     ) -> "Scope":
         """Choose the words by their frequency in `sources`. `form` replaces the usual stemmer."""
         corpora = [source.corpus for source in sources]
-        tokens = sum(source.size for source in sources)
-        changes = settings.record().keys() & {"stem", "lemmatise", "delete", "include", "subsample"}
+        changes = settings.record().keys() & _CHANGING_WORDS
         if (
             len(sources) == 1
             and isinstance(sources[0], TextSource)
@@ -49,14 +51,38 @@ class Scope:
         ):
             chosen = words.as_stored(corpora[0], settings)
         else:
-            counted = [source.frequencies(each) for source in sources]
-            chosen = words.ranked_anew(corpora, counted, tokens, settings, form)
+            form = form or forms(settings.record(), corpora[0].normaliser)
+            phrases = listed_phrases(settings, corpora[0].normaliser, form)
+            sources = [_joining(source, phrases, form) for source in sources]
+            counted, tokens = zip(*(_tally(source, each) for source in sources), strict=True)
+            labels = [phrase.label for phrase in phrases]
+            chosen = words.ranked_anew(corpora, counted, sum(tokens), settings, form, labels)
         pairs = zip(sources, chosen.translations, strict=True)
         return cls([replace(source, translation=own) for source, own in pairs], splits, chosen)
 
     @property
     def size(self) -> int:
         return sum(source.size for source in self.sources)
+
+    @property
+    def phrases(self) -> list[str]:
+        """The labels of those that are joined, which every source numbers after its own words."""
+        first = self.sources[0]
+        return first.joiner.labels if isinstance(first, TextSource) and first.joiner else []
+
+
+def _joining(source: CountSource, phrases: Sequence[Phrase], form: Forms | None) -> CountSource:
+    if not phrases or isinstance(source, NgramSource):
+        return source
+    return replace(source, joiner=Joiner.of(source.corpus, phrases, form))
+
+
+def _tally(source: CountSource, each: Map) -> tuple[Integers, int]:
+    """The frequencies of its words and phrases, and its tokens once those are joined."""
+    if isinstance(source, TextSource) and source.joiner:
+        counted = source.tally(each)
+        return counted[:-1], int(counted.sum())
+    return source.frequencies(each), source.size
 
 
 def select(
@@ -87,11 +113,18 @@ def check_countable(corpora: Sequence[StoredCorpus], settings: CountSettings) ->
         raise SettingError("These corpora differ in their language; ingest them alike to mix them.")
     if len(corpora) > 1 and settings.subsample != NONE:
         raise SettingError("--subsample would upset a hybrid's equal shares; leave it out.")
+    # Other phrases would be joined, and stored under the same key as those of the original.
+    if settings.phrases != NONE and any("spelling" in (it.result.withheld or ()) for it in corpora):
+        raise SettingError(
+            "This text was published without its punctuation, at which --phrases must stop; "
+            "use the store that it was ingested into."
+        )
     if any(corpus.is_ngrams for corpus in corpora):
         for name, default, cure in (
             ("splits", 1, "use --split-by year, or --sample with several seeds"),
             ("delete", NONE, "use --stop-contexts"),
             ("subsample", NONE, "leave it out"),
+            ("phrases", NONE, "leave it out"),
         ):
             if getattr(settings, name) != default:
                 raise SettingError(f"{option(name)} needs running text, not n-grams; {cure}.")
@@ -117,7 +150,7 @@ def _sample_sizes(sources: Sequence[CountSource], settings: CountSettings, each:
         # Only hybrids need the counting kernels here, and a query should not wait for Numba.
         from corpusstore.matrix.count.chunks import pair_weight
 
-        whole = Scope.of(sources, [], replace(settings, min_count=1), each)
+        whole = Scope.of(sources, [], replace(settings, min_count=1, phrases=NONE), each)
         weights = np.array(
             [
                 sum(each(partial(pair_weight, source, whole.words.window), source.blocks))

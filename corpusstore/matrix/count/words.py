@@ -1,17 +1,18 @@
 """The words of a count: which are targets and contexts, and what number each token gets."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count.window import Ids, Window
-from corpusstore.settings import NONE, CountSettings, Size, option
+from corpusstore.settings import NONE, CountSettings, FoundPhrases, Size, option
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
-from corpusstore.text.forms import Forms, forms
+from corpusstore.text.forms import Forms
+from corpusstore.text.phrases import phrase_labels
 
 Integers = NDArray[np.int64]
 
@@ -22,8 +23,8 @@ class NoWordsError(SettingError):
 
 @dataclass(frozen=True)
 class Translation:
-    """For each word of a corpus, and lastly for `NO_WORD`: its number in the count, and the
-    chance that a token of it stays in the text. None changes nothing."""
+    """For each word of a corpus, each phrase, and lastly for `NO_WORD`: its number in the count,
+    and the chance that a token of it stays in the text. None changes nothing."""
 
     numbers: Ids | None = None
     survival: NDArray[np.float32] | None = None
@@ -71,25 +72,39 @@ def ranked_anew(
     counted: Sequence[Integers],
     tokens: int,
     settings: CountSettings,
-    form: Forms | None = None,
+    form: Forms | None,
+    phrases: list[str],
 ) -> CountedWords:
-    """The words of `corpora`, whose frequencies among the `tokens` that count are `counted`."""
+    """The words of `corpora` and the joined `phrases`, whose frequencies among the `tokens` that
+    count are `counted`."""
     normaliser = corpora[0].normaliser
-    form = form or forms(settings.record(), normaliser)
     listed = {
         name: {normaliser.word(word) for word in words}
         for name in ("delete", "include")
         if (words := settings.words(name)) is not None
     }
-    merged = MergedWords(corpora, form)
-    deleted = [numbers_among(_blocks(corpus), listed.get("delete", ())) for corpus in corpora]
+    if settings.phrases != NONE and not isinstance(settings.phrases, FoundPhrases):
+        pairs = zip(corpora, counted, strict=True)
+        if not any(own[corpus.vocabulary_size :].any() for corpus, own in pairs):
+            raise SettingError("No phrase of the --phrases list is in the corpus; check it.")
+    merged = MergedWords(corpora, form, phrases)
+    unwanted = listed.get("delete", set())
+    if phrases:
+        unwanted = unwanted | phrase_labels(settings.words("delete") or (), normaliser, form)
+    deleted = [numbers_among(chain(_blocks(each), [phrases]), unwanted) for each in corpora]
     frequencies = np.zeros(merged.size, np.int64)
     for numbers, own, gone in zip(merged.numbers, counted, deleted, strict=True):
         np.add.at(frequencies, numbers, own)
         np.subtract.at(frequencies, numbers[gone], own[gone])
         tokens -= int(own[gone].sum())
     wanted = list(listed.get("include", ()))
-    included = numbers_among(merged.blocks(), set(form(wanted) if form else wanted))
+    wanted = form(wanted) if form else wanted
+    if phrases:
+        # A list is cut at its spaces if most lines have one, so a phrase may come as its words.
+        known = set(wanted)
+        wanted += [label for label in phrases if known.issuperset(label.split(" "))]
+        wanted += phrase_labels(settings.words("include") or (), normaliser, form)
+    included = numbers_among(merged.blocks(), set(wanted))
     for name, found in (("delete", np.concatenate(deleted)), ("include", included)):
         if name in listed and not len(found):
             raise SettingError(f"No word of the {option(name)} list is in the corpus; check it.")
@@ -155,13 +170,16 @@ def _survival(
 
 
 class MergedWords:
-    """The distinct forms of the words of some corpora, and each corpus's numbers for its own."""
+    """The distinct forms of the words of some corpora, and each corpus's numbers for its own.
+
+    `phrases` follow each corpus's words, and are forms already.
+    """
 
     def __init__(
-        self, corpora: Sequence[StoredCorpus], form: Callable[[list[str]], list[str]] | None
+        self, corpora: Sequence[StoredCorpus], form: Forms | None, phrases: Sequence[str] = ()
     ) -> None:
         self._corpus, self._lexicon = corpora[0], None
-        if form is None and len({corpus.result.key for corpus in corpora}) == 1:
+        if form is None and not phrases and len({corpus.result.key for corpus in corpora}) == 1:
             self.size = self._corpus.vocabulary_size
             self.numbers = [np.arange(self.size, dtype=np.uint32)] * len(corpora)
             return
@@ -171,11 +189,14 @@ class MergedWords:
 
         self._lexicon = lexicon = Lexicon()
 
-        def number(words: list[str]) -> Ids:
-            text = padded("\n".join(form(words) if form else words).encode())
+        def number(words: Sequence[str]) -> Ids:
+            text = padded("\n".join(words).encode())
             return lexicon.number(text, find_strings(text, b"\n"))
 
-        self.numbers = [np.concatenate(list(map(number, _blocks(each)))) for each in corpora]
+        self.numbers = []
+        for corpus in corpora:
+            blocks = chain(map(form or list, _blocks(corpus)), [phrases])
+            self.numbers.append(np.concatenate([number(each) for each in blocks if each]))
         self.size = lexicon.size
 
     def blocks(self) -> Iterator[list[str]]:

@@ -53,6 +53,8 @@ class CountsResult(MatrixResult):
     cells: int = fact(ALWAYS)
     target_coverage: float | None = fact(ALWAYS, optional=True)
     context_coverage: float | None = fact(ALWAYS, optional=True)
+    # How many of the targets are phrases that --phrases joined.
+    phrase_targets: int | None = fact(ALWAYS, optional=True)
     # What `compare` made it for. No name leads to a control.
     control: str | None = fact(optional=True)
     # The stemmer or lemmatiser, with its version.

@@ -9,6 +9,7 @@ from corpusstore.storage.results import (
     ALWAYS,
     LISTS,
     METADATA,
+    TEXT,
     Result,
     fact,
     result_class,
@@ -37,7 +38,7 @@ class MatrixResult(Result):
         **dict.fromkeys(("splits", "shuffle", "seed", "split_by", "sample", "subsample"), ALWAYS),
         **dict.fromkeys(("stem", "lemmatise"), ALWAYS),
         "where": METADATA,
-        **dict.fromkeys(("delete", "include"), LISTS),
+        **dict.fromkeys(("delete", "include", "phrases"), LISTS),
     }
 
     split: Array = variable("split", "the part of the corpus", ALWAYS)
@@ -55,6 +56,11 @@ class MatrixResult(Result):
     form_target: Array | None = variable(
         "form", "the number of the target that it became", ALWAYS, optional=True
     )
+    # Some may be too rare to be labels, so they are published only with the text.
+    found_phrase: Array | None = variable(
+        "found_phrase", "a phrase that --phrases auto joined", TEXT, optional=True
+    )
+    phrases_word: Array | None = _word_list("phrases")
     delete_word: Array | None = _word_list("delete")
     include_word: Array | None = _word_list("include")
     stop_contexts_word: Array | None = _word_list("stop_contexts")
