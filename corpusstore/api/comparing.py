@@ -35,7 +35,18 @@ OVERLAP = 25
 WORDS_PER_COMPONENT = 4
 # Sides that differ in these differ by method, which shuffling their documents cannot imitate.
 _ALIKE = (
-    *("window", "side", "distance", "stem", "lemmatise", "phrases", "delete", "subsample", "power", "drop"),
+    *(
+        "window",
+        "side",
+        "distance",
+        "stem",
+        "lemmatise",
+        "phrases",
+        "delete",
+        "subsample",
+        "power",
+        "drop",
+    ),
     *(each.name for each in fields(WeightSettings)),
 )
 _log = logging.getLogger("corpusstore")

@@ -53,7 +53,7 @@ def concordance(
     found, sources = {}, []
     for name in flatten([corpus or None]):
         # Only counts know a window, or a hybrid's share of each text.
-        if not near and (subject := _with_text(opened, name)) and subject.text:
+        if not near and (subject := with_text(opened, name)) and subject.text:
             wanted = text_settings(with_splits(subject, options, splits), subject.language)
             found[name] = Concordance([StoredCorpus(subject.text)], wanted, word, None, *asked)
             sources.append(descriptions.source(subject.name, subject.text, wanted.record()))
@@ -84,7 +84,7 @@ def _counts(
     return both, f"{near.removesuffix(f':{side}')}:{side}"
 
 
-def _with_text(store: Store, corpus: str | None) -> Subject | None:
+def with_text(store: Store, corpus: str | None) -> Subject | None:
     """The corpus that was named, or else the only one with a text, or the only built one."""
     every = subjects(store.location, corpus)
     texts = [each for each in every if each.text and not each.chosen]

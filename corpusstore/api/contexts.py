@@ -15,6 +15,7 @@ def side_by_side(
     *words: Words,
     n: int = 10,
     split: Splits = None,
+    min_pairs: int | None = None,
 ) -> Answer:
     """The words' `n` best contexts in any corpus and split, with a column for each of those.
 
@@ -28,4 +29,5 @@ def side_by_side(
     if len(named) < len(every):
         raise SettingError("Columns are labelled by corpus; give one matrix of each.")
     sides = {name: (each.labels, each.parts(split)) for name, each in named.items()}
-    return Answer(associations.side_by_side(sides, flatten(words), n), sources_of(every))
+    found = associations.side_by_side(sides, flatten(words), n, min_pairs)
+    return Answer(found, sources_of(every))

@@ -16,6 +16,7 @@ from corpusstore.settings.kinds import FILE
 _GROUPS = {
     "ingest": "text.settings:IngestSettings",
     "count": "settings:CountSettings",
+    "phrases": "settings:PhraseSettings",
     "weight": "matrix.weights:WeightSettings",
     "svd": "settings:SvdSettings",
     "view": "settings:ViewSettings",

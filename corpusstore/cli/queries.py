@@ -20,7 +20,6 @@ from corpusstore.cli.options import (
     option,
     splits_option,
 )
-from corpusstore.cli.output import Record
 from corpusstore.errors import SettingError
 
 Labels = tuple[str, ...] | None
@@ -196,6 +195,12 @@ def similarity(
 @command("weight", selecting=("count",))
 @click.argument("words", metavar="WORD...", nargs=-1, required=True)
 @_how_many
+@click.option(
+    "--min-pairs",
+    type=int,
+    metavar="N",
+    help="Leave out contexts that stood beside the word less often. Default: 5.",
+)
 @click.option("--every-measure", is_flag=True, help="Add a column for each association measure.")
 @click.option("--side-by-side", is_flag=True, help="Give each corpus and split a column.")
 @corpora_option
@@ -204,28 +209,24 @@ def contexts(
     call: Call,
     words: tuple[str, ...],
     n: int,
+    min_pairs: int | None,
     every_measure: bool,
     side_by_side: bool,
     corpora: tuple[str, ...],
     split: Labels,
 ) -> None:
-    """Show the contexts most strongly associated with a word."""
+    """Show the contexts most strongly associated with a word.
+
+    A phrase or a pattern, such as "civil war" or "walk*", is counted in the text as one word.
+    """
+    options: dict[str, Any] = {"n": n, "split": split, "min_pairs": min_pairs}
     wanted = call.only(*WEIGHT_GROUPS)
     if side_by_side or len(corpora) > 1:
         _refuse("corpora or splits side by side", every_measure=every_measure)
         matrices = call.store.find_matrices(corpora, split=split, **wanted)
-        return call.show(cs.side_by_side.stream(matrices, words, n=n, split=split))
-    weights, seen_once = call.store.find_weights(*corpora, split=split, **wanted), []
-
-    def noted(record: Record) -> Record:
-        seen_once.append(record["count"] == 1)
-        return record
-
-    answer = weights.contexts.stream(words, n=n, split=split, every_measure=every_measure)
-    call.show(cs.Answer(map(noted, answer), answer.source))
-    is_default = "measure" not in wanted and weights.settings["measure"] == "ppmi"
-    if 2 * sum(seen_once) > len(seen_once) and is_default:
-        call.say("Most of these were seen only once; --measure log-likelihood finds surer ones.")
+        return call.show(cs.side_by_side.stream(matrices, words, **options))
+    weights = call.store.find_weights(*corpora, split=split, **wanted)
+    call.show(weights.contexts.stream(words, every_measure=every_measure, **options))
 
 
 @command(selecting=("count",))

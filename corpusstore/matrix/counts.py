@@ -1,7 +1,7 @@
 """Reading stored counts."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -205,10 +205,17 @@ class SplitMatrix:
         columns, values = self.result.indices[cells], self.result.data[cells]
         return SparseRows(start, indptr - indptr[0], columns, values)
 
-    def weigh(self, counts: SparseRows) -> SparseRows:
+    def margins_of(self, counts: SparseRows, margin: float, frequency: int) -> Margins:
+        """Those for a single row that is not stored, whose sum over all words is `margin`."""
+        if self.weighting.margins == "matrix":
+            margin = self._pruned(counts).values.sum()
+        frequencies = np.array([frequency]), self.context_frequencies
+        return replace(self.margins, targets=np.array([float(margin)]), frequencies=frequencies)
+
+    def weigh(self, counts: SparseRows, margins: Margins | None = None) -> SparseRows:
         if self.weighting.measure == "count":
             return self._pruned(counts)
-        return weigh(self._pruned(counts), self.margins, self.weighting)
+        return weigh(self._pruned(counts), margins or self.margins, self.weighting)
 
     def weighted(self, block: RowBlock) -> SparseRows:
         return self.weigh(self.counts(block))

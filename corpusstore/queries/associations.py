@@ -1,27 +1,101 @@
-"""The contexts beside which a word occurs."""
+"""The contexts beside which a word or a phrase occurs."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from corpusstore.errors import UnknownWordError
+from corpusstore.matrix.count.window import weights_of
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.matrix.weights import MEASURES, Cells
+from corpusstore.matrix.weights import MEASURES, Cells, Margins
 from corpusstore.queries.records import (
     Record,
     Records,
     check_count,
+    first_few,
     optional_frequencies,
     ranked_records,
 )
-from corpusstore.queries.words import look_up, require_known, why_unknown
+from corpusstore.queries.words import look_up, why_unknown
+from corpusstore.settings import CountSettings
+from corpusstore.storage.manifests import find
+from corpusstore.text.phrases import phrase_of
 from corpusstore.vectors.space import Numbers, each_once
+
+if TYPE_CHECKING:
+    from corpusstore.search.pattern_rows import PatternCounts
 
 # For each corpus's name, its labels and the splits that are to answer.
 Sides = Mapping[str, tuple[Labels, Sequence[SplitMatrix]]]
+MIN_PAIRS = 5
+_log = logging.getLogger("corpusstore")
+
+
+@dataclass(frozen=True)
+class _Row:
+    """A word's counts and weights in one split, and the margins that gave those."""
+
+    word: str
+    frequency: int
+    counts: SparseRows
+    weights: SparseRows
+    margins: Margins
+
+    def counts_at(self, columns: Numbers) -> Numbers:
+        return self.counts.values[np.searchsorted(self.counts.columns, columns)]
+
+    def best(self, n: int, least: float) -> Numbers:
+        """The places of the `n` highest weights whose counts reach `least`."""
+        order = np.argsort(-self.weights.values, kind="stable")
+        return order[self.counts_at(self.weights.columns[order]) >= least][:n]
+
+
+class _Targets:
+    """The words of a question. A phrase or a pattern that has no row is counted in the text."""
+
+    def __init__(self, labels: Labels, words: Sequence[str]) -> None:
+        self._labels, self._words, self._numbers = labels, words, look_up(labels, words)
+        self._counted: dict[int, PatternCounts] = {}
+        unknown = np.flatnonzero(self._numbers < 0).tolist()
+        sought = [i for i in unknown if _is_pattern(labels, words[i])]
+        if sought and _has_running_text(labels):
+            from corpusstore.search.pattern_rows import PatternCounter
+
+            counter = PatternCounter(labels)
+            self._counted = {i: counter.count(words[i]) for i in sought}
+        self.is_known = self._numbers >= 0
+        for i, counts in self._counted.items():
+            self.is_known[i] = counts.frequencies.any()
+
+    def error(self, place: int) -> UnknownWordError:
+        word = self._words[place]
+        if place in self._counted:
+            return UnknownWordError(
+                f"{word!r} does not occur in the text of these counts; check its spelling."
+            )
+        return UnknownWordError(why_unknown(self._labels, word))
+
+    def rows(self, split: SplitMatrix) -> Iterator[tuple[int, _Row]]:
+        """The row of each known word, after its place in the question. No block is read twice."""
+        distinct = each_once(self._numbers[self._numbers >= 0])
+        for own, stored in split.counts_of(distinct):
+            for target in distinct[own].tolist():
+                counts = stored.between(target, target + 1)
+                word, frequency = self._labels.targets[target], split.frequencies[target]
+                row = _Row(word, frequency, counts, split.weigh(counts), split.margins)
+                yield from ((i, row) for i in np.flatnonzero(self._numbers == target).tolist())
+        for i, counted in self._counted.items():
+            if self.is_known[i]:
+                counts, margin, frequency = counted.row(split.number)
+                margins = split.margins_of(counts, margin, frequency)
+                weights = split.weigh(counts, margins)
+                yield i, _Row(self._words[i], frequency, counts, weights, margins)
 
 
 def contexts(
@@ -30,57 +104,66 @@ def contexts(
     words: Sequence[str],
     n: int,
     every_measure: bool = False,
+    min_pairs: int | None = None,
 ) -> Iterator[Record]:
     check_count(n)
-    targets = require_known(labels, words)
+    least, targets = _least_count(labels, min_pairs), _Targets(labels, words)
+    if not targets.is_known.all():
+        raise targets.error(int(targets.is_known.argmin()))
+    shortened: dict[str, None] = {}
     for split in splits:
         answers = {}
-        for target, counts, weights in _rows(split, targets):
-            best = np.argsort(-weights.values, kind="stable")[:n]
-            columns = weights.columns[best]
-            seen = counts.values[np.searchsorted(counts.columns, columns)]
+        for i, row in targets.rows(split):
+            best = row.best(n, least)
+            if len(best) < min(n, len(row.weights.columns)):
+                shortened[f"{row.word!r:.40}"] = None
+            columns = row.weights.columns[best]
+            seen = row.counts_at(columns)
             found = {
                 "context": labels.contexts[columns],
-                "value": weights.values[best].tolist(),
+                "value": row.weights.values[best].tolist(),
                 "count": seen.tolist(),
                 "frequency": optional_frequencies(split.context_frequencies[columns]),
             }
             if every_measure:
-                row = SparseRows(target, np.array([0, len(columns)]), columns, seen)
-                cells = Cells(row, split.margins, split.weighting.shift)
+                shown = SparseRows(row.counts.start, np.array([0, len(columns)]), columns, seen)
+                cells = Cells(shown, row.margins, split.weighting.shift)
                 found |= {name: each.of(cells).tolist() for name, each in MEASURES.items()} | found
-            (frequency,) = optional_frequencies(split.frequencies[[target]])
-            about = {"split": split.label, "word": labels.targets[target]}
-            answers[target] = ranked_records(
-                about | {"word_frequency": frequency}, list(found), *found.values()
-            )
-        yield from (record for target in targets.tolist() for record in answers[target])
+            (frequency,) = optional_frequencies([row.frequency])
+            about = {"split": split.label, "word": row.word, "word_frequency": frequency}
+            answers[i] = ranked_records(about, list(found), *found.values())
+        yield from (record for i in range(len(words)) for record in answers[i])
+    if shortened and min_pairs is None:
+        _log.warning(
+            f"Few contexts have {MIN_PAIRS} pairs with {first_few(list(shortened), 5)}; "
+            "--min-pairs 1 shows the rarer ones too."
+        )
 
 
-def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:
+def side_by_side(
+    sides: Sides, words: Sequence[str], n: int, min_pairs: int | None = None
+) -> Records:
     """Each context that is among a word's `n` best on some side, with its value on every side.
 
     A value is NaN where that side never saw the pair.
     """
     check_count(n)
-    targets = {name: look_up(labels, words) for name, (labels, _) in sides.items()}
-    if (unknown := np.all([each < 0 for each in targets.values()], axis=0)).any():
-        labels, _ = next(iter(sides.values()))
-        raise UnknownWordError(why_unknown(labels, words[int(unknown.argmax())]))
+    targets = {name: _Targets(labels, words) for name, (labels, _) in sides.items()}
+    if not (is_known := np.any([each.is_known for each in targets.values()], axis=0)).all():
+        raise next(iter(targets.values())).error(int(is_known.argmin()))
 
-    def rows(name: str) -> Iterator[tuple[str, int, SparseRows, SparseRows]]:
+    def rows(name: str) -> Iterator[tuple[str, int, _Row]]:
         for split in sides[name][1]:
-            for target, counts, weights in _rows(split, targets[name]):
-                for i in np.flatnonzero(targets[name] == target).tolist():
-                    yield f"{name}:{split.label}", i, counts, weights
+            yield from ((f"{name}:{split.label}", *each) for each in targets[name].rows(split))
 
-    # SparseRows are read twice, since those of hundreds of splits might not fit in memory.
+    # Rows are read twice, since those of hundreds of splits might not fit in memory.
     highest: list[dict[str, float]] = [{} for _ in words]
     for name, (labels, _) in sides.items():
-        for _, i, _, weights in rows(name):
-            best = np.argsort(-weights.values, kind="stable")[:n]
-            chosen = labels.contexts[weights.columns[best]]
-            for context, value in zip(chosen, weights.values[best].tolist(), strict=True):
+        least = _least_count(labels, min_pairs)
+        for _, i, row in rows(name):
+            best = row.best(n, least)
+            chosen = labels.contexts[row.weights.columns[best]]
+            for context, value in zip(chosen, row.weights.values[best].tolist(), strict=True):
                 highest[i][context] = max(value, highest[i].get(context, -math.inf))
     empty = {f"{name}:{each.label}": math.nan for name in sides for each in sides[name][1]}
     tables: list[Records] = [
@@ -93,18 +176,31 @@ def side_by_side(sides: Sides, words: Sequence[str], n: int) -> Records:
     for name, (labels, _) in sides.items():
         numbers = {context: i for i, context in enumerate(labels.contexts.tolist())}
         wanted = [np.array([numbers.get(row["context"], -1) for row in each]) for each in tables]
-        for side, i, counts, weights in rows(name):
+        for side, i, row in rows(name):
             values = np.full(len(numbers) + 1, np.nan)
-            values[counts.columns], values[weights.columns] = 0, weights.values
+            values[row.counts.columns], values[row.weights.columns] = 0, row.weights.values
             for record, value in zip(tables[i], values[wanted[i]].tolist(), strict=True):
                 record[side] = value
     return [record for table in tables for record in table]
 
 
-def _rows(split: SplitMatrix, targets: Numbers) -> Iterator[tuple[int, SparseRows, SparseRows]]:
-    """Each known target once, with its counts and weights. No block is read twice."""
-    distinct = each_once(targets[targets >= 0])
-    for own, stored in split.counts_of(distinct):
-        for target in distinct[own].tolist():
-            counts = stored.between(target, target + 1)
-            yield target, counts, split.weigh(counts)
+def _least_count(labels: Labels, min_pairs: int | None) -> float:
+    """Where pairs are weighted by their distance, one counts as the window's mean weight.
+
+    What an imported matrix holds is not known, so by default all of it is shown.
+    """
+    settings = labels.result.settings
+    if min_pairs is None:
+        min_pairs = 1 if "imported" in settings else MIN_PAIRS
+    check_count(min_pairs, "--min-pairs")
+    window = {name: settings.get(name) for name in ("window", "distance")}
+    return min_pairs * weights_of(CountSettings.among(window)).mean() if min_pairs > 1 else 0
+
+
+def _is_pattern(labels: Labels, word: str) -> bool:
+    return bool(set(word) & set("*?|")) or len(phrase_of(word, labels.normaliser, None).words) > 1
+
+
+def _has_running_text(labels: Labels) -> bool:
+    corpora = (find(labels.result.location, "corpus", key) for key in labels.result.corpora)
+    return all(corpus and corpus.ngrams is None for corpus in corpora)

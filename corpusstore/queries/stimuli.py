@@ -150,7 +150,16 @@ def _read_file(
         may_be_header=may_be_header,
         warn_of_comments=True,
     )
+    if width == 1 and not (header or wanted) and _is_list_of_phrases(data):
+        return [], [[" ".join(row.cells)] for row in data]
     return header.cells if header else [], [row.cells for row in data]
+
+
+def _is_list_of_phrases(rows: Sequence[Row]) -> bool:
+    """Spaces separate the columns of some tables, but not if they only ever part words."""
+    if not rows or rows[0].separator != " ":
+        return False
+    return not _mostly(any(map(looks_numeric, row.cells)) for row in rows)
 
 
 def _named_columns(

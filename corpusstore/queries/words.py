@@ -16,6 +16,7 @@ from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
 from corpusstore.svd.factors import split_factors
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.phrases import phrase_labels
 from corpusstore.vectors.space import Numbers, Space
 
 _log = logging.getLogger("corpusstore")
@@ -97,6 +98,14 @@ def _advice_to_recompute(result: Result, options: Sequence[str]) -> str:
     return f"run {COMMANDS[result.kind]} again with {' '.join(options)}, and add that here too"
 
 
+def _joined_phrases(labels: Labels) -> set[str]:
+    result = labels.result
+    if result.found_phrase is not None:
+        return set(result.found_phrase[:])
+    listed = result.word_list("phrases")
+    return phrase_labels(() if listed is None else listed[:], labels.normaliser, labels.form)
+
+
 def why_unknown(labels: Labels, asked: str) -> str:
     result, word = labels.result, labels.as_target(asked)
     settings = result.settings
@@ -105,9 +114,18 @@ def why_unknown(labels: Labels, asked: str) -> str:
     frequency = StoredCorpus(corpus).frequency(word) if corpus else 0
     close = difflib.get_close_matches(word, labels.targets.tolist(), 3, 0.7)
     guess = f"did you mean {' or '.join(map(repr, close))}?"
+    if not frequency and corpus and word in _joined_phrases(labels):
+        cure = _advice_to_recompute(result, ["--include FILE"])
+        return f"{word!r} was too rare to keep, if it occurs at all; list it in a file, {cure}."
     if not frequency and len(parts) > 1 and labels.find(parts).min() >= 0:
         quoted = " and ".join(map(repr, parts))
-        return f"{asked!r} is not in the vocabulary, though {quoted} are; ask about one word."
+        if not corpus or corpus.ngrams:
+            return f"{asked!r} is not in the vocabulary, though {quoted} are; ask about one word."
+        cure = _advice_to_recompute(result, ["--phrases FILE"])
+        return (
+            f"{asked!r} is not in the vocabulary, though {quoted} are; to make it one word, "
+            f"list it in a file, {cure}."
+        )
     if not frequency:
         # Without the text, a rare word cannot be told from one that never occurs.
         doubt = "" if corpus or "imported" in settings else ", or was too rare to keep"
@@ -120,7 +138,7 @@ def why_unknown(labels: Labels, asked: str) -> str:
     if cures:
         rare = f"{word!r} was too rare to keep (frequency {frequency:,})"
         return f"{rare}; {_advice_to_recompute(result, cures)}{ending}"
-    narrowing = "delete", "where", "sample", "subsample"
+    narrowing = "delete", "where", "sample", "subsample", "phrases"
     used = [f"{option(name)} none" for name in narrowing if settings.get(name, NONE) != NONE]
     cure = _advice_to_recompute(result, used or ["--include FILE"])
     return f"{word!r} is in the corpus but was left out of these counts; {cure}{ending}"

@@ -25,6 +25,7 @@ from corpusstore.settings.factorising import (
 )
 from corpusstore.settings.kinds import FLAG, NONE, Size
 from corpusstore.settings.lists import FoundPhrases, ListLabel, WordList
+from corpusstore.settings.phrases import PhraseSettings
 from corpusstore.settings.resources import Resources
 
 __all__ = [
@@ -37,6 +38,7 @@ __all__ = [
     "CountSettings",
     "FoundPhrases",
     "ListLabel",
+    "PhraseSettings",
     "Resources",
     "Settings",
     "Size",

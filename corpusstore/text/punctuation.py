@@ -1,5 +1,7 @@
 """Where punctuation stands between two tokens, as a corpus's spellings record it."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,21 +28,22 @@ def pauses(corpus: CorpusResult, start: int, stop: int) -> NDArray[np.bool_]:
     if corpus.spelling is not None:
         first = start // TOKENS_IN_PAGE
         pages = corpus.spelling[first : (stop - 1) // TOKENS_IN_PAGE + 1]
-        every = _pauses(np.frombuffer(b" " * _MARGIN + "".join(pages).encode(), np.uint8))
+        every = _pauses("".join([" " * _MARGIN, *pages]).encode())
         found = every[start - first * TOKENS_IN_PAGE :][: stop - start]
     found[0] = True
     return found
 
 
-def _pauses(text: NDArray[np.uint8]) -> NDArray[np.bool_]:
+def _pauses(spellings: bytes) -> NDArray[np.bool_]:
     """For each mark in the spellings, which start with `_MARGIN` spaces."""
 
-    def before[Values: NDArray[np.generic]](values: Values, distance: int) -> Values:
-        return values[_MARGIN - distance : len(values) - distance]  # type: ignore[return-value]
+    def before(values: NDArray[Any], distance: int) -> NDArray[Any]:
+        return values[_MARGIN - distance : len(values) - distance]
 
+    text = np.frombuffer(spellings, np.uint8)
     ends_token = (text <= ord(SPACED)) | (text == ord(CLOSE))
     is_joined = np.zeros(len(text) - _MARGIN, bool)
-    for join in _JOINS:
+    for join in (each for each in _JOINS if each[-1] in spellings):
         fits = before(ends_token, len(join) + 1)
         for i, byte in enumerate(join):
             fits = fits & (before(text, len(join) - i) == byte)

@@ -57,14 +57,21 @@ class Matrix(Labelled):
 
     @Question
     def contexts(
-        self, *words: Words, n: int = 10, split: Splits = None, every_measure: bool = False
+        self,
+        *words: Words,
+        n: int = 10,
+        split: Splits = None,
+        every_measure: bool = False,
+        min_pairs: int | None = None,
     ) -> Answer:
         """The `n` contexts with the highest values, for each word and split.
 
-        `every_measure` adds a column for each association measure.
+        Only contexts that it stood beside `min_pairs` times are shown, by default 5. A phrase or a
+        pattern without a row is counted in the text. `every_measure` adds a column for each
+        association measure.
         """
         found = associations.contexts(
-            self.labels, self.parts(split), flatten(words), n, every_measure
+            self.labels, self.parts(split), flatten(words), n, every_measure, min_pairs
         )
         return Answer(found, self.source)
 

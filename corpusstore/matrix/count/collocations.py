@@ -8,21 +8,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.compute.run import Run
-from corpusstore.matrix.count.frequent import common_words, text_sources
+from corpusstore.matrix.count.frequent import common_words, open_run, text_sources
 from corpusstore.matrix.count.ngram_counts import NgramCounter
-from corpusstore.matrix.count.sources import CountSource
+from corpusstore.matrix.count.sources import CountSource, select
 from corpusstore.matrix.count.window import Ids
-from corpusstore.settings import NONE, CountSettings
+from corpusstore.settings import NONE, CountSettings, PhraseSettings, Resources
 from corpusstore.settings.counting import MAX_SPLITS
+from corpusstore.text.corpus import StoredCorpus
 
 Values = NDArray[np.float64]
 
 MAX_WORDS = 4
-THRESHOLD = 0.5
 # By default a phrase occurs once in a million tokens, and so many times in any case.
 _TOKENS_PER_USE, _LEAST_USES = 1_000_000, 10
-# No phrase starts or ends with a word that takes over this share of the tokens, as "the" does.
-_FUNCTION_WORD_SHARE = 0.002
+# Words that take over this share of the tokens are mostly function words, which make "such as" and
+# "has been". A phrase starts or ends with one only at a higher NPMI, as "united states" may.
+_COMMON_WORD_SHARE, _THRESHOLD_BESIDE_COMMON_WORDS = 0.002, 0.7
 # A phrase is only a fragment if this share of its uses lies within one longer phrase.
 _FRAGMENT_SHARE = 0.8
 
@@ -34,21 +35,21 @@ class Collocation(NamedTuple):
     local_mi: float
 
 
-def default_least(tokens: int) -> int:
-    return max(tokens // _TOKENS_PER_USE, _LEAST_USES)
+def phrases_of(
+    corpus: StoredCorpus, wanted: PhraseSettings, resources: Resources
+) -> list[Collocation]:
+    reading = CountSettings.among(wanted.keywords())
+    with open_run(corpus, resources, "phrases") as run:
+        sources, _ = select([corpus], reading, map)
+        return find_phrases(sources, reading, wanted, run)
 
 
 def find_phrases(
-    sources: Sequence[CountSource],
-    settings: CountSettings,
-    run: Run,
-    least: int | None = None,
-    threshold: float = THRESHOLD,
+    sources: Sequence[CountSource], settings: CountSettings, wanted: PhraseSettings, run: Run
 ) -> list[Collocation]:
-    """The phrases of all splits together that occur `least` times and whose NPMI reaches
-    `threshold`, by falling local mutual information."""
+    """The phrases of all splits together, by falling local mutual information."""
     tokens = sum(source.size for source in sources)
-    least = least or default_least(tokens)
+    least = wanted.min_frequency or max(tokens // _TOKENS_PER_USE, _LEAST_USES)
     unjoined = replace(settings, phrases=NONE, delete=NONE, subsample=NONE)
     if (scope := common_words(sources, unjoined, least, run)) is None:
         return []
@@ -60,7 +61,7 @@ def find_phrases(
     counter.count(MAX_WORDS, run)
     is_word = np.array([_is_word(label) for label in labels])
     is_number = np.array([label.isdigit() for label in labels])
-    may_border = is_word & ~is_number & (shares <= _FUNCTION_WORD_SHARE)
+    is_common = shares > _COMMON_WORD_SHARE
 
     found: list[Collocation] = []
     # For each frequent n-gram, the frequency of the commonest phrase that holds it.
@@ -71,8 +72,10 @@ def find_phrases(
         observed = frequencies / tokens
         pmi = np.log(observed / _expected(counter, words, observed, shares, tokens))
         npmi = pmi / -np.log(observed)
-        is_phrase = (npmi >= threshold) & may_border[words[:, 0]] & may_border[words[:, -1]]
-        is_phrase &= (is_word | is_number)[words].all(axis=1)
+        is_phrase = npmi >= wanted.threshold
+        ends = words[:, [0, -1]]
+        is_phrase &= ~is_common[ends].any(axis=1) | (npmi >= _THRESHOLD_BESIDE_COMMON_WORDS)
+        is_phrase &= is_word[ends].all(axis=1) & (is_word | is_number)[words].all(axis=1)
         is_phrase &= within[order - 2] < _FRAGMENT_SHARE * frequencies
         for length in range(2, order):
             for start in range(order - length + 1):

@@ -22,7 +22,15 @@ from corpusstore.matrix.labels import form_variables
 from corpusstore.matrix.lists import list_variables
 from corpusstore.matrix.outdated import mended, usable_key
 from corpusstore.matrix.writing import Axes, ScratchSplit, counts_contents
-from corpusstore.settings import AUTO, NONE, CountSettings, FoundPhrases, Resources, identity
+from corpusstore.settings import (
+    AUTO,
+    NONE,
+    CountSettings,
+    FoundPhrases,
+    PhraseSettings,
+    Resources,
+    identity,
+)
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
@@ -129,7 +137,7 @@ def _choose_scope(
     each = partial(run.map, name="tally")
     sources, splits = choose(each)
     if settings.phrases == AUTO:
-        found = [collocation.phrase for collocation in find_phrases(sources, settings, run)]
+        found = [each.phrase for each in find_phrases(sources, settings, PhraseSettings(), run)]
         settings = replace(settings, phrases=FoundPhrases.of(AUTO, found))
         plan_choice_of_words(corpora, settings, run)
     return Scope.of(sources, splits, settings, each)

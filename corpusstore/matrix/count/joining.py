@@ -68,7 +68,10 @@ class Joiner:
             tokens = np.concatenate([each for *_, each in self.corpus.tokens(low, high)])
             starts, stops, phrases = self._longest(tokens, low)
             # Phrases that start before `low` are not seen, and may run into the first few places.
-            if low == 0 or not _inside(starts, stops, len(tokens))[overhang : start - low + 1].all():
+            if (
+                low == 0
+                or not _inside(starts, stops, len(tokens))[overhang : start - low + 1].all()
+            ):
                 break
             back *= LOOK_BACK
         taken = _greedy(starts, stops)

@@ -79,9 +79,18 @@ class NgramCounter:
     ends_at_pauses: bool = False
     # The frequent n-grams of each order from two on.
     levels: list[Level] = field(default_factory=list)
+    # For each source and block, a bit for each token that follows punctuation.
+    _pauses: dict[tuple[int, Block], ScratchArray] = field(default_factory=dict)
 
     def count(self, order: int, run: Run) -> None:
         """Find the levels up to that of `order`."""
+        if self.ends_at_pauses:
+            # The spellings take longer to read than the tokens, so all passes share one reading.
+            self._plan("Finding punctuation", run)
+            blocks = [(i, block) for i, it in enumerate(self.sources) for block in it.blocks]
+            run.begin("Finding punctuation", len(blocks))
+            found = run.map(partial(self._find_pauses, order, run), blocks, name="punctuation")
+            self._pauses = dict(zip(blocks, found, strict=True))
         while (current := len(self.levels) + 2) <= order:
             work = f"Counting {current}-grams"
             chunks = self._plan(work, run)
@@ -98,6 +107,8 @@ class NgramCounter:
             self.levels.append(Level(keys, frequencies.view(np.int64), self._splits_of(keys)))
             for array in merged:
                 array.free()
+        for array in self._pauses.values():
+            array.free()
 
     def words(self, order: int, places: Positions) -> Ids:
         """A row of words for each of these frequent n-grams."""
@@ -133,7 +144,7 @@ class NgramCounter:
             + _PER_WORD_TRANSLATED * translated
         )
 
-    def _plan(self, work: str, run: Run) -> list[tuple[TextSource, list[Block]]]:
+    def _plan(self, work: str, run: Run) -> list[tuple[int, list[Block]]]:
         """Share out the budget, and cut the sources into equal chunks that fit it."""
         block = max(source.blocks[0].stop for source in self.sources)
         tokens, fixed = sum(source.corpus.size for source in self.sources), self._held_bytes()
@@ -144,24 +155,33 @@ class NgramCounter:
         loaded = min(MERGED_AT_ONCE + KEYS_IN_PAGE * (tokens // (most * block) + 1), tokens)
         run.plan(work, max(to_count, _PER_KEY_MERGED * loaded), fixed)
         chunks = []
-        for source in self.sources:
+        for number, source in enumerate(self.sources):
             blocks = len(source.blocks)
             count = min(-(-blocks // (most * run.workers)) * run.workers, blocks)
             edges = (blocks * i // count for i in range(count + 1))
-            chunks += [(source, source.blocks[first:last]) for first, last in pairwise(edges)]
+            chunks += [(number, source.blocks[first:last]) for first, last in pairwise(edges)]
         return chunks
 
+    def _find_pauses(self, order: int, run: Run, place: tuple[int, Block]) -> ScratchArray:
+        source, (start, stop, *_) = self.sources[place[0]], place[1]
+        found = np.empty(0, bool)
+        if source.splitter.assign_splits(start, stop).sizes.any():
+            found = pauses(source.corpus.result, start, min(stop + order - 1, source.corpus.size))
+        run.advance()
+        return run.scratch.put(np.packbits(found))
+
     def _count_chunk(
-        self, beginnings: Sequence[KeyTable], run: Run, chunk: tuple[TextSource, list[Block]]
+        self, beginnings: Sequence[KeyTable], run: Run, chunk: tuple[int, list[Block]]
     ) -> _SortedKeys:
-        source, blocks = chunk
+        number, blocks = chunk
+        source = self.sources[number]
         keys, filled = np.empty(blocks[-1].stop - blocks[0].start, np.uint64), 0
         for block in blocks:
             ranges = source.splitter.assign_splits(block.start, block.stop)
             splits = np.append(self.counted_as, LEFT_OUT)[ranges.splits]
             ranges = SplitRanges(ranges.edges - block.start, splits)
             if ranges.sizes.any():
-                words, followers = self._read(source, block, len(beginnings) + 2)
+                words, followers = self._read(number, block, len(beginnings) + 2)
                 filled += write_keys(followers, words, ranges, self.base, beginnings, keys[filled:])
             run.advance()
         keys[:filled].sort()
@@ -170,11 +190,13 @@ class NgramCounter:
         stored = run.scratch.put(keys[:size]), run.scratch.put(counts[:size])
         return _SortedKeys(*stored, keys[:size:KEYS_IN_PAGE].copy())
 
-    def _read(self, source: TextSource, block: Block, order: int) -> tuple[Ids, Ids]:
+    def _read(self, source: int, block: Block, order: int) -> tuple[Ids, Ids]:
         """The words that a block's n-grams hold, and a copy without those that start anew."""
-        words, barriers = read_with_overhang(source, block, order)
+        words, barriers = read_with_overhang(self.sources[source], block, order)
         if self.ends_at_pauses:
-            barriers |= pauses(source.corpus.result, block.start, block.start + len(words))
+            barriers |= np.unpackbits(self._pauses[source, block].read(), count=len(words)).view(
+                bool
+            )
         followers = np.full(len(words) + order, NO_WORD, np.uint32)
         np.copyto(followers[: len(words)], words, where=~barriers)
         return words, followers

@@ -20,6 +20,13 @@ def reach_of(settings: CountSettings) -> tuple[int, int]:
     return (0 if side == "right" else size), (0 if side == "left" else size)
 
 
+def weights_of(settings: CountSettings) -> Values:
+    """The weight of a pair at each distance from 1 on."""
+    distance = np.arange(1, settings.window + 1)
+    by_name = {"flat": distance**0, "linear": distance[::-1], "harmonic": 1 / distance}
+    return by_name[settings.distance]
+
+
 @dataclass(frozen=True)
 class Window:
     """Of `vocabulary` words, those numbered in `rows` are targets, and the first `contexts` of
@@ -72,6 +79,4 @@ class Window:
     @property
     def weights(self) -> Values:
         """The weight of a pair, by distance."""
-        distance = np.arange(1, self.settings.window + 1)
-        by_name = {"flat": distance**0, "linear": distance[::-1], "harmonic": 1 / distance}
-        return np.append(0, by_name[self.settings.distance])
+        return np.append(0, weights_of(self.settings))

@@ -1,0 +1,39 @@
+"""The phrases of a stored corpus."""
+
+from typing import Any
+
+from corpusstore.api.concordances import with_text
+from corpusstore.api.destinations import StoreLike
+from corpusstore.api.store import open_store
+from corpusstore.errors import SelectionError
+from corpusstore.queries.answers import Answer, Question
+from corpusstore.queries.records import check_count
+from corpusstore.selection import descriptions
+from corpusstore.settings import PhraseSettings, Resources, takes
+from corpusstore.text.corpus import StoredCorpus
+
+
+@Question
+@takes(PhraseSettings, Resources)
+def phrases(
+    store: StoreLike | None, *, n: int | None = None, corpus: str | None = None, **settings: Any
+) -> Answer:
+    """Sequences of two to four words that belong together: the `n` best, or all.
+
+    With the default `min_frequency` and `threshold`, they are those that `phrases="auto"` joins.
+
+    >>> phrases("work.zarr", n=30, where="party=Republican")
+    """
+    from corpusstore.matrix.count.collocations import phrases_of
+
+    check_count(1 if n is None else n)
+    opened, wanted = open_store(store), PhraseSettings.among(settings)
+    subject = with_text(opened, corpus)
+    if not (subject and subject.text):
+        raise SelectionError(
+            f"Phrases are found in a text, and {corpus or opened.location.address} has none; "
+            f"add one with: corpusstore ingest FILE...{opened.location.option}"
+        )
+    found = phrases_of(StoredCorpus(subject.text), wanted, Resources.among(settings))
+    source = descriptions.source(subject.name, subject.text, wanted.record())
+    return Answer((each._asdict() for each in found[:n]), source)

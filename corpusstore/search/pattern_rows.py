@@ -1,0 +1,105 @@
+"""The row that a pattern would have in stored counts, had they counted it as one word."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.matrix.count.running_text import TextSource
+from corpusstore.matrix.count.sources import Scope, select
+from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.window import Values
+from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.origins import as_counted
+from corpusstore.matrix.rows import SparseRows
+from corpusstore.search.hits import find_pattern
+from corpusstore.search.patterns import parse_patterns
+from corpusstore.text.corpus import NO_WORD
+
+
+class PatternRow(NamedTuple):
+    """One split's counts, their sum over all words, and the pattern's frequency there."""
+
+    counts: SparseRows
+    margin: float
+    frequency: int
+
+
+class PatternCounts(NamedTuple):
+    """The rising `cells` are `split * width + column`. Those from `columns` on are rarer words."""
+
+    cells: Positions
+    values: Values
+    frequencies: Positions
+    columns: int
+    width: int
+
+    def row(self, split: int) -> PatternRow:
+        first = split * self.width
+        start, middle, stop = np.searchsorted(
+            self.cells, [first, first + self.columns, first + self.width]
+        )
+        own = self.cells[start:middle] - first, self.values[start:middle]
+        counts = SparseRows(0, np.array([0, middle - start]), *own)
+        return PatternRow(counts, self.values[start:stop].sum(), int(self.frequencies[split]))
+
+
+class PatternCounter:
+    """Reads the text as the counts with these `labels` read it."""
+
+    def __init__(self, labels: Labels) -> None:
+        corpora, settings = as_counted(labels.result)
+        self._form = labels.form
+        self._scope = Scope.of(*select(corpora, settings, map), settings, map, labels.form)
+
+    def count(self, text: str) -> PatternCounts:
+        """A hit's window lies before its first token and after its last."""
+        window = self._scope.words.window
+        cells, values = np.empty(0, np.int64), np.empty(0, window.dtype)
+        frequencies = np.zeros(len(self._scope.splits), np.int64)
+        for source in self._scope.sources:
+            assert isinstance(source, TextSource)
+            for starts, stops, splits in self._hits(source, text):
+                np.add.at(frequencies, splits, 1)
+                pairs = [(cells, values), *self._pairs(source, starts, stops, splits)]
+                every, weights = map(np.concatenate, zip(*pairs, strict=True))
+                cells, places = np.unique(every, return_inverse=True)
+                values = np.bincount(places, weights).astype(window.dtype)
+        return PatternCounts(cells, values, frequencies, window.columns, window.width)
+
+    def _hits(self, source: TextSource, text: str) -> Iterator[tuple[Positions, ...]]:
+        """Where those start and stop that are in any split, and their splits, by block."""
+        (pattern,) = parse_patterns(source.corpus, [text], self._form)
+        assert pattern
+        edges = [block.start for block in source.blocks]
+        for positions, lengths in find_pattern(source.corpus, pattern):
+            ranges = source.splitter.assign_splits(int(positions[0]), int(positions[-1]) + 1)
+            splits = Steps(ranges.edges[:-1], ranges.splits).at(positions)
+            hits = np.array([positions, positions + lengths, splits])[:, splits != LEFT_OUT]
+            by_block = np.split(hits, np.searchsorted(hits[0], edges), axis=1)
+            yield from (tuple(each) for each in by_block if each.size)
+
+    def _pairs(
+        self, source: TextSource, starts: Positions, stops: Positions, splits: Positions
+    ) -> Iterator[tuple[Positions, NDArray[np.generic]]]:
+        """For each side and distance, the distinct cells and what they gain."""
+        window = self._scope.words.window
+        low, high = source.reach(int(starts[0]), int(stops.max()), window.settings.window)
+        read = list(source.read(low, high))
+        words = np.concatenate([each for _, _, each, _ in read])
+        kept = [each for *_, each in read if each is not None]
+        bounds = np.array([starts, stops, *source.corpus.segment_bounds(starts)]).clip(low, high)
+        first, after, opening, ending = (
+            np.searchsorted(np.concatenate(kept), bounds) if kept else bounds - low
+        )
+        for is_right, reach in enumerate(window.reach):
+            for distance in range(1, reach + 1):
+                places = after + distance - 1 if is_right else first - distance
+                own = np.flatnonzero((opening <= places) & (places < ending))
+                own = own[words[places[own]] != NO_WORD]
+                contexts = np.minimum(words[places[own]], window.contexts).astype(np.int64)
+                columns = contexts * window.stride + (window.stride - 1) * is_right
+                cells, times = np.unique(splits[own] * window.width + columns, return_counts=True)
+                yield cells, times * window.weights[distance]
