@@ -94,9 +94,10 @@ class Labels:
         found = list(map(self.normaliser.word, typed))
         found = self.form(found) if self.form else found
         for i, word in enumerate(typed) if "phrases" in self.result.settings else ():
-            if found[i] not in self._numbers:
+            if (is_unknown := found[i] not in self._numbers) or not word.isalnum():
                 phrase = phrase_of(word, self.normaliser, self.form)
-                found[i] = phrase.label if len(phrase.words) > 1 else found[i]
+                if len(phrase.words) > 1 and (is_unknown or phrase.label in self._numbers):
+                    found[i] = phrase.label
         return found
 
     def _as_imported(self, word: str) -> str:

@@ -20,7 +20,7 @@ from corpusstore.search.hits import check_running_text
 from corpusstore.search.patterns import Pattern, parse_patterns
 from corpusstore.search.selected import Hits, SelectedText
 from corpusstore.selection.splits import places_of_splits
-from corpusstore.settings import CountSettings, Resources
+from corpusstore.settings import NONE, CountSettings, Resources
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms, forms
 
@@ -111,10 +111,11 @@ class Concordance:
         self._chosen = places_of_splits(self.splits, splits)
         self._form = form or forms(settings.record(), corpora[0].normaliser)
         self._texts = list(map(_Text, selected, _patterns(corpora, word, self._form, match_case)))
+        if near is not None or settings.phrases != NONE:
+            self._word = self._number(word)
         if near is not None:
             other, _, side = near.rpartition(":")
             near, self._side = (other, side) if other and side in SIDES else (near, None)
-            self._word = self._number(word)
             self._find_near(near)
         # How many hits there are, once `listed` has ended.
         self.total = 0
@@ -167,12 +168,15 @@ class Concordance:
     def _hits(self, text: _Text, at: Sequence[int]) -> Iterator[Hits]:
         for found in text.selected.hits(text.pattern, self._chosen):
             hits = found[np.isin(found.positions, at)] if at else found
+            source = text.selected.source
+            if source.joiner and self._word is not None:
+                hits = hits[self._finder.is_read_as(source, hits.positions, self._word)]
             if not self.has_pairs:
                 yield hits
                 continue
             bounds = hits.positions, hits.positions + hits.lengths
             sought = self._word, text.near, self._side
-            for rows, others, weights in self._finder.pairs(text.selected.source, *bounds, *sought):
+            for rows, others, weights in self._finder.pairs(source, *bounds, *sought):
                 own = hits[rows]
                 yield Pairs(own.positions, own.lengths, own.splits, others, weights)
 

@@ -46,12 +46,13 @@ def listed_phrases(
         return [Phrase(tuple(label.split(" "))) for label in entries]
     found: dict[tuple[str, ...], bool] = {}
     for entry in entries:
-        words, may_pause = phrase_of(entry, normaliser, form)
+        words, may_pause = phrase_of(entry, normaliser, None)
         if len(words) > MAX_WORDS:
             raise SettingError(
                 f"{entry[:60]!r} has over {MAX_WORDS} words, which is too long for a phrase; "
                 "put each phrase on a line of its own."
             )
-        if len(words) > 1:
-            found[words] = may_pause or found.get(words, False)
+        # A list that `phrases --stem` made holds stems, and the stem of a stem may be shorter.
+        for each in (tuple((form or list)(list(words))), words) if len(words) > 1 else ():
+            found[each] = may_pause or found.get(each, False)
     return [Phrase(*each) for each in found.items()]

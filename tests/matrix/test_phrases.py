@@ -80,7 +80,7 @@ def travel_text(seed=0):
 
 def test_phrases_are_found_and_scored_by_their_weakest_link(store):
     text = travel_text()
-    cs.ingest(store, text)
+    corpus = cs.ingest(store, text)
     found = cs.phrases(store).set_index("phrase")
     assert sorted(found.index) == ["house of commons", "ice creams", "new york"]
     words = Counter(re.findall(r"\w+", " ".join(text).lower()))
@@ -90,7 +90,9 @@ def test_phrases_are_found_and_scored_by_their_weakest_link(store):
         [40, 1, 40 * math.log(tokens / 40)]
     )
     assert cs.phrases(store, min_frequency=41).empty
-    assert "ice cream" in cs.phrases(store, stem="porter").phrase.tolist()
+    stems = cs.phrases(store, stem="porter").phrase.tolist()
+    assert stems == ["hous of common", "ic cream", "new york"]
+    assert {*stems} < {*cs.count(corpus, phrases=stems, stem="porter").targets}
 
 
 def test_auto_joins_the_phrases_of_the_counted_part(store):
@@ -114,6 +116,14 @@ def test_a_listed_phrase_may_hold_punctuation(count):
         "in St. Louis / St Louis / new. York / New York", phrases=["St. Louis", "new york"]
     )
     assert counts.targets == ["st louis", "in", "new", "new york", "york"]
+
+
+def test_passages_are_those_that_were_counted(count):
+    counts = count("a New York b / a new, York b", phrases=["new york"])
+    assert counts.concordance("new york").position.tolist() == [1]
+    assert counts.concordance("york").position.tolist() == [6]
+    assert counts.concordance("new york", near="a").position.tolist() == [1]
+    assert counts.concordance("b", near="New York").position.tolist() == [3]
 
 
 def test_a_token_with_spaces_and_a_phrase_are_one_word(store):
@@ -162,7 +172,7 @@ def test_phrases_have_vectors_in_queries_lists_tasks_and_files(run, ask):
     assert listed["similarity"] == pytest.approx(pair["similarity"])
     Path("task.csv").write_text("new_york,w1,1\nice creams,w2,2\nw3,w4,3\n", "utf-8")
     assert ask("evaluate task.csv")[0]["coverage"] == 1
-    run("export vectors.txt --format word2vec")
+    run("export vectors vectors.txt --format word2vec")
     assert "\nnew_york " in Path("vectors.txt").read_text("utf-8")
     run("import vectors.txt --name again")
     (again,) = ask("similarity 'New York' 'ice creams' --corpus again")

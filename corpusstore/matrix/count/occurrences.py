@@ -15,6 +15,7 @@ from corpusstore.settings import CountSettings
 from corpusstore.storage.indexing import by_range
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms, forms
+from corpusstore.text.phrases import phrase_of
 
 
 class Finder:
@@ -29,16 +30,32 @@ class Finder:
         self._settings, self._normaliser = settings, corpora[0].normaliser
         self._form = form or forms(settings.record(), self._normaliser) or list
         self.sources, self.splits = cast(list[TextSource], self._scope.sources), self._scope.splits
+        labels, first = self._scope.phrases, self.sources[0]
+        own = first.corpus.vocabulary_size + np.arange(len(labels), dtype=np.uint32)
+        self._phrases = dict(zip(labels, first.translation(own).tolist(), strict=True))
 
     def number(self, word: str) -> int | None:
-        """The count's number for a user's word."""
+        """The count's number for a user's word, or for a phrase that it joined."""
         form = self._form
+        if (label := phrase_of(word, self._normaliser, form).label) in self._phrases:
+            return self._phrases[label]
         wanted = set(form([self._normaliser.word(word)]))
         for source in self.sources:
             blocks = (form(each.tolist()) for each in source.corpus.vocabulary("word"))
             if len(own := numbers_among(blocks, wanted)):
                 return int(source.translation(own.astype(np.uint32))[0])
         return None
+
+    def is_read_as(self, source: TextSource, starts: Positions, word: int) -> NDArray[np.bool_]:
+        """Whether the count has that word at each of these rising positions, and not a phrase that
+        holds it, or the parts of a phrase that was not joined there."""
+        found = np.zeros(len(starts), bool)
+        for _, own in by_range(starts, np.array([block.start for block in source.blocks])):
+            for low, _, words, positions in source.read(starts[own][0], starts[own][-1] + 1):
+                places = np.flatnonzero(words == word)
+                at = low + places if positions is None else positions[places]
+                found[own] |= np.isin(starts[own], at)
+        return found
 
     def pairs(
         self,

@@ -134,7 +134,8 @@ CASES = [
         "ingest verbs.txt --form lemma",
         "--form lemma needs annotated text, not running text; «count» with «--lemmatise».",
         Cure(
-            "ingest verbs.txt && {0} verbs {1} en --min-count 1 && contexts cat {1} en",
+            "ingest verbs.txt && {0} verbs {1} en --min-count 1 && contexts cat {1} en"
+            " --min-pairs 1",
             context=["sing"],
             count=[2],
         ),
