@@ -47,8 +47,8 @@ ask("run study.yaml --corpus topics")
 study = cs.run("study.yaml", "topics", store=store)
 print(json.dumps({
     "words": [list(small.targets), list(vectors.targets)],
-    "weights": cs.weight(small, "dice").contexts("a").to_dict("records"),
-    "typed weights": ask("contexts a --corpus small --measure dice"),
+    "weights": cs.weight(small, "dice").contexts("a", min_pairs=1).to_dict("records"),
+    "typed weights": ask("contexts a --min-pairs 1 --corpus small --measure dice"),
     "score": cs.evaluate(vectors, "partners.txt", kind="nearest").score.item(),
     "typed score": ask("evaluate partners.txt --kind nearest --splits 1 --measure dice"),
     "listed": ask("catalog list --kind nearest") + ask("evaluate partners --splits 1"),

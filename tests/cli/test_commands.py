@@ -123,10 +123,12 @@ def test_words_stay_text_on_the_terminal(run, ask):
     Path("t.txt").write_text("a [/b] a \x1b[2j a =1+1 a \u202eb", encoding="utf-8")
     run("ingest t.txt --tokens whitespace")
     run("count t --min-count 1")
-    table = run("contexts a --measure count").out
+    table = run("contexts a --min-pairs 1 --measure count").out
     assert all(text in table for text in ("[/b]", r"\u001b[2j", r"\u202eb"))
-    assert "'=1+1" in run("contexts a --measure count --output csv").out
-    assert "\x1b[2j" in {each["context"] for each in ask("contexts a --measure count")}
+    assert "'=1+1" in run("contexts a --min-pairs 1 --measure count --output csv").out
+    assert "\x1b[2j" in {
+        each["context"] for each in ask("contexts a --min-pairs 1 --measure count")
+    }
 
 
 def test_queries_load_none_of_the_heavy_libraries(built):

@@ -116,8 +116,10 @@ def test_compare_suggests_the_splits_that_hold_what_was_typed(run):
     assert f"give {shell_quote('x:Thomas Hardy')}." in error
 
 
-def test_contexts_that_were_seen_once_get_a_hint(run):
-    cs.count(cs.ingest("own", ["a x", "a y", "b z", "b z"], name="t"), min_count=1)
-    assert "--measure log-likelihood" in run("contexts a --store own").err
-    assert run("contexts b --store own").err == ""
-    assert run("contexts a --measure ppmi --store own").err == ""
+def test_contexts_that_are_left_out_as_rare_get_a_hint(ask, caplog):
+    cs.count(cs.ingest("own", ["a x", "a y", *["b z"] * 5], name="t"), min_count=1)
+    assert [each["context"] for each in ask("contexts b --store own")] == ["z"]
+    assert [each["context"] for each in ask("contexts a --min-pairs 1 --store own")] == ["x", "y"]
+    assert not caplog.messages
+    assert [each["context"] for each in ask("contexts a --store own")] == [None]
+    assert "--min-pairs 1" in caplog.text

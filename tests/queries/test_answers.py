@@ -94,12 +94,18 @@ def test_every_measure_agrees_with_its_own_weights(topics):
 
 def test_contexts_side_by_side_are_empty_where_a_pair_was_never_seen(count):
     one, two = count("a x a x a y / a z a z a y", splits=2), count("a y / a w / a w / b x")
-    found = side_by_side([one, two], "a", n=1).set_index("context").drop(columns="word")
+    found = side_by_side([one, two], "a", n=1, min_pairs=1)
+    found = found.set_index("context").drop(columns="word")
     assert list(found.columns) == [f"{one.name}:0", f"{one.name}:1", f"{two.name}:all"]
     assert list(found.index) == ["x", "z", "w"]
     nan = np.nan
     np.testing.assert_array_equal(found, [[4, nan, nan], [nan, 4, nan], [nan, nan, 2]])
-    assert side_by_side([one, two], "b").iloc[0, 1:].fillna(0).tolist() == ["x", 0, 0, 1]
+    assert side_by_side([one, two], "b", min_pairs=1).iloc[0, 1:].fillna(0).tolist() == [
+        "x",
+        0,
+        0,
+        1,
+    ]
     with pytest.raises(UnknownWordError, match="'q'"):
         side_by_side([one, two], "a", "q")
 

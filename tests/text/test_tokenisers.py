@@ -42,7 +42,7 @@ def test_whitespace_keeps_punctuation(store):
 def test_case_can_be_kept_and_queries_follow(store):
     corpus = cs.ingest(store, ["Turkey turkey Turkey"], keep_case=True)
     counts = cs.count(corpus, window=1, min_count=1)
-    assert list(counts.contexts("Turkey").context) == ["turkey"]
+    assert list(counts.contexts("Turkey", min_pairs=1).context) == ["turkey"]
 
 
 @settings(max_examples=60)

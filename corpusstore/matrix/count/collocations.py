@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -107,4 +108,4 @@ def _expected(
         return np.maximum(frequencies[counter.places(part)] / tokens, observed)
 
     cuts = range(1, words.shape[1])
-    return np.max([share_of(words[:, :cut]) * share_of(words[:, cut:]) for cut in cuts], axis=0)
+    return reduce(np.maximum, (share_of(words[:, :cut]) * share_of(words[:, cut:]) for cut in cuts))

@@ -76,6 +76,25 @@ CASES = [
         Cure("count pets {0} cat.txt --window 1", BESIDE_THE, context=["sat", "dog"], count=[6, 5]),
     ),
     Case(
+        "ingest pets.txt && count pets --phrases phrases.txt",
+        "No phrase of the «--phrases» list is in the corpus; check it.",
+        Cure("count pets {0} mended.txt", BESIDE_THE, context=["cat sat", "dog", "ran"]),
+        files={"phrases.txt": "sat cat\n", "mended.txt": "cat sat\n"},
+    ),
+    Case(
+        "ingest pets.txt && catalog publish pets site --include text && "
+        "count pets --phrases phrases.txt --store site/pets.zarr --into mine",
+        "This text was published without its punctuation, at which «--phrases» must stop; "
+        "use the store that it was ingested into.",
+        Cure("count pets {0} phrases.txt", BESIDE_THE, context=["cat sat", "dog", "ran"]),
+        files={"phrases.txt": "cat sat\n"},
+    ),
+    Case(
+        "import glove.txt && phrases --min-frequency 6",
+        "Phrases are found in a text, and … has none; add one with: «corpusstore ingest» FILE...",
+        Cure("{0} pets.txt && !!", phrase=["cat sat"]),
+    ),
+    Case(
         "ingest pets.txt && count pets && contexts cat --stop-contexts few.txt",
         "No word of the «--stop-contexts» list is a context; check it.",
         Cure("contexts cat {0} the.txt", context=["sat"], count=[6]),

@@ -16,6 +16,27 @@ CASES = [
         Cure("{0} pets {1} && !! {1}", like="build pets.txt --min-count 1 && neighbours cow"),
     ),
     Case(
+        "build pets.txt && neighbours 'cat sat'",
+        "'cat sat' is not in the vocabulary, though 'cat' and 'sat' are; to make it one word, "
+        f"list it in a file, run «svd» again with «--phrases» FILE, {AGAIN}.",
+        Cure(
+            "{0} pets {1} phrases.txt && !! {1} phrases.txt",
+            like="build pets.txt --phrases phrases.txt && neighbours 'cat sat'",
+        ),
+        files={"phrases.txt": "cat sat\n"},
+    ),
+    Case(
+        "build pets.txt --phrases phrases.txt && neighbours 'cow sat'",
+        "'cow sat' was too rare to keep, if it occurs at all; list it in a file, "
+        f"run «svd» again with «--include» FILE, {AGAIN}.",
+        Cure(
+            "{0} pets --phrases phrases.txt {1} phrases.txt && !! {1} phrases.txt",
+            like="build pets.txt --phrases phrases.txt --include phrases.txt && "
+            "neighbours 'cow sat'",
+        ),
+        files={"phrases.txt": "cow sat\n"},
+    ),
+    Case(
         "build pets.txt --targets 4 --coverage 0.8 && contexts ran",
         "'ran' was too rare to keep (frequency 5); run «count» again with "
         f"«--targets all --coverage 1», {AGAIN}.",
