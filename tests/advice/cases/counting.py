@@ -8,7 +8,7 @@ from reference import topical_text
 from corpusstore.settings import CountSettings
 
 # How often each word stands beside "the", the commonest first.
-BESIDE_THE = "contexts the --measure count"
+BESIDE_THE = "contexts the --measure count --min-pairs 1"
 GRAMS = "ingest grams.txt --format google-books"
 # Too many words for the exact solver, unless the rank is high.
 WIDE = {"wide.txt": lines(topical_text([f"t{n}x" for n in range(150)], 3000))}

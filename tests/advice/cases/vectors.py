@@ -26,15 +26,15 @@ CASES = [
         files={"phrases.txt": "cat sat\n"},
     ),
     Case(
-        "build pets.txt --phrases phrases.txt && neighbours 'cow sat'",
+        "build more.txt --phrases phrases.txt && neighbours 'cow sat'",
         "'cow sat' was too rare to keep, if it occurs at all; list it in a file, "
         f"run «svd» again with «--include» FILE, {AGAIN}.",
         Cure(
-            "{0} pets --phrases phrases.txt {1} phrases.txt && !! {1} phrases.txt",
-            like="build pets.txt --phrases phrases.txt --include phrases.txt && "
+            "{0} more --phrases phrases.txt {1} phrases.txt && !! {1} phrases.txt",
+            like="build more.txt --phrases phrases.txt --include phrases.txt && "
             "neighbours 'cow sat'",
         ),
-        files={"phrases.txt": "cow sat\n"},
+        files={"phrases.txt": "cow sat\n", "more.txt": "the cat sat\n" * 6 + "the cow sat\n"},
     ),
     Case(
         "build pets.txt --targets 4 --coverage 0.8 && contexts ran",
