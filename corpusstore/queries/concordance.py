@@ -102,7 +102,7 @@ class Concordance:
         resources = resources or Resources()
         for corpus in corpora:
             check_running_text(corpus)
-        if near is None and len(corpora) == 1:
+        if near is None and len(corpora) == 1 and settings.phrases == NONE:
             selected = [SelectedText.of(corpora[0], settings, resources)]
         else:
             self._finder = finder = Finder(corpora, settings, form)
@@ -169,7 +169,7 @@ class Concordance:
         for found in text.selected.hits(text.pattern, self._chosen):
             hits = found[np.isin(found.positions, at)] if at else found
             source = text.selected.source
-            if source.joiner and self._word is not None:
+            if source.joiner:
                 hits = hits[self._finder.is_read_as(source, hits.positions, self._word)]
             if not self.has_pairs:
                 yield hits

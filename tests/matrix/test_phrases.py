@@ -124,6 +124,10 @@ def test_passages_are_those_that_were_counted(count):
     assert counts.concordance("york").position.tolist() == [6]
     assert counts.concordance("new york", near="a").position.tolist() == [1]
     assert counts.concordance("b", near="New York").position.tolist() == [3]
+    assert counts.frequency("New York", "york").frequency.tolist() == [1, 1]
+    counts = count("house of commons of old", phrases=["house of commons"], delete=["of"])
+    assert counts.concordance("house of commons", near="old").weight.tolist() == [1]
+    assert counts.concordance("o*").position.tolist() == [4]
 
 
 def test_a_token_with_spaces_and_a_phrase_are_one_word(store):

@@ -46,13 +46,15 @@ class Finder:
                 return int(source.translation(own.astype(np.uint32))[0])
         return None
 
-    def is_read_as(self, source: TextSource, starts: Positions, word: int) -> NDArray[np.bool_]:
+    def is_read_as(
+        self, source: TextSource, starts: Positions, word: int | None
+    ) -> NDArray[np.bool_]:
         """Whether the count has that word at each of these rising positions, and not a phrase that
-        holds it, or the parts of a phrase that was not joined there."""
+        holds it, or the parts of a phrase that was not joined there. None stands for any word."""
         found = np.zeros(len(starts), bool)
         for _, own in by_range(starts, np.array([block.start for block in source.blocks])):
             for low, _, words, positions in source.read(starts[own][0], starts[own][-1] + 1):
-                places = np.flatnonzero(words == word)
+                places = np.arange(len(words)) if word is None else np.flatnonzero(words == word)
                 at = low + places if positions is None else positions[places]
                 found[own] |= np.isin(starts[own], at)
         return found
