@@ -21,10 +21,13 @@ _log = logging.getLogger("corpusstore")
 
 
 class Materials:
-    """`left_out` and `citations` are for the report, and so name no path."""
+    """`left_out` and `citations` are for the report, and so name no path.
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+    `language` is the one that the study's corpora share, if they do.
+    """
+
+    def __init__(self, pipeline: Pipeline, language: str) -> None:
+        self._pipeline, self._language = pipeline, language
         self.left_out: dict[str, str] = {}
         self.citations: dict[str, str] = {}
         self._tasks: dict[WrittenTask, Task | None] = {}
@@ -82,7 +85,7 @@ class Materials:
         if value == TASKS:
             return self.task_words
         names = ",".join(self._locate(each.strip()) for each in value.split(","))
-        return with_word_lists({name: names})[name]
+        return with_word_lists({name: names}, language=self._language)[name]
 
     def _names_a_list(self, word: str) -> bool:
         """Plain words such as `men` and `distance` are also tasks, and stay words."""

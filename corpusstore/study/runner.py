@@ -17,7 +17,7 @@ from corpusstore.queries.answers import data_frame
 from corpusstore.queries.plotting import figure_text
 from corpusstore.queries.records import Records
 from corpusstore.selection.subjects import keys_of
-from corpusstore.settings import Resources, given, takes
+from corpusstore.settings import NONE, Resources, given, takes
 from corpusstore.storage.manifests import find, listed
 
 if TYPE_CHECKING:
@@ -110,7 +110,8 @@ def run(
         raise StoreError(f"{out} lies in the store; choose another --out.")
     names = [name for each in sections for name in outcomes.file_names(each).values()]
     folder.check(out / REPORT, names)
-    materials = Materials(definition)
+    languages = {each.result.settings.get("language", NONE) for each in corpora}
+    materials = Materials(definition, languages.pop() if len(languages) == 1 else NONE)
     plan = Plan(definition, [each.name for each in sections], corpora, materials)
     if dry_run:
         return Study(out, planned=steps(plan, sections, materials))

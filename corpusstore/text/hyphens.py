@@ -28,6 +28,11 @@ _LETTERS = r"\p{L}[\p{L}\p{M}]*"
 _FIRST_HALF, _SECOND_HALF = regex.compile(rf"(?r){_LETTERS}"), regex.compile(_LETTERS)
 # In German, these follow a hyphen that stands for a word's end, as in "Ein- und Ausgang".
 _CONJUNCTIONS = {"und", "oder", "bzw", "sowie"}
+_ENGLISH = b"the", b"and", b"of"
+# So many more breaks of one kind than of the other show how a text is broken.
+_PLAIN_HABIT = 3
+# In typed text, fewer than one in so many lines end at the hyphen of a compound.
+_TYPED_LINES = 20
 _PUNCTUATION = string.punctuation.replace("-", "").encode()
 _TO_SPACES = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
@@ -97,12 +102,6 @@ def _may_be_one_word(first: str, second: str) -> bool:
     return second not in _CONJUNCTIONS
 
 
-def _is_english(word: bytes) -> bool:
-    """The other dictionaries would take much of a reader's memory."""
-    lemma_of = dictionary("en")
-    return bool(lemma_of and lemma_of(word.decode(), "en"))
-
-
 class _Usage:
     """Tells "atten-tion" from "well-known", by how the start of a document spells its words.
 
@@ -121,12 +120,21 @@ class _Usage:
         if is_solid != is_compound:
             return is_solid
         # Most print breaks words freely, but typed text is broken only at hyphens of its own.
-        if self._habit:
-            return self._habit > 0
-        # A short text may show neither. The dictionary has the common misspelling "wellknown".
-        if _is_english(first + second) and first != b"well":
+        if self._habit >= _PLAIN_HABIT:
             return True
-        return not all(half in self._words or _is_english(half) for half in (first, second))
+        if self._habit <= -_PLAIN_HABIT and len(self._broken) < len(self._lines) / _TYPED_LINES:
+            return False
+        # A short text may show neither. The dictionary has the common misspelling "wellknown".
+        if self._is_in_dictionary(first + second) and first != b"well":
+            return True
+        return not all(
+            half in self._words or self._is_in_dictionary(half) for half in (first, second)
+        )
+
+    def _is_in_dictionary(self, word: bytes) -> bool:
+        """Only English is looked up. Other dictionaries would take much of a reader's memory."""
+        lemma_of = None if self._words.isdisjoint(_ENGLISH) else dictionary("en")
+        return bool(lemma_of and lemma_of(word.decode(), "en"))
 
     def _spellings(self, first: bytes, second: bytes) -> tuple[bool, bool]:
         """Whether the halves occur as one word, and whether they occur with a hyphen."""
@@ -143,8 +151,11 @@ class _Usage:
 
     @cached_property
     def _has_short_lines(self) -> bool:
-        lines = [line for line in self._text.decode(errors="replace").splitlines() if line]
-        return sum(len(line) > WIDEST for line in lines) <= len(lines) // 10
+        return sum(len(line) > WIDEST for line in self._lines) <= len(self._lines) // 10
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return [line for line in self._text.decode(errors="replace").split("\n") if line]
 
     @cached_property
     def _text(self) -> bytes:

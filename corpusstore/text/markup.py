@@ -129,7 +129,7 @@ def _markup_at(text: bytes, start: int) -> tuple[str, int, bytes] | None:
 
 
 def _is_markup(tag: re.Match[bytes]) -> bool:
-    """Names that HTML lacks are words, as in <unk> or List<String>, unless used as only a tag is."""
+    """A name that HTML lacks is a word, as in <unk> or List<String>, unless it acts as a tag."""
     if tag["name"].lower() in _GAPS or tag["closes"] or tag["empty"] or tag["quoted"]:
         return True
     return tag.string.find(b"</%b>" % tag["name"], tag.end(), tag.start() + _CLOSED_WITHIN) >= 0

@@ -7,7 +7,7 @@ from corpusstore.compute.kernels import kernel
 from corpusstore.text.lexicon import Bytes
 
 _LESS, _AMPERSAND, _UNDERSCORE, _HYPHEN, _SPACE, _TAB, _NEWLINE, _RETURN = b"<&_- \t\n\r"
-_ZERO, _NINE = b"09"
+_ZERO, _NINE, _CAPITAL_A, _SLASH, _EXCLAMATION, _QUESTION, _HASH = b"09A/!?#"
 # The other hyphens of print, by the last of their bytes.
 _SOFT, _NOT, _UNICODE, _DOUBLE = (each.encode()[-1] for each in "\xad¬‐⸗")
 _BYTES_AT_ONCE = 64
@@ -56,7 +56,10 @@ def _has_any(text: Bytes, start: np.uint64, seeks_markup: bool) -> bool:
 
 @kernel
 def _may_be_markup(byte: np.uint8, following: np.uint8) -> bool:
-    opens = ((byte == _LESS) | (byte == _AMPERSAND)) & (following > _SPACE)
+    is_name = following >= _CAPITAL_A
+    is_sign = (following == _SLASH) | (following == _EXCLAMATION) | (following == _QUESTION)
+    opens = (byte == _LESS) & (is_name | is_sign)
+    opens |= (byte == _AMPERSAND) & (is_name | (following == _HASH))
     return opens | ((byte == _UNDERSCORE) & (following >= _ZERO) & (following <= _NINE))
 
 
