@@ -69,15 +69,19 @@ def stream(store: str, folder: Path) -> bool:
     return report("Peak MB of every passage of 'the'", timed.peak_bytes / 1e6, 500, at_most=True)
 
 
-def beside_quanteda(books: list[Path], rscript: str, folder: Path, rounds: int) -> bool:
-    """Both sides read the same plain files, and write every hit to a CSV file."""
-    texts, store, output = folder / "books", folder / "books.zarr", folder / "hits.csv"
+def write_plain_files(books: list[Path], texts: Path) -> None:
     texts.mkdir()
     for path in books:
         with zstd.open(path, "rt", encoding="utf-8") as lines:
             for number, line in enumerate(lines):
                 text = json.loads(line)["text"]
                 (texts / f"{path.name}-{number}.txt").write_text(text, encoding="utf-8")
+
+
+def beside_quanteda(books: list[Path], rscript: str, folder: Path, rounds: int) -> bool:
+    """Both sides read the same plain files, and write every hit to a CSV file."""
+    texts, store, output = folder / "books", folder / "books.zarr", folder / "hits.csv"
+    write_plain_files(books, texts)
 
     def ours() -> float:
         shutil.rmtree(store, ignore_errors=True)

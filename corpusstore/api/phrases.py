@@ -7,26 +7,26 @@ from corpusstore.api.destinations import StoreLike
 from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError
 from corpusstore.queries.answers import Answer, Question
-from corpusstore.queries.records import check_count
+from corpusstore.queries.records import list_limit
 from corpusstore.selection import descriptions
-from corpusstore.settings import PhraseSettings, Resources, takes
+from corpusstore.settings import PhraseSettings, Resources, Size, takes
 from corpusstore.text.corpus import StoredCorpus
 
 
 @Question
 @takes(PhraseSettings, Resources)
 def phrases(
-    store: StoreLike | None, *, n: int | None = None, corpus: str | None = None, **settings: Any
+    store: StoreLike | None, *, n: Size | None = None, corpus: str | None = None, **settings: Any
 ) -> Answer:
-    """Sequences of two to four words that belong together: the `n` best, or all.
+    """Sequences of two to four words that belong together: the `n` best (20, or "all").
 
-    With the default `min_frequency` and `threshold`, they are those that `phrases="auto"` joins.
+    With the default `min_frequency` and `threshold`, `phrases="auto"` joins all of them.
 
     >>> phrases("work.zarr", n=30, where="party=Republican")
     """
     from corpusstore.matrix.count.collocations import phrases_of
 
-    check_count(1 if n is None else n)
+    limit = list_limit(n)
     opened, wanted = open_store(store), PhraseSettings.among(settings)
     subject = with_text(opened, corpus)
     if not (subject and subject.text):
@@ -36,4 +36,4 @@ def phrases(
         )
     found = phrases_of(StoredCorpus(subject.text), wanted, Resources.among(settings))
     source = descriptions.source(subject.name, subject.text, wanted.record())
-    return Answer((each._asdict() for each in found[:n]), source)
+    return Answer((each._asdict() for each in found[:limit]), source)
