@@ -323,11 +323,16 @@ def test_a_pdf_gives_paragraphs_without_running_heads_and_footnotes(read, monkey
             "When she came back, the kitchen was full of steam",
             "and the fire had gone out, so she had to ask for",
         ),
-        page(2, "matches at the house next door, where they had a", "box to spare, and gave her tea",
-             "with her cake.", more=note),
+        page(
+            2,
+            "matches at the house next door, where they had a",
+            "box to spare, and gave her tea",
+            "with her cake.",
+            more=note,
+        ),
         "",
         page(4, "The end.", "Or is it?"),
-    ]  # fmt: skip
+    ]
     corpus = read("a.pdf", pdf(*pages))
     assert lines(corpus) == [
         "the kettle boiled for an hour without any attention from the cook who was out in the "
