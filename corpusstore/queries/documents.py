@@ -1,10 +1,9 @@
 """The documents of a text's splits, and how often words or phrases occur in each."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import cached_property
-from itertools import batched
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,21 +13,22 @@ from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.splits import Positions, Steps
 from corpusstore.search.selected import SelectedText
 from corpusstore.settings import NONE, CountSettings, Resources
+from corpusstore.storage.indexing import read_ahead
 from corpusstore.text.corpus import Block, StoredCorpus
 
 # Gives the rising positions at which items occur in a block, and the number of each one's item.
 Finder = Callable[[Block], tuple[Positions, NDArray[Any]]]
 # Rising keys, and a count for each.
-_Counted = tuple[Positions, Positions]
-# A graph would cost a query the import of Dask, which takes longer than most scans.
-THREADS = 2
+_Counted = tuple[Positions, NDArray[np.signedinteger]]
+# Short documents are counted in groups of about so many hits, which keeps the arrays small.
+_HITS_AT_ONCE = 1 << 17
 
 
 class Cells(NamedTuple):
     """Each item that occurs in a document: its count there, and that document's split and size."""
 
     items: Positions
-    counts: Positions
+    counts: NDArray[np.signedinteger]
     splits: Positions
     sizes: Positions
 
@@ -87,22 +87,23 @@ class Documents:
         """Of the items that `find` gives, in the splits that are marked."""
         is_wanted = np.append(splits, False)
 
-        def counted(block: Block) -> _Counted:
+        def counted(block: Block) -> list[_Counted]:
             edges, keys = self._ranges(block)
             is_kept = is_wanted[np.where(keys == LEFT_OUT, LEFT_OUT, keys % len(splits))]
             if not is_kept.any():
-                return keys[:0], keys[:0]
+                return []
             positions, items = find(block)
-            hits = np.diff(np.searchsorted(positions, edges))
-            if not is_kept.all():
-                items = items[np.repeat(is_kept, hits)]
-            return _count(np.repeat(keys[is_kept] * width, hits[is_kept]) + items)
+            bounds = np.searchsorted(positions, edges)
+            hits, batches = np.diff(bounds), []
+            firsts = _starts_of_runs(bounds[:-1] // _HITS_AT_ONCE).tolist()
+            for low, high in pairwise([*firsts, len(keys)]):
+                own, kept = items[bounds[low] : bounds[high]], is_kept[low:high]
+                own = own if kept.all() else own[np.repeat(kept, hits[low:high])]
+                starts = np.repeat(keys[low:high][kept] * width, hits[low:high][kept])
+                batches.append(_count(starts + own))
+            return batches
 
-        with ThreadPoolExecutor(THREADS) as pool:
-            groups = batched(self.corpus.blocks, 2 * THREADS)
-            yield from self._completed(
-                (it for some in groups for it in pool.map(counted, some)), width
-            )
+        return self._completed(chain.from_iterable(read_ahead(counted, self.corpus.blocks)), width)
 
     def word_finder(self, columns: NDArray[np.int32]) -> Finder:
         """`columns` holds each word's item or -1, and lastly -1 for all further words."""
@@ -113,7 +114,8 @@ class Documents:
             ((start, _, words, kept),) = source.read(block.start, block.stop)
             items = columns.take(words, mode="clip")
             places = np.flatnonzero(items >= 0)
-            return start + places if kept is None else kept[places], items[places]
+            items = items[places]
+            return np.add(places, start, out=places) if kept is None else kept[places], items
 
         return find
 
@@ -146,7 +148,7 @@ class Documents:
                 waiting = waiting[0][ended:], waiting[1][ended:]
         yield self._cells(*waiting, width)
 
-    def _cells(self, keys: Positions, counts: Positions, width: int) -> Cells:
+    def _cells(self, keys: Positions, counts: NDArray[np.signedinteger], width: int) -> Cells:
         parts = keys // width
         starts = _starts_of_runs(parts)
         own, lengths = parts[starts], np.diff(starts, append=len(parts))
@@ -163,7 +165,9 @@ def _count(keys: Positions) -> _Counted:
     narrow = (keys - least).astype(np.uint32 if keys.max() - least < 2**32 else np.int64)
     narrow.sort()
     starts = _starts_of_runs(narrow)
-    return narrow[starts].astype(np.int64) + least, np.diff(starts, append=len(keys))
+    return narrow[starts].astype(np.int64) + least, np.diff(starts, append=len(keys)).astype(
+        np.int32
+    )
 
 
 def _summed(*counted: _Counted) -> _Counted:

@@ -14,7 +14,7 @@ from corpusstore.queries import rankings
 from corpusstore.queries.documents import Documents, Finder
 from corpusstore.queries.keyness import MEASURES
 from corpusstore.queries.rates import Tally
-from corpusstore.queries.records import Record, first_few, from_columns
+from corpusstore.queries.records import Record, first_few, stream_columns
 from corpusstore.settings import Resources
 from corpusstore.tasks.task import Values
 
@@ -121,7 +121,7 @@ def keywords(contrast: Contrast, ranking: Ranking, resources: Resources) -> Iter
                 "dispersion": dispersion.tolist(),
                 **_figures(other, "reference_"),
             }
-            yield from from_columns(columns)
+            yield from stream_columns(columns)
 
 
 def _tally(text: Documents, find: Finder, width: int, rows: Sequence[Sequence[int]]) -> Tally:

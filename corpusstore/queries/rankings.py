@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from corpusstore.compute.budget import MB, Budget, available_memory
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.words import MergedWords
-from corpusstore.queries.documents import THREADS, Cells, Documents, Finder
+from corpusstore.queries.documents import Cells, Documents, Finder
 from corpusstore.queries.rates import Tally, tally_with_dispersion
 from corpusstore.settings import Resources
 from corpusstore.tasks.task import Values
@@ -19,7 +19,7 @@ from corpusstore.text.forms import forms
 # So many rows of an answer are described by one pass over the text.
 ROWS_AT_ONCE = 1 << 18
 # Bytes for each token of the blocks that a scan holds, where nearly every token is a cell.
-_SCAN_BYTES_PER_TOKEN = 45 * THREADS
+_SCAN_BYTES_PER_TOKEN = 40
 _BYTES_PER_DOCUMENT = 40
 # A word's numbers, its frequency in the corpus, and its cell in a long document.
 _BYTES_PER_WORD = 40

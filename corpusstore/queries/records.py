@@ -1,7 +1,7 @@
 """The shape of an answer."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -58,7 +58,11 @@ def unique_names(names: Iterable[str], taken: Iterable[str], other: str) -> list
 
 
 def from_columns(columns: dict[str, Any]) -> Records:
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return list(stream_columns(columns))
+
+
+def stream_columns(columns: dict[str, Any]) -> Iterator[Record]:
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 
 
 def ranked_records(

@@ -14,8 +14,8 @@ from corpusstore.queries.rates import Rates
 from corpusstore.queries.records import (
     Record,
     Records,
-    from_columns,
     optional_frequencies,
+    stream_columns,
 )
 from corpusstore.queries.tokens import why_not_zero
 from corpusstore.queries.word_lists import commonest_ngrams, commonest_words
@@ -125,7 +125,7 @@ def _of_rates(name: str, labels: Sequence[str], found: Iterable[Rates]) -> Itera
             "tokens": _whole_numbers(tally.tokens),
             "total_documents": _whole_numbers(tally.total_documents),
         }
-        yield from from_columns(columns)
+        yield from stream_columns(columns)
 
 
 def _whole_numbers(values: Any) -> list[int | None]:

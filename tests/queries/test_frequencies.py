@@ -56,6 +56,7 @@ def text(request, tmp_path_factory):
 def small_passes(monkeypatch):
     monkeypatch.setattr(rankings, "ROWS_AT_ONCE", 7)
     monkeypatch.setattr(rankings, "_LARGEST_TABLE", 200)
+    monkeypatch.setattr("corpusstore.queries.documents._HITS_AT_ONCE", 16)
     monkeypatch.setattr(rates, "_CELLS_KEPT", 20)
 
 
