@@ -115,8 +115,8 @@ class Concordance:
             self._word = self._number(word)
         if near is not None:
             other, _, side = near.rpartition(":")
-            near, self._side = (other, side) if other and side in SIDES else (near, None)
-            self._find_near(near)
+            self._side = side if other and side in SIDES else None
+            self._find_near(other if self._side else near)
         # How many hits there are, once `listed` has ended.
         self.total = 0
 
@@ -174,9 +174,10 @@ class Concordance:
             if not self.has_pairs:
                 yield hits
                 continue
-            bounds = hits.positions, hits.positions + hits.lengths
-            sought = self._word, text.near, self._side
-            for rows, others, weights in self._finder.pairs(source, *bounds, *sought):
+            stops = hits.positions + hits.lengths
+            for rows, others, weights in self._finder.pairs(
+                source, hits.positions, stops, self._word, text.near, self._side
+            ):
                 own = hits[rows]
                 yield Pairs(own.positions, own.lengths, own.splits, others, weights)
 

@@ -62,7 +62,8 @@ def sorted_by[Found: Hits](
     sorters = [_SORTERS.get(key) or partial(_by_field, rank_documents(corpus, key)) for key in keys]
 
     def sort(hits: Found) -> Found:
-        rows, ranks = np.arange(len(hits)), []
+        rows = np.arange(len(hits))
+        ranks: list[NDArray[Any]] = []
         for column in (column for sorter in sorters for column in sorter(corpus, hits)):
             if not ranks and n is not None and len(rows) > n:
                 # The first column alone rules most hits out, and spares spelling their contexts.

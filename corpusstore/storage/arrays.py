@@ -54,9 +54,7 @@ class Array(ABC):
             values[chunk[1]] = self.flat(first, int(own.max()) + 1)[own - first]
 
         chunks = list(by_range(places, np.arange(0, self.size, self.grid.chunk_size)))
-        # Strings are decoded under the interpreter's lock, so a second thread would not help.
-        is_long = len(chunks) > _FEW_CHUNKS and not self.dtype.hasobject
-        list((read_ahead if is_long else map)(read, chunks))
+        list((read_ahead if len(chunks) > _FEW_CHUNKS else map)(read, chunks))
         return values
 
     def utf8(self, start: int, stop: int) -> list[bytes]:

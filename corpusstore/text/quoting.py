@@ -62,7 +62,7 @@ class _Words:
             self._text += text
 
 
-def _encoded(words: list[str]) -> tuple[bytearray, Positions, Positions]:
+def _encoded(words: list[str]) -> tuple[bytearray, Positions, NDArray[Any]]:
     """The words in UTF-8, with the start and the length of each. No word holds a newline."""
     text = bytearray("\n".join([*words, ""]).encode())
     stops = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))

@@ -92,7 +92,7 @@ class Restored:
         """The strings between each two successive arrays of offsets, without outer spaces."""
         text = str(self.text.data, "utf-8")
         # A character's first byte is the only one that does not start with the bits 10.
-        further = np.flatnonzero(self.text >> 6 == 0b10) if len(text) < len(self.text) else []
+        further = np.flatnonzero(self.text >> 6 == 0b10)
         columns = []
         for starts, stops in pairwise(offsets):
             # Spaces never follow each other. An empty string may end before it starts.
