@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import click
-
 import corpusstore as cs
 from corpusstore.cli.options import Call, command, corpus_option, limit_option
 

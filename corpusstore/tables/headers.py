@@ -8,9 +8,11 @@ Names such as "word1, word2" leave no doubt, and are found below any title. Name
 import csv
 import io
 import logging
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +25,7 @@ from corpusstore.tables.values import looks_missing, looks_numeric
 ROWS_SEARCHED = 50
 _BYTES_SEARCHED = 1 << 16
 _INDEX_NAME = re.compile(r"|id|index|n|no|nr|row|pair(id)?|unnamed\d+")
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?|all")
 _log = logging.getLogger("corpusstore")
 
 # It is given a row's cells and the rows below, and returns something true for a header.
@@ -50,7 +53,7 @@ def split_header(
     if position is None:
         if rows and heads_row_numbers(rows[0].cells, rows[1:]):
             return None, [row._replace(cells=row.cells[1:]) for row in rows if row.cells[1:]]
-        return None, rows
+        return None, _without_total(path, _without_title(path, rows))
     header, data = rows[position], rows[position + 1 :]
     if is_doubtful:
         if stray := _first_data_row(rows[:position], data):
@@ -60,7 +63,34 @@ def split_header(
     # Files that were joined repeat their header. In a single column, a repeat may be a word.
     if len(header.cells) > 1:
         data = [row for row in data if row.cells != header.cells]
-    return header, data
+    return header, _without_total(path, data)
+
+
+def _without_title(path: Path, rows: list[Row]) -> list[Row]:
+    """Without a header, a title shows only as a capitalised phrase set apart from single words."""
+    if len(rows) < 3:
+        return rows
+    first, *rest = rows
+    is_phrase = first.filled == 1 and " " in first.cell(0) and first.cell(0)[0].isupper()
+    is_apart = rest[0].line > first.line + 1 and rest[-1].line - rest[0].line == len(rest) - 1
+    if not (is_phrase and is_apart) or any(" " in row.cell(0) for row in rest):
+        return rows
+    _log.warning("Taking line %d of %s for a title.", first.line, path)
+    return rest
+
+
+def _without_total(path: Path, rows: list[Row]) -> list[Row]:
+    """A list may hold the word "total", so its row is left out only if it does add up a column."""
+    if len(rows) < 3 or not any(map(_TOTAL.fullmatch, rows[-1].cells)):
+        return rows
+    *above, last = rows
+    for column in _numeric_columns(last):
+        with suppress(ValueError):
+            *parts, total = (float(row.cell(column).replace(",", ".") or 0) for row in rows)
+            if total and math.isclose(sum(parts), total, rel_tol=1e-3) and total not in parts:
+                _log.warning("Leaving out line %d of %s, which is a total.", last.line, path)
+                return above
+    return rows
 
 
 def locate_header(

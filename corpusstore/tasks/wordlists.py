@@ -32,6 +32,8 @@ def read_word_list(path: Path) -> list[str]:
     rows = _word_cells(table)
     if rows and _STARTS_LITERAL.match(rows[0][0]) and rows[-1][-1].endswith("]"):
         raise InputError(f"{path} is not a plain list of quoted words; give a word on each line.")
+    if table.header and not table.rows:
+        raise InputError(f"{path} holds only the header {table.header.cells}; add words below it.")
     words = [word for row in rows for word in row if len(row) == 1 or not looks_numeric(word)]
     if not words:
         raise InputError(f"{path} holds no words; give a file with a word on each line.")
@@ -93,7 +95,9 @@ def _is_header(cells: list[str], below: Sequence[Row]) -> bool:
 
 def _may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
     # Words with spaces between them are a list, even if one of them is "word".
-    return bool(_word_columns(cells) and below) and below[0].separator != " "
+    if not below:
+        return len(_word_columns(cells)) == len(cells)
+    return bool(_word_columns(cells)) and below[0].separator != " "
 
 
 def _word_columns(cells: list[str]) -> list[int]:

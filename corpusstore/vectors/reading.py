@@ -70,9 +70,8 @@ def _is_table(opening: bytes) -> bool:
 
 def read_table(file: OpenFile, words: Callable[[], list[str]] | None) -> Iterator[VectorBatch]:
     """A table with a row for each vector. `words` reads those of a table that has none."""
-    runs = file.lines()
-    start = next(runs, (1, b""))
-    if (layout := dense.find_layout(start[1])) is None:
+    layout, runs = dense.open_table(file)
+    if layout is None:
         raise dense.no_table_error(file.label)
     if layout.words is None and words is None:
         raise no_labels_error(file.label, "--rows")
@@ -81,8 +80,7 @@ def read_table(file: OpenFile, words: Callable[[], list[str]] | None) -> Iterato
     if words is not None:  # Passing over a row would give its word to the next.
         file = replace(file, settings=replace(file.settings, skip_bad=False), is_skippable=False)
     batches = (
-        _parse_rows(rows, layout.separator, file)
-        for rows in dense.read_rows(file, chain([start], runs), layout)
+        _parse_rows(rows, layout.separator, file) for rows in dense.read_rows(file, runs, layout)
     )
     if words is None:
         return batches

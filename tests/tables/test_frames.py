@@ -116,6 +116,12 @@ def test_every_writer_gives_the_same_list(table):
     assert read_stimuli("words.txt", 1).words == [["cat", "dog"]]
 
 
+def test_an_empty_frame_is_no_list_of_the_word_word():
+    with pytest.raises(InputError, match="only the header"):
+        read_word_list(Path(written("words.csv", "word\n")))
+    assert read_word_list(Path(written("words.csv", "word\nword\n"))) == ["word"]
+
+
 def test_stimuli_keep_their_columns_and_lose_what_is_missing():
     table = '"word" "conc"\n"1" "5\\"" NA\n"2" NA 2\n"3" "NA" 3\n'
     stimuli = read_stimuli(written("stimuli.txt", table), 1)
@@ -129,6 +135,8 @@ WITH_WORDS = {
     "write.csv": '"","V1","V2","V3"\n' + R_ROWS.replace(" ", ","),
     "write2.csv": '"";"V1";"V2";"V3"\n' + R_ROWS.replace(" ", ";").replace(".", ","),
     "pandas.csv": FRAME.to_csv(),
+    "spreadsheet.csv": "My vectors,,,,\r\n,,,,\r\nword, V2, V1, V3,\r\n"
+    + FRAME.assign(end="").to_csv(header=False).rstrip(),
     "pandas.txt": FRAME.to_csv(sep=" "),
     "no header.csv": FRAME.to_csv(header=False),
     "numbered.tsv": FRAME.rename_axis("token").reset_index().to_csv(sep="\t"),
@@ -226,5 +234,6 @@ def test_every_writer_gives_the_same_counts(store, table):
 
 def test_the_margins_of_a_cross_table_are_not_counted(store):
     table = pd.crosstab(pd.Series(list("aab")), pd.Series(list("xyx")), margins=True).to_csv()
-    with pytest.raises(InputError, match="'All' adds up the others"):
-        cs.import_file(store, written("c.csv", table))
+    for content in table, ",x,y\na,1,1\nb,1,0\nAll,2,1":
+        with pytest.raises(InputError, match="'All' adds up the others"):
+            cs.import_file(store, written("c.csv", content))

@@ -64,3 +64,18 @@ def test_data_above_the_header_is_refused_or_in_a_large_file_pointed_out(caplog)
         split(text, is_header=starts_with_cue)
     assert locate_header("a.csv", text.encode(), lambda cells: "cue" in cells).last_line == 2
     assert "line 2 of a.csv for its header" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "data", "notice"),
+    [
+        ("cue,n\ncat,1\ndog,2.5\nTotal,3.5\n", [2, 3], "line 4 of a.csv, which is a total"),
+        ("cue,n\ncat,1\ndog,2\ntotal,4\n", [2, 3, 4], None),
+        ("My pairs, \n\ncat,dog\nowl,hen\n", [3, 4], "line 1 of a.csv for a title"),
+        ("New York\ncat,dog\nowl,hen\n", [1, 2, 3], None),
+        ("New York\n\nice cream,dog\nowl,hen\n", [1, 3, 4], None),
+    ],
+)
+def test_a_total_or_a_title_is_left_out_only_where_it_is_plain(text, data, notice, caplog):
+    assert split(text, may_be_header=starts_with_cue)[1] == data
+    assert notice in caplog.text if notice else not caplog.text

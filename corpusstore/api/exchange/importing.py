@@ -99,7 +99,7 @@ def _format_by_suffix(file: InputFile) -> str | None:
         return "vector-table"
     if chosen == "csv" and file.source.size is not None:
         with file.opened() as reading:
-            layout = dense.find_layout(next(reading.lines(), (1, b""))[1])
+            layout, _ = dense.open_table(reading)
         if layout and layout.holds_vectors:
             return "vector-table"
     return chosen

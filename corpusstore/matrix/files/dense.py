@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import NamedTuple
 
 from corpusstore.errors import InputError
@@ -13,6 +14,7 @@ from corpusstore.tables.frames import (
     is_quoted_header,
     numbered_columns,
 )
+from corpusstore.tables.headers import usual_width
 from corpusstore.tables.separators import SEPARATORS
 from corpusstore.tables.values import looks_missing, looks_numeric
 from corpusstore.text.documents import OpenFile, encoding_error, find_utf8_error
@@ -47,7 +49,9 @@ class DenseLayout:
     def holds_vectors(self) -> bool:
         """Whether the columns are numbered or unnamed. Those of counts are named by contexts."""
         if self.names:
-            return len(numbered_columns(self.value_names)) == len(self.values) > 1
+            in_order = sorted(self.value_names, key=lambda name: (len(name), name))
+            starts_count = re.search(r"(?<!\d)0*[01]$", in_order[0]) is not None
+            return starts_count and len(numbered_columns(in_order)) == len(in_order) > 1
         # Three columns may be a cell in each row, whose context is a numeral.
         return self.width > 3 or not self.are_counts
 
@@ -58,28 +62,51 @@ class DenseRow(NamedTuple):
     values: list[str]
 
 
+def open_table(file: OpenFile) -> tuple[DenseLayout | None, Iterator[tuple[int, bytes]]]:
+    """The layout of a file, if it is a table of numbers, and all its runs of lines."""
+    runs = file.lines()
+    # A last line without a line end comes in a run of its own.
+    first = list(islice(runs, 2))
+    return find_layout(b"".join(run for _, run in first)), chain(first, runs)
+
+
 def find_layout(start: bytes) -> DenseLayout | None:
     """The layout of a file that has these first lines, if it is a table of numbers."""
     text = start.decode(errors="replace")
     skipped = _COMMENTS.match(text)[0]  # type: ignore[index]
     lines = text[len(skipped) :].split("\n", _ROWS_JUDGED)[:-1]
-    for separator in SEPARATORS + " " if lines else ():
-        first, *below = (_split(line, separator) for line in lines)
-        below = [row for row in below if any(row)]
-        width = len((below or [first])[0])
-        is_quoted = is_quoted_header(lines[0])
-        may_be_short = is_quoted or separator in "\t "
-        if width < 2 or not width - may_be_short <= len(first) <= width:
-            continue
-        names = [""] * (width - len(first)) + first
-        if _is_header(names, below, is_quoted or len(first) < width):
-            rows, above = below, skipped.count("\n") + 1
-        else:
-            rows, above, names = [first, *below], skipped.count("\n"), []
-        if columns := _find_columns(names, [row for row in rows if len(row) == width]):
-            are_counts = all(row[-1].strip().isdecimal() for row in rows)
-            return DenseLayout(separator, names, above, width, *columns, are_counts)
+    for separator in SEPARATORS + " ":
+        if layout := _layout_with(separator, lines, skipped.count("\n")):
+            return layout
     return None
+
+
+def _layout_with(separator: str, lines: list[str], above: int) -> DenseLayout | None:
+    rows = [_split(line, separator) for line in lines]
+    width = usual_width(len(row) for row in rows[1:] or rows if any(row))
+    # A title fills one cell. Between spaces it could not be told from a row.
+    is_title = [separator != " " and width > 2 and sum(map(bool, row)) < 2 for row in rows]
+    if width < 2 or all(is_title):
+        return None
+    titles = is_title.index(False)
+    first, below = rows[titles], [row for row in rows[titles + 1 :] if any(row)]
+    is_quoted = is_quoted_header(lines[titles])
+    if not width - (is_quoted or separator in "\t ") <= len(first) <= width:
+        return None
+    names = [""] * (width - len(first)) + [name.strip() for name in first]
+    if _is_header(names, below, is_quoted):
+        rows, above = below, above + titles + 1
+    elif all(map(_is_value, first[1:])):
+        rows, above, names = [first, *below], above + titles, []
+    else:
+        return None
+    # Some programs end every line with a separator.
+    used = width - (not any(row[-1] for row in [first, *below]))
+    rows = [row[:used] for row in rows if len(row) == width]
+    if not rows or not (columns := _find_columns(names, rows)):
+        return None
+    are_counts = all(row[-1].strip().isdecimal() for row in rows)
+    return DenseLayout(separator, names, above, width, *columns, are_counts)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -92,7 +119,7 @@ def _split(line: str, separator: str) -> list[str]:
     return line.split(None if separator == " " else separator)
 
 
-def _is_header(names: list[str], below: list[list[str]], is_marked: bool) -> bool:
+def _is_header(names: list[str], below: list[list[str]], is_quoted: bool) -> bool:
     if not below:
         return False
     numbered = numbered_columns(names)
@@ -100,10 +127,15 @@ def _is_header(names: list[str], below: list[list[str]], is_marked: bool) -> boo
     is_counted = (
         len(numbered) > 1
         and names[numbered.start] == "0"
-        and (names[0] in ("", "word") or (len(numbered) > 2 and "." in "".join(below[0])))
+        and (names[0] == "word" or (len(numbered) > 2 and "." in "".join(below[0])))
         and len(numbered) >= len(names) - 2
     )
-    return is_marked or is_counted or 2 * sum(map(_is_value, names[1:])) < len(names) - 1
+    return (
+        is_quoted
+        or not names[0]
+        or is_counted
+        or 2 * sum(map(_is_value, names[1:])) < len(names) - 1
+    )
 
 
 def _is_value(cell: str) -> bool:
@@ -123,13 +155,13 @@ def _find_columns(names: list[str], rows: list[list[str]]) -> tuple[int | None, 
             list(range(len(first))),
             list(range(1, len(first) + 1)),
         )
-        is_named = bool(names) and numbered_columns(names).start == 1
+        is_named = bool(names) and numbered_columns(names).start == 1 < len(columns)
         if is_named and not (is_indexed and is_count):
             return 0, range(1, len(columns))
-        return None, range(start, len(columns))
+        return (None, range(start, len(columns))) if start < len(columns) else None
     if texts == [start] and start + 1 < len(columns):
         return start, range(start + 1, len(columns))
-    if texts == [len(columns) - 1] and names:
+    if texts == [len(columns) - 1] and names and start < texts[0]:
         return texts[0], range(start, texts[0])
     return None
 
@@ -160,5 +192,5 @@ def read_rows(
 def no_table_error(label: str) -> InputError:
     return InputError(
         f"{label} is not a table with one column of words and the others of numbers; "
-        "leave out any other columns, and any title."
+        "leave out any other columns."
     )

@@ -117,10 +117,8 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
             odd.append(row.text)
         return "skip"
 
-    numbered = file.lines()
-    start = next(numbered, (1, b""))
-    numbered = chain([start], numbered)
-    if (layout := dense.find_layout(start[1])) and _is_wide(layout):
+    layout, numbered = dense.open_table(file)
+    if layout and _is_wide(layout):
         yield from _wide_columns(dense.read_rows(file, numbered, layout), layout, file.label)
         return
     runs = _join_runs(run for _, run in numbered)
@@ -161,7 +159,7 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
 def _is_wide(layout: dense.DenseLayout) -> bool:
     """Whether each context has a column. A table of cells may have numerals for contexts too."""
     names = layout.names
-    is_labelled = layout.words is not None and bool(names)
+    is_labelled = layout.words is not None and bool(names) and len(layout.values) > 1
     return is_labelled and (not _column_roles(names) or (not names[0] and layout.words == 0))
 
 
@@ -173,16 +171,19 @@ def _wide_columns(
     import pyarrow.compute as pc
 
     contexts, empty = pa.array(layout.value_names), pa.array(["0", "", "NA"])
+    total = 0.0
     for rows in batches:
         cells = pc.utf8_trim_whitespace(pa.array([cell for row in rows for cell in row.values]))
         places = _as_numpy(pc.indices_nonzero(pc.invert(pc.is_in(cells, empty)))).astype(np.int64)
         values = _parse_values(cells.take(places), label, layout.separator)
         targets, columns = np.divmod(places, len(contexts))
-        is_last = columns == len(contexts) - 1
-        if (name := layout.value_names[-1]) in _MARGINS and np.isclose(
-            values[is_last].sum(), values[~is_last].sum()
+        total += (own := float(values.sum()))
+        for name, part, whole in (
+            (layout.value_names[-1], values[columns == len(contexts) - 1], own),
+            (rows[-1].word, values[targets == len(rows) - 1], total),
         ):
-            raise InputError(f"{label}: the column {name!r} adds up the others; leave out totals.")
+            if name in _MARGINS and whole and np.isclose(2 * part.sum(), whole):
+                raise InputError(f"{label}: {name!r} adds up the others; leave out the totals.")
         words = pa.array([row.word for row in rows])
         yield {"target": words.take(targets), "context": contexts.take(columns)}, values
 

@@ -50,11 +50,13 @@ def choose_format(label: str, opening: bytes, settings: IngestSettings) -> str:
     is_resemblance = by_suffix == "text" and by_opening in _FORMATS_WITHOUT_MARKUP
     chosen = "text" if is_resemblance else by_opening or by_suffix or "text"
     if chosen in ("text", "tsv", "wikiextractor"):
-        return _check_layout(chosen, label, opening, settings)
+        return _check_layout(chosen, by_opening, label, opening, settings)
     return chosen
 
 
-def _check_layout(chosen: str, label: str, opening: bytes, settings: IngestSettings) -> str:
+def _check_layout(
+    chosen: str, resembled: str | None, label: str, opening: bytes, settings: IngestSettings
+) -> str:
     """The format that --columns describes, or else `chosen`, unless that would count tags."""
     layout = find_layout(opening)
     if chosen == "wikiextractor" and not (layout and layout.format == "vertical"):
@@ -69,8 +71,8 @@ def _check_layout(chosen: str, label: str, opening: bytes, settings: IngestSetti
             return "vertical"
     if chosen == "tsv":
         return chosen
-    if (ngrams := resembled_format(opening)) and FORMATS[ngrams].holds == NGRAMS:
-        layout = Layout(ngrams, "n-grams with their counts")
+    if resembled and FORMATS[resembled].holds == NGRAMS:
+        layout = Layout(resembled, "n-grams with their counts")
     # Whoever splits at whitespace alone means `run_VERB` to be one word.
     if layout and (layout.format, settings.tokens) != ("tagged", "whitespace"):
         raise non_prose_error(label, layout)
