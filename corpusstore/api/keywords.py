@@ -67,6 +67,11 @@ def keywords(
             with_splits(other, other_options, wanted or ["all"]), other.language
         )
         reference = _documents(other, other_read)
+        if focus.corpus.normaliser.keep_case != reference.corpus.normaliser.keep_case:
+            raise SettingError(
+                f"Only one of {subject.name} and {other.name} keeps case, so their words differ; "
+                "ingest them alike to compare them."
+            )
         contrast = Contrast(
             focus, own, reference, places_of_splits(reference.splits, wanted), False
         )

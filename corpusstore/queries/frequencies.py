@@ -26,6 +26,8 @@ from corpusstore.queries.words import check_words, note_absent
 from corpusstore.settings import NONE, Resources, Size
 from corpusstore.vectors.space import Space
 
+MAX_NGRAM = 12
+
 
 @dataclass(frozen=True)
 class Sought:
@@ -46,6 +48,10 @@ class Sought:
             check_words(self.words)
         list_limit(self.n)
         check_count(self.ngrams, "--ngrams")
+        if self.ngrams > MAX_NGRAM:
+            raise SettingError(
+                f"Each word more takes a pass over the text; give --ngrams {MAX_NGRAM} or less."
+            )
         if self.ngrams > 1 and self.words:
             raise SettingError("--ngrams lists all n-grams; leave it out, and quote each phrase.")
         if self.match_case and self.is_list:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from itertools import batched
 
 import numpy as np
@@ -48,9 +48,8 @@ class Ranking:
         )
         for start in range(0, len(frequent), _WORDS_AT_ONCE):
             some = frequent[start : start + _WORDS_AT_ONCE]
-            own, other = focus[some], reference[some]
-            is_key = sign * (own.rate - other.rate) > 0
-            scores[some] = np.where(is_key, sign * MEASURES[self.sort](own, other), np.nan)
+            some = some[sign * (focus[some].rate - reference[some].rate) > 0]
+            scores[some] = sign * MEASURES[self.sort](focus[some], reference[some])
         return rankings.highest(scores, np.flatnonzero(np.isfinite(scores)), self.n)
 
 
@@ -70,8 +69,11 @@ class Contrast:
     def sizes(self, split: int) -> tuple[Values, Values]:
         """The last three sums of each side's `Tally`: tokens, documents and squared sizes."""
         own = self.focus.sizes[:, split]
-        other = self.reference.sizes[:, self.reference_splits].sum(axis=1)
-        return own, other - own * self.includes_focus
+        return own, self._reference_sizes - own * self.includes_focus
+
+    @cached_property
+    def _reference_sizes(self) -> Values:
+        return self.reference.sizes[:, self.reference_splits].sum(axis=1)
 
     def describe(self, reference: str) -> str:
         """For the source of an answer. A single split is named, with the sizes of both sides."""
@@ -81,7 +83,8 @@ class Contrast:
             f"({tokens:,.0f} tokens in {documents:,.0f} document{'s' * (int(documents) != 1)})"
             for tokens, documents, _ in self.sizes(self.splits[0])
         )
-        return f"{self.focus.splits[self.splits[0]]} {own} against {reference} {other}"
+        name = self.focus.splits[self.splits[0]] if self.focus.splits != ["all"] else "this text"
+        return f"{name} {own} against {reference} {other}"
 
 
 def keywords(contrast: Contrast, ranking: Ranking, resources: Resources) -> Iterator[Record]:

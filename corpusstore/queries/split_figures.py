@@ -91,21 +91,47 @@ def plot_over_splits(
         for i, each in enumerate(series):
             shift = spread * (i - (len(series) - 1) / 2) / len(series)
             lacks_interval |= _draw(axes, each, i, shown, places + shift, has_axis)
+        limits, is_cut = _limits(series, from_zero)
         if has_axis:
             _number_axis(axes, places, [splits[i] for i in shown.tolist()], are_dates)
-            axes.set(xlabel=field, ylabel=quantity, ylim=(0, None) if from_zero else None)
+            axes.set(xlabel=field, ylabel=quantity, ylim=limits)
         else:
             endings = [f"  {each}" for each in details] or [""] * len(splits)
             names = [figure_text(splits[i]) + endings[i] for i in shown.tolist()]
             axes.set_yticks(places, names)
             axes.set(ylabel=field, ylim=(-1, len(shown)))
-            axes.set(xlabel=quantity, xlim=(0, None) if from_zero else None)
+            axes.set(xlabel=quantity, xlim=limits)
         axes.grid(axis="y")
         figure.legend(loc="outside upper left")
+        if is_cut:
+            notes = [*notes, "The longest bars run past the edge."]
         if lacks_interval:
             notes = [*notes, "A hollow point has too little behind it for an interval."]
         caption(figure, source, *notes)
         save(figure, path, replace)
+
+
+def _limits(series: Sequence[Series], from_zero: bool) -> tuple[tuple[float, float], bool]:
+    """The ends of the values' axis, and whether they cut an interval.
+
+    That of a split with two documents can be so long that it would flatten all the others.
+    """
+
+    def finite(*parts: ArrayLike | None) -> Values:
+        every = np.hstack([[], *(np.asarray(it, float) for it in parts if it is not None)])
+        return every[np.isfinite(every)]
+
+    bands = (each.reference + each.reference_error * np.array([-1, 1]) for each in series)
+    points = finite(*(it for each in series for it in (each.values, each.reference)), *bands)
+    lows, highs = finite(*(it.low for it in series)), finite(*(it.high for it in series))
+    low, high = points.min(), points.max()
+    if len(lows):
+        reach = max((high - low) / 2, 2 * float(np.median(highs) - np.median(lows)))
+        low = min(low, max(lows.min(), low - reach))
+        high = max(high, min(highs.max(), high + reach))
+    margin = 0.05 * ((high - low) or abs(high) or 1)
+    low, high = 0 if from_zero else low - margin, high + margin
+    return (low, high), bool(np.any(lows < low) or np.any(highs > high))
 
 
 def _draw(

@@ -324,3 +324,17 @@ def test_simple_maths_gives_sketch_engines_example():
 def test_keywords_refuse_a_budget_that_cannot_hold_them(text):
     with pytest.raises(BudgetError, match="use --memory"):
         cs.keywords(text[1], split_by="author", memory="300MB")
+
+
+def test_corpora_that_treat_case_differently_are_not_compared(store):
+    cs.ingest(store, ["The cat"], name="one", keep_case=True)
+    cs.ingest(store, ["The dog"], name="other")
+    with pytest.raises(cs.errors.SettingError, match="keeps case"):
+        cs.keywords(store, against="other")
+
+
+def test_a_split_that_a_sample_leaves_empty_has_no_rate_and_no_keywords(text):
+    corpus, store, _ = text
+    reading = {"split_by": "author", "sample": 1}
+    assert sorted(corpus.frequency("the", **reading).per_million.isna()) == [False, True, True]
+    assert cs.keywords(store, min_count=1, **reading).empty

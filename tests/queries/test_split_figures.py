@@ -53,6 +53,13 @@ def test_each_point_has_its_own_interval_or_is_hollow(draw):
     assert "Not shown: (no year)." in caption and "hollow" in caption
 
 
+def test_one_vast_interval_does_not_flatten_the_others(draw):
+    series = Series("war", [2, 5, 4], [1, 4, 0], [3, 6, 900])
+    axes, caption = draw(["1900", "1910", "1950"], series, from_zero=True)
+    assert axes.get_ylim()[0] == 0 and 6 < axes.get_ylim()[1] < 20
+    assert "run past the edge" in caption
+
+
 def test_names_get_rows_in_the_order_of_their_values(draw):
     splits, details = ["Ann", "1984", "Bo", "Cy"], list("abcd")
     axes, _ = draw(splits, Series("war", [3, 1, np.nan, 2]), details=details)

@@ -7,6 +7,11 @@ BY_YEAR = f"{PETS} && keywords --split-by year"
 
 CASES = [
     Case(
+        f"{PETS} && frequency -n 1 --ngrams 40",
+        "Each word more takes a pass over the text; give «--ngrams» 12 or less.",
+        Cure("frequency -n 1 {0} 3", word=["the cat sat"]),
+    ),
+    Case(
         f"{PETS} && frequency the cat --ngrams 2",
         "«--ngrams» lists all n-grams; leave it out, and quote each phrase.",
         Cure("frequency 'the cat'", frequency=[6]),
