@@ -7,7 +7,7 @@ from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Splits
 from corpusstore.api.handles.results import labels_of
 from corpusstore.api.store import Store, open_store
-from corpusstore.errors import SelectionError
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.queries import keywords as keyword_queries
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.documents import Documents

@@ -124,7 +124,7 @@ def _limits(series: Sequence[Series], from_zero: bool) -> tuple[tuple[float, flo
     bands = (each.reference + each.reference_error * np.array([-1, 1]) for each in series)
     points = finite(*(it for each in series for it in (each.values, each.reference)), *bands)
     lows, highs = finite(*(it.low for it in series)), finite(*(it.high for it in series))
-    low, high = points.min(), points.max()
+    low, high = float(points.min()), float(points.max())
     if len(lows):
         reach = max((high - low) / 2, 2 * float(np.median(highs) - np.median(lows)))
         low = min(low, max(lows.min(), low - reach))

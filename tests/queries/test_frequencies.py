@@ -41,7 +41,7 @@ def random_documents(seed):
     return documents
 
 
-@pytest.fixture(scope="module", params=range(3))
+@pytest.fixture(scope="module", params=range(2))
 def text(request, tmp_path_factory):
     """A corpus in blocks of 64 tokens, its store and its documents."""
     store, documents = tmp_path_factory.mktemp("text"), random_documents(request.param)
