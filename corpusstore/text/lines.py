@@ -2,13 +2,13 @@
 
 import re
 
-import numpy as np
-
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 
 def count_lines(text: bytes) -> int:
     """Several times as fast as `text.count`."""
+    import numpy as np  # Most helper processes never come here, and so start twice as fast.
+
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
 
 

@@ -14,7 +14,7 @@ _TIMING = re.compile("\x15[^\x15]*\x15")
 _REPLACED = re.compile(r"(?:<[^<>]*+>|(?<![^\s<])[^\s<>\[\]]++)\s*+\[: ([^\[\]]*+)\]")
 _CODES = re.compile(r"\[[^\[\]]*+\]|[<>‹›„‡]")
 # Fillers, fragments and events; words that were left out or not made out; pauses; and linkers.
-_NO_WORD = re.compile(r"[&0#]|(?:xxx?|yyy?|www)\b|\([\d:.]+\)|\+\W|-\W")
+_NO_WORD = re.compile(r" (?:[&0#]|(?:xxx?|yyy?|www)\b|\([\d:.]+\)|\+[^\w ])\S*")
 # What follows @ or $ classes a word. The other signs say how it was pronounced.
 _MARKS_IN_WORD = re.compile(r"[@$][\w:$+&-]*|↫[^↫]*↫|[():^ˈˌ↑↓≠°∆∇⌈⌉⌊⌋☺♋⁎∬∮§∾∙▔▁◉⁇↻\x01-\x08]")
 _HAS_CODES = re.compile(r"[^\w\s.,?!']|[_0]|xx|yy|www")
@@ -77,7 +77,9 @@ def _spoken_words(utterance: str) -> str:
     utterance = _TIMING.sub("", utterance)
     if not _HAS_CODES.search(utterance):
         return utterance.strip()
-    words = _CODES.sub(" ", _REPLACED.sub(r" \1 ", utterance)).split()
-    text = _MARKS_IN_WORD.sub("", " ".join(word for word in words if not _NO_WORD.match(word)))
+    if "[: " in utterance:
+        utterance = _REPLACED.sub(r" \1 ", utterance)
+    text = _NO_WORD.sub("", _CODES.sub(" ", " " + utterance.replace("\t", " ")))
+    text = _MARKS_IN_WORD.sub("", text)
     text = text.replace("+", " ").replace("_", " ")
     return text if any(map(str.isalnum, text)) else ""

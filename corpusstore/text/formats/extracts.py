@@ -1,5 +1,6 @@
 """Makes documents of the text that an extractor has taken from a file."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 
@@ -21,7 +22,8 @@ def read_extracts(
     size, is_empty = 0, True
 
     def batch() -> DocumentBatch:
-        whole = DocumentBatch(file.label, Column.of(texts), rows_as_json_lines(rows, file.name))
+        lines = unicodedata.normalize("NFC", rows_as_json_lines(rows, file.name).decode())
+        whole = DocumentBatch(file.label, Column.of(texts), lines.encode())
         texts.clear()
         rows.clear()
         return whole
@@ -37,8 +39,8 @@ def read_extracts(
                     yield Document(file.label, fields, _joined(head, pieces), bytes(head))
                     break
             else:
-                texts.append(bytes(head))
-                rows.append(flatten_record(metadata))
+                texts.append(bytes(head.strip()))  # A text of one line needs no segmenting.
+                rows.append({name: value for name, value in metadata.items() if value})
                 if (size := size + len(head) + _BYTES_PER_DOCUMENT) > PIECE:
                     size = 0
                     yield batch()

@@ -118,6 +118,7 @@ class Flattener:
 
     def begin_document(self, metadata: dict[str, str]) -> None:
         """What follows is a new document, unless it turns out to be empty."""
+        self.data(PARAGRAPH)
         if not self._captures:
             self.data(_DOCUMENT)
             self._later_metadata.append(metadata)
@@ -291,6 +292,7 @@ def _laid_out(text: bytes) -> bytes:
     if WRAP.encode() in text:
         # A page's end brings several at once, which must not look like the end of a paragraph.
         text = b"\n".join(filter(None, map(bytes.strip, text.split(WRAP.encode()))))
-    paragraphs = filter(None, map(bytes.strip, text.split(PARAGRAPH.encode())))
-    text = b"\n\n".join(paragraphs) + b"\n\n" * text.endswith(PARAGRAPH.encode())
+    first, *others = map(bytes.strip, text.split(PARAGRAPH.encode()))
+    # The first and the last may be empty, if a paragraph ends where the text was cut.
+    text = b"\n\n".join([first, *filter(None, others[:-1]), *others[-1:]])
     return text.replace(LINE.encode(), b"\n")

@@ -19,9 +19,9 @@ from corpusstore.text.formats.zipped import locked_error
 _BYTES_AT_ONCE = 20_000_000
 # It gives one of these for a hyphen at the end of a line, and then leaves out the line end.
 _HYPHENS = "\x02\ufffe"
-_LINE = re.compile(rf"[^\s{_HYPHENS}](?:[^\r\n{_HYPHENS}]*[^\s{_HYPHENS}])?[{_HYPHENS}]?")
+_LINE = re.compile(rf"[^\s{_HYPHENS}][^\r\n{_HYPHENS}]*+[{_HYPHENS}]?")
 # A number right after a word or a sentence may be the mark of a note.
-_MARK = re.compile(r"\d(?<=[^\s\d]\d)(?<!\d[.,:/-]\d)\d{0,2}(?!\w)")
+_MARK = re.compile(r"[0-9](?<=[^\s\d]\d)(?<!\d[.,:/-]\d)\d{0,2}(?!\w)")
 # Fonts that do not say which letters they draw give these.
 _GARBLED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
@@ -74,26 +74,33 @@ def _lines(page: pdfium.PdfTextPage, width: float) -> list[Line]:
     # PDFium numbers characters as UTF-16 does, and may leave some out of the text.
     is_aligned = len(text) == page.count_chars()
 
-    def letter_at(place: int) -> tuple[float, float, float]:
+    direction, size_of_letter = 1 + 0j, 1.0
+
+    def letter_at(place: int, is_like_last: bool = False) -> tuple[float, float, float]:
         """Its distance along the line, its baseline and its size, however the page is turned."""
+        nonlocal direction, size_of_letter
         if not is_aligned:
             units = len(text[:place].encode("utf-16-le")) // 2
             place = raw.FPDFText_GetCharIndexFromTextIndex(handle, units)
         raw.FPDFText_GetCharOrigin(handle, place, x, y)
-        raw.FPDFText_GetMatrix(handle, place, matrix)
-        direction = complex(matrix.a, matrix.b) or 1
-        origin = complex(x.value, y.value) / direction * abs(direction)
-        size = abs(raw.FPDFText_GetFontSize(handle, place) * direction)
-        return origin.real, origin.imag, size or 1
+        if not is_like_last:  # Each call takes longer than PDFium needs for several letters.
+            raw.FPDFText_GetMatrix(handle, place, matrix)
+            scale = complex(matrix.a, matrix.b) or 1
+            direction = scale / abs(scale)
+            size_of_letter = abs(raw.FPDFText_GetFontSize(handle, place) * scale) or 1
+        origin = complex(x.value, y.value) / direction
+        return origin.real, origin.imag, size_of_letter
 
     lines: list[Line] = []
+    has_marks = _MARK.search(text)
     for match in _LINE.finditer(text):
-        words, (start, stop) = match[0], match.span()
-        first, last = letter_at(start), letter_at(stop - 1)
-        # A raised number may stand at either end.
-        _, baseline, size = last if last[2] > first[2] else first
+        words, start = match[0].rstrip(), match.start()
+        stop = start + len(words)
+        # A raised number or a large initial may stand first.
+        first, last = letter_at(start), letter_at(stop - 1, words[:2].islower())
+        _, baseline, size = last if words[-1].isalpha() or last[2] > first[2] else first
         marks = []
-        for mark in _MARK.finditer(words):
+        for mark in _MARK.finditer(words) if has_marks else ():
             _, own_baseline, own_size = letter_at(start + mark.start())
             if own_size < 0.85 * size and own_baseline > baseline + 0.15 * size:
                 marks.append(mark.span())

@@ -1,7 +1,7 @@
 """TEI: the reading text of novels, plays and transcripts. Each speech is a document."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 from xml.etree.ElementTree import Element
 
 from corpusstore.errors import InputError
@@ -49,6 +49,7 @@ class _Tei(XmlFlattener):
         self._current: dict[str, str] = {}
         self._root_fields: dict[str, str] = {}
         self._speakers: dict[str, dict[str, str]] = {}
+        self._cached_fields = lru_cache(self._fields_of_speech)
         self._first_event, self._utterance_depth = "", 0
         # The stage directions in this speech, and the depth and the forms of each open choice.
         self._directions: list[str] | None = None
@@ -108,35 +109,40 @@ class _Tei(XmlFlattener):
         if stop_listening := self.listen(attributes):
             date = self._first_event or self._fields.get("date", "")
             self._fields = self._fields | date_fields(date)
+            self._cached_fields.cache_clear()
             self._begin(self._fields)
         return in_turn(self.paragraph(attributes), stop_listening)
 
     def _begin(self, fields: dict[str, str]) -> None:
         self._current = fields
-        self.data(PARAGRAPH)
         self.begin_document(fields)
 
     def _utterance(self, attributes: Attributes) -> Ending:
         self._utterance_depth = len(self.endings) + 1
         return self._speech(attributes)
 
-    def _speech(self, attributes: Attributes) -> Ending:
-        identifiers = [each.lstrip("#") for each in attributes.get("who", "").split()]
+    def _fields_of_speech(self, who: str, classes: str) -> dict[str, str]:
+        identifiers = [each.lstrip("#") for each in who.split()]
         listed = [self._speakers.get(each, {}) for each in identifiers]
         names = (own.get("speaker") or each for each, own in zip(identifiers, listed, strict=True))
-        speaker = {
+        sexes = dict.fromkeys(own.get("speaker_sex") for own in listed)
+        return self._fields | {
             "speaker": "; ".join(names),
             "speaker_id": "; ".join(identifiers),
-            "speaker_sex": "; ".join(dict.fromkeys(own.get("speaker_sex", "") for own in listed)),
-            "speaker_role": attributes.get("ana", "").partition(" ")[0].lstrip("#"),
+            "speaker_sex": "; ".join(filter(None, sexes)),
+            "speaker_role": classes.partition(" ")[0].lstrip("#"),
         }
+
+    def _speech(self, attributes: Attributes) -> Ending:
+        fields = self._cached_fields(attributes.get("who", ""), attributes.get("ana", ""))
         outer, outer_directions, directions = self._current, self._directions, list[str]()
         self._directions = directions
-        self._begin(self._fields | speaker)
+        self._begin(fields if fields["speaker"] else fields.copy())  # Its label may yet name it.
 
         def ending() -> None:
             self._begin(outer)
-            self.data(PARAGRAPH.join([*directions, ""]))
+            if directions:
+                self.data(PARAGRAPH.join([*directions, ""]))
             self._directions = outer_directions
 
         return ending
