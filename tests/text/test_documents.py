@@ -117,6 +117,16 @@ def test_text_does_not_depend_on_where_the_file_is_cut(read, monkeypatch):
             assert lines(corpus) == ["one kettle boiled", "exit", "café noir"]
 
 
+def test_a_long_page_is_parsed_in_parts(monkeypatch):
+    monkeypatch.setattr(webpages, "CHUNK_BYTES", 37)
+    monkeypatch.setattr(webpages, "_BYTES_AT_ONCE", 100)
+    block = (
+        "<div><p>café</p>tea<!-- </p> no --><nav><p>no</p>no</nav><script>'</p>no'</script></div>"
+    )
+    found = extracted("html", (block * 200).encode(), longest=2000)
+    assert b"".join(text for _, text in found).decode().split() == ["café", "tea"] * 200
+
+
 def test_a_long_document_keeps_its_text_and_its_place_among_short_ones(read):
     long = "".join(f"<l>verse {i}</l>" for i in range(100_000))
     body = f'<u who="a">first</u><u who="b">{long}</u><u who="c">last</u>'
@@ -273,6 +283,7 @@ def test_word_gives_the_body_with_its_changes_accepted(read):
     box = f"<w:txbxContent><w:p>{run('box')}</w:p></w:txbxContent>"
     body = f"""<w:sdt><w:sdtPr><w:docPartObj><w:docPartGallery w:val="Table of Contents"/>
         </w:docPartObj></w:sdtPr><w:sdtContent><w:p>{run("no")}</w:p></w:sdtContent></w:sdt>
+        <w:p><w:pPr><w:pStyle w:val="TOC1"/></w:pPr>{run("no")}</w:p>
         <w:p><w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run("The ket")}{run("tle ", "<w:b/>")}</w:p>
         <w:p><w:del><w:r><w:delText>no</w:delText></w:r></w:del><w:ins>{run("boiled")}</w:ins>
         <w:moveFrom>{run("no")}</w:moveFrom>{run("no", "<w:vanish/>")}
@@ -437,7 +448,7 @@ REFUSED = {
     "other.xls": (b"tea", "no workbook"),
     "fields.xlsx": (xlsx(a=[["id", "body"], [1, "tea"]]), "no field 'text'.*id, body"),
     "prose.srt": ("The kettle boiled.", "no timings"),
-    "prose.cha": ("The kettle boiled.", "no CHAT"),
+    "prose.cha": ("The kettle boiled.", "line 1: a line of CHAT"),
 }
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 
-from corpusstore.errors import InputError
 from corpusstore.text.documents import Extract, OpenFile
 
 _MONTHS = "JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC"
@@ -52,23 +51,20 @@ def extract_chat(file: OpenFile) -> Iterator[Extract]:
 
 
 def _tiers(file: OpenFile) -> Iterator[tuple[str, str]]:
-    """Each header and tier by its name. A line that begins with no sign continues the last."""
+    """Each header and tier by its name. An indented line continues the last."""
     lines: list[str] = []
     size = 0
-    for line in file.decoded_lines():
+    for number, line in enumerate(file.decoded_lines(), 1):
         if line.startswith(("*", "%", "@")):
             if lines:
                 yield " ".join(lines).partition(":")[::2]
             lines, size = [line], 0
-        elif lines:
+        elif lines and line[:1].isspace():
             lines.append(line)
             if (size := size + len(line) + 50) > file.longest:
                 raise file.too_long_error("in one tier")
         elif line.strip():
-            raise InputError(
-                f"{file.label} does not begin with a header or a speaker, so it is no CHAT "
-                "transcript; leave it out."
-            )
+            file.report_broken(f"line {number}", "a line of CHAT begins with @, *, % or a tab")
     yield " ".join(lines).partition(":")[::2]
 
 

@@ -64,6 +64,11 @@ class Flattener:
     def is_dropping(self) -> bool:
         return self._dropped_from is not None
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether no open element will drop or capture text."""
+        return not (self.is_dropping or self._captures)
+
     def start(self, name: str, attributes: Attributes) -> None:
         rule = self.rules[name]
         self.endings.append(rule and rule(attributes))

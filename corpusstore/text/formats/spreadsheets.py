@@ -53,6 +53,8 @@ def _records(file: OpenFile, runs: Iterable[tuple[str, Rows]]) -> Iterator[Numbe
 
 
 def _header_position(rows: Rows, label: str, file: OpenFile) -> int:
+    if text_field(rows[0], file.settings):
+        return 0
     writer = csv.writer(text := io.StringIO(), "excel-tab", quoting=csv.QUOTE_ALL)
     writer.writerows([cell[:_CELL_START] for cell in row] for row in rows[:ROWS_SEARCHED])
     start = text.getvalue().encode()

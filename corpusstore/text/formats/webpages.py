@@ -42,6 +42,8 @@ _NOTES = (
     "footnote footnotes endnote endnotes rearnote rearnotes msofootnotetext msofootnotereference "
     "mw-references-wrap"
 )
+_BLOCK_END = re.compile(r"(?i)</(p|div|li|tr|pre)>")
+_BYTES_AT_ONCE = 2_000_000
 _INVISIBLE = re.compile(r"(?i)display\s*:\s*none")
 
 
@@ -56,9 +58,22 @@ def page_text(file: OpenFile, metadata: dict[str, str] | None) -> Iterator[Extra
     declared = _DECLARATION.search(re.sub(rb"(?s)<!--.*?-->", b"", file.opening))
     name = declared[1].decode().lower() if declared else None
     parser.feed(" ")  # It would refuse an empty page.
+    held = 0
     for piece in file.decoded(CHUNK_BYTES, name and _EXTENDED.get(name, name)):
+        size = len(piece)
+        # The parser keeps all that it is fed, so it starts afresh where a block has ended.
+        if (held := held + size) > _BYTES_AT_ONCE and (end := _BLOCK_END.search(piece)):
+            parser.feed(piece[: end.start()])
+            depth, piece = len(page.endings), piece[end.end() :]
+            parser.feed(end[0])
+            if len(page.endings) < depth and page.is_settled:
+                parser.close()
+                parser.feed("<body>")
+                held = 0
+        if held > file.longest:
+            raise file.too_long_error("in a part without paragraphs")
         parser.feed(piece)
-        yield from page.extracts(len(piece))
+        yield from page.extracts(size)
     parser.close()
     yield from page.extracts(0, is_last=True)
 
@@ -114,7 +129,9 @@ class _Page(Flattener):
                 for each in value.replace("doc-", "").split():
                     if each in self._by_role:
                         return self._by_role[each]
-            elif key == "hidden" or (key == "style" and _INVISIBLE.search(value)):
+            elif (key == "hidden" and value != "until-found") or (
+                key == "style" and _INVISIBLE.search(value)
+            ):
                 return self.drop
             elif name == "div":  # LibreOffice has these ways of its own.
                 if key == "title" and value in ("header", "footer"):

@@ -26,6 +26,10 @@ def extract_word(file: OpenFile) -> Iterator[Extract]:
             yield from _Word(part).read()
 
 
+def _end_properties() -> None:
+    """Among the open elements, this marks the properties of a paragraph."""
+
+
 class _Word(XmlFlattener):
     def __init__(self, file: OpenFile) -> None:
         super().__init__(file, {})
@@ -38,7 +42,9 @@ class _Word(XmlFlattener):
                 "tab ptab sym": self.writing(" "),
                 "br cr": self.writing(LINE),
                 "noBreakHyphen": self.writing("-"),
-                "txbxContent": self.paragraph,
+                "tc txbxContent": self.paragraph,
+                "pPr": lambda _: _end_properties,
+                "pStyle": self._style,
                 "del moveFrom": self._deletion,
                 "footnoteReference endnoteReference commentReference": self.dropping(NOTES),
                 "altChunk": self.dropping("embedded files"),
@@ -59,13 +65,17 @@ class _Word(XmlFlattener):
             self.data(PARAGRAPH)
 
     def _deletion(self, attributes: Attributes) -> Ending:
-        # Among the properties of a paragraph's properties, it deletes the paragraph's end.
-        if self.endings[-3:] == [self._close_paragraph, None, None]:
+        # Among a paragraph's properties, it deletes the end of that paragraph.
+        if self.endings[-2:-1] == [_end_properties]:
             self._runs_on = True
         return self.drop(attributes)
 
     def _hidden(self, attributes: Attributes) -> None:
         if not {"0", "false", "off"} & set(attributes.values()):
+            self.drop_ancestor(2, self.drop)
+
+    def _style(self, attributes: Attributes) -> None:
+        if attributes.get("w:val", "").startswith("TOC"):
             self.drop_ancestor(2, self.drop)
 
     def _gallery(self, attributes: Attributes) -> None:
