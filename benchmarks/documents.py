@@ -166,7 +166,9 @@ def check_bomb(path: Path) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("text", type=Path)
-    parser.add_argument("--files", type=int, default=200, help="copies in each folder")
+    parser.add_argument(
+        "--files", type=int, default=200, help="copies in each folder, and a fifth of PDF"
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--workers", type=int, default=os.cpu_count(), help="1 skips their check")
     options = parser.parse_args()
@@ -174,9 +176,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for suffix, content in write_samples(options.text, folder).items():
-            print(f"{options.files} files of .{suffix}, {len(content):,} bytes each", flush=True)
+            copies = options.files // 5 if suffix == "pdf" else options.files
+            print(f"{copies} files of .{suffix}, {len(content):,} bytes each", flush=True)
             (inputs := folder / "inputs").mkdir()
-            for number in range(options.files):
+            for number in range(copies):
                 (inputs / f"{number}.{suffix}").write_bytes(content)
             ingest(inputs / f"0.{suffix}")  # This loads the kernels.
             if suffix in LIBRARIES:
