@@ -70,9 +70,9 @@ class SharedSplits:
         # The uses of each word meet the other's vector. An unknown word has none, and gives NaN.
         tiled = np.tile(pairs.clip(0), (count, 1)), np.tile(places[:, ::-1], (count, 1))
         found = self.uses.estimates(Probes(splits, *tiled, self._units(words), np.full(2, 0.5)))
-        values, columns = found.values.reshape(count, -1), self._interval(found)
+        columns = self._interval(found)
         self._note_few_units(found, splits != WHOLE)
-        columns["overall"] = np.tile(values[-1], count)
+        columns["overall"] = np.tile(columns["similarity"][-len(pairs) :], count)
         for name, numbers in self._sizes(found).items():
             known = np.ma.masked_less(np.where(np.tile(pairs, (count, 1)) < 0, -1, numbers), 0)
             columns |= {f"{name}1": known[:, 0], f"{name}2": known[:, 1]}
@@ -170,7 +170,10 @@ class SharedSplits:
         for split, row, (others, values) in zip(owners, rows, found, strict=True):
             overall = units[np.searchsorted(words, others)] @ sums[-1, row]
             own = int(frequencies_at(frequencies[split], terms[row, 0]))
-            yield split, _Found(own, others, values, overall, frequencies[split, others])
+            yield (
+                split,
+                _Found(own, others, values, overall.clip(-1, 1), frequencies[split, others]),
+            )
 
     @property
     def _numbers(self) -> Numbers:
@@ -182,8 +185,8 @@ class SharedSplits:
     def _interval(self, found: Estimates) -> dict[str, Dense]:
         freedoms, places = np.unique(found.freedom.clip(1), return_inverse=True)
         margins = student_quantile(freedoms)[places] * found.errors
-        low, high = (np.clip(found.values + sign * margins, -1, 1) for sign in (-1, 1))
-        return {"similarity": found.values, "low": low, "high": high}
+        ends = found.values, found.values - margins, found.values + margins
+        return dict(zip(("similarity", "low", "high"), np.clip(ends, -1, 1), strict=True))
 
     def _sizes(self, found: Estimates) -> dict[str, Numbers]:
         sizes = {"frequency": found.uses, "documents": found.documents}
@@ -231,12 +234,12 @@ class _ComparedByUses(SplitVectors):
         for some in batches(len(first), 4096):
             own = places[:, some]
             cosines[some] = np.vecdot(directions[own], units[own[::-1]]).mean(axis=0)
-        return cosines
+        return cosines.clip(-1, 1)
 
     def cosine_matrix(self, targets: Numbers) -> Dense:
         words, places = np.unique(targets, return_inverse=True)
         products = self._directions(words)[places] @ unit(self._pooled.vectors(targets)).T
-        return (products + products.T) / 2
+        return np.clip((products + products.T) / 2, -1, 1)
 
     def _directions(self, targets: Numbers) -> Dense:
         """For rising `targets`, of which the first may be an unknown word."""

@@ -24,6 +24,9 @@ from corpusstore.vectors.uses import Uses, adding, distinct
 
 # Among the numbers of splits, this stands for the whole corpus.
 WHOLE = -2
+# A use with fewer neighbours is noisier, and its cosines fall with about this power of their
+# number. Left so, segments of ten tokens would take a tenth off a split's similarities.
+_SHORT_WINDOW_POWER = 0.25
 # Products of vectors that are taken at once, and about the most that one pass over the text keeps.
 _PRODUCTS_AT_ONCE, _OBSERVATIONS_AT_ONCE = 1 << 11, 1 << 20
 
@@ -85,7 +88,10 @@ class DocumentMeans(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class TextUses(SplitUses):
-    """A word's direction is the mean over documents of its uses, each at length 1."""
+    """A word's direction is the mean over documents of its uses, each at length 1.
+
+    A use whose window is cut short is a little longer, so that it gives as high cosines.
+    """
 
     uses: Uses
 
@@ -165,7 +171,8 @@ class TextUses(SplitUses):
         wanted = self.uses.groups.documents_of(splits) | (WHOLE in splits)
         for windows, sums, _ in self.uses.singly(targets, wanted):
             lengths = np.sqrt(np.vecdot(sums, sums))[:, None]
-            sums /= np.where(lengths > 0, lengths, 1)
+            filled = (windows.neighbours >= 0).mean(axis=1, keepdims=True, dtype=np.float32)
+            sums /= np.where(lengths > 0, lengths * filled**_SHORT_WINDOW_POWER, 1)
             own = self.uses.groups.splits_at(windows.documents, windows.parts)
             keys, rows = distinct(*np.hstack([keys, [windows.targets, own, windows.documents]]))
             new = np.hstack([sums, lengths > 0, np.ones_like(lengths)])
