@@ -29,6 +29,8 @@ WHOLE = -2
 _SHORT_WINDOW_POWER = 0.25
 # Products of vectors that are taken at once, and about the most that one pass over the text keeps.
 _PRODUCTS_AT_ONCE, _OBSERVATIONS_AT_ONCE = 1 << 11, 1 << 20
+# The directions that are held together have about this many values.
+_VALUES_AT_ONCE = 1 << 23
 
 
 class Probes(NamedTuple):
@@ -264,7 +266,7 @@ class CountedUses(SplitUses):
 
 def word_batches(words: int, splits: int, model: UseModel) -> Iterator[slice]:
     """Of so many words, those whose directions in so many splits are held at once."""
-    return batches(words, max((1 << 23) // (splits * model.transform.shape[1]), 1))
+    return batches(words, max(_VALUES_AT_ONCE // (splits * model.transform.shape[1]), 1))
 
 
 def _products(first: Dense, ones: Numbers, second: Dense, others: Numbers) -> Dense:
