@@ -29,9 +29,7 @@ def demo(
     """
     opened = open_store(store)
     is_earlier = name == NAME and _holds_earlier_demo(opened)
-    vectors = build(
-        opened, _addresses(), name=name, replace=replace or is_earlier, rank=100, **settings
-    )
+    vectors = build(opened, _addresses(), name=name, replace=replace or is_earlier, **settings)
     if is_earlier:
         _log.warning("The name demo has moved from the sample of Wikipedia, whose results stay.")
     return vectors

@@ -244,9 +244,18 @@ def check_settings(settings: dict[str, Any], language: str | None = None) -> dic
 def weight_and_svd(
     counts: Counts, settings: dict[str, Any], store: StoreLike | None = None
 ) -> Factors:
-    """Weight and factorise, each with its share of `settings`."""
+    """Weight and factorise, each with its share of `settings`.
+
+    The default rank is raised where it would not hold the view that `settings` ask for.
+    """
+    from corpusstore.svd.sizes import usual_rank
+
     weights = weight(counts, **given(settings, WeightSettings))
-    return svd(weights, store=store, **given(settings, SvdSettings, Resources))
+    view, wanted = ViewSettings.among(settings), SvdSettings.among(settings)
+    options, needed = given(settings, SvdSettings, Resources), view.drop + (view.dims or 1)
+    if not wanted.rank and needed > usual_rank(counts.result, wanted.shares_space(counts.settings)):
+        options["rank"] = needed if view.dims else DEFAULT_RANK
+    return svd(weights, store=store, **options)
 
 
 def _require[Made: Handle](value: Any, kind: type[Made], maker: str) -> Made:

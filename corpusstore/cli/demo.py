@@ -26,8 +26,7 @@ def demo(call: Call, name: str, replace: bool) -> None:
     vectors = cs.demo(call.store, name=name, replace=replace, **call.settings)
     corpus = call.store.corpus(name)
     # The ten years before 1800 hold too little text.
-    counts = cs.count(corpus, split_by="year:100", where="year=1800..2099", **call.settings)
-    centuries = cs.svd(cs.weight(counts), rank=vectors.settings["rank"], **call.settings).vectors()
+    centuries = vectors.grouped(split_by="year:100", where="year=1800..2099")
     if call.output != "table":
         return call.show(_neighbours(centuries, _CHANGING_WORDS))
     click.echo(f"The State of the Union addresses since 1790: {corpus.contents}.")
@@ -40,6 +39,7 @@ def demo(call: Call, name: str, replace: bool) -> None:
     for suggestion in (
         f"neighbours railroads {corpus_option}",
         f"neighbours power {corpus_option} --split-by year:100",
+        f"similarity security social {corpus_option} --split-by year:20",
         f"frequency freedom {corpus_option} --split-by party",
         f"concordance liberty {corpus_option} --where year=1861..1864",
         f"run demo {corpus_option} --out demo-study",

@@ -47,7 +47,10 @@ def neighbourhoods(
             f"A figure holds {MAX_PANELS} neighbourhoods of {MAX_NEIGHBOURS} words at most; "
             "choose a --split, fewer words or a lower -n."
         )
-    reach = 1.05 * max(1 - each["similarity"] for group in panels.values() for each in group) or 1
+    values = [each["similarity"] for group in panels.values() for each in group]
+    # The cosines of single uses all lie far below 1, where every spoke would look alike.
+    centre = max(values) + 0.5 * (max(values) - min(values)) if "overall" in records[0] else 1
+    reach = 1.05 * (centre - min(values)) or 1
     columns = min(len(panels), 2 if len(panels) == 4 else 3)
     rows = math.ceil(len(panels) / columns)
     with styled(5 * columns, 5.3 * rows + 0.4) as figure:
@@ -55,7 +58,7 @@ def neighbourhoods(
             axes = figure.add_subplot(rows, columns, i, projection="polar")
             targets = labels.numbers_of(each["neighbour"] for each in group)
             order = _nearest_first_order(space_of(split).cosine_matrix(targets))
-            _wheel(axes, [group[j] for j in order], reach)
+            _wheel(axes, [group[j] for j in order], centre, reach)
             title = figure_text(word) + ("" if split == "all" else f"  ({figure_text(split, 24)})")
             axes.set_title(title, size=12, weight="bold")
         caption(figure, source, "Nearer the centre is more similar; like words lie together.")
@@ -70,9 +73,9 @@ def _nearest_first_order(cosines: Dense) -> list[int]:
     return order
 
 
-def _wheel(axes: Any, records: Records, reach: float) -> None:
+def _wheel(axes: Any, records: Records, centre: float, reach: float) -> None:
     angles = np.linspace(0, 2 * np.pi, len(records), endpoint=False)
-    distances = [1 - each["similarity"] for each in records]
+    distances = [centre - each["similarity"] for each in records]
     axes.vlines(angles, 0, distances, color=PALETTE[-1], linewidth=0.6)
     axes.vlines(angles, distances, reach, color=PALETTE[-1], linewidth=0.5, linestyle=":")
     axes.plot(angles, distances, "o", color=PALETTE[0])

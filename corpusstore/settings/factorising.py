@@ -30,8 +30,8 @@ class SvdSettings(Settings):
     rank: int | None = declare(
         None,
         _RANK,
-        f"Components to keep. Default: auto, which is {DEFAULT_RANK}, or half a split's shorter "
-        "side if that is less.",
+        f"Components to keep. Default: auto, which is 100 to {DEFAULT_RANK} by the size of the "
+        "text, and at most half the matrix's shorter side.",
         always=True,
     )
     tolerance: float = declare(

@@ -26,7 +26,7 @@ from corpusstore.storage.results import digest
 from corpusstore.storage.writing import WRITE_TASK_BYTES
 from corpusstore.svd.jobs import SolvedSplit, Solver
 from corpusstore.svd.plan import plan_splits
-from corpusstore.svd.sizes import MatrixSize, default_rank, matrix_sizes, usual_rank
+from corpusstore.svd.sizes import matrix_sizes, usual_rank
 
 VERSION = 1
 _log = logging.getLogger("corpusstore")
@@ -44,8 +44,9 @@ def factorise(
         is_pooled and not can_pool(counts)
     ):
         raise SettingError("These counts cannot be added up into one space; use --space separate.")
-    sizes = matrix_sizes(matrix, is_shared)
-    defaults = [default_rank(size) for size in sizes]
+    sizes, usual = matrix_sizes(matrix, is_shared), usual_rank(counts, is_shared)
+    # At full rank and low power, all words would come out orthogonal.
+    defaults = [min(usual, max(min(size.shape) // 2, 1)) for size in sizes]
     ranks = [settings.rank or default for default in defaults]
     recorded = counts.settings | matrix.weighting.record() | settings.record_for(counts.settings)
     # Equal ranks are one result, whether they were given or are the defaults.
@@ -75,7 +76,7 @@ def factorise(
                 **list_variables(matrix.weighting, settings),
             )
             result = draft.commit(_write(unwritten, splits, draft, run))
-    _report_lowered(result, ranks, sizes, settings.rank)
+    _report_lowered(result, ranks, settings.rank or usual)
     return result
 
 
@@ -140,16 +141,13 @@ def _kept_targets(matrix: StoredMatrix, settings: SvdSettings) -> NDArray[np.int
     return found[found >= 0]
 
 
-def _report_lowered(
-    result: FactorsResult, ranks: list[int], sizes: list[MatrixSize], given: int | None
-) -> None:
-    reasons: dict[tuple[str, int], list[int]] = {}
-    for stored, rank, size in zip(result.split_rank[:].tolist(), ranks, sizes, strict=True):
-        wanted = given or usual_rank(size.tokens)
+def _report_lowered(result: FactorsResult, ranks: list[int], wanted: int) -> None:
+    reasons: dict[str, list[int]] = {}
+    for stored, rank in zip(result.split_rank[:].tolist(), ranks, strict=True):
         if stored < wanted:
             reason = "the matrix has no more" if stored < rank else "half the shorter side"
-            reasons.setdefault((reason, wanted), []).append(stored)
-    for (reason, wanted), found in reasons.items():
+            reasons.setdefault(reason, []).append(stored)
+    for reason, found in reasons.items():
         kept = "–".join(map(str, sorted({min(found), max(found)})))
         where = f" in {len(found)} of {len(ranks)} splits" if len(ranks) > 1 else ""
         _log.warning("Rank lowered from %d to %s%s: %s.", wanted, kept, where, reason)

@@ -6,16 +6,18 @@ import numpy as np
 
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.settings import DEFAULT_RANK
+from corpusstore.storage.kinds import CountsResult
 from corpusstore.svd.plan import Shape
+
+# Below so many tokens, further components add more noise than meaning; see docs/performance.md.
+_RANK_BELOW = {300_000: 100, 5_000_000: 200, 20_000_000: 300}
 
 
 class MatrixSize(NamedTuple):
-    """How many rows and columns hold a count, the most cells that there can be, and the tokens
-    that were counted, which imports do not know."""
+    """How many rows and columns hold a count, and the most cells that there can be."""
 
     shape: Shape
     cells: int
-    tokens: int | None
 
 
 def matrix_sizes(matrix: StoredMatrix, pooled: bool) -> list[MatrixSize]:
@@ -26,17 +28,17 @@ def matrix_sizes(matrix: StoredMatrix, pooled: bool) -> list[MatrixSize]:
         rows, columns = (sums != 0 for sums in split.stored_sums)
         any_row |= rows
         any_column |= columns
-        tokens = None if counts.split_tokens is None else int(counts.split_tokens[split.number])
-        sizes.append(MatrixSize((int(rows.sum()), int(columns.sum())), split.cells, tokens))
-    if not pooled:
-        return sizes
-    return [MatrixSize((int(any_row.sum()), int(any_column.sum())), counts.cells, counts.tokens)]
+        sizes.append(MatrixSize((int(rows.sum()), int(columns.sum())), split.cells))
+    whole = MatrixSize((int(any_row.sum()), int(any_column.sum())), counts.cells)
+    return [whole] if pooled else sizes
 
 
-def usual_rank(tokens: int | None) -> int:
-    return DEFAULT_RANK
+def usual_rank(counts: CountsResult, pooled: bool) -> int:
+    """The rank that suits the text behind one matrix. Imported counts do not know their tokens.
 
-
-def default_rank(size: MatrixSize) -> int:
-    # At full rank and low power, all words would come out orthogonal.
-    return min(usual_rank(size.tokens), max(min(size.shape) // 2, 1))
+    Separate splits all go by their mean size, since only equal ranks can be aligned.
+    """
+    if counts.tokens is None:
+        return DEFAULT_RANK
+    tokens = counts.tokens / (1 if pooled else len(counts.split))
+    return next((rank for limit, rank in _RANK_BELOW.items() if tokens < limit), DEFAULT_RANK)

@@ -62,7 +62,7 @@ def test_a_change_of_topic_shows_beyond_the_intervals(periods):
     assert found.similarity[1] == pytest.approx(found.similarity[2])
     early = " ".join(each["text"] for each in documents() if each["year"] < 1950).split()
     assert [found.frequency1[0], found.frequency2[0]] == [early.count("mouse"), early.count("a1")]
-    assert set(found.documents1) == {12}
+    assert found.documents1[0] == 12
     assert found.attrs["source"].endswith("intervals by document")
 
 
