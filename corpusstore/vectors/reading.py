@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.files import dense
+from corpusstore.tables.frames import numbered_columns
 from corpusstore.text.documents import PIECE, OpenFile, encoding_error
 from corpusstore.text.formats.non_prose import OPENING
 
@@ -56,6 +57,10 @@ def _is_table(opening: bytes) -> bool:
     """Whether text has a header, quoted words, other separators than blanks, or no words."""
     lines = opening.splitlines()
     if len(opening) >= OPENING // 2:  # The last line is cut, perhaps inside a cell.
+        # So long a header may leave no room for a whole row.
+        names = re.findall(r'[^\t,;| "]+', lines[0].decode(errors="replace"))
+        if len(lines) < 3 and 2 * len(numbered_columns(names)) > len(names):
+            return True
         lines = lines[:-1] or [re.sub(rb"[\t,;| ][^\t,;| ]*\Z", b"", opening)]
     layout = dense.find_layout(b"\n".join([*lines, b""]))
     if layout is None:

@@ -151,6 +151,14 @@ def test_every_writer_gives_the_same_vectors(store, name):
     assert rows(cs.import_file(store, written(name, WITH_WORDS[name]))) == VECTORS
 
 
+@pytest.mark.parametrize("dims", [300, 2000])
+@pytest.mark.parametrize("header", [True, False])
+def test_lines_may_be_longer_than_the_opening_that_shows_the_format(store, dims, header):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(3, dims)).astype("f4"), list("abc"))
+    frame.to_csv("v.txt", sep=" ", header=header)
+    assert (cs.import_file(store, "v.txt").to_pandas().to_numpy() == frame.to_numpy()).all()
+
+
 WITHOUT_WORDS = {
     "v.npy": lambda name: np.save(name, MATRIX),
     "by column.npy": lambda name: np.save(name, np.asfortranarray(MATRIX, ">f4")),
