@@ -118,7 +118,7 @@ def _markup_at(text: bytes, start: int) -> tuple[str, int, bytes] | None:
         line_end = gap == b"\n" and _LINE_END.match(text, tag.end(), reach)
         return TAGS, (line_end or tag).end(), gap
     if (entity := _ENTITY.match(text, start, reach)) and (
-        character := _decoded(entity[1].decode())
+        character := entity_character(entity[1].decode())
     ):
         return ENTITIES, entity.end(), character.encode()
     if entity and entity[0].startswith(b"&amp;"):  # As in "R&amp;DE;".
@@ -135,6 +135,7 @@ def _is_markup(tag: re.Match[bytes]) -> bool:
     return tag.string.find(b"</%b>" % tag["name"], tag.end(), tag.start() + _CLOSED_WITHIN) >= 0
 
 
-def _decoded(name: str) -> str | None:
-    """Left to itself, `unescape` would find &not in "&notes;". It drops control characters."""
+def entity_character(name: str) -> str | None:
+    """What a name such as "amp;" or "#38;" stands for, if anything."""
+    # Left to itself, `unescape` would find &not in "&notes;". It drops control characters.
     return (html.unescape(f"&{name}") or " ") if name.startswith("#") else html5.get(name)

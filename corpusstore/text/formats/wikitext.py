@@ -5,10 +5,10 @@ extension tags, templates, tables, links, inline markup, lines. All take linear 
 begin with a literal, even at the cost of a look-behind, because `re` then skips ahead to it.
 """
 
-import html
 import re
 from collections.abc import Callable, Collection
-from html.entities import html5
+
+from corpusstore.text.markup import entity_character
 
 # Tags whose content is no prose.
 _HIDDEN_TAGS = (
@@ -227,5 +227,4 @@ def _tidy(line: str) -> str:
 
 
 def _character(entity: re.Match[str]) -> str:
-    # Left to itself, `unescape` would find &not in "&notes;".
-    return html.unescape(entity[0]) if entity[1][0] == "#" else html5.get(entity[1], entity[0])
+    return entity_character(entity[1]) or entity[0]
