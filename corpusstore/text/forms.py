@@ -6,7 +6,7 @@ from typing import Any
 
 from corpusstore.errors import SettingError
 from corpusstore.settings import AUTO, NONE
-from corpusstore.text.languages import LemmaOf, dictionary, has_stemmer, language_for
+from corpusstore.text.languages import ELISIONS, LemmaOf, dictionary, has_stemmer, language_for
 from corpusstore.text.tokenisers import Normaliser
 
 Forms = Callable[[list[str]], list[str]]
@@ -29,6 +29,8 @@ def forms(settings: Mapping[str, Any], normaliser: Normaliser) -> Forms | None:
             )
         if language == "de" and not normaliser.keep_case:
             lemma_of = partial(_lower_case_german, lemma_of)
+        elif normaliser.language in ELISIONS:
+            lemma_of = partial(_elided_first, lemma_of)
 
         def lemmas(words: list[str]) -> list[str]:
             # The dictionary's capitals, as in Paris, are folded as the corpus's were.
@@ -56,6 +58,12 @@ def _lower_case_german(lemma_of: LemmaOf, word: str, language: str) -> str | Non
         return lemma
     # A noun's own lemma, or a form in -e such as "tage", which is seldom "ich tage".
     return noun if noun.lower() == word or lemma == f"{word}n" else lemma
+
+
+def _elided_first(lemma_of: LemmaOf, word: str, language: str) -> str | None:
+    """The dictionary knows an elided word by its apostrophe, and would take "m" for "mètre"."""
+    may_be_elided = word[-1:] not in "aeiou" or word.endswith("qu")
+    return (may_be_elided and lemma_of(f"{word}'", language)) or lemma_of(word, language)
 
 
 def _stemmer_for(language: str) -> str:

@@ -105,6 +105,12 @@ def test_the_language_brings_its_stemmer_lemmas_and_stop_list(store, settings, e
     assert frequencies(store, "Haus", **settings) == [3 if "häuser" in expected else 6]
 
 
+def test_an_elided_word_has_the_lemma_of_its_full_form(store):
+    corpus = cs.ingest(store, ["qu'il s'aime"], language="fr")
+    counts = cs.count(corpus, min_count=1, lemmatise="auto")
+    assert set(counts.result.target[:]) == {"que", "il", "se", "aimer"}
+
+
 def test_auto_is_the_stop_list_in_every_stage(store):
     built = cs.build(store, GERMAN, language="de", min_count=1, stop_contexts="auto", rank=2)
     assert built.factors.info()["settings"]["stop_contexts"].startswith("stop-de@")

@@ -14,7 +14,7 @@ from corpusstore.vectors import uses as uses_module
 from corpusstore.vectors.jackknife import Observations, jackknife
 from corpusstore.vectors.split_uses import WHOLE
 
-WORDS = "walk walks walked talk talks the of cat cats dog rare".split()
+WORDS = ["walk", "walks", "walked", "talk", "talks", "the", "of", "cat", "cats", "dog", "rare"]
 rng = random.Random(0)
 DOCUMENTS = [
     {
