@@ -72,7 +72,7 @@ def check_several(splits: int) -> None:
     if splits < 2:
         raise SelectionError(
             "Stability is agreement among splits, and there is only one; "
-            "run svd with --splits N or --split-by FIELD, and add that here too."
+            "add --split-by FIELD, or run svd with --splits N and add that here too."
         )
 
 

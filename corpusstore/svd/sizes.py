@@ -10,7 +10,7 @@ from corpusstore.storage.kinds import CountsResult
 from corpusstore.svd.plan import Shape
 
 # Below so many tokens, further components add more noise than meaning; see docs/performance.md.
-_RANK_BELOW = {300_000: 100, 5_000_000: 200, 20_000_000: 300}
+_RANK_BELOW = {1_000_000: 100, 5_000_000: 200, 20_000_000: 300}
 
 
 class MatrixSize(NamedTuple):

@@ -45,7 +45,7 @@ CASES = [
         Cure(f"{PAIR} {{0}} half", units1=[1, 1]),
     ),
     Case(
-        [BUILD, ">>> cs.publish('open.zarr', store)", f"{PAIR} --store open.zarr --split-by half"],
+        [BUILD, ">>> cs.publish(store, 'open.zarr')", f"{PAIR} --store open.zarr --split-by half"],
         "… has neither running text nor counts from which to place these splits; ask about the "
         "whole corpus, with «--split-by none» and no --where.",
         Cure(f"{PAIR} --store open.zarr {{0}}", like=f"{BUILD} && {PAIR}"),

@@ -125,10 +125,10 @@ CASES = [
     ),
     Case(
         "build topics.jsonl && stability a0",
-        "Stability is agreement among splits, and there is only one; run «svd» with «--splits» N "
-        f"or «--split-by» FIELD, {AGAIN}.",
-        Cure("{0} topics {1} 2 && !! {1} 2", like="build topics.jsonl --splits 2 && stability a0"),
-        Cure("{0} topics {2} half && !! {2} half", like=f"{HALVES} && stability a0"),
+        "Stability is agreement among splits, and there is only one; add «--split-by» FIELD, "
+        f"or run «svd» with «--splits» N {AGAIN}.",
+        Cure("{1} topics {2} 2 && !! {2} 2", like="build topics.jsonl --splits 2 && stability a0"),
+        Cure("!! {0} half", like=f"{HALVES} && stability a0"),
     ),
     Case(
         f"{HALVES} --rank 6 && compare earl late a0",
