@@ -22,6 +22,7 @@ from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import ClusterError, InputError
+from corpusstore.search.sorting import store_index
 from corpusstore.settings import Resources
 from corpusstore.storage import hierarchy
 from corpusstore.storage.drafts import Draft
@@ -29,6 +30,7 @@ from corpusstore.storage.groups import files_of
 from corpusstore.storage.location import Location
 from corpusstore.tasks.products import WordRows
 from corpusstore.tasks.task import Task
+from corpusstore.text.corpus import StoredCorpus
 from corpusstore.vectors.space import Space
 
 distributed = pytest.importorskip("distributed")
@@ -108,6 +110,13 @@ def test_a_shared_folder_gives_the_local_result_and_the_client_holds_no_array(
     monkeypatch.setattr(ScratchArray, "read", None)
     monkeypatch.setattr(ScratchArray, "copy_to", None)
     assert_same(STAGES[stage](inputs, "shared", **remote), expected)
+
+
+def test_workers_make_the_same_index(inputs, remote):
+    def index(store, **resources):
+        return store_index(StoredCorpus(STAGES["ingest"](inputs, store)), Resources(**resources))
+
+    assert_same(index("shared", **remote), index("local"))
 
 
 @pytest.mark.parametrize("stage", ["count", "svd"])
