@@ -21,6 +21,7 @@ CASES = [
         f"{PETS} && frequency -n 1 --match-case",
         "A list holds words as the corpus does; leave out «--match-case».",
         Cure("frequency -n 1", word=["the"]),
+        Cure("frequency the The {0}", frequency=[11, 0]),
     ),
     Case(
         f"{PETS} && frequency 'the c*' -n 5",
