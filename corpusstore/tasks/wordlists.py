@@ -9,7 +9,7 @@ from pathlib import Path
 from corpusstore.errors import InputError
 from corpusstore.tables.headers import heads_numbers, heads_row_numbers
 from corpusstore.tables.reading import Table, read_table
-from corpusstore.tables.rows import Row, read_text
+from corpusstore.tables.rows import Row, read_rows, read_text
 from corpusstore.tables.values import looks_numeric
 
 _WORD_COLUMN = re.compile(
@@ -44,15 +44,16 @@ def read_phrase_list(path: Path) -> list[str]:
     """The entries of a list in which spaces do not separate them, as in "ice cream"."""
     if phrases := _read_literal(path):
         return phrases
-    # A header such as "phrase" is a single word, and so would be no entry anyway.
-    table = read_table(path, 1, is_header=lambda cells, _: bool(_phrase_columns(cells)))
-    rows = ([table.header] if table.header else []) + table.rows
-    if rows and rows[0].separator == " ":
+    # Any line of a list could pass for a header, as "word order" would. So only a table has one,
+    # in its first row of several cells. In a list, "phrase" is one word and so does no harm.
+    rows = read_rows(path, 1, "utf-8-sig", ignore="", warn_of_comments=False)
+    header = next((row for row in rows if row.filled > 1), None)
+    if header and header.separator == " ":
         # A number that ends every line is a frequency, and no part of a name such as "apollo 11".
-        has_counts = all(row.filled > 2 and looks_numeric(row.cells[-1]) for row in table.rows)
+        has_counts = all(row.filled > 2 and looks_numeric(row.cells[-1]) for row in rows)
         cells = [" ".join(row.cells[: -1 if has_counts else None]) for row in rows]
-    elif table.header and (columns := _phrase_columns(table.header.cells)):
-        cells = [row.cell(column) for row in table.rows for column in columns]
+    elif header and (columns := _phrase_columns(header.cells)):
+        cells = [row.cell(column) for row in rows if row.line > header.line for column in columns]
     else:
         cells = [cell for row in rows for cell in row.cells]
     if not (phrases := [cell for cell in cells if cell and not looks_numeric(cell)]):

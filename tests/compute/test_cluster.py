@@ -132,6 +132,13 @@ def test_s3_gives_the_local_result_although_a_worker_dies(stage, inputs, client,
     assert set(found.location.files(found.path)) == set(files_of(found))
 
 
+def test_phrases_are_found_and_joined_on_the_workers(store, remote):
+    corpus = cs.ingest(store, [f"w{i % 50} new york w{i % 70} x{i} y{i} z{i}" for i in range(300)])
+    found = cs.count(corpus, phrases="auto", **remote)
+    assert "new york" in found.targets
+    assert_same(found.result, cs.count(corpus, phrases="auto", store="local").result)
+
+
 class Edges(distributed.SchedulerPlugin):
     """Notes the name of each task that the scheduler is given, and those of its inputs."""
 

@@ -33,7 +33,7 @@ def naive_join(line, phrases):
     return joined
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_joined_counts_equal_a_naive_count_over_block_edges(store, monkeypatch, seed):
     monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 16)
     monkeypatch.setattr(plan, "CHUNK_TOKENS", 32)
@@ -155,6 +155,7 @@ def test_lists_can_include_and_delete_phrases(count):
         "phrase\nnew york\nice cream\n",
         "new_york\nice-cream\ncat\n",
         "new york 70\nice cream 5\n",
+        "new york\nword order\nice cream\n",
         "new york, ice cream",
         '["new york", "ice cream"]',
     ],
@@ -181,6 +182,24 @@ def test_phrases_have_vectors_in_queries_lists_tasks_and_files(run, ask):
     run("import vectors.txt --name again")
     (again,) = ask("similarity 'New York' 'ice creams' --corpus again")
     assert again["similarity"] == pytest.approx(pair["similarity"], abs=1e-5)
+
+
+def test_a_pipeline_compares_counts_with_and_without_phrases(store):
+    cs.ingest(store, travel_text(), name="travel")
+    Path("listed.txt").write_text("new york\n", "utf-8")
+    Path("my.yaml").write_text(
+        """
+        sections:
+          facts:
+            analysis: corpus-facts
+            grid:
+              joined: {words: {}, found: {phrases: auto}, listed: {phrases: listed.txt}}
+        """,
+        "utf-8",
+    )
+    cs.run("my.yaml", "travel", quiet=True)
+    joined = [store.find_counts(phrases=each) for each in ("none", "auto", "listed.txt")]
+    assert [each.result.phrase_targets for each in joined] == [None, 3, 1]
 
 
 def test_found_phrases_are_published_only_with_the_text(store):

@@ -198,7 +198,8 @@ class NgramCounter:
                 bool
             )
         followers = np.full(len(words) + order, NO_WORD, np.uint32)
-        np.copyto(followers[: len(words)], words, where=~barriers)
+        # `NO_WORD` has all bits set, and this is several times as fast as a masked copy.
+        np.bitwise_or(words, barriers * np.uint32(NO_WORD), followers[: len(words)])
         return words, followers
 
     def _merge(
