@@ -27,6 +27,7 @@ CASES = [
         f"{PETS} && frequency 'the c*' -n 5",
         "A list is of the single words that patterns match; leave out «-n».",
         Cure("frequency 'the c*'", frequency=[6]),
+        Cure("frequency 'c*' {0} 5", word=["cat", "cow"]),
     ),
     Case(
         f"{PETS} && keywords -n 1",
