@@ -18,7 +18,6 @@ from corpusstore.queries.records import (
     stream_columns,
 )
 from corpusstore.queries.tokens import why_not_zero
-from corpusstore.queries.word_lists import commonest_ngrams, commonest_words
 from corpusstore.queries.words import note_absent
 from corpusstore.search.patterns import Pattern, parse_patterns
 from corpusstore.selection import descriptions
@@ -55,6 +54,8 @@ def in_text(
     if sought.words and not sought.is_list:
         found = [pattern_rates(documents, chosen, sought.words, patterns)]
     else:
+        from corpusstore.queries.word_lists import commonest_ngrams, commonest_words
+
         listing = documents, chosen, sought.resources, sought.limit, least
         if sought.ngrams > 1:
             found = commonest_ngrams(*listing, sought.ngrams)
