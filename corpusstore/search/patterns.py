@@ -82,10 +82,6 @@ class Pattern:
     sequences: tuple[tuple[Slot, ...], ...]
     absent: str | None = None
 
-    @classmethod
-    def of_words(cls, numbers: ArrayLike) -> Self:
-        return cls(((Slot(WordSet.of(numbers)),),))
-
     @property
     def words(self) -> NDArray[np.int64] | None:
         """The numbers of the words that it matches, if it asks for nothing but one of those."""

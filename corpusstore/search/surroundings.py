@@ -8,11 +8,6 @@ from corpusstore.text.corpus import NO_WORD, StoredCorpus
 Positions = NDArray[np.int64]
 
 
-def segment_bounds(corpus: StoredCorpus, positions: Positions) -> tuple[Positions, Positions]:
-    """Where the segment of each position starts and stops."""
-    return corpus.segment_bounds(positions)
-
-
 def documents_at(corpus: StoredCorpus, positions: Positions) -> NDArray[np.intp]:
     """The number of each position's document."""
     return np.searchsorted(corpus.document_starts, positions, "right") - 1
