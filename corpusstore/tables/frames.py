@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 _NAME = r'"(?:\\"|""|[^"\n])*+"'
 # R's `write.table` and `write.csv` quote every name of the header, and every text.
-_QUOTED_NAMES = re.compile(rf"{_NAME}(?:([\t,;| ]){_NAME}(?:\1{_NAME})*)?")
+_QUOTED_NAMES = re.compile(rf"{_NAME}(?:([\t,;| ]){_NAME}(?:\1{_NAME})*\1?)?")
 # A backslash before a quote that ends its cell may as well be the cell's last character.
 _CELL = re.compile(r'"(?:\\"(?![\t,;|]|$)|""|[^"])*+"|(?<![^\t,;| ])NA(?![^\t,;| ])')
 _ESCAPED_CELL = re.compile(r'"(?:\\"|[^"])*+"|(?<![^\t,;| ])NA(?![^\t,;| ])')
@@ -33,8 +33,9 @@ def as_standard_csv(line: str, missing: str = '""') -> str:
 def lacks_index_name(names: Sequence[str], rows: Sequence[Sequence[str]]) -> bool:
     """Whether the header is one name short, as `write.table` leaves it above the row names."""
     fitting = [row for row in rows if len(row) == len(names) + 1]
-    # Spreadsheets end some rows with a separator, which adds no column.
-    if 2 * len(fitting) <= len(rows) or not any(row[-1] for row in fitting):
+    # A separator at the end of the rows, or of every line, adds no column.
+    last = -2 if names and not names[-1] else -1
+    if 2 * len(fitting) <= len(rows) or not any(row[last] for row in fitting):
         return False
     return len({row[0] for row in fitting}) == len(fitting)
 

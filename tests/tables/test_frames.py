@@ -41,6 +41,7 @@ CORPORA = {
     "write.table": R_CORPUS,
     "write.table with tabs": '"text"\t"year"\n"1"\t"one \\"two\\""\t1900\n"2"\tNA\t1901\n'
     '"3"\t"5\\" NA\nthree"\tNA\n',
+    "saved again": '"text","year",\n"1","one two",1900,\n"2",NA,1901,\n"3","5 NA\nthree",NA,\n',
     "write.csv": '"","text","year"\n"1","one ""two""",1900\n"2",NA,1901\n"3","5"" NA\nthree",NA\n',
     "readr": 'text,year\n"one ""two""",1900\nNA,1901\n"5"" NA\nthree",NA\n',
     "pandas": ',text,year\n0,"one ""two""",1900.0\n1,,1901.0\n2,"5"" NA\nthree",\n',
