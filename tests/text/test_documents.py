@@ -152,7 +152,7 @@ def test_tei_gives_the_reading_text(read):
           <corr>hot</corr>
         </choice>, said <choice><expan>Doctor</expan><abbr>Dr</abbr></choice> Lee with atten-<lb/>
         <fw type="catch">tion</fw><pb/><fw>Page 2</fw><lb/>tion, &amp;lt;b&gt; <app><rdg>in</rdg>
-        <lem>at</lem></app> n<subst> <del>i</del> <add>oo</add> </subst>n &mdash; &eacute;t&eacute;
+        <rdgGrp><lem>at</lem></rdgGrp></app> n<subst> <del>i</del> <add>oo</add> </subst>n &mdash; &eacute;t&eacute;
         <choice><unclear>tea</unclear><unclear>sea</unclear></choice></p>
         <figure><figDesc>A pot</figDesc></figure><lg><l>A verse</l><l>and more</l></lg>
         <p><s><w>We</w><w join="right">ca</w> <w>n't</w><pc>.</pc></s></p>"""
@@ -258,6 +258,7 @@ def test_a_table_of_metadata_outranks_a_header(read):
 
 def test_an_epub_is_read_in_the_order_of_its_spine(read):
     note = '<a epub:type="noteref">1</a></p><aside epub:type="footnote">no</aside>'
+    note += '<section epub:type="titlepage"><h1>no</h1></section>'
     pages = {"a z": "last", "nav": "no", "b": f"<p>first{note}", "cover": "no", "spare": "no"}
     spine = ['idref="cover" linear="no"', 'idref="nav"', 'idref="b"', 'idref="a z"']
     fields = "<dc:title>Tea</dc:title><dc:creator>Lee</dc:creator><dc:date>1851-03</dc:date>"

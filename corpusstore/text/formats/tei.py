@@ -187,7 +187,9 @@ class _Tei(XmlFlattener):
 
     def _form(self, name: str) -> Rule:
         def rule(attributes: Attributes) -> Ending:
-            if self._choices and self._choices[-1][0] == len(self.endings):
+            # Readings may stand in groups, but other forms are children of their choice.
+            is_reading = name in ("lem", "rdg")
+            if self._choices and (is_reading or self._choices[-1][0] == len(self.endings)):
                 return self.capture(partial(self._choices[-1][1].setdefault, name))
             # The paragraphs of a speech in ParlaMint are `seg`, which elsewhere is part of a line.
             is_paragraph = name == "seg" and len(self.endings) == self._utterance_depth

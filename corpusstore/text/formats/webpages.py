@@ -92,7 +92,12 @@ class _Page(Flattener):
             }
         )
         self._by_role = self._by_class | by_name(
-            {"navigation banner contentinfo": self._menu, "pagebreak": self._running_head}
+            {
+                "navigation banner contentinfo": self._menu,
+                "pagebreak": self._running_head,
+                "titlepage": self.dropping("title pages"),
+                "toc": self.dropping("tables of contents"),
+            }
         )
         self.add_rules(
             {
