@@ -56,7 +56,7 @@ def pdf_text(data: bytes) -> str:
 def sheet_text(data: bytes) -> str:
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python()
-    return "\n".join(str(row[0]) for row in rows)
+    return "\n".join(map("\t".join, rows))
 
 
 # What each library does alone to get a file's text, with no regard to paragraphs or notes.
@@ -108,7 +108,8 @@ def ingest(inputs: Path, workers: int = 1) -> None:
 def convert_and_ingest(inputs: Path, extract: Callable[[bytes], str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         for path in inputs.iterdir():
-            Path(folder, f"{path.stem}.txt").write_bytes(extract(path.read_bytes()).encode())
+            name = path.with_suffix(".tsv" if extract is sheet_text else ".txt").name
+            Path(folder, name).write_bytes(extract(path.read_bytes()).encode())
         ingest(Path(folder))
 
 
@@ -116,11 +117,11 @@ def compare(suffix: str, inputs: Path, rounds: int) -> bool:
     extract = LIBRARIES[suffix]
     sides = {
         "corpusstore": partial(ingest, inputs),
-        "library, then plain text": partial(convert_and_ingest, inputs, extract),
+        "library, then ingest": partial(convert_and_ingest, inputs, extract),
         "library, no ingest": lambda: deque((extract(p.read_bytes()) for p in inputs.iterdir()), 0),
     }
     times = alternate({name: partial(processor_seconds, s) for name, s in sides.items()}, rounds)
-    ratio = times["corpusstore"] / times["library, then plain text"]
+    ratio = times["corpusstore"] / times["library, then ingest"]
     return report("processor time beside the library's", ratio, 1.5, at_most=True)
 
 

@@ -129,7 +129,7 @@ FORMATS = {
         "spreadsheets:read_spreadsheet",
         r"\.(xls[xmb]?|ods)",
         rb"%bxl/|%bspreadsheet" % (_OFFICE, _OPEN_DOCUMENT[4:]),
-        extractor="sheets:extract_rows",
+        extractor="sheets:extract_columns",
         library="python_calamine",
         effort=16,
     ),

@@ -26,7 +26,7 @@ from corpusstore.text.known_formats import Format, load
 # The interpreter and an extractor's library take this. A file may take some more, and beyond that
 # as much as so many copies of the longest record would.
 HELPER_BYTES, _BYTES_FOR_FILE, _RECORD_COPIES = 60_000_000, 50_000_000, 10
-_SECONDS_BETWEEN_CHECKS = 0.01
+_SECONDS_BETWEEN_CHECKS = 0.025
 _BYTES_IN_MESSAGE = 1 << 18
 # The helper finds modules where this process does, and never runs the user's own script.
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"

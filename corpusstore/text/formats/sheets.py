@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import batched
+from itertools import islice
+from typing import Any
 
 from python_calamine import (
     CalamineError,
@@ -13,21 +14,24 @@ from python_calamine import (
 )
 
 from corpusstore.errors import InputError
+from corpusstore.tables.headers import ROWS_SEARCHED
 from corpusstore.tables.values import as_text
-from corpusstore.text.documents import OpenFile, seekable
+from corpusstore.text.documents import PIECE, OpenFile, seekable
 from corpusstore.text.formats.zipped import locked_error, unzipped
 
-_ROWS_IN_RUN = 1000
+_MOST_ROWS = 4096
 
 
-def extract_rows(file: OpenFile) -> Iterator[tuple[str, list[list[str]]]]:
-    """Runs of the rows that are not empty, each with the name of its sheet."""
+def extract_columns(file: OpenFile) -> Iterator[tuple[str, list[list[str]]]]:
+    """The columns of runs of rows that are not empty, each with the name of its sheet."""
     try:
         for name, sheet in _sheets(file):
-            rows = ([cell if type(cell) is str else as_text(cell) for cell in row] for row in sheet)
-            filled = (row for row in rows if any(map(str.strip, row)))
-            for run in batched(filled, _ROWS_IN_RUN):
-                yield name, list(run)
+            rows, count = filter(any, sheet), ROWS_SEARCHED
+            while run := list(islice(rows, count)):
+                columns = [_as_texts(cells) for cells in zip(*run, strict=True)]
+                yield name, columns
+                size = sum(len(column) + sum(map(len, column)) for column in columns)
+                count = min(PIECE * len(run) // size + 1, _MOST_ROWS)
     except PasswordError:
         raise locked_error(file) from None
     except CalamineError as error:
@@ -35,6 +39,13 @@ def extract_rows(file: OpenFile) -> Iterator[tuple[str, list[list[str]]]]:
             f"{file.label} is damaged, locked or no workbook ({error!s:.100}); save it again, "
             "or as CSV."
         ) from None
+
+
+def _as_texts(cells: Sequence[Any]) -> list[str]:
+    try:
+        return list(map(str.strip, cells))
+    except TypeError:
+        return [cell.strip() if type(cell) is str else as_text(cell) for cell in cells]
 
 
 def _sheets(file: OpenFile) -> Iterator[tuple[str, Iterator[Sequence[object]]]]:

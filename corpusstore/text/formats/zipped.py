@@ -20,6 +20,9 @@ _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 class ZippedDocument:
     def __init__(self, archive: zipfile.ZipFile, file: OpenFile, size: int) -> None:
         self._archive, self._file, self._size = archive, file, size
+        self._settings = file.settings
+        if file.settings.encoding != "utf-8":
+            self._settings = replace(file.settings, encoding="utf-8")
         self.names = set(archive.namelist())
 
     def refuse_bomb(self, names: Iterable[str]) -> None:
@@ -43,7 +46,7 @@ class ZippedDocument:
                 self._file,
                 stream=cast(BinaryIO, stream),
                 label=f"{self._file.label}/{name}",
-                settings=replace(self._file.settings, encoding="utf-8"),
+                settings=self._settings,
                 opening=stream.peek(OPENING),
             )
 
