@@ -9,6 +9,7 @@ Each exits with an error if a target is missed.
 """
 
 import argparse
+import logging
 import math
 import sys
 import tempfile
@@ -28,6 +29,8 @@ from corpusstore.vectors.split_uses import TextUses
 
 PAIRS, DRAWS = 30, 120
 FREQUENCIES = 200, 1500
+# A name that a few books hold has a value only in the few splits that get one of those books.
+LEAST_DOCUMENTS = 20
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,14 @@ def choose_pairs(vectors, rng):
     """Random words of middling frequency, each with its nearest such word."""
     frequencies = vectors.pooled.frequencies
     middling = np.flatnonzero((FREQUENCIES[0] <= frequencies) & (frequencies <= FREQUENCIES[1]))
+    uses, documents = vectors.uses(), np.zeros(len(frequencies), int)
+    seen = {
+        it
+        for each in uses.text.windows(middling)
+        for it in zip(each.targets.tolist(), each.documents.tolist(), strict=True)
+    }
+    np.add.at(documents, [target for target, _ in seen], 1)
+    middling = np.flatnonzero(documents >= LEAST_DOCUMENTS)
     chosen = rng.choice(len(middling), PAIRS, replace=False)
     cosines = vectors.pooled.cosine_matrix(middling)[chosen]
     cosines[np.arange(PAIRS), chosen] = -1
@@ -83,6 +94,7 @@ def random_splits(vectors, uses, pairs, size, rng):
 
 def calibration(store, field):
     vectors, rng = cs.open_store(store).find_vectors().grouped("none"), np.random.default_rng(0)
+    logging.disable(logging.WARNING)  # Every draw would note its answers without an interval.
     pairs, met = choose_pairs(vectors, rng), []
     for cluster in None, field:
         uses = vectors.uses(cluster)

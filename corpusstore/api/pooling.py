@@ -19,7 +19,7 @@ def pool(
     """The counts of the corpus `name` in fewer splits, found or made in `store`."""
     wanted, location = pooling.pooled_settings(counts, splits), destination(name, counts, store)
     if wanted.record() == counts.settings and not why_outdated(counts):
-        pooled = _copy(counts, location)
+        pooled = copy_counts(counts, location)
     elif pooling.can_pool(counts):
         pooled = pooling.pool(counts, wanted, location, resources)
     else:
@@ -28,7 +28,8 @@ def pool(
     return pooled
 
 
-def _copy(result: CountsResult, location: Location) -> CountsResult:
+def copy_counts(result: CountsResult, location: Location) -> CountsResult:
+    """These counts in `location`, to which they are copied if it lacks them."""
     if not find(location, result.kind, result.key):
         transfer.add(location, [result], [], False, lambda _: None)
     return cast(CountsResult, find(location, result.kind, result.key))

@@ -161,10 +161,12 @@ def weight(counts: Counts, measure: str | None = None, **settings: Any) -> Weigh
 def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) -> Factors:
     """A truncated SVD: one that splits by metadata share, or one for each part of `splits`.
 
-    The result goes to `store`, by default the counts'.
+    The result goes to `store`, by default the counts'. If the splits share it, their counts go
+    along, since their vectors are made from both.
 
     >>> vectors = svd(weights, rank=1000).vectors(power=0.25, dims=300)
     """
+    from corpusstore.api.pooling import copy_counts
     from corpusstore.svd.factorise import factorise
 
     _require(weights, Weights, 'weight(counts), or weight(counts, "count") for raw counts')
@@ -173,6 +175,8 @@ def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) ->
     result = factorise(
         matrix, SvdSettings.among(with_word_lists(settings)), location, Resources.among(settings)
     )
+    if result.shared_split is not None:
+        copy_counts(weights.result, location)
     carry_name(weights.name, weights.result, result)
     return Factors(weights.name, result)
 

@@ -34,8 +34,10 @@ def test_a_colleague_gets_the_same_numbers_from_the_catalogs_url(site, cache, st
 
     ask(f"svd books --rank 6 {theirs} --into own.zarr")
     site.stop()
-    cs.svd(cs.weight(counts), rank=6)
-    assert ask(f"neighbours a0 {chosen} --store own.zarr") == ask(f"neighbours a0 {chosen}")
+    expected = cs.svd(cs.weight(counts), rank=6).vectors().to_pandas("Brontë")
+    found = cs.open_store("own.zarr").find_vectors().to_pandas("Brontë")
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+    assert ask(f"neighbours a0 {chosen} --store own.zarr")[0]["neighbour"].startswith("a")
 
 
 @pytest.mark.parametrize("hdf5", [False, True])

@@ -12,17 +12,18 @@ def test_the_demo_shows_words_that_changed_and_suggestions_that_work(run, ask):
     for row in (
         r"freedom .*liberty",
         r"cotton .*wheat",
-        r"energy +1800-1899 .*courage",
-        r"energy +1900-1999 .*solar",
+        r"energy +1800-1899 .*zeal",
+        r"energy +1900-1999 .*atomic",
         r"union +1900-1999 .*soviet",
     ):
         assert re.search(row, shown)
     lines = shown.split("Try next:\n")[1].splitlines()
-    railroads, power, parties, lincoln = (
-        ask(line.split("corpusstore ", 1)[1]) for line in lines[:4]
+    railroads, power, security, parties, lincoln = (
+        ask(line.split("corpusstore ", 1)[1]) for line in lines[:5]
     )
     assert railroads[0]["neighbour"] == "railways"
-    assert {"authority", "electric", "wind"} <= {each["neighbour"] for each in power}
+    assert {"authority", "purchasing", "wind"} <= {each["neighbour"] for each in power}
+    assert security[3]["high"] < security[3]["overall"] < security[-2]["low"]
     assert {"Democratic", "Republican", "Whig"} <= {each["split"] for each in parties}
     assert "Abraham Lincoln" in str(lincoln)
     assert len(ask("demo")) == 9

@@ -137,7 +137,7 @@ def test_a_default_rank_that_differed_between_splits_is_read_as_auto(old, addres
 
 def test_both_ranks_keep_their_keys(old):
     weights = cs.weight(cs.count(old.corpus("a"), min_count=2, split_by="by", where="by!=y"))
-    keys = [cs.svd(weights, rank=rank).key[:6] for rank in (None, "auto", 7)]
+    keys = [cs.svd(weights, rank=rank, space="separate").key[:6] for rank in (None, "auto", 7)]
     assert keys == ["7bd7a5", "7bd7a5", "d9d27f"]
 
 

@@ -11,7 +11,7 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.storage.folder import Folder
 from corpusstore.storage.kinds import factors as stored_factors
-from corpusstore.svd import jobs
+from corpusstore.svd import jobs, sizes
 from corpusstore.svd.factors import split_factors
 
 separately = partial(cs.svd, space="separate")
@@ -31,13 +31,28 @@ def test_each_split_has_its_own_svd_which_agrees_with_arpack(store):
 def test_the_default_rank_is_lowered_to_half_the_shorter_side(count, caplog):
     factors = cs.svd(cs.weight(count(" / ".join(topical_text()), contexts=20)))
     assert len(factors.singular_values()) == 10
-    assert "from 500 to 10: half the shorter side" in caplog.text
+    assert "from 100 to 10: half the shorter side" in caplog.text
 
 
 def test_a_rank_above_the_matrixs_own_is_lowered(count, caplog):
     factors = cs.svd(cs.weight(count("a x / b x / c x"), "count"), rank=4)
     assert list(factors.singular_values().singular_value) == pytest.approx([3**0.5] * 2)
     assert "from 4 to 2: the matrix has no more" in caplog.text
+
+
+def test_the_default_rank_grows_with_the_text_and_holds_the_view_of_a_build(store, monkeypatch):
+    monkeypatch.setattr(sizes, "_RANK_BELOW", {5000: 3, 20_000: 5})
+
+    def rank(**settings):  # Of 14,400 tokens.
+        return cs.build(store, topical_text(), name="a", **settings).settings["rank"]
+
+    assert [rank(), rank(sample=4000), rank(splits=3), rank(splits=3, space="shared")] == [
+        5,
+        3,
+        3,
+        5,
+    ]
+    assert [rank(dims=4), rank(drop=2, dims=6)] == [5, 8]
 
 
 def test_a_matrix_of_zeros_is_an_error(count):

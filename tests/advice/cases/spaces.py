@@ -41,7 +41,7 @@ CASES = [
     ),
     Case(
         f"{HALVES} && {PAIR} --cluster half:0",
-        "«--cluster» must be metadata fields such as author, ….",
+        "«--cluster» must be metadata fields such as author, …, not 'half:0'.",
         Cure(f"{PAIR} {{0}} half", units1=[1, 1]),
     ),
     Case(
