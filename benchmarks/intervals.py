@@ -13,6 +13,7 @@ import logging
 import math
 import sys
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,10 @@ from corpusstore.text.corpus import StoredCorpus
 from corpusstore.vectors.groups import Groups
 from corpusstore.vectors.shared import PlacedFactors
 from corpusstore.vectors.split_uses import TextUses
+from corpusstore.vectors.uses import Uses
+
+Pairs = tuple[np.ndarray, np.ndarray]
+Columns = dict[str, np.ndarray]
 
 PAIRS, DRAWS = 30, 120
 FREQUENCIES = 200, 1500
@@ -39,7 +44,7 @@ class Chopped(StoredCorpus):
 
     length: int
 
-    def segments(self, start, stop):
+    def segments(self, start: int, stop: int) -> np.ndarray:
         cuts = np.arange(start // self.length * self.length, stop, self.length)
         return np.union1d(super().segments(start, stop), cuts)
 
@@ -51,25 +56,22 @@ class Dealt:
     labels: list[str]
 
 
-def choose_pairs(vectors, rng):
+def choose_pairs(vectors: cs.Vectors, rng: np.random.Generator) -> Pairs:
     """Random words of middling frequency, each with its nearest such word."""
     frequencies = vectors.pooled.frequencies
     middling = np.flatnonzero((FREQUENCIES[0] <= frequencies) & (frequencies <= FREQUENCIES[1]))
-    uses, documents = vectors.uses(), np.zeros(len(frequencies), int)
-    seen = {
-        it
-        for each in uses.text.windows(middling)
-        for it in zip(each.targets.tolist(), each.documents.tolist(), strict=True)
-    }
-    np.add.at(documents, [target for target, _ in seen], 1)
-    middling = np.flatnonzero(documents >= LEAST_DOCUMENTS)
+    documents = defaultdict(set)
+    for windows in vectors.uses().text.windows(middling):
+        for target, document in zip(windows.targets, windows.documents, strict=True):
+            documents[target].add(document)
+    middling = np.array([each for each in middling if len(documents[each]) >= LEAST_DOCUMENTS])
     chosen = rng.choice(len(middling), PAIRS, replace=False)
     cosines = vectors.pooled.cosine_matrix(middling)[chosen]
     cosines[np.arange(PAIRS), chosen] = -1
     return middling[chosen], middling[np.nanargmax(cosines, axis=1)]
 
 
-def similarities(vectors, uses, pairs):
+def similarities(vectors: cs.Vectors, uses: Uses, pairs: Pairs) -> Columns:
     """The columns that `similarity` shows, each over (split, pair)."""
     labels = uses.groups.labels
     splits = [PlacedFactors(vectors.result, 0, Dealt(labels), i) for i in range(len(labels))]
@@ -79,7 +81,9 @@ def similarities(vectors, uses, pairs):
     return {name: np.array([each[name] for each in found]) for name in found[0]}
 
 
-def random_splits(vectors, uses, pairs, size, rng):
+def random_splits(
+    vectors: cs.Vectors, uses: Uses, pairs: Pairs, size: int, rng: np.random.Generator
+) -> Columns:
     """Like `similarities`, for at least `DRAWS` splits of so many units each."""
     units = uses.groups.units
     count = (units.max() + 1) // size
@@ -92,7 +96,7 @@ def random_splits(vectors, uses, pairs, size, rng):
     return {name: np.vstack([each[name] for each in draws]) for name in draws[0]}
 
 
-def calibration(store, field):
+def calibration(store: str, field: str) -> list[bool]:
     vectors, rng = cs.open_store(store).find_vectors().grouped("none"), np.random.default_rng(0)
     logging.disable(logging.WARNING)  # Every draw would note its answers without an interval.
     pairs, met = choose_pairs(vectors, rng), []
@@ -118,17 +122,17 @@ def calibration(store, field):
     return met
 
 
-def speed(text, field, words, rounds):
+def speed(text: str, field: str, words: list[str], rounds: int) -> list[bool]:
     with tempfile.TemporaryDirectory() as folder:
         stores = {}
 
-        def build(name, *options):
+        def build(name: str, *options: str) -> float:
             stores[name] = Path(tempfile.mkdtemp(dir=folder), "store.zarr")
             return run(
                 CORPUSSTORE, "build", text, *options, "--store", stores[name], "--quiet"
             ).seconds
 
-        def ask(*question):
+        def ask(*question: str) -> float:
             return run(CORPUSSTORE, *question, "--store", stores["unsplit"], "--quiet").seconds
 
         print("Building")
@@ -145,7 +149,7 @@ def speed(text, field, words, rounds):
         return [*met, report("similarity by split over plain neighbours", ratio, 4, True)]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["calibration", "speed"])
     parser.add_argument("source")

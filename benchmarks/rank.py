@@ -14,7 +14,7 @@ import corpusstore as cs
 DIMS = [25, 50, 100, 150, 200, 300, 400, 500]
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store")
     parser.add_argument("corpus")

@@ -22,6 +22,7 @@ from corpusstore.selection.subjects import Names, Subject, by_name, keys_of, sub
 from corpusstore.selection.superseded import current_names
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import (
+    NONE,
     CountSettings,
     SvdSettings,
     ViewSettings,
@@ -217,6 +218,8 @@ class Store:
         self, corpus: Names, settings: Mapping[str, Any], split: Splits = None, single: bool = False
     ) -> list[Vectors]:
         wanted, view = given(settings, *FACTOR_GROUPS), ViewSettings.among(settings)
+        if labels_of(split) == ["all"]:  # A space that splits share has the whole corpus too.
+            wanted.setdefault("split_by", NONE)
         found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
         return [
             Vectors(name, each.result, view).grouped(**regrouping(each.result, wanted))

@@ -13,7 +13,7 @@ from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import NONE, SHARED, CountSettings, ViewSettings
 from corpusstore.storage.kinds import CountsResult, FactorsResult
-from corpusstore.storage.manifests import find_all
+from corpusstore.storage.manifests import find, find_all
 from corpusstore.svd.factors import SplitFactors
 from corpusstore.svd.use_model import POWER, UseModel, fitting_bytes
 from corpusstore.vectors.groups import Groups, group
@@ -145,13 +145,25 @@ class SharedSpace:
     @property
     def _counts_for_text(self) -> CountsResult:
         # Counts of fewer documents rank their words anew, so their rows would be other words'.
-        if self.counts is None or "where" in self.changes:
+        is_narrowed = "where" in self.changes
+        if self.counts is not None and not is_narrowed:
+            return self.counts
+        corpus = find(self.result.location, "corpus", self.result.origin)
+        if corpus is None or corpus.ngrams is None:
             raise SelectionError(
                 f"{self.result.location.address} has neither running text nor counts from which "
                 "to place these splits; ask about the whole corpus, with --split-by none and "
                 "no --where."
             )
-        return self.counts
+        if is_narrowed:
+            raise SelectionError(
+                "A part of n-grams needs an SVD of its own; run svd with this --where, "
+                "and add --space separate here."
+            )
+        raise SelectionError(
+            "N-grams answer only for splits that were counted; run count with this --split-by "
+            "and the model's other counting options."
+        )
 
 
 @dataclass(frozen=True)

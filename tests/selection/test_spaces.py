@@ -45,6 +45,7 @@ def test_the_built_model_answers_any_grouping_whatever_else_is_stored(svd, store
         ({}, ["1989-1991", "1992-1994", "1995-1997"]),
         ({"split_by": "side"}, ["a", "b"]),
         ({"split_by": "none"}, ["all"]),
+        ({"split": "all"}, ["all"]),
         ({"where": "year<1994"}, ["1989-1991", "1992-1994"]),
         ({"where": "side=a", "split_by": "none"}, ["all"]),
     ]:

@@ -5,6 +5,7 @@ from advice.following import Case, Cure
 BUILD = "build topics.jsonl --rank 6"
 HALVES = f"{BUILD} --split-by half"
 PAIR = "similarity a0 a1"
+GRAMS = "--format google-books --window 1 --rank 2"
 USES = "Uses are placed in one SVD of all of a corpus's words, and"
 AGAIN = "and add that here too"
 
@@ -28,6 +29,18 @@ CASES = [
         f"{BUILD} --keep few.txt && {PAIR} --cluster half",
         f"{USES} these vectors are not that; run «svd» with «--keep none», {AGAIN}.",
         Cure("{0} topics --rank 6 {1} && !! {1}", units1=[2]),
+    ),
+    Case(
+        f"build grams.txt {GRAMS} && similarity cat dog --split-by year",
+        "N-grams answer only for splits that were counted; run «count» with this «--split-by» "
+        "and the model's other counting options.",
+        Cure("{0} grams {1} year --window 1 && !!", frequency2=[2, 5]),
+    ),
+    Case(
+        f"build grams.txt {GRAMS} && similarity the dog --where year=2002",
+        "A part of n-grams needs an SVD of its own; run «svd» with this «--where», "
+        "and add «--space separate» here.",
+        Cure("{0} grams {1} year=2002 --window 1 --rank 2 && !! {2}", frequency2=[5]),
     ),
     Case(
         f"{HALVES} --space shared --keep few.txt",
