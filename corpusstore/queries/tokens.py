@@ -57,6 +57,9 @@ def _token(normaliser: Normaliser, word: str) -> str:
     if normalised.isascii() and normalised.isalpha():
         return normalised
     tokens = normaliser.tokenise(normalised.replace("\n", " "))
+    # A script without spaces may have been cut otherwise within a sentence, or by its author.
+    if "".join(tokens) == normalised:
+        return normalised
     if tokens != [normalised] and set(normalised) & _WILDCARDS:
         raise UnknownWordError(
             f"{word!r} is a pattern, and counts hold only single words; spell each out."

@@ -86,6 +86,8 @@ class Ingest:
         settings, fingerprint = self._settings, self._fingerprint(sources)
         if fingerprint and (stored := self._read_before(fingerprint)):
             return self._bind(self._predecessor(stored) or stored, fingerprint)
+        if fingerprint and (stored := self._read_by_earlier_rules(sources)):
+            return stored
         chosen = parts.first_format(sources, settings)
         holds = FORMATS[chosen].holds
         applicable.check_kind_of_text(settings, holds)
@@ -122,7 +124,8 @@ class Ingest:
         records, kind = read_items(items, reading)
         applicable.check_options(self._settings, [kind])
         if as_tokens := kind == applicable.TOKEN_LISTS:
-            reading = replace(reading, settings=replace(self._settings, tokens="words", raw=True))
+            untouched = replace(self._settings, tokens="whitespace", raw=True)
+            reading = replace(reading, settings=untouched)
         normaliser = self._normaliser("given" if as_tokens else self._settings.tokens)
         self._check_name(normaliser, [], TEXT)
 
@@ -144,6 +147,12 @@ class Ingest:
             if not lacks_spellings or (stored.key == named and not self._replace):
                 return stored
         return None
+
+    def _read_by_earlier_rules(self, sources: Sequence[SourceFile]) -> CorpusResult | None:
+        every = [*sources, *filter(None, [self._table])]
+        if self._replace:
+            return None
+        return naming.read_by_earlier_rules(self._location, self._name, every, self._settings)
 
     def _predecessor(self, corpus: CorpusResult) -> CorpusResult | None:
         return None if self._replace else naming.predecessor(self._location, self._name, corpus)

@@ -39,10 +39,10 @@ _OPEN, _CLOSE, _QUOTE = (
 )
 _NAME = rb"[a-z][\w:-]*+"
 # Nothing runs on past the next opening of its own kind, or unclosed ones would take quadratic time.
-_QUOTED = rb"""(?:"[^"<]*+"|'[^'<]*+'|%b(?:(?!%b|%b).)*+%b)""" % (_QUOTE, _QUOTE, _OPEN, _QUOTE)
+_QUOTED = rb"""(?:\\?"[^"<]*+"|'[^'<]*+'|%b(?:(?!%b|%b).)*+%b)""" % (_QUOTE, _QUOTE, _OPEN, _QUOTE)
 _UNQUOTED = rb"""(?:(?!%b|%b)[^\s"'])++""" % (_OPEN, _CLOSE)
 # Attributes without values count only beside a quoted one, so that "a<b and c>d" stays.
-_ATTRIBUTES = rb"(?:(?:\s++%b=%b)*+|(?P<quoted>%b\s++%b\s*+=\s*+%b%b))" % (
+_ATTRIBUTES = rb"(?:(?P<unquoted>\s++%b=%b)*+|(?P<quoted>%b\s++%b\s*+=\s*+%b%b))" % (
     *(_NAME, _UNQUOTED),
     *(rb"(?:\s++%b(?:=%b)?)*?" % (_NAME, _UNQUOTED), _NAME, _QUOTED),
     rb"(?:\s*+%b(?:\s*+=\s*+(?:%b|%b))?)*+" % (_NAME, _QUOTED, _UNQUOTED),
@@ -58,8 +58,10 @@ _HIDDEN = re.compile(
     re.I | re.S,
 )
 _LINE_END = re.compile(rb"[ \t]*+\r?\n")
+# The commonest often lack their semicolon. Before "=", they are a parameter in an address.
 _ENTITY = re.compile(
-    rb"%b(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};)" % _ESCAPE
+    rb"%b(#[0-9]{1,7};|#[xX][0-9a-fA-F]{1,6};|[A-Za-z][A-Za-z0-9]{1,31};"
+    rb"|(?:amp|lt|gt|quot)(?![\w=])|nbsp)" % _ESCAPE
 )
 _PLACEHOLDER = re.compile(rb"(?:formula|codice)_[0-9]++")
 # The end of a piece that may turn out to be the start of markup.
@@ -130,7 +132,7 @@ def _markup_at(text: bytes, start: int) -> tuple[str, int, bytes] | None:
 
 def _is_markup(tag: re.Match[bytes]) -> bool:
     """A name that HTML lacks is a word, as in <unk> or List<String>, unless it acts as a tag."""
-    if tag["name"].lower() in _GAPS or tag["closes"] or tag["empty"] or tag["quoted"]:
+    if tag["name"].lower() in _GAPS or any(tag.group("closes", "empty", "quoted", "unquoted")):
         return True
     return tag.string.find(b"</%b>" % tag["name"], tag.end(), tag.start() + _CLOSED_WITHIN) >= 0
 

@@ -1,6 +1,7 @@
 """Whether a corpus can have the name that was asked for, and what happens to it if not."""
 
 import json
+import logging
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -8,12 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from corpusstore.errors import StoreError
-from corpusstore.settings import NONE
+from corpusstore.settings import NONE, identity
 from corpusstore.storage import names
 from corpusstore.storage.arrays import Array
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find, listed
+from corpusstore.storage.results import digest
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.documents import LONGEST_RECORD, ReadReport
 from corpusstore.text.files import parts
@@ -21,6 +23,10 @@ from corpusstore.text.files.sources import SourceFile
 from corpusstore.text.known_formats import NGRAMS
 from corpusstore.text.settings import IngestSettings
 from corpusstore.text.tokenisers import Normaliser
+
+# The version of ingest in release 0.3.0, which is part of its fingerprints.
+_EARLIER_VERSION = 3
+_log = logging.getLogger("corpusstore")
 
 
 def check_before_reading(
@@ -66,6 +72,29 @@ def _first_document_differs(
         )
     _, stored = next(corpus.documents())
     return not json.loads(first.partition(b"\n")[0]).items() <= stored.items()
+
+
+def read_by_earlier_rules(
+    location: Location, name: str, sources: Sequence[SourceFile], settings: IngestSettings
+) -> CorpusResult | None:
+    """The corpus called `name`, if 0.3.0 read it from these files, going by its record of them.
+
+    Cleaning would make another corpus of most real text, and so stop a program that builds again.
+    """
+    files = [(each.real_path, each.name, each.size, each.modified) for each in sources]
+    fingerprint = digest(_EARLIER_VERSION, identity(settings.record()), files)
+    key = names.current(location).get(name)
+    if not key or names.Binding(name, key, fingerprint) not in names.history(location):
+        return None
+    held = find(location, "corpus", key)
+    if held is None or held.withheld is not None:
+        return None
+    _log.warning(
+        "Keeping %r as 0.3.0 read it, since its files have the same sizes and times. "
+        "Add --replace to read them again, with cleaning.",
+        name,
+    )
+    return held
 
 
 def predecessor(location: Location, name: str, corpus: CorpusResult) -> CorpusResult | None:

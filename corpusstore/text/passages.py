@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from corpusstore.errors import InputError
+from corpusstore.text import unspaced
 from corpusstore.text.columns import Column, Offsets
 from corpusstore.text.documents import (
     HEAD,
@@ -21,6 +22,7 @@ from corpusstore.text.documents import (
     find_utf8_error,
 )
 from corpusstore.text.formats import gutenberg
+from corpusstore.text.formats.non_prose import check_texts_are_untagged
 from corpusstore.text.hyphens import with_words_joined
 from corpusstore.text.junk import may_hold_block, with_blocks_joined
 from corpusstore.text.known_formats import FORMATS, TEXT, Format
@@ -29,9 +31,10 @@ from corpusstore.text.markup import without_markup
 from corpusstore.text.multiline import records_to_segment
 from corpusstore.text.segments import between_words, is_hard_wrapped, segmented
 from corpusstore.text.suspects import possible_line_end_hyphens, possible_markup
-from corpusstore.text.unspaced import has_wrapped_lines, with_lines_joined
+from corpusstore.text.tokenisers import TOKENISERS
 
 _SPACES = re.compile(r"\s+")
+_TEXTS_JUDGED = 20
 
 
 @dataclass(frozen=True)
@@ -48,11 +51,15 @@ class Passage:
 
 
 def passages(read: Iterable[Document | DocumentBatch], file: OpenFile) -> Iterator[Passage]:
+    may_be_refused = _finds_words(file) and not (file.settings.raw or file.continues)
     for each in read:
         if isinstance(each, Document):
             metadata = None if each.metadata is None else json.dumps(each.metadata).encode() + b"\n"
             yield from _document_passages(each, metadata, file)
         elif each.texts:
+            if may_be_refused:
+                check_texts_are_untagged(each.label, each.texts[:_TEXTS_JUDGED].encoded())
+                may_be_refused = False
             yield from _batch_passages(each, file)
 
 
@@ -86,6 +93,7 @@ def _batch_passages(records: DocumentBatch, file: OpenFile) -> Iterator[Passage]
     else:
         special = {*records_to_segment(joined, edges, _boundary(file))}
         special.update(() if settings.raw else _records_to_clean(joined, edges, file))
+        special.update(_records_at(unspaced.spaces_between_letters(joined), edges))
     if special:
         each = texts.encoded()
         for i in special:
@@ -101,9 +109,19 @@ def _records_to_clean(joined: bytes, edges: Offsets, file: OpenFile) -> Iterable
     places = possible_line_end_hyphens(joined) + (
         possible_markup(joined) if _has_markup(file) else []
     )
-    found = (np.searchsorted(edges, places, "right") - 1).tolist()
+    found = _records_at(places, edges)
     # Base64 is joined across lines, whatever they would otherwise mean.
     return found + (records_to_segment(joined, edges, "document") if may_hold_block(joined) else [])
+
+
+def _records_at(places: list[int], edges: Offsets) -> list[int]:
+    return (np.searchsorted(edges, places, "right") - 1).tolist()
+
+
+def _finds_words(file: OpenFile) -> bool:
+    """Whether the tokeniser looks for words, and is not just given them."""
+    tokens = file.settings.tokens
+    return _format(file).holds == TEXT and not callable(tokens) and TOKENISERS[tokens].finds_words
 
 
 def _format(file: OpenFile) -> Format:
@@ -135,9 +153,12 @@ def _segments(document: Document, file: OpenFile) -> Iterator[bytes]:
         if boundary == "paragraph" and document.metadata is not None:
             file.findings.hard_wrapped_documents += 1
     is_wrapped = (settings.boundary, boundary) == ("auto", "paragraph")
-    if is_wrapped and not settings.raw and has_wrapped_lines(head):
-        pieces = with_lines_joined(pieces, file.findings.cleaned)
+    is_divided = _finds_words(file) and unspaced.is_divided(head)
+    if is_wrapped and not (settings.raw or is_divided) and unspaced.has_wrapped_lines(head):
+        pieces = unspaced.with_lines_joined(pieces, file.findings.cleaned)
     segments = segmented(_cleaned(pieces, head, document.label, file), boundary)
+    if is_divided:
+        segments = map(unspaced.with_words_kept, segments)
     if settings.skip_bad:
         segments = (_drop_undecodable_words(piece, file) for piece in segments)
     return (

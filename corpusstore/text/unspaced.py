@@ -10,18 +10,26 @@ _LETTER = rf"[[{_SCRIPTS}]&&[\p{{L}}\p{{Nl}}]]"
 _RUN = rf"(?V1)({_LETTER}[{_LETTER}\p{{M}}]*)"
 # Those scripts lie within these ranges, which are sought many times as fast.
 _RANGES = "\u0e00-\u109f\u1780-\u17ff\u3005-\uabff\uf900-\U0003ffff"
+# This noncharacter follows letters that the text itself has made one word, until it is tokenised.
+_WHOLE = "\ufdd0"
 _CANDIDATE = rf"([{_RANGES}][{_RANGES}\u0300-\u036f\U000e0100-\U000e01ef]*)"
 # A line end between two kana or ideographs, in UTF-8, and its bytes together with theirs.
 _WIDE = rb"(?:\xe3[\x81-\x83]|[\xe4-\xe9][\x80-\xbf])[\x80-\xbf]"
 WRAP, _LONGEST_WRAP = rb"(?<=%b) ?\r?\n(?=%b)" % (_WIDE, _WIDE), 9
+_SPACE_BETWEEN, _WIDE_RUN = rb" (?<=%b ) *+%b" % (_WIDE, _WIDE), rb"(?:%b)++" % _WIDE
+# Chinese and Japanese words have under two letters on average, and clauses or verses over four.
+_MEAN_WORD_BYTES, _FEWEST_SPACES, _BYTES_JUDGED = 3 * 3, 2, 1 << 13
 
 
 def with_words_parted(text: str, separator: str) -> str:
     """`text` with `separator` around each word of such a script."""
     if text.isascii() or len(parts := re.split(_CANDIDATE, text)) == 1:
         return text
-    parts[1::2] = _parted("\n".join(parts[1::2]), separator).split("\n")
-    return "".join(parts)
+    undivided = [at for at in range(1, len(parts), 2) if _WHOLE not in parts[at]]
+    parted = _parted("\n".join(parts[at] for at in undivided), separator).split("\n")
+    for at, words in zip(undivided, parted, strict=False):
+        parts[at] = words
+    return "".join(parts).replace(_WHOLE, "")
 
 
 def _parted(text: str, separator: str) -> str:
@@ -35,6 +43,27 @@ def _parted(text: str, separator: str) -> str:
     words = separator.join(WordBreaker("\n".join(parts[1::2]), "und"))
     parts[1::2] = words.split(f"{separator}\n{separator}")
     return separator.join(parts)
+
+
+def spaces_between_letters(text: bytes) -> list[int]:
+    """Where a space stands between two letters of Chinese or Japanese."""
+    # Other text seldom has a byte that starts such a letter, which is far quicker to seek.
+    if not any(byte in text for byte in range(0xE3, 0xEA)):
+        return []
+    return [space.start() for space in re.finditer(_SPACE_BETWEEN, text)]
+
+
+def is_divided(head: bytes) -> bool:
+    """Whether a document of Chinese or Japanese already has spaces between its words."""
+    if len(spaces := spaces_between_letters(head := head[:_BYTES_JUDGED])) < _FEWEST_SPACES:
+        return False
+    runs = re.findall(_WIDE_RUN, head)
+    return 3 * len(spaces) >= len(runs) and sum(map(len, runs)) <= _MEAN_WORD_BYTES * len(runs)
+
+
+def with_words_kept(piece: bytes) -> bytes:
+    """Divided text, marked so that `with_words_parted` leaves its words as they are."""
+    return re.sub(_WIDE_RUN, rb"\g<0>%b" % _WHOLE.encode(), piece)
 
 
 def has_wrapped_lines(text: bytes) -> bool:

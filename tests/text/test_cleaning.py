@@ -55,6 +55,9 @@ def stripped(text):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("tea &amp cake&nbspnow &lt3 ?a=1&lt=2", "tea & cake\xa0now &lt3 ?a=1&lt=2"),
+        ("<CHAPTER ID=1>Europarl<SPEAKER ID=2 LANGUAGE=EN>", " Europarl "),
+        (r"a <a href=\"http://x.org\" rel=\"no follow\">link</a>", "a link"),
         ("salt &amp; cake &gt; bread", "salt & cake > bread"),
         ("caf&eacute; &#8220;it&#x27;s&#8221;", "café “it's”"),
         ("twice &amp;amp; &amp;#39;over", "twice & 'over"),

@@ -161,3 +161,24 @@ def test_a_corpus_of_release_0_3_has_the_first_edition():
     archive = Path(__file__).parents[1] / "storage" / "archive" / "format1"
     corpus = cs.open_store(shutil.copytree(archive, "old")).corpus("pets")
     assert StoredCorpus(corpus.result).normaliser.tokenise("ﬁ 我们喜欢") == ["ﬁ", "我们喜欢"]
+
+
+DIVIDED = "中华人民共和国 国务院 总理 发表 了 讲话。 北京大学 的 人々 喜欢 他"
+
+
+@pytest.mark.parametrize("source", ["text.txt", "text.csv", "strings", "tokens"])
+def test_words_that_a_document_has_already_divided_stay_whole(store, source):
+    Path("text.txt").write_text(DIVIDED, "utf-8")
+    Path("text.csv").write_text(f"id,text\n1,{DIVIDED}\n", "utf-8")
+    words = DIVIDED.replace("。", "").split()
+    corpus = cs.ingest(store, {"strings": [DIVIDED], "tokens": [words]}.get(source, source))
+    assert segments_of(corpus) == [words]
+    assert frequencies(store, "北京大学", "北京") == [1, 0]
+    assert StoredCorpus(corpus.result).text(0, len(words)).split()[0] == words[0]
+    cs.count(corpus, min_count=1)
+    assert frequencies(store, "北京大学", min_count=1) == [1]
+
+
+def test_spaces_between_clauses_do_not_make_a_text_divided(store):
+    corpus = cs.ingest(store, ["我们喜欢喝茶 他们喜欢咖啡 我们喜欢咖啡", DIVIDED])
+    assert [segment[0] for segment in segments_of(corpus)] == ["我们", "中华人民共和国"]

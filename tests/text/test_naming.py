@@ -11,6 +11,7 @@ from corpusstore.errors import StoreError
 from corpusstore.storage import names
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.manifests import find_all
+from corpusstore.storage.results import digest
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
 
@@ -69,3 +70,19 @@ def test_unchanged_files_are_read_again_only_to_gain_spellings(old, monkeypatch)
         patch.setattr(parts, "read_passages", None)
         assert cs.ingest(old, "pets.txt", name="files").key == "0" * 24
     assert cs.ingest(old, "pets.txt", name="files", replace=True).key == new.key
+
+
+def test_files_that_0_3_read_keep_their_corpus_though_cleaning_would_change_it(old, caplog):
+    path = Path("pets.txt")
+    path.write_text("The <b>cat</b> sat.", "utf-8")
+    files = [(str(path.resolve()), "pets.txt", path.stat().st_size, path.stat().st_mtime_ns)]
+    settings = {"format": "auto", "tokens": "words", "boundary": "auto", "keep_case": False}
+    fingerprint = digest(3, settings | {"encoding": "utf-8"}, files)
+    cs.ingest(old, ["a"], name="other")
+    names.bind(old.location, names.Binding("pets", OLD_KEY, fingerprint))
+
+    assert cs.ingest(old, path, name="pets").key == OLD_KEY
+    assert "Add --replace" in caplog.text
+    with pytest.raises(StoreError, match="already stands for other content"):
+        cs.ingest(old, path, name="pets", boundary="document")
+    assert cs.ingest(old, path, name="pets", replace=True).info()["tokens"] == 3

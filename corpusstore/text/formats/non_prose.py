@@ -46,6 +46,17 @@ def non_prose_error(label: str, layout: Layout) -> InputError:
     )
 
 
+def check_texts_are_untagged(label: str, texts: Iterable[bytes]) -> None:
+    """Refuse records or documents whose words have tags, which only a text file can be read with."""
+    layout = find_layout(b"\n".join(text[:OPENING] for text in texts))
+    if layout and layout.format == "tagged":
+        raise InputError(
+            f"{label} holds {layout.description}, which would be counted; save its texts as a "
+            "text file and read that with --format tagged, or keep each word with its tag with "
+            "--tokens whitespace."
+        )
+
+
 def opening_lines(opening: bytes) -> list[str]:
     """The lines that hold more than markup, without the token in which the opening was cut."""
     text = opening[:OPENING].decode(errors="replace")

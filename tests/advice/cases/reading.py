@@ -167,6 +167,15 @@ CASES = [
         files={"brown.txt": "The/at cat/nn sat/vbd ./.\n"},
     ),
     Case(
+        "ingest tagged.csv",
+        "tagged.csv holds words with tags joined to them, which would be counted; save its texts "
+        "as a text file and read that with «--format tagged», or keep each word with its tag with "
+        "«--tokens whitespace».",
+        Cure("ingest tagged.txt {0} && frequency cat nn", frequency=[1, 0]),
+        Cure("!! {1} && frequency cat_nn nn", frequency=[1, 0]),
+        files={"tagged.csv": "id,text\n1,A_DT cat_NN ._.\n", "tagged.txt": "A_DT cat_NN ._.\n"},
+    ),
+    Case(
         "ingest tokens.txt",
         "tokens.txt is not prose, but looks like a token and its tags on each line; read it with "
         "«--format vertical --columns word,pos,lemma», or count all of it as words with "
