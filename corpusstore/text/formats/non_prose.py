@@ -47,7 +47,7 @@ def non_prose_error(label: str, layout: Layout) -> InputError:
 
 
 def check_texts_are_untagged(label: str, texts: Iterable[bytes]) -> None:
-    """Refuse records or documents whose words have tags, which only a text file can be read with."""
+    """Refuse records or documents whose words have tags. Only text files are read without them."""
     layout = find_layout(b"\n".join(text[:OPENING] for text in texts))
     if layout and layout.format == "tagged":
         raise InputError(
