@@ -1,10 +1,10 @@
 """Where words and patterns occur in a text. An index and a scan give the same answers."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,7 @@ from corpusstore.errors import SettingError
 from corpusstore.search.index import Postings, find_index
 from corpusstore.search.patterns import Pattern, Slot, WordSet
 from corpusstore.search.surroundings import quote
+from corpusstore.search.syntax import HYPHENS
 from corpusstore.storage.indexing import read_ahead
 from corpusstore.text.corpus import StoredCorpus
 
@@ -22,6 +23,7 @@ Wanted = Callable[[int, int], bool]
 # Words that take more than this share of a shard are found faster, and in less memory, by a scan.
 _INDEXED_SHARE = 1 / 8
 _SPELLINGS_AT_ONCE = 1 << 18
+_HYPHENATED = re.compile(rf"[^{HYPHENS}\s]+[{HYPHENS}][^{HYPHENS}\s]+")
 
 
 @dataclass
@@ -182,15 +184,21 @@ def _checked(corpus: StoredCorpus, starts: Positions, sequence: Sequence[Slot]) 
         starts = starts[starts + len(sequence) <= corpus.segment_bounds(starts)[1]]
     for place, slot in enumerate(sequence):
         if slot.written and len(starts):
-            matches: list[Any] = []
-            for some in np.split(
-                starts, range(_SPELLINGS_AT_ONCE, len(starts), _SPELLINGS_AT_ONCE)
-            ):
-                written = quote(corpus, some + place, width=0)[1]
-                matching = set(filter(slot.written.fullmatch, set(written)))
-                matches += map(matching.__contains__, written)
-            starts = starts[matches]
+            starts = starts[_are_written(corpus, starts + place, 1, slot.written)]
+        if slot.follows_hyphen and len(starts):
+            starts = starts[_are_written(corpus, starts + place - 1, 2, _HYPHENATED.fullmatch)]
     return starts
+
+
+def _are_written(
+    corpus: StoredCorpus, starts: Positions, length: int, test: Callable[[str], object]
+) -> list[bool]:
+    """Whether so many tokens from each start pass the test, as they were written."""
+    matches: list[bool] = []
+    for some in np.split(starts, range(_SPELLINGS_AT_ONCE, len(starts), _SPELLINGS_AT_ONCE)):
+        written = quote(corpus, some, length, width=0)[1]
+        matches += map(set(filter(test, set(written))).__contains__, written)
+    return matches
 
 
 def _merged(

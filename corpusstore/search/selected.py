@@ -57,10 +57,11 @@ class SelectedText:
         cls, corpus: StoredCorpus, settings: CountSettings, resources: Resources | None = None
     ) -> Self:
         check_running_text(corpus)
-        sources, splits = select([corpus], settings, map)
         if settings.delete != NONE or settings.subsample != NONE:
-            unranked = replace(settings, targets=1, contexts=1, min_count=1)
-            sources = Scope.of(sources, splits, unranked, map).sources
+            scope = Scope.unranked([corpus], settings)
+            sources, splits = scope.sources, scope.splits
+        else:
+            sources, splits = select([corpus], settings, map)
         assert isinstance(sources[0], TextSource)
         return cls(sources[0], splits, resources)
 

@@ -61,6 +61,10 @@ class Array(ABC):
         """A range of strings, encoded. An array that has them as bytes need not decode them."""
         return list(map(str.encode, self.flat(start, stop).tolist()))
 
+    def lines(self, chunk: int) -> bytes:
+        """The strings of a chunk in UTF-8, with newlines between them."""
+        return "\n".join(self.flat(*self.grid.span(chunk)).tolist()).encode()
+
     def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
         """The scratch arrays that `flat` reads for this range, and that may be freed afterwards."""
         return []

@@ -77,6 +77,21 @@ def decode(content: bytes, size: int, dtype: np.dtype[Any], is_compressed: bool)
         raise ValueError from None
 
 
+def decode_words(content: bytes, expected: str) -> bytes | None:
+    """A compressed chunk of short strings as lines, in a quarter of the time that `decode` takes.
+
+    None if that does not give the `expected` checksum: a string is empty, long or damaged.
+    """
+    try:
+        plain = np.frombuffer(Blosc().decode(content).rstrip(b"\0"), np.uint8)[8:]
+    except (RuntimeError, SystemError, ValueError, MemoryError):
+        return None
+    # A length below 256 is one byte and three zeros. Dropping each byte that precedes a zero leaves
+    # the last of those zeros between two strings, just as the checksum has it.
+    joined = plain[np.append(plain[1:] != 0, True)[: len(plain)]].tobytes()
+    return joined.replace(b"\0", b"\n") if xxhash.xxh3_64_hexdigest(joined) == expected else None
+
+
 def checksum(values: NDArray[Any]) -> str:
     """Of the flat values and not of their file, which varies with the compressor's version."""
     if values.dtype == object:

@@ -113,6 +113,18 @@ class StoredArray(Array):
             parts = [self._part(number, start, stop) for number in self.grid.holding(start, stop)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def lines(self, chunk: int) -> bytes:
+        if self.is_compressed and not self.location.is_hdf5:
+            content = self.location.read(f"{self.path}/{chunks.chunk_name(self.grid, chunk)}")
+            size, checksum = self.record["bytes"][chunk], self.record["checksums"][chunk]
+            if (
+                content
+                and len(content) == size
+                and (lines := chunks.decode_words(content, checksum))
+            ):
+                return lines
+        return super().lines(chunk)
+
     def chunk_file(self, number: int) -> bytes | None:
         """The checked content of a chunk's file. An HDF5 file has none."""
         with self._explaining():

@@ -43,7 +43,7 @@ class _Words:
             text, starts, lengths = self._text, self._starts[numbers], self._lengths[numbers]
         else:
             own, places = np.unique(numbers, return_inverse=True)
-            text, starts, lengths = _encoded(list(map(case, self.strings(own))))
+            text, starts, lengths = _measured("\n".join(map(case, self.strings(own))).encode())
             starts, lengths = starts[places], lengths[places]
         return np.frombuffer(text, np.uint8)[concatenated_ranges(starts, lengths)], lengths
 
@@ -57,14 +57,14 @@ class _Words:
         unread = numbers[self._lengths[numbers] == 0] // grid.chunk_size
         for chunk in np.flatnonzero(np.bincount(unread)).tolist():
             own = slice(*grid.span(chunk))
-            text, starts, self._lengths[own] = _encoded(self._words[own].tolist())
+            text, starts, self._lengths[own] = _measured(self._words.lines(chunk))
             self._starts[own] = starts + len(self._text)
             self._text += text
 
 
-def _encoded(words: list[str]) -> tuple[bytearray, Positions, NDArray[Any]]:
-    """The words in UTF-8, with the start and the length of each. No word holds a newline."""
-    text = bytearray("\n".join([*words, ""]).encode())
+def _measured(lines: bytes) -> tuple[bytearray, Positions, NDArray[Any]]:
+    """Words, one to a line, with the start and the length of each. No word holds a newline."""
+    text = bytearray(lines + b"\n")
     stops = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
     lengths = np.diff(stops, prepend=-1) - 1
     return text, stops - lengths, lengths

@@ -84,7 +84,12 @@ def speeches(store):
         ("civil war", ["Civil War", "civil war", "CIVIL WAR"]),
         ("war?", ["wars"]),
         ("z*", ["Zoe", "zeal"]),
-        ("he | zoe said", ["he said", "Zoe said"]),
+        ("he|zoe said", ["he said", "Zoe said"]),
+        ("he said | no civil war", ["he said", "no CIVIL WAR"]),
+        ("zoe | zeal", ["Zoe", "zeal"]),
+        ("*-known", ["well-known"]),
+        ("*-war", []),
+        ("*-*", ["well-known"]),
         ("well-known|no civil", ["well-known Civil", "no CIVIL"]),
         ("war * said", ["War,” he said", "war, Zoe said"]),
         ("said the", []),
@@ -100,6 +105,35 @@ def test_case_is_matched_on_request_and_stems_find_every_form(speeches, ask):
     assert len(speeches.concordance("Lincoln's", match_case=True)) == 1
     assert speeches.concordance("élan warring", stem="porter").word.tolist() == ["élan wars"]
     assert speeches.concordance("civil war", delete=["war"]).empty
+
+
+def test_every_form_of_a_word_keeps_to_the_capitals_that_were_typed(store):
+    corpus = cs.ingest(store, ["Walks walked WALKING Walk walk"])
+    for typed, found in ("walk", ["walked", "walk"]), ("Walk", ["Walks", "Walk"]):
+        assert corpus.concordance(typed, stem="porter", match_case=True).word.tolist() == found
+
+
+@pytest.mark.parametrize(
+    ("pattern", "cause"),
+    [
+        *((each, "would match any word") for each in ("war.*", "@*", "$?", "*,")),
+        *((each, "regular expression") for each in ("war(s|ring)", "[a-z]+ing", r"\bwar\b")),
+    ],
+)
+def test_a_pattern_that_would_mean_something_else_is_refused(speeches, pattern, cause):
+    with pytest.raises((SettingError, UnknownWordError), match=cause):
+        speeches.frequency(pattern)
+
+
+def test_a_bar_that_may_be_meant_to_part_phrases_is_explained(speeches, caplog):
+    assert speeches.concordance("civil war|he said").empty
+    assert "'war|he' is a choice of one word" in caplog.text
+
+
+@pytest.mark.parametrize("odd", ["b", "語" * 90, "a\0b"])
+def test_wildcards_find_words_of_any_length_and_content(store, odd):
+    corpus = cs.ingest(store, [["xa", "xa", odd, odd, "éa", "ax"]])
+    assert corpus.concordance("*a").word.tolist() == ["xa", "xa", "éa"]
 
 
 def test_wildcards_are_plain_after_a_backslash_and_many_stars_take_no_time(store):

@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.handles.results import Handle, Splits, Words, flatten, labels_of
 from corpusstore.queries.answers import Answer, Question, data_frame
-from corpusstore.queries.concordance import Concordance, Listing
 from corpusstore.queries.frequencies import Sought, as_answer
-from corpusstore.queries.passages import Passages
 from corpusstore.queries.plotting import Plot, check_plot
 from corpusstore.queries.records import check_count
 from corpusstore.selection import descriptions
@@ -20,6 +18,8 @@ from corpusstore.text.corpus import StoredCorpus
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from corpusstore.queries.passages import Passages
 
 
 class Corpus(Handle):
@@ -62,6 +62,9 @@ class Corpus(Handle):
 
         >>> corpus.concordance("freedom", where="party=Republican")
         """
+        from corpusstore.queries.concordance import Concordance, Listing
+        from corpusstore.queries.passages import Passages
+
         seed, options = seed_of_draw(given(settings, CountSettings), random)
         listing = Listing.of(n, width, sort, seed, passage, at)
         wanted = text_settings(options, StoredCorpus(self.result).normaliser.language)

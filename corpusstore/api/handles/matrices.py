@@ -22,8 +22,6 @@ from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, widened
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations, frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
-from corpusstore.queries.concordance import Concordance, Listing
-from corpusstore.queries.passages import Passages
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
 from corpusstore.storage.kinds import CountsResult
@@ -34,6 +32,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
     from corpusstore.api.destinations import StoreLike
+    from corpusstore.queries.passages import Passages
 
 _AS_COUNTED = WeightSettings(measure="count")
 
@@ -106,6 +105,9 @@ class Matrix(Labelled):
 
         The other options are those of `cs.concordance`.
         """
+        from corpusstore.queries.concordance import Concordance, Listing
+        from corpusstore.queries.passages import Passages
+
         listing = Listing.of(n, width, sort, seed if random else None, passage, at)
         hits = Concordance.of_counts(self.labels, word, near, labels_of(split), match_case)
         return Passages({self.name: hits}, listing, self.source)

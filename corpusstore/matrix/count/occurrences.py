@@ -1,14 +1,13 @@
 """The pairs that make up a cell of the counts, in the text exactly as that count read it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.matrix.count.running_text import TextSource
-from corpusstore.matrix.count.sources import Scope, select
+from corpusstore.matrix.count.sources import Scope
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.words import numbers_among
 from corpusstore.settings import CountSettings
@@ -24,9 +23,7 @@ class Finder:
     def __init__(
         self, corpora: Sequence[StoredCorpus], settings: CountSettings, form: Forms | None = None
     ) -> None:
-        # Any word may be sought, so none need be ranked.
-        unranked = replace(settings, targets=1, contexts=1, min_count=1)
-        self._scope = Scope.of(*select(corpora, unranked, map), unranked, map, form)
+        self._scope = Scope.unranked(corpora, settings, form)
         self._settings, self._normaliser = settings, corpora[0].normaliser
         self._form = form or forms(settings.record(), self._normaliser) or list
         self.sources, self.splits = cast(list[TextSource], self._scope.sources), self._scope.splits

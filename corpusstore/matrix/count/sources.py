@@ -60,6 +60,21 @@ class Scope:
         pairs = zip(sources, chosen.translations, strict=True)
         return cls([replace(source, translation=own) for source, own in pairs], splits, chosen)
 
+    @classmethod
+    def unranked(
+        cls, corpora: Sequence[StoredCorpus], settings: CountSettings, form: Forms | None = None
+    ) -> "Scope":
+        """For a search, which reads the text as a count does, but may seek any word."""
+        settings = replace(settings, targets=1, contexts=1, min_count=1)
+        sources, splits = select(corpora, settings, map)
+        if settings.subsample != NONE or settings.phrases != NONE:
+            return cls.of(sources, splits, settings, map, form)
+        # Nothing else depends on the frequencies in a part, which would take a scan to tally.
+        texts = [_source(corpus, None, settings) for corpus in corpora]
+        chosen = cls.of(texts, splits, settings, map, form).words
+        pairs = zip(sources, chosen.translations, strict=True)
+        return cls([replace(source, translation=own) for source, own in pairs], splits, chosen)
+
     @property
     def size(self) -> int:
         return sum(source.size for source in self.sources)
