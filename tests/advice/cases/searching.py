@@ -25,6 +25,7 @@ CASES = [
         "This corpus was stored without its capitals; leave out «--match-case», "
         "or ingest its files again with «--replace».",
         Cure("concordance cow --store mine.zarr", left=["a"]),
+        Cure("concordance cow {0}", left=["a"]),
         Cure("ingest pets.txt {1} --store mine.zarr && !!", left=["a"]),
     ),
 ]
