@@ -1,242 +1,160 @@
-"""Two splits or corpora set against each other, to find the words whose use differs."""
+"""Splits or corpora set against each other, to find the words whose use differs."""
 
-import logging
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from corpusstore.api import stages
-from corpusstore.api.comparison_sides import find_side
-from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Vectors, Weights, Words
-from corpusstore.api.handles.results import flatten
+from corpusstore.api import comparison_sides
+from corpusstore.api.destinations import StoreLike, locate
+from corpusstore.api.handles import Vectors, Words
+from corpusstore.api.handles.results import SplitLabel, flatten
 from corpusstore.api.handles.vectors import Side, one_split, side
+from corpusstore.api.joint_spaces import CorpusSide, joint_space, joint_space_serves
 from corpusstore.api.store import open_store
-from corpusstore.errors import SelectionError, SettingError, UnknownWordError
-from corpusstore.matrix.origins import as_counted
-from corpusstore.matrix.weights import WeightSettings
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.queries.answers import Answer, Question
-from corpusstore.queries.records import check_count, from_columns, optional_frequencies
-from corpusstore.queries.words import note_kept, require_vectors
+from corpusstore.queries.changes import Asked, aligned_records, unit_of_chance, use_records
 from corpusstore.selection.groups import VECTOR_GROUPS
-from corpusstore.selection.matching import keeps_chosen_words
-from corpusstore.settings import Resources, given, option, takes
-from corpusstore.vectors.alignment import held_by_both, shared_targets
-from corpusstore.vectors.change import Drift
-from corpusstore.vectors.space import Numbers
-from corpusstore.vectors.view import SplitVectors
-
-# Neighbours of which the overlap is measured.
-OVERLAP = 25
-# With fewer shared words than this for each component, a rotation could fit any of them.
-WORDS_PER_COMPONENT = 4
-# Sides that differ in these differ by method, which shuffling their documents cannot imitate.
-_ALIKE = (
-    *(
-        "window",
-        "side",
-        "distance",
-        "stem",
-        "lemmatise",
-        "phrases",
-        "delete",
-        "subsample",
-        "power",
-        "drop",
-    ),
-    *(each.name for each in fields(WeightSettings)),
-)
-_log = logging.getLogger("corpusstore")
+from corpusstore.settings import Resources, SvdSettings, given, takes
+from corpusstore.vectors.change.sides import ComparedText, Sides
 
 
 @Question
 @takes(Resources)
 def compare(
     a: Side,
-    b: Side,
+    b: Side | Words = (),
     *words: Words,
     n: int | None = 20,
     neighbours: int = 5,
-    control: bool = True,
-    seed: int = 0,
+    passages: int = 1,
+    cluster: str | None = None,
+    space: str | None = None,
     store: StoreLike | None = None,
     **settings: Any,
 ) -> Answer:
     """The `n` words whose use differs most between `a` and `b` (all for None), or just `words`.
 
-    A side is vectors, or a pair (vectors, split). The control deals both sides' documents out at
-    random, and is counted and factorised into `store`, by default that of `a`.
+    A side is vectors, or a pair (vectors, split). Without a second side, all splits of `a` are
+    compared. The unit of chance is the document, or the metadata field `cluster`. Two corpora are
+    factorised jointly into `store`, by default that of `a`, unless `space` is "separate".
 
-    >>> compare((vectors, "Jane Austen"), (vectors, "Mark Twain"))
+    >>> compare((vectors, "1840-1859"), (vectors, "1980-1999"), cluster="name")
+    >>> compare(vectors, "union", "state")
     """
-    _check_counts(n, neighbours)
-    pair = _paired(a, b)
-    chosen = _asked(pair, asked) if (asked := flatten(words)) else None
-    drift = pair.drift()
-    shuffled, chance = None, None
-    try:
-        if control:
-            shuffled = _control(pair, seed, store, settings)
-            chance = shuffled.drift()
-    except SelectionError as error:
-        shuffled = None
-        _log.warning("No control is possible, so no word is marked as changed: %s", error)
-    scores = drift.scores(chance)
-    if chosen is None:
-        chosen = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()][:n]
-    nearest = pair.nearest(chosen, max(neighbours, OVERLAP))
-    nothing = [math.nan] * len(chosen)
-    columns: dict[str, Any] = {
-        "word": pair.models[0].labels.targets[pair.shared[0, chosen]],
-        "distance": drift.distances[chosen].tolist(),
-        "control": chance.distances[chosen].tolist() if chance else nothing,
-        "score": scores[chosen].tolist(),
-        "changed": (scores[chosen] > chance.bar).tolist() if chance else [None] * len(chosen),
-        "overlap": _overlaps(nearest),
-        "control_overlap": _overlaps(shuffled.nearest(chosen, OVERLAP)) if shuffled else nothing,
-    }
-    for name, part, own in zip("ab", pair.parts, pair.shared, strict=True):
-        columns[f"frequency_{name}"] = optional_frequencies(part.frequencies[own[chosen]])
-    for name, found in zip("ab", nearest, strict=True):
-        columns[f"neighbours_{name}"] = [each[:neighbours] for each in found]
-    return Answer(from_columns(columns), _source(a, b))
+    is_side = isinstance(b[0] if isinstance(b, tuple) and b else b, Vectors)
+    asked = Asked(flatten(words if is_side else (b, *words)), n, neighbours, passages)
+    comparison = _Comparison(asked, cluster, store, settings)
+    if not is_side:
+        return comparison.of_all_splits(a)
+    return comparison.of_vectors(side(a), side(b), SvdSettings.among({"space": space}).space)
 
 
 @Question
 @takes(*VECTOR_GROUPS, Resources)
 def compare_by_name(
     store: StoreLike | None,
-    a: str,
-    b: str,
-    *words: Words,
+    *arguments: Words,
+    corpus: str | None = None,
     n: int | None = 20,
     neighbours: int = 5,
-    control: bool = True,
+    passages: int = 1,
+    cluster: str | None = None,
     into: StoreLike | None = None,
     **settings: Any,
 ) -> Answer:
-    """`compare` for sides that are given as NAME, NAME:SPLIT or SPLIT.
+    """`compare` for two sides that are given as NAME, NAME:SPLIT or SPLIT, and then any words.
 
+    Without sides, all splits of `corpus` are compared. Words in a list are never taken for sides.
     The built model serves where it fits `settings`. What has to be computed goes to `into`.
 
     >>> compare_by_name("work.zarr", "Jane Austen", "Mark Twain", split_by="author")
+    >>> compare_by_name("work.zarr", "union", "state", split_by="year:20")
     """
-    _check_counts(n, neighbours)  # Before any long work.
-    first, second = (find_side(open_store(store), each, into, settings) for each in (a, b))
-    resources = given(settings, Resources)
-    return compare.stream(
-        first, second, *words, n=n, neighbours=neighbours, control=control, store=into, **resources
-    )
+    finder = comparison_sides.Finder(open_store(store), corpus, into, settings)
+    located = finder.locate(arguments)
+    asked = Asked(flatten(arguments[len(located) :]), n, neighbours, passages)
+    comparison = _Comparison(asked, cluster, into, given(settings, Resources))
+    if not located:
+        return comparison.of_all_splits(finder.split_vectors())
+    if corpora := finder.corpora(*located):
+        return comparison.of_corpora(*corpora)
+    first, second = map(finder.vectors, located)
+    return comparison.of_vectors(first, second, settings.get("space"))
 
 
-def _check_counts(n: int | None, neighbours: int) -> None:
-    check_count(1 if n is None else n)
-    check_count(neighbours, "--neighbours")
+class _Comparison:
+    """One question, and the way to its answer for each kind of sides."""
 
+    def __init__(
+        self, asked: Asked, cluster: str | None, store: StoreLike | None, resources: dict[str, Any]
+    ) -> None:
+        self._asked, self._cluster, self._store, self._resources = asked, cluster, store, resources
 
-def _source(a: Side, b: Side) -> str:
-    (first, one), (second, other) = (one_split(*side(each)) for each in (a, b))
-    if first.source == second.source:
-        return f"split {one.label} against {other.label} of {first.source}"
-    return "; against ".join(
-        model.source if part.label == "all" else f"split {part.label} of {model.source}"
-        for model, part in ((first, one), (second, other))
-    )
-
-
-@dataclass(frozen=True)
-class _Pair:
-    """Two splits, and their target numbers of the words that are compared."""
-
-    models: tuple[Vectors, Vectors]
-    parts: tuple[SplitVectors, SplitVectors]
-    shared: Numbers
-
-    def drift(self) -> Drift:
-        return Drift.between(*self.parts, self.shared)
-
-    def nearest(self, chosen: Numbers, count: int) -> list[list[list[str]]]:
-        """For each side, the neighbours of each chosen word."""
-        return [
-            [model.labels.targets[others].tolist() for others, _ in part.neighbours(own, count)]
-            for model, part, own in zip(
-                self.models, self.parts, self.shared[:, chosen], strict=True
+    def of_all_splits(self, given: Side) -> Answer:
+        vectors, split = side(given)
+        if split is not None or len(vectors.splits) < 2:
+            raise SelectionError(
+                f"{vectors.name} gives one side only; name two, or add --split-by FIELD."
             )
-        ]
+        uses = vectors.uses(self._cluster)
+        labels = uses.groups.labels
+        text = ComparedText(uses.text, uses.groups, np.arange(len(labels)))
+        source = f"all {len(labels):,} splits of {vectors.source}"
+        return self._of_uses(vectors, Sides(uses.model, [text], labels), source, names_splits=True)
+
+    def of_vectors(
+        self, a: tuple[Vectors, SplitLabel], b: tuple[Vectors, SplitLabel], space: str | None
+    ) -> Answer:
+        (first, one), (second, other) = one_split(*a), one_split(*b)
+        labels = one.label, other.label
+        if (first.source, one.label) == (second.source, other.label):
+            raise SelectionError("Both sides are the same vectors; name two splits or corpora.")
+        source = _source([first.source, second.source], labels)
+        if (first.key, first.view) == (second.key, second.view) and _has_uses(first, second):
+            uses = first.uses(self._cluster)
+            others = uses if first.source == second.source else second.uses(self._cluster)
+            sides = Sides.between(
+                uses.model, [uses.text, others.text], [uses.groups, others.groups], labels
+            )
+            return self._of_uses(first, sides, source)
+        if joint_space_serves(first.result, second.result, space):
+            return self.of_corpora(CorpusSide.of(first, one.label), CorpusSide.of(second, other.label))
+        if self._cluster:
+            raise SettingError("Vectors that were made apart are not tested; leave out --cluster.")
+        records = aligned_records([first.labels, second.labels], [one, other], self._asked)
+        return Answer(records, f"{source}; 1 - cosine after alignment, which has no test")
+
+    def of_corpora(self, a: CorpusSide, b: CorpusSide) -> Answer:
+        vectors, sides = joint_space(a, b, self._cluster, self._store, self._resources)
+        source = _source([a.source, b.source], [a.split, b.split])
+        return self._of_uses(vectors, sides, f"{source}; in the space of {vectors.source}")
+
+    def _of_uses(
+        self, vectors: Vectors, sides: Sides, source: str, names_splits: bool = False
+    ) -> Answer:
+        # Only this needs Numba and Dask.
+        from corpusstore.vectors.change.comparison import compare_uses
+
+        location = vectors.result.location if self._store is None else locate(self._store)
+        request, resources = self._asked.request(vectors.labels), Resources.among(self._resources)
+        found = compare_uses(sides, vectors.pooled, request, location, resources)
+        records = use_records(vectors.labels, sides, found, self._asked, names_splits)
+        return Answer(records, f"{source}; {unit_of_chance(sides)}")
 
 
-def _paired(a: Side, b: Side) -> _Pair:
-    """The two sides, cut to the components that both have and their shared words can align."""
-    (first, one), (second, other) = one_split(*side(a)), one_split(*side(b))
-    if (first.key, one.label) == (second.key, other.label):
-        raise SelectionError("Both sides are the same vectors; name two splits or corpora.")
-    shared = held_by_both(one, other, shared_targets(first.labels, second.labels))
-    # Commonest first within these two splits, where the rarer side counts.
-    least = np.minimum(one.frequencies[shared[0]], other.frequencies[shared[1]])
-    shared = shared[:, np.argsort(-least, kind="stable")]
-    dims = min(one.dims, other.dims, shared.shape[1] // WORDS_PER_COMPONENT)
-    if dims < 2:
-        kept = keeps_chosen_words(first.result) or keeps_chosen_words(second.result)
-        raise SelectionError(
-            f"The two sides share {shared.shape[1]} words in {min(one.dims, other.dims)} "
-            "components, too few to align; "
-            + ("add --keep none." if kept else "use more text, --dims or --rank.")
-        )
-    if dims < max(one.dims, other.dims):
-        _log.warning(
-            "Comparing in %d components, as the sides have %d and %d and share %s words.",
-            *(dims, one.dims, other.dims, f"{shared.shape[1]:,}"),
-        )
-    for model in {each.key: each for each in (first, second)}.values():
-        note_kept(model.result)
-    cut = [SplitVectors(part.factors, replace(part.view, dims=dims)) for part in (one, other)]
-    return _Pair((first, second), (cut[0], cut[1]), shared)
+def _has_uses(*models: Vectors) -> bool:
+    """Whether these lie in one space, and their text is at hand."""
+    spaces = [each.space for each in models if each.space]
+    return bool(spaces) and spaces[0].has_text
 
 
-def _asked(pair: _Pair, words: Sequence[str]) -> Numbers:
-    """The places of `words` among the shared ones."""
-    for model, part in zip(pair.models, pair.parts, strict=True):
-        try:
-            targets = require_vectors(model.labels, [part], words)
-        except UnknownWordError as error:
-            raise UnknownWordError(f"In {model.name}:{part.label}, {error}") from None
-    places = {target: i for i, target in enumerate(pair.shared[1].tolist())}
-    for word, target in zip(words, targets.tolist(), strict=True):
-        if target not in places:
-            raise UnknownWordError(f"The sides spell {word!r} differently; count both alike.")
-    return np.array([places[target] for target in targets.tolist()])
-
-
-def _control(pair: _Pair, seed: int, store: StoreLike | None, resources: dict[str, Any]) -> _Pair:
-    """The same comparison, between random halves of the two sides' documents."""
-    (first, second), (one, other) = (model.weights for model in pair.models), pair.parts
-    for each in first, second:
-        as_counted(each.result)  # Without the text, no cure below would help.
-    ours, theirs = (model.settings for model in pair.models)
-    if unlike := [option(name) for name in _ALIKE if ours.get(name) != theirs.get(name)]:
-        raise SelectionError(f"The sides differ in {', '.join(unlike)}; make both alike.")
-    if store is None and not first.result.location.writable:
-        raise SelectionError("This store is read-only; name one of your own with --into.")
-    a, b = (Counts(each.name, each.result) for each in (first, second))
-    counts = stages.control(a, one.label, b, other.label, store=store, seed=seed, **resources)
-    weights = Weights(counts.name, counts.result, first.weighting)
-    factors = stages.svd(weights, rank=one.view.drop + one.dims, **resources)
-    model = Vectors(factors.name, factors.result, one.view)
-    try:
-        left, right = model.parts()
-    except SettingError:
-        raise SelectionError("The shuffled sides have fewer components; lower --dims.") from None
-    numbers = model.labels.numbers_of(first.labels.targets[pair.shared[0]])
-    return _Pair((model, model), (left, right), np.array([numbers, numbers]))
-
-
-def _overlaps(nearest: list[list[list[str]]]) -> list[float]:
-    """The share of each word's neighbours that both sides find."""
-    return [
-        len(set(ones[:OVERLAP]) & set(others[:OVERLAP])) / size if size else math.nan
-        for ones, others in zip(*nearest, strict=True)
-        for size in [min(len(ones), len(others), OVERLAP)]
-    ]
+def _source(sources: Sequence[str], splits: Sequence[str]) -> str:
+    if sources[0] == sources[1]:
+        return f"split {splits[0]} against {splits[1]} of {sources[0]}"
+    return "; against ".join(
+        source if split == "all" else f"split {split} of {source}"
+        for source, split in zip(sources, splits, strict=True)
+    )

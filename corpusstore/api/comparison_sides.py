@@ -1,101 +1,187 @@
-"""The vectors of one side of `compare`: the built model, or those that the options make."""
+"""The sides of `compare` by name: the built model's vectors, or those that the options make."""
 
 import logging
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from corpusstore.api import stages
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Vectors
+from corpusstore.api.handles import Corpus, Counts, Vectors
+from corpusstore.api.joint_spaces import CorpusSide, joint_space_serves
 from corpusstore.api.store import Store
 from corpusstore.display import shell_quote
 from corpusstore.errors import SelectionError
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
-from corpusstore.selection.splits import choose_split
+from corpusstore.selection.splits import places_of_splits
 from corpusstore.selection.subjects import Subject, result_with_key, subjects
-from corpusstore.selection.suggestions import AmbiguityError
+from corpusstore.selection.suggestions import AmbiguityError, several_corpora
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
-from corpusstore.settings import NONE, CountSettings, Resources, ViewSettings, given
+from corpusstore.selection.wordlists import with_word_lists
+from corpusstore.settings import NONE, CountSettings, Resources, SvdSettings, ViewSettings, given
 from corpusstore.storage.manifests import find_all
+from corpusstore.text.corpus import StoredCorpus
+from corpusstore.vectors.groups import group
 
 # A side is the whole corpus and all of its words, unless an option says otherwise.
 _WHOLE = dict.fromkeys(("where", "sample", "keep"), NONE)
+_SPLITTING = "split_by", "splits", "shuffle"
 _log = logging.getLogger("corpusstore")
 
 
-def find_side(
-    store: Store, address: str, into: StoreLike | None, settings: Mapping[str, Any]
-) -> tuple[Vectors, str | None]:
-    """The vectors and the split of NAME, NAME:SPLIT or SPLIT. What is computed goes to `into`."""
-    subject, split = _locate(store, address, settings)
-    typed = stages.check_settings(given(settings, *VECTOR_GROUPS, Resources))
-    view, wanted = given(typed, ViewSettings), _WHOLE | given(typed, *FACTOR_GROUPS)
-    origin = result_with_key(store.location, subject.origin)
-    if origin and origin.kind == "factors":  # Imported: the other options are for the other side.
-        return store.find_vectors(origin.key, **view), split
-    if subject.chosen and (own := subject.own("factors")):
-        return store.find_vectors(own.key, **given(typed, *VECTOR_GROUPS)), split
-    if (built := subject.own("factors")) and fits(built, wanted, [split or "all"]):
-        return store.find_vectors(built.key, **view), split
+class Located(NamedTuple):
+    """A corpus, and one of its splits or None for the whole."""
 
-    can_store = into is not None or store.location.writable
-    if not (subject.text and can_store):
-        try:
-            chosen = store.find_vectors(subject.address, split=split or "all", **wanted, **view)
-            return chosen, split
-        except AmbiguityError:
-            raise
-        except SelectionError:
-            if not can_store:
+    subject: Subject
+    split: str | None
+
+
+class Finder:
+    """A bare split is sought in `corpus`, or in all corpora. What is computed goes to `into`."""
+
+    def __init__(
+        self, store: Store, corpus: str | None, into: StoreLike | None, settings: Mapping[str, Any]
+    ) -> None:
+        self._store, self._into, self._is_quiet = store, into, settings.get("quiet")
+        self._typed = stages.check_settings(given(settings, *VECTOR_GROUPS, Resources))
+        self._subjects = subjects(store.location, corpus)
+
+    def locate(self, arguments: Sequence[Any]) -> list[Located]:
+        """The two sides with which `arguments` begin, or none if they are all words."""
+        addresses = [each for each in arguments[:2] if isinstance(each, str)]
+        found = [self._locate(each) for each in addresses]
+        unknown = [each for each, side in zip(addresses, found, strict=True) if not side]
+        if not unknown and len(found) != 1:
+            return [side for side in found if side]
+        if not unknown:
+            raise SelectionError(
+                f"{addresses[0]!r} is one side; name another, or give it in --words FILE to ask "
+                "about the word."
+            )
+        is_told = says_how_to_split(self._typed, [])
+        is_split = any(not each.has_splits(["all"]) for each in self._subjects if each.model)
+        are_misspelled = len(unknown) == 2 and all(map(self._close, unknown))
+        if not any(found) and (is_told or (is_split and not are_misspelled)):
+            return []
+        raise self._no_such_side(unknown[0])
+
+    def corpora(self, *sides: Located) -> list[CorpusSide] | None:
+        """The sides as texts, if they are to share a space. They then need no SVDs of their own."""
+        one, other = (each.subject.text for each in sides)
+        if not (one and other and joint_space_serves(one, other, self._typed.get("space"))):
+            return None
+        found = []
+        for (subject, split), text in zip(sides, (one, other), strict=True):
+            if built := self._built(subject, [split or "all"]):
+                found.append(CorpusSide.of(built, split or "all"))
+                continue
+            typed = with_word_lists(given(self._typed, *VECTOR_GROUPS), language=subject.language)
+            settings = with_splits(subject, typed, [split]) if split else _unsplit(typed)
+            found.append(CorpusSide(Corpus(subject.name, text), settings, split or "all"))
+        return found
+
+    def vectors(self, side: Located) -> tuple[Vectors, str | None]:
+        return self._vectors(side.subject, [side.split or "all"]), side.split
+
+    def split_vectors(self) -> Vectors:
+        """Those of the one corpus whose splits are all compared."""
+        texts = [each for each in self._subjects if each.text] or self._subjects
+        built = [each for each in texts if each.model] or texts
+        if len(built) > 1:
+            raise several_corpora("could be compared", built)
+        return self._vectors(built[0], [])
+
+    def _vectors(self, subject: Subject, splits: list[str]) -> Vectors:
+        store, typed, into = self._store, self._typed, self._into
+        if built := self._built(subject, splits):
+            return built
+        can_store = into is not None or store.location.writable
+        if not (subject.text and can_store):
+            try:
+                wanted = _WHOLE | given(typed, *VECTOR_GROUPS)
+                return store.find_vectors(subject.address, split=splits or None, **wanted)
+            except AmbiguityError:
                 raise
-    counts = _counts(store, subject, split, into, typed)
-    choose_split(counts.parts(), split)  # Before the long work.
-    if len(counts.splits) > 2 and not settings.get("quiet"):
-        _log.warning(f"All {len(counts.splits):,} splits of {counts.name} get factors.")
-    return stages.weight_and_svd(counts, typed, into).vectors(**view), split
+            except SelectionError:
+                if not can_store:
+                    raise
+        counts = self._counts(subject, splits)
+        places_of_splits(counts.splits, splits)  # Before the long work.
+        is_shared = SvdSettings.among(typed).shares_space(counts.settings)
+        if len(counts.splits) > 2 and not (is_shared or self._is_quiet):
+            _log.warning(f"All {len(counts.splits):,} splits of {counts.name} get factors.")
+        return stages.weight_and_svd(counts, typed, into).vectors(**given(typed, ViewSettings))
+
+    def _built(self, subject: Subject, splits: list[str]) -> Vectors | None:
+        """The vectors that were imported, chosen by their key or built, if they serve."""
+        store, view = self._store, given(self._typed, ViewSettings)
+        origin, own = result_with_key(store.location, subject.origin), subject.own("factors")
+        if origin and origin.kind == "factors":  # The other options are for the other side.
+            return store.find_vectors(origin.key, **view)
+        wanted = given(self._typed, *FACTOR_GROUPS)
+        if own and subject.chosen:
+            return store.find_vectors(own.key, **wanted, **view)
+        wanted = _WHOLE | (_unsplit(wanted) | {"split_by": NONE} if splits == ["all"] else wanted)
+        if own and fits(own, wanted, splits):
+            return store.find_vectors(own.key, **wanted, **view)
+        return None
+
+    def _counts(self, subject: Subject, splits: list[str]) -> Counts:
+        store, wanted = self._store, given(self._typed, CountSettings)
+        if subject.chosen and subject.own("counts"):
+            return store.find_counts(subject.address, **wanted)
+        if not subject.text:
+            whole = given(_WHOLE, CountSettings)
+            return store.find_counts(subject.address, split=splits or None, **whole | wanted)
+        wanted = _unsplit(wanted) if splits == ["all"] else with_splits(subject, wanted, splits)
+        resources = given(self._typed, Resources)
+        return stages.count_into([store.corpus(subject.address)], wanted | resources, self._into)
+
+    def _locate(self, address: str) -> Located | None:
+        """NAME, NAME:SPLIT, or a SPLIT that only one corpus has."""
+        location, (name, _, split) = self._store.location, address.partition(":")
+        if name in self._every_name or result_with_key(location, name):
+            return Located(subjects(location, name)[0], split or None)
+        built = [each for each in self._subjects if each.has_splits([address])]
+        for having in built, [each for each, label in self._splits if label == address]:
+            if len(having) == 1:
+                return Located(having[0], address)
+        return None
+
+    @cached_property
+    def _every_name(self) -> list[str]:
+        return [each.name for each in subjects(self._store.location, None)]
+
+    @cached_property
+    def _splits(self) -> set[tuple[Subject, str]]:
+        """Those that the options make of the only text, or else those of all stored results."""
+        texts = [(each, each.text) for each in self._subjects if each.text]
+        if len(texts) == 1 and says_how_to_split(self._typed, []):
+            (subject, text), wanted = texts[0], CountSettings.among(self._typed)
+            groups = group([StoredCorpus(text)], wanted.split_by, wanted.where, parts=wanted.splits)
+            return {(subject, label) for label in groups.labels}
+        return {
+            (subject, label)
+            for result in find_all(self._store.location)
+            for subject in self._subjects
+            if subject.origin == result.origin
+            for label in result.split_labels
+        }
+
+    def _close(self, address: str) -> list[tuple[Subject, str]]:
+        exact = [each for each in self._splits if each[1] == address]
+        return exact or [each for each in self._splits if address.casefold() in each[1].casefold()]
+
+    def _no_such_side(self, address: str) -> SelectionError:
+        cure = f"its corpora are: {', '.join(self._every_name) or 'none'}"
+        if close := self._close(address):
+            sides = sorted(shell_quote(f"{subject.name}:{label}") for subject, label in close)
+            cure = "give " + " or ".join(sides[:5])
+        name = address.partition(":")[0]
+        return SelectionError(f"{self._store.location.address} has no corpus {name!r}; {cure}.")
 
 
-def _counts(
-    store: Store, subject: Subject, split: str | None, into: StoreLike | None, typed: dict[str, Any]
-) -> Counts:
-    wanted = given(typed, CountSettings)
-    if subject.chosen and subject.own("counts"):
-        return store.find_counts(subject.address, **wanted)
-    if not subject.text:
-        whole = given(_WHOLE, CountSettings)
-        return store.find_counts(subject.address, split=split or "all", **whole | wanted)
-    if split is not None:
-        wanted = with_splits(subject, wanted, [split])
-    corpora = [store.corpus(subject.address)]
-    return stages.count_into(corpora, wanted | given(typed, Resources), into)
-
-
-def _locate(store: Store, address: str, settings: Mapping[str, Any]) -> tuple[Subject, str | None]:
-    """A corpus and its split. A split needs no corpus, if only one can have it."""
-    name, _, split = address.partition(":")
-    every = subjects(store.location, None)
-    if name in {each.name for each in every} or result_with_key(store.location, name):
-        return subjects(store.location, name)[0], split or None
-    built = [each for each in every if each.has_splits([address])]
-    texts = [each for each in every if each.text]
-    if len(built) == 1:
-        return built[0], address
-    stored = {
-        (subject, label)
-        for result in find_all(store.location)
-        for subject in every
-        if subject.origin == result.origin
-        for label in result.split_labels
-    }
-    exact = [each for each in stored if each[1] == address]
-    if len(exact) == 1:
-        return exact[0]
-    if len(texts) == 1 and says_how_to_split(settings, [address]):
-        return texts[0], address
-    close = exact or [each for each in stored if address.casefold() in each[1].casefold()]
-    cure = f"its corpora are: {', '.join(each.name for each in every) or 'none'}"
-    if close:
-        sides = sorted(shell_quote(f"{subject.name}:{label}") for subject, label in close)
-        cure = "give " + " or ".join(sides[:5])
-    raise SelectionError(f"{store.location.address} has no corpus {name!r}; {cure}.")
+def _unsplit(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """For a side that is a whole corpus. How to split is said only for the other side."""
+    return {name: value for name, value in settings.items() if name not in _SPLITTING}

@@ -36,7 +36,7 @@ def destination(name: str, source: Result, store: StoreLike | None) -> Location:
     if store is None:
         return source.location
     location = locate(store)
-    if not source.is_control and names.current(location).get(name, source.origin) != source.origin:
+    if names.current(location).get(name, source.origin) != source.origin:
         raise StoreError(
             f"The name {name!r} already stands for other content in {location.address}; "
             "choose another store."
@@ -46,5 +46,5 @@ def destination(name: str, source: Result, store: StoreLike | None) -> Location:
 
 def carry_name(name: str, source: Result, made: Result) -> None:
     """A result in another store takes its corpus's name along, so that queries find it."""
-    if made.location is not source.location and not source.is_control:
+    if made.location is not source.location:
         names.bind(made.location, names.Binding(name, made.origin))

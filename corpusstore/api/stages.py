@@ -116,36 +116,6 @@ def count_into(
     return count(corpora, store=into, **given(settings, CountSettings, Resources))
 
 
-@takes(Resources)
-def control(
-    a: Counts,
-    split_a: str,
-    b: Counts,
-    split_b: str,
-    store: StoreLike | None = None,
-    seed: int = 0,
-    **settings: Any,
-) -> Counts:
-    """Splits "0" and "1" as large as two sides, from their whole documents dealt out at random.
-
-    Where none is possible, a `SelectionError` says why.
-    """
-    from corpusstore.matrix.count import counting
-    from corpusstore.matrix.count.control import ControlSide
-
-    sides = []
-    for counts, split in ((a, split_a), (b, split_b)):
-        corpora, counted = as_counted(counts.result)
-        if len(corpora) > 1:
-            raise SelectionError(f"{counts.name} is a hybrid, whose documents are not shuffled.")
-        label = f"{counts.name}:{split}" if len(counts.splits) > 1 else counts.name
-        sides.append(ControlSide(label, corpora[0], counted, str(split)))
-    location = a.result.location if store is None else locate(store)
-    return Counts(
-        "control", counting.count_control(sides, seed, location, Resources.among(settings))
-    )
-
-
 @takes(WeightSettings)
 def weight(counts: Counts, measure: str | None = None, **settings: Any) -> Weights:
     """Counts under an association measure. Nothing is stored.

@@ -1,27 +1,50 @@
-"""The command that compares two splits or corpora. It computes whatever that needs."""
+"""The command that compares splits or corpora. It computes whatever that needs."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import click
 
 import corpusstore as cs
-from corpusstore.cli.options import VECTOR_GROUPS, Call, command
+from corpusstore.cli.options import PATH, VECTOR_GROUPS, Call, cluster_option, command, corpus_option
+from corpusstore.cli.output import Record
+
+_PASSAGES = "passages_a", "passages_b"
 
 
 @command(*VECTOR_GROUPS)
-@click.argument("a")
-@click.argument("b")
-@click.argument("words", metavar="[WORD]...", nargs=-1)
+@click.argument("arguments", metavar="[A B] [WORD]...", nargs=-1)
+@click.option("--words", "listed", metavar="FILE", type=PATH, help="Ask about each word of a file.")
 @click.option("-n", default=20, metavar="N", help="How many words to show. Default: 20.")
+@click.option("--all", "every", is_flag=True, help="Show every word.")
 @click.option("--neighbours", default=5, metavar="N", help="How many on each side. Default: 5.")
-@click.option("--no-control", is_flag=True, help="Do not count and factorise a shuffled control.")
+@click.option("--passages", default=1, metavar="N", help="How many on each side. Default: 1.")
+@cluster_option
+@corpus_option
 @click.option("--into", metavar="STORE", help="Write what is computed to this store.")
 def compare(
-    call: Call, a: str, b: str, words: tuple[str, ...], no_control: bool, **options: Any
+    call: Call, arguments: tuple[str, ...], listed: str | None, n: int, every: bool, **options: Any
 ) -> None:
-    """Show the words whose use differs most. A and B are NAME, NAME:SPLIT or SPLIT.
+    """Show the words whose use differs most between A and B, or without them among all splits.
 
-    A key from ls may stand for NAME.
+    A and B are NAME, NAME:SPLIT or SPLIT. A key from ls may stand for NAME.
     """
-    options |= call.settings
-    call.show(cs.compare_by_name.stream(call.store, a, b, words, control=not no_control, **options))
+    words = list(cs.read_stimuli(listed, 1).words[0]) if listed else []
+    options |= call.settings | {"n": None if every else n}
+    answer = cs.compare_by_name.stream(call.store, *arguments, words, **options)
+    if call.output != "table":
+        return call.show(answer)
+    # Passages would make the lines too long to read, so they get a table of their own.
+    with answer.spooled() as rows:
+        names = [name for name in rows.columns if name not in _PASSAGES]
+        call.show(cs.Answer(({name: row[name] for name in names} for row in rows), answer.source))
+        if next(_passages(rows), None):
+            click.echo()
+            call.show(cs.Answer(_passages(rows)))
+
+
+def _passages(rows: Iterable[Record]) -> Iterator[Record]:
+    for row in rows:
+        for end, name in zip("ab", _PASSAGES, strict=True):
+            side = row.get(f"split_{end}", end)
+            yield from ({"word": row["word"], "side": side, "passage": each} for each in row[name])

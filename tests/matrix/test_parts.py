@@ -10,7 +10,6 @@ import pytest
 from reference import cells, naive_counts, segments_of, topical_text
 
 import corpusstore as cs
-from corpusstore.api.stages import control
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.count import plan, splits
 from corpusstore.text import assembly
@@ -237,27 +236,3 @@ def test_a_hybrid_has_equal_shares_of_pairs(store):
         assert sums.sel(target=["c", "d", "e"]).sum() == pytest.approx(tokens * 3 / 4, abs=3)
     assert store.find_counts("short+long", sample=1200).key == hybrid.key
     assert store.find_counts("short+long", sample="none").info()["tokens"] == 2400
-
-
-def test_a_control_mixes_whole_documents_of_both_sides(store):
-    documents = [{"by": by, "text": f"{by}{i} {by}{i} the"} for by in "xxyz" for i in range(10)]
-    counts = cs.count(ingest(store, documents), split_by="by", **EVERY)
-    frequency = control(counts, "x", counts, "y").margins.frequency.to_pandas()
-    assert np.abs(frequency.sum(axis=1) - [60, 30]).max() <= 3
-    assert (frequency % 2).drop(columns="the").sum().sum() == 0
-    assert frequency.filter(like="y").sum(axis=1).tolist() == [14, 6]
-    assert not any(word.startswith("z") for word in frequency.columns)
-    assert store.find_counts().key == counts.key
-
-
-def test_there_is_no_control_without_several_documents(store):
-    counts = cs.count(ingest(store, BOOKS), split_by="year", **EVERY)
-    with pytest.raises(SelectionError, match="single document"):
-        control(counts, "1811", counts, "1815")
-
-
-def test_an_odd_number_of_documents_still_gives_a_control(store):
-    documents = [{"by": by, "text": "a b"} for by in "xxxyyy"]
-    counts = cs.count(ingest(store, documents), split_by="by", **EVERY)
-    frequency = control(counts, "x", counts, "y").margins.frequency
-    assert frequency.sum("target").values.tolist() == [6, 6]

@@ -109,8 +109,7 @@ def test_nothing_new_is_made_from_wrong_counts(old):
     with pytest.raises(SelectionError, match="count the corpus again"):
         cs.svd(cs.weight(wrong))
     parts = cs.count(old.corpus("a"), min_count=2, split_by="by", where="by=z", delete=["the"])
-    assert "the" not in (pooled := parts.pool()).targets
-    assert "the" not in stages.control(pooled, "all", pooled, "all").targets
+    assert "the" not in parts.pool().targets
 
 
 def test_a_pipeline_gives_the_tables_that_it_gives_in_a_new_store(old):

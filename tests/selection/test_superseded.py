@@ -1,10 +1,22 @@
+from dataclasses import replace
+
 import pytest
 from reference import topical_text
 
 import corpusstore as cs
-from corpusstore.api import stages
+from corpusstore.api.handles import Counts
+from corpusstore.storage.drafts import Draft
 from corpusstore.selection.superseded import current_names
 from corpusstore.storage.manifests import find_all
+
+
+def old_control(a, b):
+    """Counts of both texts that no name leads to, as the `compare` of 0.3.0 stored them."""
+    cs.count(a), cs.count(b)
+    mixed, key = cs.count([a, b]).result, "c" * 24
+    control = replace(mixed, key=key, origin=key, sources=None, control="a and b")
+    with Draft(mixed.location, "counts", "a", mixed.settings) as draft:
+        return Counts("control", draft.commit(control))
 
 
 @pytest.fixture
@@ -13,7 +25,7 @@ def replaced(store):
     a = cs.ingest(store, [f"{line} secret" for line in topical_text(lines=40)], name="a")
     b = cs.ingest(store, topical_text(lines=40, seed=1), name="b")
     cs.count([a, b], name="mix")
-    for counts in cs.count([a, b]), stages.control(cs.count(a), "all", cs.count(b), "all"):
+    for counts in cs.count([a, b]), old_control(a, b):
         cs.svd(cs.weight(counts), rank=2)
     assert current_names(store.location).keys() == {"a", "b", "a+b", "mix"}
     cs.ingest(store, topical_text(lines=40), name="a", replace=True)

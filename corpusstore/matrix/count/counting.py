@@ -10,7 +10,6 @@ import numpy as np
 
 from corpusstore.compute.run import Run
 from corpusstore.matrix.count.collocations import find_phrases
-from corpusstore.matrix.count.control import ControlSide, shuffled_sources
 from corpusstore.matrix.count.graphs import SAVED_TYPES, CountGraphs, CountState
 from corpusstore.matrix.count.partials import Partial
 from corpusstore.matrix.count.plan import plan_choice_of_words, plan_chunks
@@ -47,9 +46,6 @@ SMALL_SPLIT = 100_000
 UNEQUAL_SPLITS = 5
 _log = logging.getLogger("corpusstore")
 
-# Gives the sources of a count and the labels of its splits.
-Choose = Callable[[Map], tuple[list[CountSource], list[str]]]
-
 
 def origin_of(corpora: Sequence[str]) -> str:
     """What counts descend from: a corpus's key, or one that stands for a hybrid of several."""
@@ -74,44 +70,21 @@ def count(
     """The stored counts of one corpus or a hybrid, computed first if `location` lacks them."""
     corpora = sorted(corpora, key=lambda corpus: corpus.result.key)
     keys = [corpus.result.key for corpus in corpora]
-    facts = {"sources": keys} if len(keys) > 1 else {}
-    choose = partial(select, corpora, settings)
     key = stored_key(location, keys, settings)
-    result = _find_or_count(
-        key, origin_of(keys), corpora, choose, settings, facts, location, resources
-    )
+    result = find(location, "counts", key) or _count(key, corpora, settings, location, resources)
     _point_out_sizes(result)
     return result
 
 
-def count_control(
-    sides: Sequence[ControlSide], seed: int, location: Location, resources: Resources
-) -> CountsResult:
-    """Counts of two splits of shuffled documents. No name leads to them, so no query finds them."""
-    parts = [(counts_key([side.corpus.result.key], side.settings), side.split) for side in sides]
-    settings = sides[0].settings
-    key = usable_key(location, "counts", digest("control", VERSION, parts, seed), settings.record())
-    facts = {"control": " and ".join(side.name for side in sides)}
-    corpora = list({side.corpus.result.key: side.corpus for side in sides}.values())
-
-    def choose(each: Map) -> tuple[list[CountSource], list[str]]:
-        return shuffled_sources(sides, seed, each), ["0", "1"]
-
-    return _find_or_count(key, key, corpora, choose, settings, facts, location, resources)
-
-
-def _find_or_count(
+def _count(
     key: str,
-    origin: str,
     corpora: Sequence[StoredCorpus],
-    choose: Choose,
     settings: CountSettings,
-    facts: dict[str, Any],
     location: Location,
     resources: Resources,
 ) -> CountsResult:
-    if stored := find(location, "counts", key):
-        return stored
+    keys = [corpus.result.key for corpus in corpora]
+    facts = {"sources": keys} if len(keys) > 1 else {}
     hierarchy.prepare(location)
     inputs = [corpus.result for corpus in corpora]
     with (
@@ -119,23 +92,23 @@ def _find_or_count(
         Run(resources, draft, stage="count") as run,
     ):
         state = run.checkpoint.load(*SAVED_TYPES)
-        scope = run.alone(partial(_choose_scope, corpora, choose, settings, run), "vocabulary")
+        scope = run.alone(partial(_choose_scope, corpora, settings, run), "vocabulary")
         state = state or CountState([0] * len(scope.sources), [Partial() for _ in scope.splits])
         chunks = plan_chunks(scope, state.reached, run)
         others = facts | _about_words(scope, settings) | mended(settings.record())
-        others |= {"location": location, "key": key, "origin": origin}
-        others |= {"inputs": [each.key for each in inputs], "settings": settings.record()}
+        others |= {"location": location, "key": key, "origin": origin_of(keys)}
+        others |= {"inputs": keys, "settings": settings.record()}
         graphs = CountGraphs(scope, chunks, state, draft, run)
         result = graphs.compute(partial(_make_result, _axes(scope), others))
         return draft.commit(_with_late_variables(result, scope, settings, run))
 
 
 def _choose_scope(
-    corpora: Sequence[StoredCorpus], choose: Choose, settings: CountSettings, run: Run
+    corpora: Sequence[StoredCorpus], settings: CountSettings, run: Run
 ) -> Scope:
     plan_choice_of_words(corpora, settings, run)
     each = partial(run.map, name="tally")
-    sources, splits = choose(each)
+    sources, splits = select(corpora, settings, each)
     if settings.phrases == AUTO:
         found = [each.phrase for each in find_phrases(sources, settings, PhraseSettings(), run)]
         settings = replace(settings, phrases=FoundPhrases.of(AUTO, found))

@@ -73,7 +73,7 @@ class Splitter:
 
     `documents` gives a first split. `sample` keeps the pieces whose hash is below its first
     number, and the piece with that very hash up to the position that is its second. `cuts` or
-    `shuffled` then divide what is kept. `regrouped` divides one split anew, and drops the rest.
+    `shuffled` then divide what is kept.
     """
 
     corpus: StoredCorpus
@@ -82,7 +82,6 @@ class Splitter:
     sample: tuple[int, int] | None = None
     cuts: Steps = EVERYTHING
     shuffled: int = 0
-    regrouped: tuple[int, Steps] | None = None
 
     def assign_splits(self, start: int, stop: int) -> SplitRanges:
         starts, splits, _ = self._assign(start, stop, bool(self.sample or self.shuffled))
@@ -148,7 +147,7 @@ class Splitter:
         pieces = np.array([start])
         if by_piece:
             pieces = _piece_starts(self.corpus.segments(start, stop), start, stop)
-        steps = self.documents, self.cuts, self.regrouped[1] if self.regrouped else EVERYTHING
+        steps = self.documents, self.cuts
         end = np.array([self.sample[1] if self.sample else start])
         edges = [pieces, end, *(each.within(start, stop) for each in steps)]
         starts = np.sort(np.maximum(np.concatenate(edges), start), kind="stable")
@@ -163,9 +162,6 @@ class Splitter:
         if self.shuffled:
             share = position_hash(pieces, self.seed, SHUFFLING) >> np.uint64(32)
             splits = (share * np.uint64(self.shuffled) >> np.uint64(32)).astype(np.int64)
-        if self.regrouped:
-            kept &= splits == self.regrouped[0]
-            splits = self.regrouped[1].at(starts)
         return starts, np.where(kept, splits, LEFT_OUT), pieces
 
 

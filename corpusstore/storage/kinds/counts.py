@@ -55,7 +55,7 @@ class CountsResult(MatrixResult):
     context_coverage: float | None = fact(ALWAYS, optional=True)
     # How many of the targets are phrases that --phrases joined.
     phrase_targets: int | None = fact(ALWAYS, optional=True)
-    # What `compare` made it for. No name leads to a control.
+    # What the `compare` of release 0.3.0 made it for. No name leads to such a control.
     control: str | None = fact(optional=True)
     # The stemmer or lemmatiser, with its version.
     forms: str | None = fact(ALWAYS, optional=True)

@@ -1,0 +1,103 @@
+"""One space for two corpora, in which their uses of a word can be compared."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+from corpusstore.api import stages
+from corpusstore.api.destinations import StoreLike
+from corpusstore.api.handles import Corpus, Vectors
+from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.lists import with_lists
+from corpusstore.selection import descriptions
+from corpusstore.selection.groups import VECTOR_GROUPS
+from corpusstore.selection.outdated import has_default_rank
+from corpusstore.selection.splits import places_of_splits
+from corpusstore.settings import SEPARATE, CountSettings, ViewSettings, given
+from corpusstore.storage.kinds import CorpusResult
+from corpusstore.storage.manifests import find
+from corpusstore.storage.results import Result
+from corpusstore.text.corpus import StoredCorpus
+from corpusstore.vectors.change.sides import Sides
+from corpusstore.vectors.groups import group
+from corpusstore.vectors.windows import CountedText
+
+# These choose a side's own tokens. The space is of the whole corpora, and of all their words.
+_OF_A_SIDE = "split_by", "where", "splits", "shuffle", "seed", "sample", "subsample"
+_NOT_JOINT = *_OF_A_SIDE, "space", "keep"
+# A word of the space may rank far lower in one corpus than in both, so that many times as many of
+# that corpus's words are looked up.
+_LOOKED_UP = 4
+
+
+@dataclass(frozen=True)
+class CorpusSide:
+    """One split of a corpus, and the settings of the vectors that it has or would have."""
+
+    corpus: Corpus
+    settings: Mapping[str, Any]
+    split: str
+
+    @classmethod
+    def of(cls, vectors: Vectors, split: str) -> Self:
+        result, text = vectors.result, running_text(vectors.result)
+        assert text is not None
+        grouping = {name: vectors.settings.get(name) for name in _OF_A_SIDE}
+        rank = {"rank": None} if has_default_rank(result) else {}
+        settings = with_lists(result) | grouping | rank | asdict(vectors.view)
+        return cls(Corpus(vectors.name, text), given(settings, *VECTOR_GROUPS), split)
+
+    @property
+    def own(self) -> dict[str, Any]:
+        return {name: self.settings[name] for name in _OF_A_SIDE if name in self.settings}
+
+    @property
+    def source(self) -> str:
+        return descriptions.source(self.corpus.name, self.corpus.result, self.own)
+
+
+def running_text(result: Result) -> CorpusResult | None:
+    """The one corpus from which `result` descends, if its store holds it and it is no n-grams."""
+    text = find(result.location, "corpus", result.origin)
+    return text if text and text.ngrams is None else None
+
+
+def joint_space_serves(one: Result, other: Result, space: str | None) -> bool:
+    """Whether these come from two texts, which may be factorised together."""
+    are_texts = all(running_text(each) for each in (one, other))
+    return are_texts and one.origin != other.origin and space != SEPARATE
+
+
+def joint_space(
+    a: CorpusSide,
+    b: CorpusSide,
+    cluster: str | None,
+    store: StoreLike | None,
+    resources: dict[str, Any],
+) -> tuple[Vectors, Sides]:
+    """The vectors of the two corpora's hybrid, under the settings on which the sides agree.
+
+    The hybrid takes equal shares of the corpora, but all of either side's uses are compared.
+    """
+    agreed = {
+        name: value
+        for name, value in a.settings.items()
+        if name not in _NOT_JOINT and b.settings.get(name) == value
+    }
+    corpora, groups = [StoredCorpus(each.corpus.result) for each in (a, b)], []
+    counted = [CountSettings.among(agreed | each.own) for each in (a, b)]
+    for side, corpus, own in zip((a, b), corpora, counted, strict=True):
+        groups.append(group([corpus], own.split_by, own.where, cluster, own.splits))
+        places_of_splits(groups[-1].labels, [side.split])  # Before the long work.
+    ordered = sorted([a.corpus, b.corpus], key=lambda corpus: corpus.name)
+    counts = stages.count_into(ordered, agreed | resources, store)
+    vectors = stages.weight_and_svd(counts, agreed | resources, store).vectors(
+        **given(agreed, ViewSettings)
+    )
+    texts = [_text(vectors.labels, *each) for each in zip(corpora, counted, strict=True)]
+    return vectors, Sides.between(vectors.uses().model, texts, groups, [a.split, b.split])
+
+
+def _text(labels: Labels, corpus: StoredCorpus, settings: CountSettings) -> CountedText:
+    targets = _LOOKED_UP * len(labels.targets)
+    return CountedText(labels, [corpus], replace(settings, min_count=1, coverage=1, targets=targets))

@@ -1,0 +1,1 @@
+"""How far the uses of each word differ between splits, and whether chance explains it."""
