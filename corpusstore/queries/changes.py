@@ -192,5 +192,5 @@ def _passages(corpora: Sequence[StoredCorpus], typical: Numbers) -> Any:
     for number, corpus in enumerate(corpora):
         if (own := (typical >= 0) & (typical % len(corpora) == number)).any():
             quoted = quote(corpus, typical[own] // len(corpora), width=_PASSAGE_WIDTH)
-            passages[own] = [" ".join(filter(None, each)) for each in zip(*quoted, strict=True)]
+            passages[own] = ["".join(each) for each in zip(*quoted, strict=True)]
     return passages

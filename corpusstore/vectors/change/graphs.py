@@ -55,7 +55,7 @@ def measure(sides: Sides, frequencies: Dense, targets: Numbers, passages: int, r
     rates = np.zeros(frequencies.shape[1])
     rates[targets] = plan.sampling_rates(frequencies[:, targets])
     uses = (rates * frequencies.sum(axis=0))[targets]
-    ranges, contexts = plan.word_ranges(uses), _contexts(sides, frequencies)
+    ranges, contexts = plan.word_ranges(uses), contexts_of(sides, frequencies)
     job = _Job(sides, contexts, targets, rates, ranges, passages, run)
     plan.plan_measuring(run, sides, uses, job.dtype.itemsize)
 
@@ -76,7 +76,8 @@ def measure(sides: Sides, frequencies: Dense, targets: Numbers, passages: int, r
     return Measured(targets, joined, ranges, means)
 
 
-def _contexts(sides: Sides, frequencies: Dense) -> Contexts:
+def contexts_of(sides: Sides, frequencies: Dense) -> Contexts:
+    """For sides on which the targets have these `frequencies`."""
     model, count = sides.model, len(sides.model.weights)
     vectors = model.contexts @ model.transform
     shares = frequencies[:, :count].astype(np.float32) * model.weights

@@ -24,6 +24,8 @@ BLOCK = 128
 # What `deal` returns: p if it is exact, or else the statistic in standard deviations, its
 # skewness, and the least p that these units allow.
 FIGURES = 3
+# Deviations below this share of the squared uses come from single precision alone.
+_ROUNDING = 1e-8
 
 
 def p_values(dealt: Dense) -> Dense:
@@ -51,6 +53,8 @@ def deal(uses: Dense, weights: Dense, edges: Numbers) -> tuple[float, float, flo
     if least * MIN_DEALS > 1 + 1e-9:
         return np.nan, np.nan, np.nan
     rows, shifts = _centred(uses, weights)
+    if np.dot(rows.ravel(), rows.ravel()) <= _ROUNDING * np.dot(uses.ravel(), uses.ravel()):
+        return np.nan, np.nan, 1.0  # Every unit has the same contexts, as in a standard phrase.
     if least * MAX_DEALS_TRIED >= 1 and count <= BLOCK:
         return np.nan, np.nan, _exact_p(_products(rows, shifts), sizes)
     observed = 0.0
@@ -61,7 +65,7 @@ def deal(uses: Dense, weights: Dense, edges: Numbers) -> tuple[float, float, flo
         for i in range(edges[split], edges[split + 1]):
             observed -= np.dot(rows[i], rows[i]) / (sizes[split] - 1)
     variance, third = _moments(count, _invariants(rows, shifts), _invariants_of_splits(sizes))
-    if not variance > 0:  # All units are alike.
+    if not variance > 0:
         return np.nan, np.nan, 1.0
     return observed / math.sqrt(variance), third / variance**1.5, least
 
