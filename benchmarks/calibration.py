@@ -27,7 +27,9 @@ SHARES, UNITS_FOR_INTERVAL, ENOUGH_UNITS = (0.5, 0.3, 0.2, 0.1), 12, 10
 class Sample:
     """The mean uses of some words in each unit of a corpus."""
 
-    def __init__(self, vectors: cs.Vectors, cluster: str | None, random: np.random.Generator) -> None:
+    def __init__(
+        self, vectors: cs.Vectors, cluster: str | None, random: np.random.Generator
+    ) -> None:
         uses = vectors.uses(cluster)
         units = self.unit_of_document = uses.groups.units
         self.count = int(units.max()) + 1
@@ -62,16 +64,22 @@ class Sample:
 
     def estimates(self, sides: np.ndarray) -> np.ndarray:
         found = np.full((len(self.bands), distances.FIGURES), np.nan)
-        centres = [np.average(self._contexts.centres, 0, self._sizes * (sides == i)) for i in (0, 1)]
+        centres = [
+            np.average(self._contexts.centres, 0, self._sizes * (sides == i)) for i in (0, 1)
+        ]
         for word, uses, weights, edges in self._words(sides):
             uses -= np.repeat(centres, np.diff(edges), axis=0)
             means = distances.means_of(uses, weights, edges)
-            found[word] = distances.estimate(uses, weights, edges, means, self._contexts.least_length, distances.NOISE_SHARE)
+            found[word] = distances.estimate(
+                uses, weights, edges, means, self._contexts.least_length, distances.NOISE_SHARE
+            )
         return found
 
     def by_band(self, marks: list[np.ndarray]) -> np.ndarray:
         """The mean of marks over (draw, word) in each band, leaving out NaN."""
-        return np.array([np.nanmean(np.array(marks)[:, self.bands == b]) for b in np.unique(self.bands)])
+        return np.array(
+            [np.nanmean(np.array(marks)[:, self.bands == b]) for b in np.unique(self.bands)]
+        )
 
 
 def calibrated(sample: Sample, draws: int, random: np.random.Generator) -> list[bool]:
@@ -87,7 +95,9 @@ def calibrated(sample: Sample, draws: int, random: np.random.Generator) -> list[
     return [report("sizes that are not calibrated", met.count(False), 0, at_most=True)]
 
 
-def covered(sample: Sample, groups: np.ndarray, draws: int, random: np.random.Generator) -> list[bool]:
+def covered(
+    sample: Sample, groups: np.ndarray, draws: int, random: np.random.Generator
+) -> list[bool]:
     met, whole = [], sample.estimates(groups)[:, 0]
     for name, truth in ("two groups", whole), ("one group", np.zeros(len(whole))):
         marks = []

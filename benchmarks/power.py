@@ -26,7 +26,9 @@ TARGETS = {230_000: 0.75, 2_000_000: 0.95}
 Document = list[list[str]]
 
 
-def two_samples(corpus: StoredCorpus, tokens: int, random: np.random.Generator) -> list[list[Document]]:
+def two_samples(
+    corpus: StoredCorpus, tokens: int, random: np.random.Generator
+) -> list[list[Document]]:
     """Of about so many tokens each."""
     segments, words = corpus.segments(0, corpus.size), corpus.commonest(corpus.vocabulary_size)
     firsts = np.arange(0, len(segments) - PARAGRAPHS, PARAGRAPHS)
@@ -55,7 +57,9 @@ def takeovers(words: list[str], random: np.random.Generator) -> dict[str, tuple[
     """Like `swaps`, between words of neighbouring rank."""
     shares = np.repeat(SHARES, WORDS_FOR_A_SHARE).tolist()
     ranks = 2 * random.choice(len(words) // 2, len(shares), replace=False)
-    return {words[rank]: (words[rank + 1], share) for rank, share in zip(ranks, shares, strict=True)}
+    return {
+        words[rank]: (words[rank + 1], share) for rank, share in zip(ranks, shares, strict=True)
+    }
 
 
 def records(
@@ -70,7 +74,9 @@ def records(
             yield {"side": label, "text": "\n".join(lines)}
 
 
-def planted(corpus: StoredCorpus, tokens: int, plant: object, seed: int, folder: Path) -> pd.DataFrame:
+def planted(
+    corpus: StoredCorpus, tokens: int, plant: object, seed: int, folder: Path
+) -> pd.DataFrame:
     """The rows of the changed words, with their ranks and their shares."""
     random = np.random.default_rng(seed)
     sides = two_samples(corpus, tokens, random)

@@ -1,7 +1,6 @@
 """Splits or corpora set against each other, to find the words whose use differs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -121,7 +120,9 @@ class _Comparison:
             )
             return self._of_uses(first, sides, source)
         if joint_space_serves(first.result, second.result, space):
-            return self.of_corpora(CorpusSide.of(first, one.label), CorpusSide.of(second, other.label))
+            return self.of_corpora(
+                CorpusSide.of(first, one.label), CorpusSide.of(second, other.label)
+            )
         if self._cluster:
             raise SettingError("Vectors that were made apart are not tested; leave out --cluster.")
         records = aligned_records([first.labels, second.labels], [one, other], self._asked)

@@ -100,4 +100,6 @@ def joint_space(
 
 def _text(labels: Labels, corpus: StoredCorpus, settings: CountSettings) -> CountedText:
     targets = _LOOKED_UP * len(labels.targets)
-    return CountedText(labels, [corpus], replace(settings, min_count=1, coverage=1, targets=targets))
+    return CountedText(
+        labels, [corpus], replace(settings, min_count=1, coverage=1, targets=targets)
+    )

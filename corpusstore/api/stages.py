@@ -13,7 +13,6 @@ from corpusstore.api.ingesting import ingest
 from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.counts import StoredMatrix
-from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.search.first_use import ensure_index
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS

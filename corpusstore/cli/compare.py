@@ -6,7 +6,14 @@ from typing import Any
 import click
 
 import corpusstore as cs
-from corpusstore.cli.options import PATH, VECTOR_GROUPS, Call, cluster_option, command, corpus_option
+from corpusstore.cli.options import (
+    PATH,
+    VECTOR_GROUPS,
+    Call,
+    cluster_option,
+    command,
+    corpus_option,
+)
 from corpusstore.cli.output import Record
 
 _PASSAGES = "passages_a", "passages_b"

@@ -12,7 +12,6 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.records import Record, check_count, from_columns, optional_frequencies
 from corpusstore.queries.words import check_words, note_absent, note_kept
-from corpusstore.search.surroundings import quote
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.vectors.alignment import held_by_both, shared_targets
@@ -49,7 +48,9 @@ class Asked:
         for name, most in ("neighbours", MAX_NEIGHBOURS), ("passages", MAX_PASSAGES):
             check_count(count := getattr(self, name), f"--{name}")
             if count > most:
-                raise SettingError(f"A comparison shows at most {most} {name} a side; ask for fewer.")
+                raise SettingError(
+                    f"A comparison shows at most {most} {name} a side; ask for fewer."
+                )
         if self.words:
             check_words(self.words)
 
@@ -98,7 +99,9 @@ def aligned_records(
     found = replace(
         Changes.empty(chosen[0]),
         distances=distances[order[: len(neighbours)]],
-        frequencies=np.transpose([part.frequencies[own] for part, own in zip(parts, chosen, strict=True)]),
+        frequencies=np.transpose(
+            [part.frequencies[own] for part, own in zip(parts, chosen, strict=True)]
+        ),
         neighbours=neighbours,
     )
     return _records(labels, found, asked, [], [])
@@ -142,7 +145,9 @@ def _records(
     """The rows of `found`, and then an empty one for each asked word that it lacks."""
     words = labels[0].targets[found.targets].tolist()
     known = set(words)
-    absent = [word for word in dict.fromkeys(labels[0].as_targets(asked.words)) if word not in known]
+    absent = [
+        word for word in dict.fromkeys(labels[0].as_targets(asked.words)) if word not in known
+    ]
     unmeasured = labels[0].targets[found.targets[np.isnan(found.distances)]].tolist()
     note_absent([*unmeasured, *absent], "distance, for lack of uses on two sides,")
     for own, rows in (words, found), (absent, Changes.empty(np.full(len(absent), -1))):
@@ -165,7 +170,9 @@ def _columns(
     columns = {"distance": found.distances.tolist()}
     columns |= dict(zip(_TESTS, found.tests.T.tolist(), strict=True))
     columns["overlap"] = list(map(_overlap, *nearest))
-    named = [[splits[side] if side >= 0 else None for side in each] for each in found.ends.T if splits]
+    named = [
+        [splits[side] if side >= 0 else None for side in each] for each in found.ends.T if splits
+    ]
     of_each_side = {
         "split": named,
         "frequency": map(optional_frequencies, found.frequencies.T),
@@ -191,6 +198,10 @@ def _passages(corpora: Sequence[StoredCorpus], typical: Numbers) -> Any:
     passages = np.full(typical.shape, None)
     for number, corpus in enumerate(corpora):
         if (own := (typical >= 0) & (typical % len(corpora) == number)).any():
-            quoted = quote(corpus, typical[own] // len(corpora), width=_PASSAGE_WIDTH)
-            passages[own] = ["".join(each) for each in zip(*quoted, strict=True)]
+            positions = typical[own] // len(corpora)
+            starts, stops = corpus.segment_bounds(positions)
+            passages[own] = corpus.quoter.passages(
+                np.maximum(starts, positions - _PASSAGE_WIDTH),
+                np.minimum(stops, positions + 1 + _PASSAGE_WIDTH),
+            )
     return passages

@@ -1,6 +1,6 @@
 """The windows around a word's uses, in the text as a count read it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,7 +12,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope, select
-from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.splits import THINNING, Positions, Steps, position_hash
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import CountSettings
@@ -78,28 +78,34 @@ class CountedText:
         return cls(Labels(result), corpora, settings)
 
     def windows(
-        self, targets: Numbers, documents: Mask | None = None, reach: int | None = None
+        self,
+        targets: Numbers,
+        documents: Mask | None = None,
+        reach: int | None = None,
+        blocks: Iterable[tuple[int, Block]] | None = None,
+        rates: Dense | None = None,
     ) -> Iterator[Windows]:
         """All uses of `targets` in the marked `documents`, or in all, in one pass.
 
         The window is the count's, unless `reach` asks for a flat one of so many tokens a side.
+        A task may read only some `blocks`. With `rates`, each target's uses are sampled at its own.
         """
-        window = self._scope.words.window
-        left, right = window.reach if reach is None else (reach, reach)
-        offsets = np.array([each for each in range(-left, right + 1) if each], np.intp)
-        weights = window.weights[np.abs(offsets)] if reach is None else np.ones(len(offsets))
-        weights = weights.astype(np.float32)
+        offsets, weights = self.places(reach)
         is_wanted = np.isin(self._targets, targets[targets >= 0])
-        for number, source, block in self._blocks(documents):
-            low, high = source.reach(block.start, block.stop, max(left, right))
+        for number, block in self.blocks(documents) if blocks is None else blocks:
+            source = self._source(number)
+            low, high = source.reach(block.start, block.stop, int(np.abs(offsets).max()))
             words, positions = _read(source, low, high)
             segments = np.append(source.corpus.segments(low, high), high)
             edges = segments - low if positions is None else np.searchsorted(positions, segments)
-            runs, owners, parts = self._runs(number, source, block)
+            runs, owners, parts = self._runs(number, block)
             is_kept = (
                 parts != LEFT_OUT if documents is None else (parts != LEFT_OUT) & documents[owners]
             )
             found = np.flatnonzero(is_wanted.take(words, mode="clip"))
+            if rates is not None:
+                draws = position_hash(low + found, 0, THINNING) >> np.uint64(11)
+                found = found[draws * 2.0**-53 < rates[self._targets[words[found]]]]
             for some in batches(len(found), _MAX_NEIGHBOURS // len(offsets)):
                 at = low + found[some] if positions is None else positions[found[some]]
                 run = np.searchsorted(runs[1:-1], at, "right")
@@ -114,6 +120,14 @@ class CountedText:
                 own = self._targets[words[places]].astype(np.intp)
                 yield Windows(number, own, at, owners[run], parts[run], neighbours, weights)
 
+    def places(self, reach: int | None = None) -> tuple[Numbers, Dense]:
+        """The offset and the weight of each place in a window."""
+        window = self._scope.words.window
+        left, right = window.reach if reach is None else (reach, reach)
+        offsets = np.array([each for each in range(-left, right + 1) if each], np.intp)
+        weights = window.weights[np.abs(offsets)] if reach is None else np.ones(len(offsets))
+        return offsets, weights.astype(np.float32)
+
     def frequencies(
         self, documents: Mask, row_at: Callable[[Numbers, Numbers], Numbers], height: int
     ) -> NDArray[np.int64]:
@@ -124,9 +138,9 @@ class CountedText:
         # A last row and a last column collect what is left out, and the words that are no targets.
         totals = np.zeros((height + 1, len(self.labels.result.target) + 1), np.int64)
         columns = self._targets % totals.shape[1]
-        for number, source, block in self._blocks(documents):
-            words, positions = _read(source, block.start, block.stop)
-            edges, owners, parts = self._runs(number, source, block)
+        for number, block in self.blocks(documents):
+            words, positions = _read(self._source(number), block.start, block.stop)
+            edges, owners, parts = self._runs(number, block)
             rows = np.where(parts == LEFT_OUT, LEFT_OUT, row_at(owners, parts)) % len(totals)
             edges = edges - block.start if positions is None else np.searchsorted(positions, edges)
             cells = np.repeat(rows * totals.shape[1], np.diff(edges))
@@ -139,11 +153,26 @@ class CountedText:
     ) -> NDArray[np.int64]:
         """Like `frequencies`, the tokens of each row. This reads none of them."""
         totals = np.zeros(height + 1, np.int64)
-        for number, source, block in self._blocks(documents):
-            edges, owners, parts = self._runs(number, source, block)
+        for number, block in self.blocks(documents):
+            edges, owners, parts = self._runs(number, block)
             rows = np.where(parts == LEFT_OUT, LEFT_OUT, row_at(owners, parts))
             np.add.at(totals, rows, np.diff(edges))
         return totals[:-1]
+
+    def runs(self, documents: Mask) -> Iterator[tuple[Numbers, Numbers]]:
+        """A block at a time, the document and the part of each run of tokens that was counted."""
+        for number, block in self.blocks(documents):
+            edges, owners, parts = self._runs(number, block)
+            is_counted = (parts != LEFT_OUT) & (np.diff(edges) > 0)
+            yield owners[is_counted], parts[is_counted]
+
+    def blocks(self, documents: Mask | None) -> Iterator[tuple[int, Block]]:
+        """Those that hold any of the marked documents, each with its corpus's number."""
+        for number, source in enumerate(self._scope.sources):
+            for block in source.blocks:
+                first, last = self._documents_at(number, [block.start, block.stop - 1])
+                if documents is None or documents[first : last + 1].any():
+                    yield number, block
 
     @cached_property
     def _scope(self) -> Scope:
@@ -163,20 +192,14 @@ class CountedText:
         before = sum(map(len, self._document_starts[:corpus]))
         return before + np.searchsorted(self._document_starts[corpus], positions, "right") - 1
 
-    def _blocks(self, documents: Mask | None) -> Iterator[tuple[int, TextSource, Block]]:
-        """Those that hold any of the marked documents, each with its corpus's number."""
-        for number, source in enumerate(self._scope.sources):
-            assert isinstance(source, TextSource)
-            for block in source.blocks:
-                first, last = self._documents_at(number, [block.start, block.stop - 1])
-                if documents is None or documents[first : last + 1].any():
-                    yield number, source, block
+    def _source(self, corpus: int) -> TextSource:
+        source = self._scope.sources[corpus]
+        assert isinstance(source, TextSource)
+        return source
 
-    def _runs(
-        self, corpus: int, source: TextSource, block: Block
-    ) -> tuple[Positions, Numbers, Numbers]:
+    def _runs(self, corpus: int, block: Block) -> tuple[Positions, Numbers, Numbers]:
         """The edges that cut a block into runs, and the one document and one part of each run."""
-        ranges = source.splitter.assign_splits(block.start, block.stop)
+        ranges = self._source(corpus).splitter.assign_splits(block.start, block.stop)
         starts = self._document_starts[corpus]
         inner = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
         edges = np.sort(np.append(ranges.edges, inner))

@@ -10,7 +10,7 @@ import pytest
 from reference import cells, naive_counts, segments_of, topical_text
 
 import corpusstore as cs
-from corpusstore.errors import SelectionError, SettingError
+from corpusstore.errors import SettingError
 from corpusstore.matrix.count import plan, splits
 from corpusstore.text import assembly
 

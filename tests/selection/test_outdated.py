@@ -7,7 +7,6 @@ import pytest
 from reference import cells
 
 import corpusstore as cs
-from corpusstore.api import stages
 from corpusstore.api.handles import Counts
 from corpusstore.errors import SelectionError
 from corpusstore.selection.outdated import has_default_rank, settings_of, why_outdated

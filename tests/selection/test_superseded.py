@@ -5,8 +5,8 @@ from reference import topical_text
 
 import corpusstore as cs
 from corpusstore.api.handles import Counts
-from corpusstore.storage.drafts import Draft
 from corpusstore.selection.superseded import current_names
+from corpusstore.storage.drafts import Draft
 from corpusstore.storage.manifests import find_all
 
 

@@ -1,7 +1,7 @@
 """The count stage: find the stored counts, or plan them, run their graphs and commit them."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,8 +13,7 @@ from corpusstore.matrix.count.collocations import find_phrases
 from corpusstore.matrix.count.graphs import SAVED_TYPES, CountGraphs, CountState
 from corpusstore.matrix.count.partials import Partial
 from corpusstore.matrix.count.plan import plan_choice_of_words, plan_chunks
-from corpusstore.matrix.count.running_text import Map
-from corpusstore.matrix.count.sources import CountSource, Scope, select
+from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.tallies import kept_tokens
 from corpusstore.matrix.count.words import target_forms
 from corpusstore.matrix.labels import form_variables
@@ -103,9 +102,7 @@ def _count(
         return draft.commit(_with_late_variables(result, scope, settings, run))
 
 
-def _choose_scope(
-    corpora: Sequence[StoredCorpus], settings: CountSettings, run: Run
-) -> Scope:
+def _choose_scope(corpora: Sequence[StoredCorpus], settings: CountSettings, run: Run) -> Scope:
     plan_choice_of_words(corpora, settings, run)
     each = partial(run.map, name="tally")
     sources, splits = select(corpora, settings, each)

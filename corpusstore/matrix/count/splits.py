@@ -17,7 +17,7 @@ Positions = NDArray[np.int64]
 # Long segments are shuffled and sampled in pieces of this many tokens.
 PIECE = 1000
 # What a hash is for. One seed serves them all, and they must not agree with each other.
-SHUFFLING, SAMPLING, SUBSAMPLING, DRAWING = range(4)
+SHUFFLING, SAMPLING, SUBSAMPLING, DRAWING, THINNING = range(5)
 # So many changes of split take less memory than the pieces of one block.
 _FEW_STEPS = 100_000
 

@@ -1,7 +1,6 @@
 """A comparison of uses in one space, from the sides to the words in their order."""
 
 from contextlib import ExitStack
-from dataclasses import dataclass
 
 import numpy as np
 

@@ -7,7 +7,6 @@ Each range of words then reads its share of them. So the text is read once, what
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.count.metadata import LEFT_OUT
+from corpusstore.text.corpus import Block
 from corpusstore.vectors.change import plan
 from corpusstore.vectors.change.distances import LEAST_LENGTH
 from corpusstore.vectors.change.sides import RUN_TOKENS, Sides
@@ -50,7 +50,9 @@ class Measured:
         return np.concatenate([self.means[task].read(row, row + 1) for task, row in rows])
 
 
-def measure(sides: Sides, frequencies: Dense, targets: Numbers, passages: int, run: Run) -> Measured:
+def measure(
+    sides: Sides, frequencies: Dense, targets: Numbers, passages: int, run: Run
+) -> Measured:
     """Measure the rising `targets`, with so many typical uses of each side."""
     rates = np.zeros(frequencies.shape[1])
     rates[targets] = plan.sampling_rates(frequencies[:, targets])
@@ -84,7 +86,7 @@ def contexts_of(sides: Sides, frequencies: Dense) -> Contexts:
     totals = shares.sum(axis=1, keepdims=True)
     centres = shares @ vectors / np.where(totals > 0, totals, 1)
     length = shares.sum(axis=0) @ np.vecdot(vectors, vectors) / (totals.sum() or 1)
-    places = sides.texts[0].text.place_weights
+    _, places = sides.texts[0].text.places()
     weights = np.append(model.weights, np.float32(0))
     return Contexts(vectors, weights, places, centres, LEAST_LENGTH * float(length))
 
@@ -112,7 +114,7 @@ class _Job:
         numbers = ("target", np.int32), ("side", np.uint16), ("unit", np.int32), ("place", np.int64)
         return np.dtype([*numbers, ("window", *window)])
 
-    def gather(self, number: int, block: Any) -> list[_Batch]:
+    def gather(self, number: int, block: tuple[int, Block]) -> list[_Batch]:
         compared, batches = self.sides.texts[number], []
         found = compared.text.windows(
             self.targets, compared.documents, blocks=[block], rates=self.rates
@@ -147,7 +149,11 @@ class _Job:
         pieces = (each.uses.read(*each.starts[task : task + 2].tolist()) for each in batches)
         uses = np.concatenate([np.empty(0, self.dtype), *pieces])
         words = np.searchsorted(targets, uses["target"])
-        uses = uses.take(np.argsort(words << 46 | uses["side"].astype(np.int64) << 32 | uses["unit"], kind="stable"))
+        uses = uses.take(
+            np.argsort(
+                words << 46 | uses["side"].astype(np.int64) << 32 | uses["unit"], kind="stable"
+            )
+        )
         starts = np.append(np.searchsorted(uses["target"], targets), len(uses))
         figures = Figures.empty(len(targets), self.passages, self.contexts.vectors.shape[1])
         columns = (np.ascontiguousarray(uses[name]) for name in ("side", "unit", "window"))

@@ -31,7 +31,9 @@ def sampling_rates(frequencies: Dense) -> Dense:
     It is the same on all sides, so that their units stay alike.
     """
     second = np.partition(frequencies, -2, axis=0)[-2].clip(1)
-    return np.minimum(USES_OF_A_SIDE / second, MAX_USES / frequencies.sum(axis=0).clip(1)).clip(max=1)
+    return np.minimum(USES_OF_A_SIDE / second, MAX_USES / frequencies.sum(axis=0).clip(1)).clip(
+        max=1
+    )
 
 
 def word_ranges(uses: Dense) -> Numbers:

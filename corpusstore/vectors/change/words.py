@@ -28,6 +28,7 @@ class Contexts(NamedTuple):
     place_weights: Dense
     centres: Dense
     least_length: float
+    noise: float = 0.05
 
 
 class Figures(NamedTuple):
@@ -59,10 +60,18 @@ class Figures(NamedTuple):
 
 @kernel
 def measure_words(
-    starts: Numbers, sides: Numbers, units: Numbers, windows: Dense, contexts: Contexts, out: Figures
+    starts: Numbers,
+    sides: Numbers,
+    units: Numbers,
+    windows: Dense,
+    contexts: Contexts,
+    out: Figures,
 ) -> None:
     """Word i has the uses from `starts[i]` on, which are sorted by side and then by unit."""
-    counts, seen = np.zeros(len(contexts.weights), np.float32), np.empty(len(contexts.weights), np.intp)
+    counts, seen = (
+        np.zeros(len(contexts.weights), np.float32),
+        np.empty(len(contexts.weights), np.intp),
+    )
     for word in range(len(starts) - 1):
         spans, edges = _units(sides, units, starts[word], starts[word + 1])
         if len(edges) < 3:
@@ -79,7 +88,7 @@ def measure_words(
         for unit in range(len(spans)):
             _subtract(uses[unit], contexts.centres[sides[spans[unit, 0]]])
         means = means_of(uses, weights, edges)
-        found = estimate(uses, weights, edges, means, contexts.least_length, NOISE)
+        found = estimate(uses, weights, edges, means, contexts.least_length, contexts.noise)
         out.estimates[word, 0], out.estimates[word, 1], out.estimates[word, 2] = found
 
         ends = _furthest_apart(means, edges)
@@ -99,9 +108,6 @@ def measure_words(
                 for use in range(start, stop):
                     _mean_use(windows[use : use + 1], contexts, counts, seen, singly[use - start])
                 out.typical[word, end, place] = start + _cosines(singly, towards).argmax()
-
-
-NOISE = distances.NOISE_SHARE
 
 
 @kernel
@@ -135,7 +141,9 @@ def _units(sides: Numbers, units: Numbers, start: int, stop: int) -> tuple[Numbe
 
 
 @kernel
-def _mean_use(windows: Dense, contexts: Contexts, counts: Dense, seen: Numbers, mean: Dense) -> float:
+def _mean_use(
+    windows: Dense, contexts: Contexts, counts: Dense, seen: Numbers, mean: Dense
+) -> float:
     """Add the weighted mean of the contexts in `windows` to `mean`, and return their weight.
 
     `counts`, which is all 0, and `seen` are room for adding up each distinct context first.
@@ -145,7 +153,8 @@ def _mean_use(windows: Dense, contexts: Contexts, counts: Dense, seen: Numbers, 
     for use in range(len(windows)):
         for place in range(len(place_weights)):
             context = windows[use, place]
-            if weight := weights[context] * place_weights[place]:
+            weight = weights[context] * place_weights[place]
+            if weight > 0:
                 seen[distinct] = context
                 distinct += counts[context] == 0
                 counts[context] += weight
@@ -186,7 +195,7 @@ def _cosines(rows: Dense, direction: Dense) -> Dense:
     """Of each row with `direction`, but for the length of that."""
     cosines = np.dot(rows, direction)
     for i in range(len(rows)):
-        cosines[i] /= np.sqrt(np.dot(rows[i], rows[i])) or 1
+        cosines[i] /= max(np.sqrt(np.dot(rows[i], rows[i])), 1e-30)
     return cosines
 
 
