@@ -8,6 +8,7 @@ it is 0. The uses are summed once, and go to the functions with which `compare` 
 import argparse
 import sys
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +16,7 @@ from timing import report
 
 import corpusstore as cs
 from corpusstore.vectors.change import distances, permutation
-from corpusstore.vectors.change.graphs import contexts_of
+from corpusstore.vectors.change.measuring import scale_of
 from corpusstore.vectors.change.sides import ComparedText, Sides
 from corpusstore.vectors.change.words import UNIT_POWER
 
@@ -38,17 +39,20 @@ class Sample:
         members = (np.flatnonzero(bands == band) for band in range(len(BANDS) - 1))
         drawn = [random.permutation(each)[:WORDS_IN_BAND] for each in members]
         targets = np.sort(np.concatenate(drawn))
-        self.bands, sums = bands[targets], uses.by_unit(targets)
+        text = ComparedText(uses.text, uses.groups, np.zeros(1, np.intp))
+        self._scale = scale_of(Sides(uses.model, [text], ["all"]), vectors.pooled, frequencies)
+        contexts = self._scale.contexts.vectors
+        same = np.eye(contexts.shape[1], dtype=np.float32)
+        model = replace(uses.model, contexts=contexts, transform=same)
+        self.bands, sums = bands[targets], replace(uses, model=model).by_unit(targets)
         self._spans = list(pairwise([*np.searchsorted(sums.targets, targets), len(sums.targets)]))
         self._units = np.where(sums.weights > 0, sums.units, -1)
         self._uses = sums.sums / sums.weights.clip(1e-30)[:, None]
         self._weights = sums.weights**UNIT_POWER
-        text = ComparedText(uses.text, uses.groups, np.zeros(1, np.intp))
-        self._contexts = contexts_of(Sides(uses.model, [text], ["all"]), frequencies)
         self._sizes = frequencies[:, : len(uses.model.weights)] @ uses.model.weights
 
     def _words(self, sides: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-        """For units on side 0, 1 or neither: each testable word's number, uses, weights and edges."""
+        """For units on side 0, 1 or neither: each word's number, uses, weights and edges."""
         of_rows = np.append(sides, -1)[self._units]
         for word, (start, stop) in enumerate(self._spans):
             a, b = (start + np.flatnonzero(of_rows[start:stop] == side) for side in (0, 1))
@@ -64,15 +68,11 @@ class Sample:
 
     def estimates(self, sides: np.ndarray) -> np.ndarray:
         found = np.full((len(self.bands), distances.FIGURES), np.nan)
-        centres = [
-            np.average(self._contexts.centres, 0, self._sizes * (sides == i)) for i in (0, 1)
-        ]
+        centres = [np.average(self._scale.centres, 0, self._sizes * (sides == i)) for i in (0, 1)]
         for word, uses, weights, edges in self._words(sides):
             uses -= np.repeat(centres, np.diff(edges), axis=0)
             means = distances.means_of(uses, weights, edges)
-            found[word] = distances.estimate(
-                uses, weights, edges, means, self._contexts.least_length, distances.NOISE_SHARE
-            )
+            found[word] = distances.estimate(uses, weights, edges, means, self._scale.least_length)
         return found
 
     def by_band(self, marks: list[np.ndarray]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The time and memory of `compare`: beside the build of its corpus, and for ten times the documents."""
+"""The time and memory of `compare`, beside a build and for ten times the documents."""
 
 import argparse
 import csv
@@ -32,7 +32,7 @@ def compare(store: Path, *options: object) -> Timed:
 
 
 def write_halves(corpus: StoredCorpus, starts: np.ndarray, stops: np.ndarray, file: Path) -> None:
-    """These ranges as documents, of which every other is in each half and every tenth pair in a tenth."""
+    """These ranges as documents, which are dealt in turn into halves, and by pairs into tenths."""
     with file.open("w", encoding="utf-8") as lines:
         for i, (start, stop) in enumerate(zip(starts, stops, strict=True)):
             fields = {"half": ("first", "second")[i % 2], "tenth": str(i // 2 % 10)}

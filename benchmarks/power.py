@@ -8,7 +8,7 @@ import argparse
 import json
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -75,7 +75,7 @@ def records(
 
 
 def planted(
-    corpus: StoredCorpus, tokens: int, plant: object, seed: int, folder: Path
+    corpus: StoredCorpus, tokens: int, plant: Callable, seed: int, folder: Path
 ) -> pd.DataFrame:
     """The rows of the changed words, with their ranks and their shares."""
     random = np.random.default_rng(seed)

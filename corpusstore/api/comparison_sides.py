@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -111,7 +112,10 @@ class Finder:
         is_shared = SvdSettings.among(typed).shares_space(counts.settings)
         if len(counts.splits) > 2 and not (is_shared or self._is_quiet):
             _log.warning(f"All {len(counts.splits):,} splits of {counts.name} get factors.")
-        return stages.weight_and_svd(counts, typed, into).vectors(**given(typed, ViewSettings))
+        made = stages.weight_and_svd(counts, typed, into).vectors(**given(typed, ViewSettings))
+        if made.space and subject.text:
+            return replace(made, space=replace(made.space, texts=(subject.text,)))
+        return made
 
     def _built(self, subject: Subject, splits: list[str]) -> Vectors | None:
         """The vectors that were imported, chosen by their key or built, if they serve."""

@@ -7,7 +7,6 @@ from typing import Any, Self
 from corpusstore.api import stages
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Corpus, Vectors
-from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import with_lists
 from corpusstore.selection import descriptions
 from corpusstore.selection.groups import VECTOR_GROUPS
@@ -17,9 +16,10 @@ from corpusstore.settings import SEPARATE, CountSettings, ViewSettings, given
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
+from corpusstore.svd.use_model import UseModel
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.vectors.change.sides import Sides
-from corpusstore.vectors.groups import group
+from corpusstore.vectors.groups import Groups, group
 from corpusstore.vectors.windows import CountedText
 
 # These choose a side's own tokens. The space is of the whole corpora, and of all their words.
@@ -55,6 +55,16 @@ class CorpusSide:
     def source(self) -> str:
         return descriptions.source(self.corpus.name, self.corpus.result, self.own)
 
+    @property
+    def text(self) -> StoredCorpus:
+        return StoredCorpus(self.corpus.result)
+
+    def groups(self, cluster: str | None) -> Groups:
+        own = CountSettings.among(self.own)
+        groups = group([self.text], own.split_by, own.where, cluster, own.splits)
+        places_of_splits(groups.labels, [self.split])
+        return groups
+
 
 def running_text(result: Result) -> CorpusResult | None:
     """The one corpus from which `result` descends, if its store holds it and it is no n-grams."""
@@ -84,22 +94,16 @@ def joint_space(
         for name, value in a.settings.items()
         if name not in _NOT_JOINT and b.settings.get(name) == value
     }
-    corpora, groups = [StoredCorpus(each.corpus.result) for each in (a, b)], []
-    counted = [CountSettings.among(agreed | each.own) for each in (a, b)]
-    for side, corpus, own in zip((a, b), corpora, counted, strict=True):
-        groups.append(group([corpus], own.split_by, own.where, cluster, own.splits))
-        places_of_splits(groups[-1].labels, [side.split])  # Before the long work.
-    ordered = sorted([a.corpus, b.corpus], key=lambda corpus: corpus.name)
-    counts = stages.count_into(ordered, agreed | resources, store)
-    vectors = stages.weight_and_svd(counts, agreed | resources, store).vectors(
-        **given(agreed, ViewSettings)
-    )
-    texts = [_text(vectors.labels, *each) for each in zip(corpora, counted, strict=True)]
-    return vectors, Sides.between(vectors.uses().model, texts, groups, [a.split, b.split])
-
-
-def _text(labels: Labels, corpus: StoredCorpus, settings: CountSettings) -> CountedText:
-    targets = _LOOKED_UP * len(labels.targets)
-    return CountedText(
-        labels, [corpus], replace(settings, min_count=1, coverage=1, targets=targets)
-    )
+    groups = [each.groups(cluster) for each in (a, b)]  # Refuses a mistake before the long work.
+    corpora = sorted([a.corpus, b.corpus], key=lambda corpus: corpus.name)
+    counts = stages.count_into(corpora, agreed | resources, store)
+    factors = stages.weight_and_svd(counts, agreed | resources, store)
+    vectors = factors.vectors(**given(agreed, ViewSettings))
+    both = CountedText.of(factors.result, [a.corpus.result, b.corpus.result])
+    words = {"min_count": 1, "coverage": 1, "targets": _LOOKED_UP * len(both.labels.targets)}
+    texts = [
+        CountedText(both.labels, [each.text], replace(both.settings, **words | each.own))
+        for each in (a, b)
+    ]
+    model = UseModel.of(factors.result, vectors.view)
+    return vectors, Sides.between(model, texts, groups, [a.split, b.split])

@@ -1,5 +1,7 @@
 """From stored counts back to their text, so that it can be read again as they read it."""
 
+from collections.abc import Sequence
+
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.settings import AUTO, CountSettings, FoundPhrases, WordList
@@ -11,15 +13,18 @@ from corpusstore.storage.results import Result
 from corpusstore.text.corpus import StoredCorpus
 
 
-def as_counted(source: Result) -> tuple[list[StoredCorpus], CountSettings]:
+def as_counted(
+    source: Result, texts: Sequence[CorpusResult] = ()
+) -> tuple[list[StoredCorpus], CountSettings]:
     """The corpora and the settings with which counts were made. A corpus stands for itself.
 
     The phrases that `--phrases auto` found stand in its place, so that none are sought again.
+    `texts` are the corpora of counts that were stored apart from them.
     """
     if isinstance(source, CorpusResult):
         return [StoredCorpus(source)], CountSettings(min_count=1)
     keys = source.corpora
-    corpora = [found for key in keys if (found := find(source.location, "corpus", key))]
+    corpora = list(texts) or [it for key in keys if (it := find(source.location, "corpus", key))]
     if len(corpora) < len(keys):
         raise SelectionError(
             f"The text behind these counts is not in {source.location.address}; "

@@ -12,7 +12,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import NONE, SHARED, CountSettings, ViewSettings
-from corpusstore.storage.kinds import CountsResult, FactorsResult
+from corpusstore.storage.kinds import CorpusResult, CountsResult, FactorsResult
 from corpusstore.storage.manifests import find, find_all
 from corpusstore.svd.factors import SplitFactors
 from corpusstore.svd.use_model import POWER, UseModel, fitting_bytes
@@ -37,6 +37,8 @@ class SharedSpace:
 
     result: FactorsResult
     changes: dict[str, str]
+    # Their corpora, if the factors were computed into another store.
+    texts: tuple[CorpusResult, ...] = ()
 
     @cached_property
     def settings(self) -> dict[str, Any]:
@@ -85,7 +87,7 @@ class SharedSpace:
     def has_text(self) -> bool:
         """Whether the running text can be read as it was counted."""
         try:
-            corpora, _ = as_counted(self.result)
+            corpora, _ = as_counted(self.result, self.texts)
         except SelectionError:
             return False
         return not any(corpus.is_ngrams for corpus in corpora)
@@ -132,7 +134,7 @@ class SharedSpace:
 
     @cached_property
     def _text(self) -> CountedText:
-        return CountedText.of(self.result)
+        return CountedText.of(self.result, self.texts)
 
     @cached_property
     def _groups(self) -> Groups:

@@ -16,7 +16,7 @@ from corpusstore.matrix.count.splits import THINNING, Positions, Steps, position
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import CountSettings
-from corpusstore.storage.kinds import MatrixResult
+from corpusstore.storage.kinds import CorpusResult, MatrixResult
 from corpusstore.text.corpus import Block, StoredCorpus
 from corpusstore.vectors.space import Dense, Numbers, batches
 
@@ -70,9 +70,9 @@ class CountedText:
     settings: CountSettings
 
     @classmethod
-    def of(cls, result: MatrixResult) -> Self:
+    def of(cls, result: MatrixResult, texts: Sequence[CorpusResult] = ()) -> Self:
         """The text behind counts or factors."""
-        corpora, settings = as_counted(result)
+        corpora, settings = as_counted(result, texts)
         if any(corpus.is_ngrams for corpus in corpora):
             raise SelectionError("N-grams hold no single uses of a word; use running text.")
         return cls(Labels(result), corpora, settings)

@@ -11,8 +11,9 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.names import name_of
 from corpusstore.vectors.change import plan
 from corpusstore.vectors.change.distances import MIN_UNITS, intervals
-from corpusstore.vectors.change.graphs import measure
-from corpusstore.vectors.change.neighbours import nearest_on_each_side
+from corpusstore.vectors.change.gathering import Gatherer
+from corpusstore.vectors.change.measuring import measure, scale_of
+from corpusstore.vectors.change.neighbours import NeighbourSearch
 from corpusstore.vectors.change.permutation import p_values, q_values
 from corpusstore.vectors.change.rows import Changes, Request
 from corpusstore.vectors.change.sides import Sides
@@ -35,19 +36,24 @@ def compare_uses(
         targets = _targets(frequencies, request.targets)
         if not len(targets):
             return Changes.empty(targets)
-        measured = measure(sides, frequencies, targets, request.passages, run)
+        gatherer = Gatherer.of(sides, frequencies, targets)
+        plan.plan_measuring(run, sides, gatherer.uses, gatherer.dtype.itemsize)
+        scale = scale_of(sides, pooled, frequencies)
+        figures, gathered = measure(gatherer, scale, request.passages, run)
+        del scale
 
-        figures = measured.figures
         distances, (low, high) = figures.estimates[:, 0], intervals(figures.estimates)
         p = p_values(figures.dealt)
         q = q_values(p) if request.targets is None else np.full(len(p), np.nan)
-        order = _ranking(distances, low, figures.units)
+        # Words without an interval come after all those that have one.
+        order = np.lexsort([figures.allowances - distances, np.isnan(low)])
         if request.targets is None:
             order = order[: np.count_nonzero(~np.isnan(distances))][: request.count]
         if not len(order):
             return Changes.empty(order)
-        plan.plan_neighbours(run, sides)
-        near = nearest_on_each_side(pooled, frequencies, measured, order, request.neighbours, run)
+        plan.plan_neighbours(run, sides, gatherer.uses, gatherer.dtype.itemsize)
+        search = NeighbourSearch.of(gatherer, gathered, pooled, frequencies)
+        near = search.nearest(order, figures.ends[order], request.neighbours, run)
 
     tests, ends = np.array([low, high, p, q]), figures.ends[order]
     if not sides.has_enough_units:  # Runs of one document are not independent.
@@ -71,11 +77,3 @@ def _targets(frequencies: Dense, asked: Numbers | None) -> Numbers:
     if asked is not None:
         return np.unique(asked)
     return np.flatnonzero(np.count_nonzero(frequencies >= MIN_UNITS, axis=0) > 1)
-
-
-def _ranking(distances: Dense, low: Dense, units: Numbers) -> Numbers:
-    """By the midpoint of a distance and its lower bound. Words without a bound come after those.
-
-    The distance alone would put rare words first, and the bound alone common ones.
-    """
-    return np.lexsort([-distances, -(distances + low)])

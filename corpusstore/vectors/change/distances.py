@@ -16,9 +16,9 @@ from corpusstore.vectors.space import Dense, Numbers
 MIN_UNITS = 2
 # A word that goes with any context has a short mean use, whose direction says little. So this
 # share of a single context's squared length is added to the divisor.
-LEAST_LENGTH = 1e-3
+LEAST_LENGTH = 4e-3
 # The length of a rare word may be estimated near 0, so this share of its noise is added too.
-NOISE_SHARE = 0.05
+NOISE_SHARE = 0.1
 # What `estimate` returns: the distance, its variance, and the degrees of freedom of that.
 FIGURES = 3
 
@@ -44,7 +44,7 @@ def means_of(uses: Dense, weights: Dense, edges: Numbers) -> Dense:
 
 @kernel
 def estimate(
-    uses: Dense, weights: Dense, edges: Numbers, means: Dense, least: float, share: float
+    uses: Dense, weights: Dense, edges: Numbers, means: Dense, least: float
 ) -> tuple[float, float, float]:
     """The distance between the splits' `means`, and a jackknife that leaves out each unit in turn.
 
@@ -68,7 +68,7 @@ def estimate(
         plain[split] = np.dot(means[split], means[split])
         lengths[split] = (plain[split] - singly[split]) / (1 - single_shares[split])
     length, across = lengths.mean(), (np.dot(every, every) - plain.sum()) / pairs
-    least += share * max(plain.mean() - length, 0)
+    least += NOISE_SHARE * max(plain.mean() - length, 0)
     distance = (length - across) / (max(length, 0) + least)
 
     variance = squared_variances = 0.0

@@ -9,8 +9,10 @@ from corpusstore.vectors.space import Dense, Numbers
 # A very common word is sampled, so that its second commonest side keeps so many uses, and all sides
 # together at most so many. More would cost time, and add nothing beside the spread of documents.
 USES_OF_A_SIDE, MAX_USES = 10_000, 100_000
-# Neighbours are sought among so many of the commonest words, and for so many words at once.
-CANDIDATES, WORDS_AT_ONCE = 20_000, 128
+# Neighbours are sought among so many of the commonest words, for so many means at once.
+CANDIDATES, MEANS_AT_ONCE = 20_000, 256
+# Distances rest on at most so many components.
+COMPONENTS = 100
 # A task measures at most so many words, and between these numbers of uses.
 _WORDS_IN_TASK, _MIN_USES_IN_TASK, _MAX_USES_IN_TASK = 4096, 100_000, 1_000_000
 # Tasks enough to keep every worker busy, where the number of uses leaves a choice.
@@ -19,8 +21,9 @@ _TASKS = 32
 _PER_TOKEN, _FOR_WINDOWS = 24, 80_000_000
 # The bytes of each target's label and figures, and of each document's split and unit.
 _PER_TARGET, _PER_DOCUMENT = 500, 40
-# Measuring holds a word's units so many times over, and a task's uses so many times.
-_COPIES_OF_UNITS, _COPIES_OF_USES = 2, 4
+# A word may have as many units as uses. They are held so many times over
+# , and a task's uses so many times.
+_COPIES_OF_UNITS, _COPIES_OF_USES = 2, 5
 # The bytes of each cosine with a candidate, and of the arrays that choose the highest.
 _PER_COSINE = 16
 
@@ -38,8 +41,7 @@ def sampling_rates(frequencies: Dense) -> Dense:
 
 def word_ranges(uses: Dense) -> Numbers:
     """The edges between the tasks, among words of which so many `uses` are read."""
-    size = np.clip(uses.sum() / _TASKS, _MIN_USES_IN_TASK, _MAX_USES_IN_TASK)
-    filled = np.cumsum(np.maximum(uses / size, 1 / _WORDS_IN_TASK))
+    filled = np.cumsum(np.maximum(uses / _uses_in_task(uses), 1 / _WORDS_IN_TASK))
     return np.append(np.flatnonzero(np.diff(filled.astype(np.intp), prepend=-1)), len(uses))
 
 
@@ -49,22 +51,27 @@ def plan_tally(run: Run, sides: Sides) -> None:
 
 def plan_measuring(run: Run, sides: Sides, uses: Dense, use_bytes: int) -> None:
     """For words of which so many `uses` are read, each of which is kept in `use_bytes`."""
-    dims, tokens = sides.model.transform.shape[1], _block_tokens(sides)
-    gathering = _PER_TOKEN * tokens + _FOR_WINDOWS
-    units = min(uses.max(), sides.units.sum() if sides.has_enough_units else np.inf)
-    # The most typical unit's uses are made singly, so they may take the room of as many units.
-    rows = _COPIES_OF_UNITS * units + uses.max() / 2 + 2 * min(len(uses), _WORDS_IN_TASK)
-    in_task = min(uses.sum(), _MAX_USES_IN_TASK + MAX_USES)
-    measuring = 4 * dims * rows + _COPIES_OF_USES * use_bytes * in_task
-    vectors = 4 * dims * len(sides.model.weights)
+    gathering = _PER_TOKEN * _block_tokens(sides) + _FOR_WINDOWS
+    measuring = 4 * COMPONENTS * _COPIES_OF_UNITS * uses.max() + _read_bytes(uses, use_bytes)
+    vectors = 4 * COMPONENTS * len(sides.model.weights)
     run.plan("Comparing", int(max(gathering, measuring)), _held(sides) + vectors)
     run.scratch.require("Comparing", int(use_bytes * uses.sum()))
 
 
-def plan_neighbours(run: Run, sides: Sides) -> None:
-    dims, candidates = sides.model.transform.shape[1], min(CANDIDATES, _targets(sides))
-    task = _PER_COSINE * 2 * WORDS_AT_ONCE * candidates + 8 * dims * _WORDS_IN_TASK
-    run.plan("Comparing", task, _held(sides) + 8 * dims * candidates)
+def plan_neighbours(run: Run, sides: Sides, uses: Dense, use_bytes: int) -> None:
+    candidates, (width, dims) = min(CANDIDATES, _targets(sides)), sides.model.transform.shape
+    means = 2 * 4 * (width + dims) * min(len(uses), _WORDS_IN_TASK)
+    task = _read_bytes(uses, use_bytes) + means + _PER_COSINE * MEANS_AT_ONCE * candidates
+    run.plan("Comparing", task, _held(sides) + 4 * dims * candidates)
+
+
+def _read_bytes(uses: Dense, use_bytes: int) -> int:
+    """Of the uses that a task reads, as they are joined and sorted."""
+    return int(min(uses.sum(), _uses_in_task(uses) + MAX_USES)) * _COPIES_OF_USES * use_bytes
+
+
+def _uses_in_task(uses: Dense) -> float:
+    return float(np.clip(uses.sum() / _TASKS, _MIN_USES_IN_TASK, _MAX_USES_IN_TASK))
 
 
 def _held(sides: Sides) -> int:

@@ -13,7 +13,7 @@ from corpusstore.svd.use_model import UseModel
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.vectors.groups import Groups
 from corpusstore.vectors.jackknife import LEAST_UNITS
-from corpusstore.vectors.space import Numbers
+from corpusstore.vectors.space import Dense, Numbers
 from corpusstore.vectors.windows import CountedText, Mask
 
 # Where units are too few, runs of so many tokens stand in for them.
@@ -77,6 +77,15 @@ class Sides:
     def corpora(self) -> list[StoredCorpus]:
         """Those of each text in turn."""
         return [corpus for each in self.texts for corpus in each.text.corpora]
+
+    @cached_property
+    def context_weights(self) -> Dense:
+        """Those of the model, and lastly 0 for a place in a window that holds no context."""
+        return np.append(self.model.weights, np.float32(0))
+
+    @cached_property
+    def place_weights(self) -> Dense:
+        return self.texts[0].text.places()[1]
 
     @cached_property
     def units(self) -> Numbers:

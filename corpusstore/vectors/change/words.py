@@ -14,47 +14,55 @@ from corpusstore.vectors.space import Dense, Numbers
 # A unit counts as the summed weight of its contexts to this power. Uses in one document are far
 # from independent, so that a hundred of them are worth only a few documents with one.
 UNIT_POWER = 0.25
+# Among thousands of rare words some lie far apart by chance. So a word is ranked by its distance
+# less these numbers over its units and over its uses, on each of two sides.
+UNITS_ALLOWANCE, USES_ALLOWANCE = 1.0, 1.5
 
 
 class Contexts(NamedTuple):
     """The vector and the weight of each context, and the weight of each place in a window.
 
-    The last context stands for none, and has no weight. `centres` holds the mean of all contexts
-    on each side, and `least_length` is added to a distance's divisor.
+    The last weight is that of a place without a context.
     """
 
     vectors: Dense
     weights: Dense
     place_weights: Dense
+
+
+class Scale(NamedTuple):
+    """The contexts in which distances are measured, the mean of all those on each side, and the
+    length that is added to a distance's divisor."""
+
+    contexts: Contexts
     centres: Dense
     least_length: float
-    noise: float = 0.05
 
 
 class Figures(NamedTuple):
     """A row for each word. Without two sides that have enough units, it is NaN or -1.
 
-    `estimates` and `dealt` are those of `estimate` and `deal`. `ends` are the two sides that lie
-    furthest apart. For each of those, `units` is how many units hold the word, `means` is its mean
-    use, and `typical` holds the numbers of its most typical uses.
+    `estimates` and `dealt` are those of `estimate` and `deal`, and `allowances` is what the ranking
+    takes off each distance. `ends` are the two sides that lie furthest apart. For each of those,
+    `units` is how many units hold the word, and `typical` the numbers of its most typical uses.
     """
 
     estimates: Dense
     dealt: Dense
+    allowances: Dense
     ends: Numbers
     units: Numbers
     typical: Numbers
-    means: Dense
 
     @classmethod
-    def empty(cls, words: int, passages: int, dims: int) -> "Figures":
+    def empty(cls, words: int, passages: int) -> "Figures":
         return cls(
             np.full((words, distances.FIGURES), np.nan),
             np.full((words, permutation.FIGURES), np.nan),
+            np.full(words, np.nan),
             np.full((words, 2), -1),
             np.full((words, 2), -1),
             np.full((words, 2, passages), -1),
-            np.zeros((words, 2, dims), np.float32),
         )
 
 
@@ -64,40 +72,36 @@ def measure_words(
     sides: Numbers,
     units: Numbers,
     windows: Dense,
-    contexts: Contexts,
+    scale: Scale,
     out: Figures,
 ) -> None:
     """Word i has the uses from `starts[i]` on, which are sorted by side and then by unit."""
-    counts, seen = (
-        np.zeros(len(contexts.weights), np.float32),
-        np.empty(len(contexts.weights), np.intp),
-    )
+    contexts = scale.contexts
+    counts, seen = _room(contexts)
     for word in range(len(starts) - 1):
         spans, edges = _units(sides, units, starts[word], starts[word + 1])
         if len(edges) < 3:
             continue
         uses = np.zeros((len(spans), contexts.vectors.shape[1]), np.float32)
-        totals, weights = np.empty(len(spans), np.float32), np.empty(len(spans), np.float32)
+        weights = np.empty(len(spans), np.float32)
         for unit, (start, stop) in enumerate(spans):
-            totals[unit] = _mean_use(windows[start:stop], contexts, counts, seen, uses[unit])
-            weights[unit] = totals[unit] ** UNIT_POWER
+            total = _mean_use(windows[start:stop], contexts, counts, seen, uses[unit])
+            weights[unit] = total**UNIT_POWER
         out.dealt[word, 0], out.dealt[word, 1], out.dealt[word, 2] = deal(uses, weights, edges)
-        plain_means = means_of(uses, totals, edges)
 
         # A period's style moves every word, so each is measured from the centre of its own side.
         for unit in range(len(spans)):
-            _subtract(uses[unit], contexts.centres[sides[spans[unit, 0]]])
+            _subtract(uses[unit], scale.centres[sides[spans[unit, 0]]])
         means = means_of(uses, weights, edges)
-        found = estimate(uses, weights, edges, means, contexts.least_length, contexts.noise)
+        found = estimate(uses, weights, edges, means, scale.least_length)
         out.estimates[word, 0], out.estimates[word, 1], out.estimates[word, 2] = found
+        out.allowances[word] = _allowance(spans, edges)
 
         ends = _furthest_apart(means, edges)
         for end in range(2):
             own, towards = ends[end], means[ends[end]].copy()
             first, last = edges[own], edges[own + 1]
             out.ends[word, end], out.units[word, end] = sides[spans[first, 0]], last - first
-            for j in range(len(towards)):
-                out.means[word, end, j] = plain_means[own, j]
             _subtract(towards, means[ends[1 - end]])
             cosines = _cosines(uses[first:last], towards)
             for place in range(min(out.typical.shape[2], last - first)):
@@ -108,6 +112,21 @@ def measure_words(
                 for use in range(start, stop):
                     _mean_use(windows[use : use + 1], contexts, counts, seen, singly[use - start])
                 out.typical[word, end, place] = start + _cosines(singly, towards).argmax()
+
+
+@kernel
+def mean_uses(spans: Numbers, windows: Dense, contexts: Contexts) -> Dense:
+    """The weighted mean of the contexts in each span of `windows`."""
+    counts, seen = _room(contexts)
+    means = np.zeros((len(spans), contexts.vectors.shape[1]), np.float32)
+    for i, (start, stop) in enumerate(spans):
+        _mean_use(windows[start:stop], contexts, counts, seen, means[i])
+    return means
+
+
+@kernel
+def _room(contexts: Contexts) -> tuple[Dense, Numbers]:
+    return np.zeros(len(contexts.weights), np.float32), np.empty(len(contexts.weights), np.intp)
 
 
 @kernel
@@ -168,6 +187,17 @@ def _mean_use(
         for j in range(dims):
             mean[j] += share * vector[j]
     return total
+
+
+@kernel
+def _allowance(spans: Numbers, edges: Numbers) -> float:
+    """What the ranking takes off a distance. Its noise falls as it is averaged over more sides."""
+    sides, total = len(edges) - 1, 0.0
+    for side in range(sides):
+        first, last = edges[side], edges[side + 1]
+        total += UNITS_ALLOWANCE / (last - first)
+        total += USES_ALLOWANCE / (spans[last - 1, 1] - spans[first, 0])
+    return 2 * total / sides / np.sqrt(sides - 1)
 
 
 @kernel
