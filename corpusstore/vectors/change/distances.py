@@ -27,7 +27,8 @@ def intervals(estimates: Dense) -> tuple[Dense, Dense]:
     """The ends of 95% intervals, from the figures that `estimate` gave for each word."""
     distances, variances, freedom = estimates.T
     margins = stdtrit(freedom, 0.975) * np.sqrt(variances)
-    return distances - margins, distances + margins
+    # An estimate may fall below 0, but no true distance does.
+    return distances - margins, np.maximum(distances + margins, 0)
 
 
 @kernel

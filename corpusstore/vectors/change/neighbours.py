@@ -18,7 +18,7 @@ _VECTORS_AT_ONCE = 2048
 
 @dataclass(frozen=True, eq=False)
 class NeighbourSearch:
-    """Among `candidates`, which have unit `vectors`, and of which a side may use some too seldom."""
+    """Among `candidates` with these unit `vectors`, unless one `is_rare` on a side."""
 
     gatherer: Gatherer
     gathered: Sequence[Batch]
