@@ -8,8 +8,9 @@ import pandas as pd
 
 from corpusstore.errors import SettingError
 from corpusstore.settings import NONE
+from corpusstore.settings.conditions import FIELDS
 from corpusstore.settings.kinds import TEXT, Kind, choice, real, whole
-from corpusstore.study import components, corpora, noise, overlap, summaries
+from corpusstore.study import changes, components, corpora, noise, overlap, summaries
 from corpusstore.study.grids import (
     SETTINGS,
     Point,
@@ -37,6 +38,14 @@ def _parse_patterns(value: Any) -> list[str] | None:
 
 _PATTERNS = Kind("X", "a list of words or patterns, with numbers in quotes", _parse_patterns)
 _LABEL = Kind("X", "a split's label", lambda it: str(it) if isinstance(it, str | int) else None)
+
+
+def _parse_two_labels(value: Any) -> list[str] | None:
+    labels = list(map(_LABEL.parse, value)) if isinstance(value, list) else []
+    return labels if len(labels) == 2 and None not in labels else None
+
+
+_TWO_LABELS = Kind("X", "a list of two splits' labels", _parse_two_labels)
 
 
 def _needs_nothing(*_: Any) -> None:
@@ -82,6 +91,11 @@ def _needs_one_svd(options: AnalysisOptions, axes: GridAxes, points: Sequence[Po
     keeps_all = all(point.settings.get("keep", NONE) == NONE for point in points)
     if not (is_plain and keeps_all) or axes.keys() & AXES:
         raise SettingError("this analysis takes one view of an SVD, without splits or keep.")
+
+
+def _needs_one_view(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
+    if axes.keys() & AXES or not all(point.settings.get("svd", True) for point in points):
+        raise SettingError("this analysis takes one view of an SVD.")
 
 
 def _splits(point: Point) -> tuple[int, str]:
@@ -253,6 +267,16 @@ ANALYSES = {
         keys=("split", "place"),
         options={"n": whole(1, 1000), "against": _LABEL},
         spread=("split", "word"),
+    ),
+    "compare": Analysis(
+        changes.compare,
+        "vectors",
+        "The words whose use differs most. `low` and `high` bound a 95% interval, and `q` adjusts "
+        "`p` for all words. The unit of chance is the document, unless `cluster` names a field.",
+        ("distance",),
+        keys=("word",),
+        options={"splits": _TWO_LABELS, "words": _PATTERNS, "n": whole(1), "cluster": FIELDS},
+        check=_needs_one_view,
     ),
     "noise": Analysis(
         noise.noise,

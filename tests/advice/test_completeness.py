@@ -19,7 +19,6 @@ EXEMPT = {
 }
 # Text that names options and is no error, by the function or constant that holds it.
 NOT_ERRORS = {
-    "api/comparing.py": "_control",  # Its refusals become a notice, and the comparison goes on.
     "api/maintenance/privacy.py": "EXTRAS",
     "api/maintenance/sharing.py": "_allow_list",
     "cli/demo.py": "demo _program",

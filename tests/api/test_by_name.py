@@ -83,8 +83,8 @@ def test_svd_by_name_counts_first_and_can_write_elsewhere(two):
 
 
 def test_compare_by_name_is_compare_of_the_built_models(two):
-    by_handle = cs.compare((two.find_vectors("old"), "1"), two.find_vectors("new"), control=False)
-    assert cs.compare_by_name(two, "old:1", "new", control=False).equals(by_handle)
+    by_handle = cs.compare((two.find_vectors("old"), "1"), two.find_vectors("new"))
+    assert cs.compare_by_name(two, "old:1", "new").equals(by_handle)
     assert len(by_handle) == 20
     with pytest.raises(SelectionError, match="no corpus 'newer'"):
         cs.compare_by_name(two, "old:1", "newer")

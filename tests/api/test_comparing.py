@@ -1,93 +1,238 @@
+import random
+from collections import defaultdict
+from itertools import combinations
+
 import numpy as np
+import pandas as pd
 import pytest
-from reference import topical_text
+from reference import snapshot, topical_text
 from scipy.linalg import orthogonal_procrustes
+from scipy.stats import false_discovery_control, t
 
 import corpusstore as cs
-from corpusstore.api.comparing import compare
-from corpusstore.errors import SelectionError, UnknownWordError
-from corpusstore.text.corpus import StoredCorpus
+from corpusstore.errors import BudgetError, SelectionError, SettingError
+from corpusstore.text import assembly
+from corpusstore.vectors.change import plan
 
-SWAP = {"century": "water", "water": "century"}
+SWAP = {"a0": "b0", "b0": "a0"}
+FIGURES = ["distance", "low", "high", "p"]
+
+
+def swapped(text):
+    return "\n".join(" ".join(SWAP.get(w, w) for w in line.split()) for line in text.split("\n"))
+
+
+def speeches():
+    """Three eras of twelve documents by four authors. In the last, two words change places."""
+    lines, found = topical_text(lines=1440), []
+    for i in range(36):
+        text = "\n".join(lines[i::36])
+        text = swapped(text) if i >= 24 else text + "\nthe Old, old Stage-coach!" * (i < 12)
+        found.append({"era": f"e{i // 12}", "author": f"by{i // 3}", "odd": i % 2, "text": text})
+    return found
+
+
+SPEECHES = speeches()
+
+
+def texts(era):
+    return [each["text"] for each in SPEECHES if each["era"] == era]
 
 
 @pytest.fixture(scope="module")
-def halves(tmp_path_factory):
-    """Two random halves of the Wikipedia sample, and the second again with two words swapped."""
-    pytest.importorskip("gensim", reason="gensim has no wheel for Python 3.14")
-    store = cs.open_store(tmp_path_factory.mktemp("halves"))
-    corpus = cs.ingest(store, "wikipedia-sample")
-    stored = StoredCorpus(corpus.result)
-    ids = np.concatenate([tokens for *_, tokens in stored.tokens(0, stored.size)])
-    articles = np.split(corpus.vocabulary().word.to_numpy()[ids], corpus.documents().start[1:])
-    shuffled = [list(articles[i]) for i in np.random.default_rng(0).permutation(len(articles))]
-    texts = {"first": shuffled[:53], "second": shuffled[53:]}
-    texts["swapped"] = [[SWAP.get(word, word) for word in each] for each in shuffled[53:]]
-    return [cs.build(store, text, name=name, rank=50) for name, text in texts.items()]
+def eras(tmp_path_factory):
+    store = tmp_path_factory.mktemp("eras")
+    return cs.build(store, SPEECHES, name="s", split_by="era", rank=6, boundary="line")
 
 
-def test_two_swapped_words_rank_first(halves):
-    first, second, swapped = halves
-    found = compare(first, swapped, n=5)
-    assert set(found.word[:2]) == set(SWAP) and found.changed[:2].all()
-    assert (found.distance[:2] > 2 * found.control[:2]).all()
-    assert (found.overlap[:2] < found.control_overlap[:2]).all()
-    (water,) = compare(first, swapped, "Water").itertuples()
-    assert water.neighbours_a == list(first.neighbours("water", n=5).neighbour)
-    honest = second.neighbours("century", n=5)
-    assert water.neighbours_b == list(honest.neighbour)
-    assert water.frequency_b == honest.word_frequency[0]
+@pytest.fixture(scope="module")
+def every(eras):
+    return cs.compare((eras, "e0"), (eras, "e2"), n=None, passages=2)
 
 
-def test_scores_follow_their_definition(halves):
-    found = compare(halves[0], halves[2], n=None, control=False).set_index("word")
-    a, b = (each.to_pandas().loc[found.index].to_numpy(float) for each in halves[::2])
+def naive(vectors, word, labels, unit):
+    """The distance and its interval, by loops over the text and a jackknife that starts afresh."""
+    table = vectors.grouped(split_by="none").factors.vectors(power=0.75).pooled
+    words = vectors.labels.targets.tolist()
+    rows = np.nan_to_num(table.vectors(np.arange(len(words))))
+    rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
+    damping = 1e-4 / (1e-4 + table.frequencies / table.frequencies.sum())
+    totals, near = defaultdict(lambda: np.zeros(len(words))), defaultdict(lambda: 0 * damping)
+    for i, speech in enumerate(SPEECHES):
+        for line in speech["text"].lower().translate({44: "", 33: "", 45: " "}).split("\n"):
+            numbers = list(map(words.index, line.split()))
+            for at, number in enumerate(numbers if speech["era"] in labels else ()):
+                totals[speech["era"]][number] += damping[number]
+                for other in numbers[max(at - 4, 0) : at] + numbers[at + 1 : at + 5]:
+                    if words[number] == word:
+                        near[speech["era"], speech.get(unit, i)][other] += damping[other]
+    overall = sum(totals.values())
+    centred = rows - np.average(rows, axis=0, weights=overall)
+    least = 0.004 * np.average(np.square(centred).sum(axis=1), weights=overall)
+
+    def parts(keys):
+        lengths, means = [], []
+        for label in labels:
+            counts = np.array([near[key] for key in keys if key[0] == label])
+            uses = counts @ rows / counts.sum(axis=1, keepdims=True)
+            uses -= np.average(rows, axis=0, weights=totals[label])
+            weights = counts.sum(axis=1) ** 0.25
+            pairs = np.outer(weights, weights) * (1 - np.eye(len(weights)))
+            lengths.append(np.average(uses @ uses.T, weights=pairs))
+            means.append(np.average(uses, axis=0, weights=weights))
+        across = np.mean([a @ b for a, b in combinations(means, 2)])
+        return np.mean(lengths), across, np.mean(np.square(means).sum(axis=1))
+
+    length, _, plain = parts(near)
+    least += 0.1 * max(plain - length, 0)
+
+    def distance(keys):
+        length, across, _ = parts(keys)
+        return (length - across) / (length + least)
+
+    without = [[distance(near.keys() - {key}) for key in near if key[0] == it] for it in labels]
+    sizes = np.array(list(map(len, without)))
+    variances = (sizes - 1) * np.array(list(map(np.var, without)))
+    freedom = variances.sum() ** 2 / np.sum(variances**2 / (sizes - 1))
+    margin = t.ppf(0.975, freedom) * variances.sum() ** 0.5
+    return [distance(near), distance(near) - margin, max(distance(near) + margin, 0)]
+
+
+def test_two_swapped_words_come_first_with_each_sides_neighbours_and_passages(every):
+    assert set(every.word[:2]) == set(SWAP)
+    assert every.low[:2].min() > 0.5 > every.high[2:].max()
+    assert every.q[:2].max() < 1e-4
+    np.testing.assert_allclose(every.q, false_discovery_control(every.p))
+    row = every.set_index("word").loc["a0"]
+    assert {word[0] for word in row.neighbours_a if word != "b0"} == {"a"}
+    assert {word[0] for word in row.neighbours_b} == {"b"}
+    for era, end in ("e0", "a"), ("e2", "b"):
+        assert row[f"frequency_{end}"] == " ".join(texts(era)).split().count("a0")
+        assert row[f"units_{end}"] == sum("a0" in text for text in texts(era))
+        holders = [[it in text for text in texts(era)].index(True) for it in row[f"passages_{end}"]]
+        assert len(set(holders)) == 2 and all("a0" in each for each in row[f"passages_{end}"])
+    assert every.attrs["source"].endswith("; unit of chance: document")
+
+
+@pytest.mark.parametrize("cluster", [None, "author"])
+@pytest.mark.parametrize("labels", [("e0", "e2"), ("e0", "e1", "e2")])
+def test_distances_and_intervals_follow_their_definition(eras, labels, cluster):
+    sides = [(eras, label) for label in labels] if len(labels) == 2 else [eras]
+    found = cs.compare(*sides, "a0", "c3", cluster=cluster)
+    for word, row in found.set_index("word").iterrows():
+        expected = naive(eras, word, labels, cluster)
+        np.testing.assert_allclose(row[FIGURES[:3]].astype(float), expected, atol=1e-4)
+    assert found.attrs["source"].endswith(f"unit of chance: {cluster or 'document'}")
+
+
+def test_p_under_cluster_is_that_of_dealing_the_authors(eras):
+    (row,) = cs.compare((eras, "e0"), (eras, "e2"), "a0", cluster="author").itertuples()
+    assert (row.p, row.units_a, row.units_b) == (pytest.approx(1 / 35), 4, 4)
+
+
+def test_all_splits_name_the_two_that_lie_furthest_apart(eras):
+    found = cs.compare(eras, n=2)
+    assert set(found.word) == set(SWAP) and set(found.split_b) == {"e2"}
+    assert found.attrs["source"].startswith("all 3 splits of s ")
+
+
+def test_random_sides_get_a_small_p_as_often_as_they_should(store):
+    deals, rng = [f"deal{i}" for i in range(12)], random.Random(0)
+    documents = [
+        {"text": "\n".join(topical_text(rng.sample("abcd", 2), rng.randint(5, 30), seed))}
+        | {deal: "xy"[rng.random() < 0.3] for deal in deals}
+        for seed in range(60)
+    ]
+    cs.build(store, documents, name="random", rank=6, boundary="line")
+    p = pd.concat(cs.compare_by_name(store, split_by=deal, n=None).p for deal in deals)
+    assert 0.02 < (p <= 0.05).mean() < 0.08 and 0.4 < (p <= 0.5).mean() < 0.6
+
+
+def test_a_words_figures_depend_neither_on_the_other_words_nor_on_the_tasks(eras, monkeypatch):
+    monkeypatch.setattr(plan, "USES_OF_A_SIDE", 100)  # So that the common words are sampled.
+    sides = (eras, "e0"), (eras, "e2")
+    whole = cs.compare(*sides, n=None).set_index("word").drop(columns="q")
+    monkeypatch.setattr(plan, "_WORDS_IN_TASK", 2)
+    some = cs.compare(*sides, "The", "d1", ["a0", "c2", "the"], workers=2).set_index("word")
+    assert some.index[0] == "a0" and some.pop("q").isna().all()
+    pd.testing.assert_frame_equal(some, whole[whole.index.isin(["the", "d1", "a0", "c2"])])
+
+
+def test_a_word_that_a_side_lacks_gets_an_empty_row(eras, every, caplog):
+    found = cs.compare((eras, "e0"), (eras, "e2"), "Zebra", "coach", "a0").set_index("word")
+    assert found.index.tolist() == ["a0", "coach", "zebra"] and "coach" not in set(every.word)
+    assert found[FIGURES][1:].isna().all(axis=None)
+    assert found.loc["coach", ["frequency_a", "frequency_b"]].tolist() == [12, 0]
+    assert "'coach', 'zebra'" in caplog.text
+    assert cs.compare(eras, "zebra")[["word", "split_a"]].values.tolist() == [["zebra", None]]
+
+
+def test_a_standard_phrase_does_not_differ_and_is_quoted_as_it_was_written(eras):
+    odd = eras.grouped(split_by="odd")
+    (row,) = cs.compare((odd, 0), (odd, 1), "stage").itertuples()
+    assert row.p == 1 and row.passages_a == ["the Old, old Stage-coach!"]
+
+
+def test_two_corpora_share_a_space_in_which_all_their_uses_count(store, monkeypatch):
+    monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 4096)
+    old, new = texts("e0") + texts("e1"), texts("e2")
+    a, b = (cs.build(store, text, name=name, rank=6) for name, text in [("a", old), ("b", new)])
+    found = cs.compare(b, a, n=2).set_index("word")
+    assert set(found.index) == set(SWAP) and found.q.max() < 1e-4
+    assert found.frequency_b["a0"] == " ".join(old).split().count("a0")
+    assert found.passages_a["a0"][0] in "\n".join(new)
+    assert "in the space of a+b --rank 6" in found.attrs["source"]
+    assert cs.compare(b, a, n=2, space="separate").p.isna().all()
+
+
+def test_what_is_computed_into_another_store_is_still_tested(store):
+    for name, era in ("a", "e0"), ("b", "e2"):
+        cs.ingest(store, [each for each in SPEECHES if each["era"] == era], name=name)
+    before = snapshot(store.location.address)
+    for sides, options in (("a", "b"), {}), (("a:0", "a:1"), {"split_by": "odd"}):
+        found = cs.compare_by_name(store, *sides, "a0", into="own", rank=6, **options)
+        assert 0 < found.p[0] <= 1
+    assert snapshot(store.location.address) == before
+
+
+def test_single_documents_are_ranked_but_not_tested(store, caplog):
+    for name, era in ("a", "e0"), ("b", "e2"):
+        cs.ingest(store, ["\n".join(texts(era))], name=name, boundary="line")
+    found = cs.compare_by_name(store, "a", "b", n=3, rank=6)
+    assert set(found.word[:2]) == set(SWAP) and abs(found.distance[2]) < 0.2
+    assert found[["low", "high", "p", "q", "units_a"]].isna().all(axis=None)
+    assert "at least 3 units" in caplog.text and "too few units" in found.attrs["source"]
+
+
+def test_vectors_that_were_made_apart_are_compared_by_cosine_after_procrustes(store):
+    apart = cs.build(store, SPEECHES, name="s", split_by="era", rank=4, space="separate")
+    found = cs.compare((apart, "e1"), (apart, "e2"), n=None).set_index("word")
+    a, b = (apart.to_pandas(era).loc[found.index].to_numpy(float) for era in ("e1", "e2"))
     a, b = (each / np.linalg.norm(each, axis=1, keepdims=True) for each in (a, b))
-    a = a @ orthogonal_procrustes(a, b)[0]
-    np.testing.assert_allclose(found.distance, 1 - (a * b).sum(axis=1), atol=1e-5)
-    axes = np.linalg.eigh(a.T @ b)[1]
-    a, b = a @ axes, b @ axes
-    weights = (a * b).sum(axis=0) ** 2 / (a * a).sum(axis=0) / (b * b).sum(axis=0)
-    shifts = (a - b) ** 2 @ weights
-    # Words of the very same frequencies have the same usual shift.
-    usual = (shifts / (1 + found.score)).groupby([found.frequency_a, found.frequency_b])
-    np.testing.assert_allclose(usual.min(), usual.max(), rtol=1e-3)
-    assert abs(found.score.median()) < 0.02
+    cosines = np.vecdot(a @ orthogonal_procrustes(a, b)[0], b)
+    np.testing.assert_allclose(found.distance, 1 - cosines, atol=1e-5)
+    assert set(found.index[:2]) == set(SWAP) and found.p.isna().all()
+    asked = cs.compare((apart, "e0"), (apart, "e2"), "coach", "a0")
+    assert asked.word.tolist() == ["a0", "coach"] and np.isnan(asked.distance[1])
+    assert asked.neighbours_b[0] == list(apart.neighbours("a0", n=5, split="e2").neighbour)
 
 
-def test_between_shuffled_halves_almost_nothing_is_flagged(halves):
-    found = compare(*halves[:2], n=50)
-    assert len(found) == 50 and found.changed.sum() <= 5  # Of some 3,600 words.
-    assert found.score.is_monotonic_decreasing
-    # The control is stored, and no query takes it for the user's own result.
-    assert cs.open_store(halves[0].result.location.address).find_vectors("first").splits == ["all"]
-
-
-def test_without_a_control_words_are_ranked_but_not_marked(store, caplog):
-    swap = str.maketrans("ab", "ba")
-    text = topical_text()
-    other = [line.replace("a0", "B0").replace("b0", "a0").lower() for line in text]
-    a, b = (cs.build(store, ["\n".join(t)], name=n, rank=4) for n, t in [("a", text), ("b", other)])
-    found = compare(a, b, n=3)
-    assert "No control is possible" in caplog.text and "single document" in caplog.text
-    assert set(found.word[:2]) == {"a0", "b0"} and found.distance[2] < 0.01
-    assert found.changed.isna().all() and found.control.isna().all()
-    assert {word[0] for word in found.neighbours_a[0]} == {found.word[0][0]}
-    assert {word[0] for word in found.neighbours_b[0]} == {found.word[0][0].translate(swap)}
-
-
-def test_sides_made_by_other_methods_get_no_control(store, caplog):
-    a = cs.build(store, topical_text(), name="a", rank=4)
-    b = cs.build(store, topical_text(seed=1), name="b", rank=6, window=1)
-    assert compare(a, b).changed.isna().all()
-    assert "differ in --window" in caplog.text and "Comparing in 4 components" in caplog.text
-
-
-def test_mistakes_name_the_side(store):
-    vectors = cs.build(store, topical_text("ab") + topical_text("ac"), name="v", splits=2, rank=3)
-    with pytest.raises(UnknownWordError, match="In v:1, 'b1' does not occur"):
-        compare((vectors, 0), (vectors, 1), "b1")
-    with pytest.raises(SelectionError, match="several splits; name one, as in v:0"):
-        compare(vectors, (vectors, 1))
+def test_mistakes_are_named(eras):
+    with pytest.raises(SelectionError, match="several splits; name one, as in s:e0"):
+        cs.compare(eras, (eras, "e1"))
     with pytest.raises(SelectionError, match="the same vectors"):
-        compare((vectors, 1), (vectors, 1))
+        cs.compare((eras, "e1"), (eras, "e1"))
+    with pytest.raises(SettingError, match="at most 20 passages"):
+        cs.compare(eras, passages=21)
+    with pytest.raises(BudgetError, match="Comparing needs more memory"):
+        cs.compare(eras, memory="340MB")
+
+
+def test_the_command_tells_sides_from_words_and_prints_passages_apart(eras, run, ask, every):
+    own = f"--store {eras.result.location.address}"
+    assert [each["word"] for each in ask(f"compare e0 e2 --all {own}")] == list(every.word)
+    assert [each["split_b"] for each in ask(f"compare a0 b0 {own}")] == ["e2", "e2"]
+    assert "no corpus 'e7'" in run(f"compare e0 e7 {own}", 2).err
+    figures, passages = run(f"compare e0 e2 a0 {own}").out.split("\n\n")
+    assert "passages" not in figures
+    assert [line.split()[:2] for line in passages.splitlines()[1:]] == [["a0", "a"], ["a0", "b"]]

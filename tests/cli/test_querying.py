@@ -68,8 +68,8 @@ def test_compare_computes_what_it_lacks_once(ask):
         lines = topical_text(seed=ord(name))
         cs.ingest("own", ["\n".join(lines[i::8]) for i in range(8)], name=name)
     first = ask("compare x y a1 b2 --rank 4 --store own")
-    assert [each["word"] for each in first] == ["a1", "b2"]
-    assert all(each["control"] >= 0 and each["neighbours_b"] for each in first)
+    assert {each["word"] for each in first} == {"a1", "b2"}
+    assert all(0 < each["p"] <= 1 and each["neighbours_b"] for each in first)
     before = snapshot("own")
     assert ask("compare x y a1 b2 --rank 4 --store own") == first
     assert snapshot("own") == before
@@ -101,7 +101,7 @@ def test_a_mistake_gives_one_line_and_changes_nothing(two, run, command, cure):
 
 def test_compare_takes_a_split_alone_if_one_corpus_has_it(run, ask):
     cs.build("own", topical_text(), name="x", splits=2, rank=4)
-    asked = "a1 --no-control --store own"
+    asked = "a1 --store own"
     assert ask(f"compare 0 1 {asked}") == ask(f"compare x:0 x:1 {asked}")
     cs.count(cs.ingest("own", topical_text(seed=1), name="y"), splits=2)
     assert ask(f"compare 0 1 {asked}") == ask(f"compare x:0 x:1 {asked}")

@@ -174,8 +174,8 @@ def test_imported_vectors_answer_without_frequencies(store, topics, caplog):
     for question in (lambda: vectors.explain("a1", "a2"), vectors.factors.singular_values):
         with pytest.raises(SelectionError, match="was imported as vectors"):
             question()
-    assert cs.compare(vectors, topics).distance.max() < 1e-6
-    assert "No control is possible" in caplog.text
+    compared = cs.compare(vectors, topics)
+    assert compared.distance.max() < 1e-6 and compared.p.isna().all()
 
 
 def test_imported_counts_answer_without_frequencies(store, count):

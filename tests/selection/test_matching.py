@@ -208,15 +208,15 @@ def test_compare_takes_no_sample_that_was_not_asked_for(store, run, ask, command
     run("ingest a.jsonl")
     cs.ingest(store, topical_text(seed=1), name="b")
     run(f"{command} --where party=R --sample 1000 --rank 4")
-    (found,) = ask("compare a b a1 --rank 4 --no-control")
+    (found,) = ask("compare a b a1 --rank 4")
     assert found["frequency_a"] == occurrences("a1")
 
 
 def test_compare_uses_the_built_model(store, run):
     built = cs.build(store, DOCUMENTS, name="a", split_by="party", window=2, rank=4)
     run("svd a --split-by party --rank 5")
-    assert run("compare D R a1 --no-control").out.splitlines()[0] == (
-        f"Source: split D against R of {built.source}"
+    assert run("compare D R a1").out.splitlines()[0] == (
+        f"Source: split D against R of {built.source}; unit of chance: document"
     )
 
 
@@ -388,7 +388,7 @@ def test_storing_other_results_never_changes_an_answer(store, run, capsys, seed)
     plain = [*QUESTIONS, *(f"{each} --corpus a" for each in QUESTIONS)]
     choices = [*OPTIONS[0], *OPTIONS[1], "--split 0", "--split R", "--where party=R"]
     narrowed = [f"{each} {rng.choice(choices)}" for each in plain]
-    compared = [f"compare {sides} a1 --no-control" for sides in ("a b --rank 3", "D R", "0 1")]
+    compared = [f"compare {sides} a1" for sides in ("a b --rank 3", "D R", "0 1")]
     answers = {}
     for _ in range(4):
         for question in plain + narrowed + compared:

@@ -6,6 +6,7 @@ BUILD = "build topics.txt --rank 6"
 NEAR = "neighbours a0 -n 3"
 HALVES = "build topics.jsonl --split-by half"
 COMPARE = "compare early late a0"
+ALIGN = f"{COMPARE} --space separate"
 AGAIN = "and add that here too"
 APART = {"apart.csv": "target,context,count\ncat,sat,9\ndog,ran,2\ncow,ran,1\n"}
 
@@ -141,10 +142,25 @@ CASES = [
         Cure(f"{COMPARE} {{0}}", like=f"{HALVES} --rank 6 && {COMPARE}"),
     ),
     Case(
-        f"{HALVES} --rank 6 && {COMPARE} --dims 1",
+        f"{HALVES} --rank 6 && {ALIGN} --dims 1",
         "The two sides share … words in 1 components, too few to align; use more text, «--dims» "
         "or «--rank».",
-        Cure(f"{COMPARE} {{0}} 6", like=f"{HALVES} --rank 6 && {COMPARE}"),
-        Cure(f"{COMPARE} {{1}} 8", like=f"{HALVES} --rank 8 && {COMPARE}"),
+        Cure(f"{ALIGN} {{0}} 6", like=f"{HALVES} --rank 6 && {ALIGN}"),
+        Cure(f"{ALIGN} {{1}} 8", like=f"{HALVES} --rank 8 --space separate && {COMPARE}"),
+    ),
+    Case(
+        f"{HALVES} --rank 6 && {ALIGN} --cluster half",
+        "Vectors that were made apart are not tested; leave out «--cluster».",
+        Cure(ALIGN, like=f"{HALVES} --space separate && {COMPARE}"),
+    ),
+    Case(
+        "build topics.jsonl --rank 6 && compare",
+        "topics gives one side only; name two, or add «--split-by» FIELD.",
+        Cure("!! {0} half", like=f"{HALVES} --rank 6 && compare"),
+    ),
+    Case(
+        "build topics.jsonl --name cat --split-by half --rank 6 && compare cat",
+        "'cat' is one side; name another, or give it in «--words» FILE to ask about the word.",
+        Cure("compare {0} cat.txt", word=["cat"]),
     ),
 ]
