@@ -70,7 +70,7 @@ class Sample:
         found = np.full((len(self.bands), distances.FIGURES), np.nan)
         centres = [np.average(self._scale.centres, 0, self._sizes * (sides == i)) for i in (0, 1)]
         for word, uses, weights, edges in self._words(sides):
-            uses -= np.repeat(centres, np.diff(edges), axis=0)
+            distances.remove_style(uses, weights, edges, np.float32(centres))
             means = distances.means_of(uses, weights, edges)
             found[word] = distances.estimate(uses, weights, edges, means, self._scale.least_length)
         return found

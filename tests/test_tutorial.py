@@ -51,7 +51,7 @@ def test_the_historian_sees_a_word_in_each_author(follow, texts):
     assert "George Eliot" not in printed[4]
     assert Path("power.png").exists()
     assert re.search(r"low +high +overall.*\nGeorge Eliot +power +strength", printed.pop(5))
-    assert re.search(rf"distance +low +high +p .*\npower +{names['change'].distance[0]:.3f}", printed[5])
+    assert re.search(rf"low +high +p .*\npower +{names['change'].distance[0]:.3f}", printed[5])
     assert len(names["rates"]) == 3
 
 

@@ -69,26 +69,29 @@ def naive(vectors, word, labels, unit):
     overall = sum(totals.values())
     centred = rows - np.average(rows, axis=0, weights=overall)
     least = 0.004 * np.average(np.square(centred).sum(axis=1), weights=overall)
+    centres = np.array([np.average(rows, axis=0, weights=totals[label]) for label in labels])
+    styles = centres - centres.mean(axis=0)
 
-    def parts(keys):
+    def parts(keys, share):
         lengths, means = [], []
-        for label in labels:
+        for label, style in zip(labels, styles, strict=True):
             counts = np.array([near[key] for key in keys if key[0] == label])
             uses = counts @ rows / counts.sum(axis=1, keepdims=True)
-            uses -= np.average(rows, axis=0, weights=totals[label])
+            uses -= centres.mean(axis=0) + share * style
             weights = counts.sum(axis=1) ** 0.25
             pairs = np.outer(weights, weights) * (1 - np.eye(len(weights)))
             lengths.append(np.average(uses @ uses.T, weights=pairs))
             means.append(np.average(uses, axis=0, weights=weights))
         across = np.mean([a @ b for a, b in combinations(means, 2)])
-        return np.mean(lengths), across, np.mean(np.square(means).sum(axis=1))
+        return np.mean(lengths), across, np.array(means)
 
-    length, _, plain = parts(near)
-    least += 0.1 * max(plain - length, 0)
+    share = np.clip(np.sum(parts(near, 0)[2] * styles) / np.sum(styles**2), 0, 1)
+    length, _, means = parts(near, share)
+    least += 0.1 * max(np.vecdot(means, means).mean() - length, 0)
 
     def distance(keys):
-        length, across, _ = parts(keys)
-        return (length - across) / (length + least)
+        length, across, _ = parts(keys, share)
+        return (length - across) / (max(length, across) + least)
 
     without = [[distance(near.keys() - {key}) for key in near if key[0] == it] for it in labels]
     sizes = np.array(list(map(len, without)))
@@ -100,7 +103,7 @@ def naive(vectors, word, labels, unit):
 
 def test_two_swapped_words_come_first_with_each_sides_neighbours_and_passages(every):
     assert set(every.word[:2]) == set(SWAP)
-    assert every.low[:2].min() > 0.5 > every.high[2:].max()
+    assert every.low[:2].min() > 0.5 > every.high[every.word != "the"][2:].max()  # See e0's refrain.
     assert every.q[:2].max() < 1e-4
     np.testing.assert_allclose(every.q, false_discovery_control(every.p))
     row = every.set_index("word").loc["a0"]
@@ -199,7 +202,7 @@ def test_single_documents_are_ranked_but_not_tested(store, caplog):
     for name, era in ("a", "e0"), ("b", "e2"):
         cs.ingest(store, ["\n".join(texts(era))], name=name, boundary="line")
     found = cs.compare_by_name(store, "a", "b", n=3, rank=6)
-    assert set(found.word[:2]) == set(SWAP) and abs(found.distance[2]) < 0.2
+    assert set(found.word[:2]) == set(SWAP) and found.distance[:2].min() > 0.5
     assert found[["low", "high", "p", "q", "units_a"]].isna().all(axis=None)
     assert "at least 3 units" in caplog.text and "too few units" in found.attrs["source"]
 

@@ -44,6 +44,27 @@ def means_of(uses: Dense, weights: Dense, edges: Numbers) -> Dense:
 
 
 @kernel
+def remove_style(uses: Dense, weights: Dense, edges: Numbers, centres: Dense) -> None:
+    """Take out of `uses` the difference between the splits' `centres`, which all words have.
+
+    A period's style moves nearly every word. But it is taken out only as far as this word follows
+    it, or one whose contexts stayed the same would seem to have moved.
+    """
+    means, (splits, dims) = means_of(uses, weights, edges), centres.shape
+    middle = np.dot(np.full(splits, 1 / splits, np.float32), centres)
+    followed = whole = 0.0
+    for split in range(splits):
+        for j in range(dims):
+            followed += (centres[split, j] - middle[j]) * means[split, j]
+            whole += (centres[split, j] - middle[j]) ** 2
+    share = np.float32(min(max(followed / whole, 0), 1) if whole else 0)
+    for split in range(splits):
+        for i in range(edges[split], edges[split + 1]):
+            for j in range(dims):
+                uses[i, j] -= middle[j] + share * (centres[split, j] - middle[j])
+
+
+@kernel
 def estimate(
     uses: Dense, weights: Dense, edges: Numbers, means: Dense, least: float
 ) -> tuple[float, float, float]:
@@ -70,7 +91,7 @@ def estimate(
         lengths[split] = (plain[split] - singly[split]) / (1 - single_shares[split])
     length, across = lengths.mean(), (np.dot(every, every) - plain.sum()) / pairs
     least += NOISE_SHARE * max(plain.mean() - length, 0)
-    distance = (length - across) / (max(length, 0) + least)
+    distance = _distance(length, across, least)
 
     variance = squared_variances = 0.0
     for split in range(splits):
@@ -85,7 +106,16 @@ def estimate(
             new = products / (rest**2 - single_shares[split] + shares[i] ** 2)
             new_length = length + (new - lengths[split]) / splits
             new_across = across + 2 * ((with_others - others) / rest - with_others) / pairs
-            left_out[i - edges[split]] = (new_length - new_across) / (max(new_length, 0) + least)
+            left_out[i - edges[split]] = _distance(new_length, new_across, least)
         part = (size - 1) * left_out.var()
         variance, squared_variances = variance + part, squared_variances + part**2 / (size - 1)
     return distance, variance, variance**2 / squared_variances if variance else np.inf
+
+
+@kernel
+def _distance(length: float, across: float, least: float) -> float:
+    """From the mean squared length of the means, and their mean product with each other.
+
+    Only by chance is the product the larger. It then divides, so that chance errs alike both ways.
+    """
+    return (length - across) / (max(length, across, 0) + least)

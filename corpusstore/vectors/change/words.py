@@ -6,7 +6,7 @@ import numpy as np
 
 from corpusstore.compute.kernels import kernel, prefetch
 from corpusstore.vectors.change import distances, permutation
-from corpusstore.vectors.change.distances import MIN_UNITS, estimate, means_of
+from corpusstore.vectors.change.distances import MIN_UNITS, estimate, means_of, remove_style
 from corpusstore.vectors.change.permutation import deal
 from corpusstore.vectors.jackknife import LEAST_UNITS
 from corpusstore.vectors.space import Dense, Numbers
@@ -89,9 +89,7 @@ def measure_words(
             weights[unit] = total**UNIT_POWER
         out.dealt[word, 0], out.dealt[word, 1], out.dealt[word, 2] = deal(uses, weights, edges)
 
-        # A period's style moves every word, so each is measured from the centre of its own side.
-        for unit in range(len(spans)):
-            _subtract(uses[unit], scale.centres[sides[spans[unit, 0]]])
+        remove_style(uses, weights, edges, scale.centres[sides[spans[edges[:-1], 0]]])
         means = means_of(uses, weights, edges)
         found = estimate(uses, weights, edges, means, scale.least_length)
         out.estimates[word, 0], out.estimates[word, 1], out.estimates[word, 2] = found

@@ -145,7 +145,7 @@ CASES = [
         f"{HALVES} --rank 6 && {ALIGN} --dims 1",
         "The two sides share … words in 1 components, too few to align; use more text, «--dims» "
         "or «--rank».",
-        Cure(f"{ALIGN} {{0}} 6", like=f"{HALVES} --rank 6 && {ALIGN}"),
+        Cure(f"{ALIGN} {{0}} 6", like=f"{HALVES} --rank 6 && {ALIGN} --dims 6"),
         Cure(f"{ALIGN} {{1}} 8", like=f"{HALVES} --rank 8 --space separate && {COMPARE}"),
     ),
     Case(
