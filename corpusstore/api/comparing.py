@@ -66,7 +66,8 @@ def compare_by_name(
 ) -> Answer:
     """`compare` for two sides that are given as NAME, NAME:SPLIT or SPLIT, and then any words.
 
-    Without sides, all splits of `corpus` are compared. Words in a list are never taken for sides.
+    Without sides, all splits of `corpus` are compared. Several words then need `split_by`, or
+    must come as a list, so that they are not taken for sides.
     The built model serves where it fits `settings`. What has to be computed goes to `into`.
 
     >>> compare_by_name("work.zarr", "Jane Austen", "Mark Twain", split_by="author")

@@ -12,7 +12,7 @@ from corpusstore.api.handles import Corpus, Counts, Vectors
 from corpusstore.api.joint_spaces import CorpusSide, joint_space_serves
 from corpusstore.api.store import Store
 from corpusstore.display import shell_quote
-from corpusstore.errors import SelectionError
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
 from corpusstore.selection.splits import places_of_splits
@@ -46,6 +46,7 @@ class Finder:
     ) -> None:
         self._store, self._into, self._is_quiet = store, into, settings.get("quiet")
         self._typed = stages.check_settings(given(settings, *VECTOR_GROUPS, Resources))
+        self._says_how_to_split = says_how_to_split(self._typed, [])
         self._subjects = subjects(store.location, corpus)
 
     def locate(self, arguments: Sequence[Any]) -> list[Located]:
@@ -60,12 +61,15 @@ class Finder:
                 f"{addresses[0]!r} is one side; name another, or give it in --words FILE to ask "
                 "about the word."
             )
-        is_told = says_how_to_split(self._typed, [])
-        is_split = any(not each.has_splits(["all"]) for each in self._subjects if each.model)
-        are_misspelled = len(unknown) == 2 and all(map(self._close, unknown))
-        if not any(found) and (is_told or (is_split and not are_misspelled)):
+        # Were two words enough, storing a split of that name would make them mean something else.
+        are_words = len(addresses) == 1 or self._says_how_to_split
+        if are_words and not any(found) and not self._are_ambiguous(addresses):
             return []
-        raise self._no_such_side(unknown[0])
+        raise self._no_such_side(unknown[0], may_be_words=not any(found))
+
+    def _are_ambiguous(self, addresses: Sequence[str]) -> bool:
+        """Whether all are splits, but of several corpora."""
+        return set(addresses) <= {label for _, label in self._splits}
 
     def corpora(self, *sides: Located) -> list[CorpusSide] | None:
         """The sides as texts, if they are to share a space. They then need no SVDs of their own."""
@@ -159,12 +163,21 @@ class Finder:
 
     @cached_property
     def _splits(self) -> set[tuple[Subject, str]]:
-        """Those that the options make of the only text, or else those of all stored results."""
+        """Those that the options make of any text, or else those of all stored results."""
         texts = [(each, each.text) for each in self._subjects if each.text]
-        if len(texts) == 1 and says_how_to_split(self._typed, []):
-            (subject, text), wanted = texts[0], CountSettings.among(self._typed)
-            groups = group([StoredCorpus(text)], wanted.split_by, wanted.where, parts=wanted.splits)
-            return {(subject, label) for label in groups.labels}
+        if texts and self._says_how_to_split:
+            wanted, found, errors = CountSettings.among(self._typed), set(), []
+            for subject, text in texts:
+                try:
+                    own = group(
+                        [StoredCorpus(text)], wanted.split_by, wanted.where, None, wanted.splits
+                    )
+                    found |= {(subject, label) for label in own.labels}
+                except SettingError as error:  # Only some corpora may have that field.
+                    errors.append(error)
+            if not found:
+                raise errors[0]
+            return found
         return {
             (subject, label)
             for result in find_all(self._store.location)
@@ -173,15 +186,15 @@ class Finder:
             for label in result.split_labels
         }
 
-    def _close(self, address: str) -> list[tuple[Subject, str]]:
+    def _no_such_side(self, address: str, may_be_words: bool) -> SelectionError:
         exact = [each for each in self._splits if each[1] == address]
-        return exact or [each for each in self._splits if address.casefold() in each[1].casefold()]
-
-    def _no_such_side(self, address: str) -> SelectionError:
+        close = exact or [each for each in self._splits if address.casefold() in each[1].casefold()]
         cure = f"its corpora are: {', '.join(self._every_name) or 'none'}"
-        if close := self._close(address):
+        if close:
             sides = sorted(shell_quote(f"{subject.name}:{label}") for subject, label in close)
             cure = "give " + " or ".join(sides[:5])
+        elif may_be_words:
+            cure += ". To ask about words in all splits, add --split-by FIELD"
         name = address.partition(":")[0]
         return SelectionError(f"{self._store.location.address} has no corpus {name!r}; {cure}.")
 

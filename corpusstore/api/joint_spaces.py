@@ -100,10 +100,8 @@ def joint_space(
     factors = stages.weight_and_svd(counts, agreed | resources, store)
     vectors = factors.vectors(**given(agreed, ViewSettings))
     both = CountedText.of(factors.result, [a.corpus.result, b.corpus.result])
-    words = {"min_count": 1, "coverage": 1, "targets": _LOOKED_UP * len(both.labels.targets)}
-    texts = [
-        CountedText(both.labels, [each.text], replace(both.settings, **words | each.own))
-        for each in (a, b)
-    ]
+    targets = _LOOKED_UP * len(both.labels.targets)
+    wide = replace(both.settings, min_count=1, coverage=1, targets=targets)
+    texts = [CountedText(both.labels, [each.text], replace(wide, **each.own)) for each in (a, b)]
     model = UseModel.of(factors.result, vectors.view)
     return vectors, Sides.between(model, texts, groups, [a.split, b.split])

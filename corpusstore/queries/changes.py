@@ -86,7 +86,7 @@ def aligned_records(
 ) -> Iterator[Record]:
     """For vectors that were made apart."""
     shared, parts = _alignable(labels, parts)
-    distances = cosine_distances(*parts, shared)
+    distances = cosine_distances(parts[0], parts[1], shared)
     order = np.argsort(-distances, kind="stable")[: np.count_nonzero(~np.isnan(distances))]
     if asked.words:
         order = order[np.isin(shared[0, order], labels[0].find(asked.words))]

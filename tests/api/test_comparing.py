@@ -234,7 +234,7 @@ def test_mistakes_are_named(eras):
 def test_the_command_tells_sides_from_words_and_prints_passages_apart(eras, run, ask, every):
     own = f"--store {eras.result.location.address}"
     assert [each["word"] for each in ask(f"compare e0 e2 --all {own}")] == list(every.word)
-    assert [each["split_b"] for each in ask(f"compare a0 b0 {own}")] == ["e2", "e2"]
+    assert [each["split_b"] for each in ask(f"compare a0 b0 --split-by era {own}")] == ["e2", "e2"]
     assert "no corpus 'e7'" in run(f"compare e0 e7 {own}", 2).err
     figures, passages = run(f"compare e0 e2 a0 {own}").out.split("\n\n")
     assert "passages" not in figures

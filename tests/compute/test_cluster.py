@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from dask.utils import key_split
+from reference import snapshot, topical_text
 from stages import STAGES, assert_same, make_inputs, small_blocks
 
 import corpusstore as cs
@@ -110,6 +111,16 @@ def test_a_shared_folder_gives_the_local_result_and_the_client_holds_no_array(
     monkeypatch.setattr(ScratchArray, "read", None)
     monkeypatch.setattr(ScratchArray, "copy_to", None)
     assert_same(STAGES[stage](inputs, "shared", **remote), expected)
+
+
+def test_workers_make_the_same_comparison_and_leave_nothing_behind(remote, monkeypatch):
+    lines = topical_text(lines=240)
+    documents = [{"text": "\n".join(lines[i::12]), "odd": i % 2} for i in range(12)]
+    vectors = cs.build("compared", documents, name="t", split_by="odd", rank=4)
+    expected, before = cs.compare(vectors, n=None), snapshot("compared")
+    monkeypatch.setattr(ScratchArray, "read", None)
+    assert cs.compare(vectors, n=None, **remote).equals(expected)
+    assert snapshot("compared") == before
 
 
 def test_workers_make_the_same_index(inputs, remote):

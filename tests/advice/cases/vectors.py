@@ -154,6 +154,12 @@ CASES = [
         Cure(ALIGN, like=f"{HALVES} --space separate && {COMPARE}"),
     ),
     Case(
+        "build topics.jsonl --rank 6 && compare a0 b1",
+        "… has no corpus 'a0'; its corpora are: topics. To ask about words in all splits, add "
+        "«--split-by» FIELD.",
+        Cure("!! {0} half", like=f"{HALVES} --rank 6 && compare a0 b1 --split-by half"),
+    ),
+    Case(
         "build topics.jsonl --rank 6 && compare",
         "topics gives one side only; name two, or add «--split-by» FIELD.",
         Cure("!! {0} half", like=f"{HALVES} --rank 6 && compare"),
