@@ -1,10 +1,10 @@
 """The concordance of a store's corpus: from its text, or as some counts read it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Splits
+from corpusstore.api.handles import Splits
 from corpusstore.api.handles.results import flatten, labels_of
 from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError
@@ -16,6 +16,9 @@ from corpusstore.selection.subjects import Names, Subject, subjects
 from corpusstore.selection.text_settings import seed_of_draw, text_settings, with_splits
 from corpusstore.settings import CountSettings, Resources, given, takes
 from corpusstore.text.corpus import StoredCorpus
+
+if TYPE_CHECKING:
+    from corpusstore.api.handles import Counts
 
 
 @Question
@@ -70,7 +73,7 @@ def _counts(
     near: str | None,
     splits: Sequence[str],
     options: Mapping[str, Any],
-) -> tuple[Counts, str | None]:
+) -> tuple["Counts", str | None]:
     """The counts, and what is sought near. Those of both sides hold the pairs of either one."""
     try:
         return store.find_counts(corpus, split=splits or None, **options), near

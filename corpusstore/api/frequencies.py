@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from corpusstore.api.destinations import StoreLike
-from corpusstore.api.handles import Counts, Splits, Vectors, Words
+from corpusstore.api.handles import Splits, Words
 from corpusstore.api.handles.results import flatten, labels_of
 from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError, SettingError
@@ -22,6 +22,9 @@ from corpusstore.selection.text_settings import OF_TEXT, says_how_to_split, with
 from corpusstore.settings import NONE, CountSettings, Resources, Size, given, takes
 from corpusstore.storage.manifests import find_all
 from corpusstore.text.corpus import StoredCorpus
+
+if TYPE_CHECKING:
+    from corpusstore.api.handles import Counts, Vectors
 
 # Counts stand in for n-grams only if they have none of these that was not asked for.
 _CHANGING = "split_by", "where", "sample", "stem", "lemmatise"
@@ -127,13 +130,15 @@ def _in_corpus(
         options = dict.fromkeys(_CHANGING, NONE) | wanted
     found = _stored(store, subject, splits, options)
     parts = found.parts(splits or None)
-    records = frequencies.in_counts(found.name, found.labels, parts, sought)
+    from corpusstore.queries.counted_frequencies import in_counts
+
+    records = in_counts(found.name, found.labels, parts, sought)
     return Found(records, found.source, found.settings.get("split_by", NONE))
 
 
 def _stored(
     store: Store, subject: Subject, splits: Sequence[str], options: Mapping[str, Any]
-) -> Counts | Vectors:
+) -> "Counts | Vectors":
     """Counts, or factors where they were published without their counts."""
     try:
         return store.find_counts(subject.address, split=splits or None, **options)

@@ -7,9 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from corpusstore.api import listing
+from corpusstore.api import handles, listing
 from corpusstore.api.destinations import StoreLike, locate
-from corpusstore.api.handles import Corpus, Counts, Vectors, Weights
 from corpusstore.api.handles.results import Splits, flatten, labels_of, sources_of
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.lists import with_lists
@@ -37,6 +36,8 @@ from corpusstore.storage.location import Location
 
 if TYPE_CHECKING:
     import xarray as xr
+
+    from corpusstore.api.handles import Corpus, Counts, Vectors, Weights
 
 
 class Store:
@@ -80,7 +81,7 @@ class Store:
             raise SelectionError(
                 f"The text of {name!r} is not in {self.location.address}; use its own store."
             )
-        return Corpus(subject.name, subject.text)
+        return handles.Corpus(subject.name, subject.text)
 
     def corpora(self, *names: str) -> list[Corpus]:
         """The texts with these names or keys. A hybrid's name, such as wiki+books, gives both."""
@@ -200,7 +201,7 @@ class Store:
         wanted = given(settings, CountSettings)
         found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
         return [
-            Counts(name, each.result.as_kind(CountsResult))
+            handles.Counts(name, each.result.as_kind(CountsResult))
             for name, each in by_label(found).items()
         ]
 
@@ -210,7 +211,9 @@ class Store:
         wanted = given(settings, CountSettings)
         found = matches(self.location, "counts", corpus, wanted, labels_of(split), single)
         return [
-            Weights(name, each.result.as_kind(CountsResult), _weighting(each.subject, settings))
+            handles.Weights(
+                name, each.result.as_kind(CountsResult), _weighting(each.subject, settings)
+            )
             for name, each in by_label(found).items()
         ]
 
@@ -222,7 +225,7 @@ class Store:
             wanted.setdefault("split_by", NONE)
         found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
         return [
-            Vectors(name, each.result, view).grouped(**regrouping(each.result, wanted))
+            handles.Vectors(name, each.result, view).grouped(**regrouping(each.result, wanted))
             for name, each in by_label(found).items()
         ]
 

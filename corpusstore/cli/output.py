@@ -96,7 +96,7 @@ def _cell(name: str, value: Any) -> str:
 
 def _width(text: str) -> int:
     """In the terminal's columns. Most cells are ASCII, and `inert` has left them no controls."""
-    if text.isascii():
+    if text.isascii() or text == "–":  # The sign of a missing value is spared the import.
         return len(text)
     from rich.cells import cell_len
 

@@ -144,7 +144,7 @@ def _look_up(
     numbers |= {word: [] for word in expressions}
     vocabulary = corpus.result.word
     chunks = range(len(vocabulary.grid) if words else 0)
-    read = read_ahead if has_wildcards and len(chunks) > 1 else map
+    read = read_ahead if has_wildcards else map
     for chunk, utf8 in enumerate(read(vocabulary.lines, chunks)):
         start, lines = vocabulary.grid.span(chunk)[0], f"\n{utf8.decode()}\n"
         for word, each in expressions.items():

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -41,11 +42,16 @@ def by_range(places: NDArray[Any], starts: Places) -> Iterator[tuple[int, Any]]:
 
 def read_ahead[Item, Part](read: Callable[[Item], Part], items: Iterable[Item]) -> Iterator[Part]:
     """Like `map`, on two threads. A graph would cost a query the import of Dask."""
+    items = iter(items)
+    if len(first := list(islice(items, 2))) < 2:  # Starting threads would only slow a small query.
+        yield from map(read, first)
+        return
     from concurrent.futures import Future, ThreadPoolExecutor
 
     pending: deque[Future[Part]] = deque()
     with ThreadPoolExecutor(_THREADS) as pool:
-        for item in items:
+        # The list is emptied, since an item may keep what was read of it.
+        for item in chain((first.pop(0) for _ in range(2)), items):
             pending.append(pool.submit(read, item))
             if len(pending) > _ITEMS_AHEAD:
                 yield pending.popleft().result()

@@ -13,7 +13,8 @@ from corpusstore.cli.main import main
 try:
     main(sys.argv[1:])
 finally:
-    print(sorted(sys.modules.keys() & {"dask", "numba", "corpusstore.matrix.count.splits"}))
+    watched = {"dask", "numba", "corpusstore.matrix.count.splits", "corpusstore.matrix.counts"}
+    print(sorted(sys.modules.keys() & watched))
 """
 
 

@@ -1,21 +1,6 @@
 """Light objects that stand for stored results. They read blocks only when asked something."""
 
-from corpusstore.api.handles.corpora import Corpus
-from corpusstore.api.handles.matrices import Counts, Matrix
-from corpusstore.api.handles.results import Handle, Labelled, SplitLabel, Splits, Words
-from corpusstore.api.handles.vectors import Factors, Vectors, WeightedVectors, Weights
+import lazy_loader
 
-__all__ = [
-    "Corpus",
-    "Counts",
-    "Factors",
-    "Handle",
-    "Labelled",
-    "Matrix",
-    "SplitLabel",
-    "Splits",
-    "Vectors",
-    "WeightedVectors",
-    "Weights",
-    "Words",
-]
+# The stub lists them. Each is imported when first used, since a search of the text needs none.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

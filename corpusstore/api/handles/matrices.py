@@ -20,7 +20,7 @@ from corpusstore.api.handles.results import (
 )
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, widened
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.queries import associations, frequencies
+from corpusstore.queries import associations, counted_frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
 from corpusstore.selection.splits import choose_split
 from corpusstore.settings import Resources, takes
@@ -80,7 +80,7 @@ class Matrix(Labelled):
 
         Unless `strict`, what is not one token gets an empty row instead of an error.
         """
-        found = frequencies.in_splits(
+        found = counted_frequencies.in_splits(
             self.name, self.labels, self.parts(split), flatten(words), strict
         )
         return Answer(found, self.source)
