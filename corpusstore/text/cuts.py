@@ -4,9 +4,9 @@ import re
 from itertools import pairwise
 from typing import BinaryIO
 
-from corpusstore.text.hyphens import HYPHENS
+from corpusstore.text.hyphens import LONGEST_BREAK
 from corpusstore.text.markup import LONGEST_MARKUP
-from corpusstore.text.suspects import possible_markup
+from corpusstore.text.suspects import possible_line_end_hyphens, possible_markup
 from corpusstore.text.unspaced import WRAP
 
 # Never what could be a line of base64, since its block must stay whole.
@@ -25,6 +25,7 @@ def safe_cut(file: BinaryIO, earliest: int) -> int | None:
     for opening, following in pairwise([-LONGEST_MARKUP, *possible_markup(text), len(text)]):
         start = max(opening + LONGEST_MARKUP, earliest - offset)
         for word in _WORD_END.finditer(text, start, following):
-            if not (text.endswith(HYPHENS, 0, word.end()) or _WRAP.match(text, word.end())):
+            before = text[max(word.end() - LONGEST_BREAK, 0) : word.end()]
+            if not (possible_line_end_hyphens(before + b"\n") or _WRAP.match(text, word.end())):
                 return offset + word.end()
     return None

@@ -5,6 +5,7 @@ import string
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import regex
@@ -23,7 +24,15 @@ _REACH = 120
 # The last word of a line. One that stands alone, as in a list of prefixes, is not broken.
 _LAST_WORD = re.compile(rb"(?:\A|(?<!\s)[ \t]++)(\S+?)(%b)\Z" % b"|".join(HYPHENS))
 # Scans have stray blank lines, and pages end in the middle of words.
-_LINE_END = re.compile(rb"(?:[ \t\f]*+\n){1,4}+[ \t\f]*+(?=(\S{1,%d}))" % _REACH)
+_LINE_END = re.compile(rb"()(?:[ \t\f]*+\n){1,4}+[ \t\f]*+(?=(\S{1,%d}))" % _REACH)
+# What stands between two pages: a few short lines that start unlike the rest of a word.
+_PAGE_END = re.compile(
+    rb"((?:[ \t\f]*+\n)++(?:[ \t\f]*+(?:[^\sa-z\x80-\xff]|[ivx]++\b)[^\n]{0,80}+"
+    rb"(?:[ \t\f]*+\n)++){1,3})[ \t\f]*+(?=([a-z]\S{0,%d}))" % _REACH
+)
+_PAGE_NUMBER = re.compile(rb"[\d\f]|\n\s*[ivx]+\b")
+# A break, with any page's end and the word after it, has at most so many bytes.
+LONGEST_BREAK = 400
 _LETTERS = r"\p{L}[\p{L}\p{M}]*"
 _FIRST_HALF, _SECOND_HALF = regex.compile(rf"(?r){_LETTERS}"), regex.compile(_LETTERS)
 # In German, these follow a hyphen that stands for a word's end, as in "Ein- und Ausgang".
@@ -41,7 +50,7 @@ class _Break(NamedTuple):
     """A line's last word, from the space before it to the first word of the next line.
 
     `kept` is that last word without its hyphen. `halves` are the letters on either side of the
-    break, in lower case.
+    break, in lower case. `page_end` holds any running head that stands between them.
     """
 
     start: int
@@ -49,6 +58,7 @@ class _Break(NamedTuple):
     kept: bytes
     hyphen: bytes
     halves: tuple[bytes, bytes]
+    page_end: bytes
 
 
 def with_words_joined(
@@ -60,40 +70,60 @@ def with_words_joined(
     and whether its lines are printed ones, unless `is_print` says that they are.
     """
     usage, held = _Usage(head), b""
-    for piece in pieces:
+    for piece in chain(pieces, [None]):
         parts: list[bytes] = []
-        text, done = held + piece, 0
+        text, done = held + (piece or b""), 0
+        stop = len(text) if piece is None else _start_of_unfinished(text)
         for found in _breaks(text):
+            if found.start < done:  # It lies in a running head.
+                continue
+            if found.stop > stop:
+                stop = min(stop, found.start)
+                break
             is_soft = found.hyphen == _SOFT
             if not (is_soft or is_print or usage.may_be_broken(*found.halves)):
                 continue
+            # The lines between could as well be text, so only a known word is joined across them.
+            if found.page_end and not usage.is_known(*found.halves):
+                continue
             is_one_word = is_soft or usage.is_one_word(*found.halves)
-            parts += text[done : found.start], b"\n", found.kept, b"" if is_one_word else b"-"
+            parts += text[done : found.start], found.page_end or b"\n"
+            parts += found.kept, b"" if is_one_word else b"-"
             done = found.stop
             cleaned[JOINED] += is_one_word
-        last = text.endswith(HYPHENS) and _last_word(text, len(text))
-        stop = last.start() if last else len(text)
         held = text[stop:]
-        yield b"".join([*parts, text[done:stop]])
-    if held:
-        yield held
+        if joined := b"".join([*parts, text[done:stop]]):
+            yield joined
 
 
-def _last_word(text: bytes, stop: int) -> re.Match[bytes] | None:
-    return _LAST_WORD.search(text, max(stop - _REACH, 0), stop)
+def _start_of_unfinished(text: bytes) -> int:
+    """Where the first broken word starts whose second half may lie beyond `text`, or its end."""
+    tail = max(len(text) - LONGEST_BREAK, 0)
+    words = (_broken_word(text, tail + at) for at in possible_line_end_hyphens(text[tail:] + b"\n"))
+    return next((word.start() for word in words if word), len(text))
+
+
+def _broken_word(text: bytes, at: int) -> re.Match[bytes] | None:
+    """The last word of a line, if a hyphen ends it at `at`."""
+    if not text.endswith(HYPHENS, 0, at + 1):
+        return None
+    return _LAST_WORD.search(text, max(at + 1 - _REACH, 0), at + 1)
 
 
 def _breaks(text: bytes) -> Iterator[_Break]:
     for at in possible_line_end_hyphens(text):
-        if not (text.endswith(HYPHENS, 0, at + 1) and (last := _last_word(text, at + 1))):
+        if not (last := _broken_word(text, at)):
             continue
-        if not (line_end := _LINE_END.match(text, at + 1)):
+        gap = _PAGE_END.match(text, at + 1, at + LONGEST_BREAK)
+        if not (gap and _PAGE_NUMBER.search(gap[1])):
+            gap = _LINE_END.match(text, at + 1, at + LONGEST_BREAK)
+        if not gap:
             continue
         before = _FIRST_HALF.match(last[1].decode(errors="replace"))
-        after = _SECOND_HALF.match(line_end[1].decode(errors="replace"))
+        after = _SECOND_HALF.match(gap[2].decode(errors="replace"))
         if before and after and _may_be_one_word(before[0], after[0]):
             halves = before[0].encode().lower(), after[0].encode().lower()
-            yield _Break(last.start(), line_end.end(), last[1], last[2], halves)
+            yield _Break(last.start(), gap.end(), last[1], last[2], halves, gap[1])
 
 
 def _may_be_one_word(first: str, second: str) -> bool:
@@ -114,6 +144,9 @@ class _Usage:
     def may_be_broken(self, first: bytes, second: bytes) -> bool:
         """Where lines are whole paragraphs, a hyphen that ends one is more often a dash."""
         return self._has_short_lines or first + second in self._words
+
+    def is_known(self, first: bytes, second: bytes) -> bool:
+        return first + second in self._words or self._is_in_dictionary(first + second)
 
     def is_one_word(self, first: bytes, second: bytes) -> bool:
         is_solid, is_compound = self._spellings(first, second)

@@ -152,7 +152,7 @@ FORMATS = {
     ),
     "subtitles": _document(
         "subtitles:extract_subtitles",
-        r"\.(srt|vtt)",
+        r"\.(srt|vtt|sbv|sub|ass|ssa)",
         rb"WEBVTT\s|\s*+\d+\s+\d+:\d\d:\d\d[,.]\d+ --> \d",
         8,
     ),

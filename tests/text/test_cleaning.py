@@ -5,6 +5,7 @@ import json
 import random
 import textwrap
 from collections import Counter
+from itertools import batched
 from pathlib import Path
 
 import pytest
@@ -162,6 +163,9 @@ def test_words_broken_at_line_ends_are_joined(store, name, line_end):
             "to-day and to-\nday, a blue-\nbell or bluebell",
             "to-day and\nto-day, a\nbluebell or bluebell",
         ),
+        ("the atten-\n\n12 A CALL\n\ntion paid", "the\n12 A CALL\nattention paid"),
+        ("the atten-\n\nviii\n\fPREFACE\ntion", "the\nviii\nPREFACE\nattention"),
+        ("the North-\nAmerica of 1850\nwas", "the North-\nAmerica of 1850\nwas"),
         ("an Anglo-\nSaxon", "an Anglo-\nSaxon"),
         ("THE UNCON-\nVERTED", "THE\nUNCONVERTED"),
         ("der Ein-\nund Ausgang", "der Ein-\nund Ausgang"),
@@ -217,9 +221,18 @@ def test_cleaning_does_not_depend_on_where_text_is_cut(monkeypatch, piece):
             "&lt;i&gt;",
         ],
         *["formula_12", "atten-\ntion", "zorp-\r\n\r\nblat", "zorp-blat", "con¬ \nver-\nsion", "<"],
-        *["ﬁ", "中文\n中文", "\n\n", "of", "-", "plain words " * 12],
+        *[
+            "ﬁ",
+            "中文\n中文",
+            "\n\n",
+            "of",
+            "-",
+            "plain words " * 12,
+            "atten-\n\n12 A CALL-\n\ntion",
+        ],
     ]
-    text = SCANNED * 30 + "".join(rng.choice(bits) + rng.choice(["", " ", " "]) for _ in range(900))
+    mixed = (rng.choice(bits) + rng.choice(["", " ", " "]) for _ in range(900))
+    text = SCANNED * 30 + "".join("".join(some) + PROSE * 2 for some in batched(mixed, 20))
     for module in ("markup", "cuts"):
         monkeypatch.setattr(f"corpusstore.text.{module}.LONGEST_MARKUP", 60)
     monkeypatch.setattr(markup, "_CLOSED_WITHIN", 60)

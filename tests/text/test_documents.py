@@ -152,7 +152,8 @@ def test_tei_gives_the_reading_text(read):
           <corr>hot</corr>
         </choice>, said <choice><expan>Doctor</expan><abbr>Dr</abbr></choice> Lee with atten-<lb/>
         <fw type="catch">tion</fw><pb/><fw>Page 2</fw><lb/>tion, &amp;lt;b&gt; <app><rdg>in</rdg>
-        <rdgGrp><lem>at</lem></rdgGrp></app> n<subst> <del>i</del> <add>oo</add> </subst>n &mdash; &eacute;t&eacute;
+        <rdgGrp><lem>at</lem></rdgGrp></app> n<subst> <del>i</del> <add>oo</add> </subst>n
+        &mdash; &eacute;t&eacute;
         <choice><unclear>tea</unclear><unclear>sea</unclear></choice></p>
         <figure><figDesc>A pot</figDesc></figure><lg><l>A verse</l><l>and more</l></lg>
         <p><s><w>We</w><w join="right">ca</w> <w>n't</w><pc>.</pc></s></p>"""
@@ -391,6 +392,31 @@ def test_subtitles_lose_their_numbers_timings_and_styling(read):
     assert lines(read("a.srt", text)) == ["the kettle is very hot", "pour the tea"]
     more = "\n3\n00:00:07,000 --> 00:00:08,000\n1984\n\n4\n00:00:08,000 --> 00:00:09,000\na < b\n"
     assert lines(read("b.srt", text + more))[2:] == ["1984", "a b"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.sbv", "0:00:00.599,0:00:04.160\nPour the\ntea\n\n0:00:04.160,0:00:06.770\nNow\n"),
+        ("a.sub", "[DELAY]0\n00:00:01.00,00:00:02.00\nPour the[br]tea\n\n0:0:3.0,0:0:4.0\nNow"),
+        ("b.sub", "{0}{25}{y:i}Pour the|tea\n{30}{60}Now\n"),
+        (
+            "a.ass",
+            "[Events]\nFormat: Layer, Text\nComment: 0,0,0,Default,,0,0,0,,Check\n"
+            "Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,{\\i1}Pour, the\\Ntea\n"
+            "Dialogue: 0,0:00:03.00,0:00:04.00,Default,Ann,0,0,0,,Now\n",
+        ),
+    ],
+)
+def test_other_kinds_of_subtitles_give_their_words(store, name, text):
+    Path(name).write_text(text, "utf-8")
+    assert segments_of(cs.ingest(store, name)) == [["pour", "the", "tea"], ["now"]]
+
+
+def test_pictures_and_the_marks_of_notes_join_no_words(store):
+    page = 'one<img src=a>two<sup><a href="#n">1</a></sup> H<sup>2</sup><a href="#n"><sup>3</sup>'
+    Path("a.html").write_text(page, "utf-8")
+    assert segments_of(cs.ingest(store, "a.html")) == [["one", "two", "h2"]]
 
 
 def test_webvtt_gives_voices_and_no_comments_or_rolled_up_lines(read):

@@ -36,6 +36,10 @@ NOT_PROSE = {
     "numbered": re.sub(r"(\S+)/(\S+)", r"7\t\1\t\1\t\2", COLUMNS),
     "header": "token\tupos\n" + COLUMNS.replace("/", "\t"),
     "like wikiextractor": '<doc id="1">\n' + COLUMNS.replace("/", "\t") + "</doc>\n",
+    "mecab": re.sub(r"/(\S+)", r"\t\1,一般,*,*,*,*,。,ネコ,ネコ", COLUMNS).replace(
+        "\n\n", "\nEOS\n"
+    ),
+    "conll 2003": "-DOCSTART- -X-\n\n" + COLUMNS.replace("/", " "),
     "leipzig": "1\tThe kettle boiled.\r\n2\tThe tea was hot.\r\n",
     "parlamint": "Debate_2020-01-02.u1\tThe kettle boiled.\nDebate_2020-01-02.u2\tThe tea was hot.",
     "tatoeba": '1\teng\t"The kettle boiled.\n2\teng\tThe tea was hot."\n',

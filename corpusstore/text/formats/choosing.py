@@ -12,7 +12,7 @@ from corpusstore.text.settings import IngestSettings
 
 # Read as plain text, these would silently count their markup as words.
 _UNSUPPORTED_SUFFIX = re.compile(
-    r"(\.(?:rtf|doc|pptx?|odp|pages|mht(?:ml)?|mobi|ass|ssa))" + ANY_COMPRESSION
+    r"(\.(?:rtf|doc|pptx?|odp|pages|mht(?:ml)?|mobi|css|eaf|textgrid))" + ANY_COMPRESSION
 )
 _SUFFIXES = {
     name: re.compile(f"(?:{each.suffix}){ANY_COMPRESSION}")

@@ -18,7 +18,10 @@ MARKUP = r"(?<!\S)</?[A-Za-z?!][^<>\n]*+>(?!\S)"
 _NEARLY_ALL = 0.9
 # Among this many tokens, tags are sure to repeat.
 _MANY = 30
-_TAG = re.compile(r"[^\W\d_][\w$+*:.,()'`|-]{0,19}|[-$.,:;()'`\"#*]+[\w$*+().,-]{0,8}|_")
+# The last kind is MeCab's list of features.
+_TAG = re.compile(
+    r"[^\W\d_][\w$+*:.,()'`|-]{0,19}|[-$.,:;()'`\"#*]+[\w$*+().,-]{0,8}|_|\w+(,[^\s,]*){6,}"
+)
 _PUNCTUATION = re.compile(r"[.,;:!?。，、।]")
 # An identifier has a digit. "1." and "2)" number the items of a list in prose.
 _ID_AND_TEXT = re.compile(r"(?=[^\s\d]*+\d)\S*[^\s.)]\t(?:\S+\t)*+([^\t]+)")

@@ -1,4 +1,4 @@
-"""Subtitles in SubRip or WebVTT. Each cue is a segment."""
+"""Subtitles in SubRip, WebVTT, SubViewer, MicroDVD or SubStation Alpha. Each cue is a segment."""
 
 import html
 import re
@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from corpusstore.errors import InputError
 from corpusstore.text.documents import Extract, OpenFile
 
-_TIMING = re.compile(r"\s*-?\d[\d:.,]*+\s*--?>\s*-?\d+:\d")
+_TIMING = re.compile(r"\s*-?\d[\d:.,]*+\s*--?>\s*-?\d+:\d|\d+:[\d:.]++,\d+:[\d:.]++\s*\Z")
+# MicroDVD and SubStation Alpha have a cue on one line, after its frames or nine fields.
+_WHOLE_CUE = re.compile(r"(?:\{\d+\}\{\d*\}|Dialogue:(?:[^,]*,){9})(.*)")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
 _WORD_TIMING = re.compile(r"<\d[\d:.]+>")
+_LINE_END = re.compile(r"\\[Nnh]|\[br\]")
 _STYLING = re.compile(
     r"<rt\b[^<]*|</?[A-Za-z][^<>]*>|<\d[\d:.]+>|\{(?:\\|[A-Za-z]:|/?[biu]\})[^{}]*+\}?"
 )
@@ -33,7 +36,7 @@ def extract_subtitles(file: OpenFile) -> Iterator[Extract]:
 
 
 def _plain(text: str) -> str:
-    text = _STYLING.sub("", text).replace("\\N", " ").replace("\\h", " ")
+    text = _LINE_END.sub(" ", _STYLING.sub("", text))
     return html.unescape(text).strip() if "&" in text and ";" in text else text.strip()
 
 
@@ -44,12 +47,15 @@ def _cues(file: OpenFile) -> Iterator[list[str]]:
     has_cues = is_open = False
     size = 0
     for line in file.decoded_lines():
-        if ">" in line and _TIMING.match(line):
+        if ":" in line and _TIMING.match(line):
             if is_open and cue and cue[-1].strip("\ufeff ").isdecimal():
                 cue.pop()  # The number of the cue that now begins.
             if cue:
                 yield cue
             cue, size, has_cues, is_open = [], 0, True, True
+        elif not is_open and (whole := _WHOLE_CUE.match(line)):
+            has_cues = True
+            yield [whole[1]]
         elif not line and is_webvtt:
             is_open = False  # Comments, styles and the names of cues stand between the cues.
         elif is_open and line.strip():

@@ -66,7 +66,7 @@ class _Tei(XmlFlattener):
                 "note": self.dropping(NOTES),
                 "fw": self.dropping(RUNNING_HEADS),
                 "formula": self.dropping("formulas"),
-                "s space pause": self.writing(" "),
+                "s space pause bibl label roleDesc surname": self.writing(" "),
                 "lb": partial(self._break, WRAP),
                 "pb cb": partial(self._break, ""),
                 "w": partial(self._token, " "),

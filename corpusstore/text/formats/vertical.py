@@ -44,6 +44,8 @@ _ELEMENT = re.compile(r"<(/?)([\w:.-]+)")
 _SENTENCE_TAG = re.compile(rb"(?im)^\s*<(s|sentence)[ >]")
 # A table of tokens may name its columns in a header, and Korp's files do so in a comment.
 _HEADER = re.compile(rb"(?i)(?=.*\t(lemma|u?pos|tag)\s)(\w+\t)*(word|token|form)(\t\w+)+(?=[\r\n])")
+# MeCab ends each sentence with the first, and CoNLL-2003 starts each article with the second.
+_DIVIDER = re.compile(rb"(?m)^(?:EOS\r?$|-DOCSTART-.*)")
 _ROLES = {"token": "word", "form": "word", "upos": "pos", "tag": "pos"}
 _DECLARED = re.compile(rb"<!-- #vrt positional-attributes: (.+?) -->")
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]++)\s*+=\s*+(?:"([^"]*+)"|'([^']*+)'|([^\s>]++))""")
@@ -57,6 +59,8 @@ def read_vertical(file: OpenFile) -> Iterator[Document]:
     # The CoNLL shared tasks, and some taggers, put spaces between the columns.
     if b"\t" not in opening and (layout := find_layout(opening)) and layout.format == "vertical":
         runs = ((first, _with_tabs(run)) for first, run in runs)
+    if _DIVIDER.search(opening):
+        runs = ((first, _DIVIDER.sub(b"", run)) for first, run in runs)
     names = column_names(file)
     if header := _HEADER.match(opening):
         names = names or [_ROLES.get(name, name) for name in header[0].decode().lower().split()]

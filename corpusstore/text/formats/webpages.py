@@ -78,6 +78,14 @@ def page_text(file: OpenFile, metadata: dict[str, str] | None) -> Iterator[Extra
     yield from page.extracts(0, is_last=True)
 
 
+def _end_link() -> None:
+    """Among the open elements, this marks a link to a place in the page."""
+
+
+def _end_raised() -> None:
+    """Among the open elements, this marks a superscript."""
+
+
 class _Page(Flattener):
     def __init__(self, file: OpenFile, metadata: dict[str, str] | None) -> None:
         super().__init__(file, metadata)
@@ -106,6 +114,9 @@ class _Page(Flattener):
                 "nav footer": self._menu,
                 "math": self.dropping("formulas"),
                 "br": self.writing(LINE),
+                "img input": self.writing(" "),
+                "a": self._link,
+                "sup": self._raised,
                 "pre": self._preformatted,
                 "title": lambda _: self.capture(self._set_title),
                 "html": self._set_language,
@@ -144,6 +155,15 @@ class _Page(Flattener):
                 if key == "id" and value.startswith(("sdfootnote", "sdendnote")):
                     return self.drop
         return None
+
+    def _link(self, attributes: Attributes) -> Ending:
+        """A raised link to a place in the page is a note's mark, whichever element is inside."""
+        if not attributes.get("href", "").startswith("#"):
+            return None
+        return self._note(attributes) if self.endings[-1:] == [_end_raised] else _end_link
+
+    def _raised(self, attributes: Attributes) -> Ending:
+        return self._note(attributes) if self.endings[-1:] == [_end_link] else _end_raised
 
     def _preformatted(self, attributes: Attributes) -> Ending:
         end = self.paragraph(attributes)
