@@ -18,7 +18,7 @@ _WIDE = rb"(?:\xe3[\x81-\x83]|[\xe4-\xe9][\x80-\xbf])[\x80-\xbf]"
 WRAP, _LONGEST_WRAP = rb"(?<=%b) ?\r?\n(?=%b)" % (_WIDE, _WIDE), 9
 _SPACE_BETWEEN, _WIDE_RUN = rb" (?<=%b ) *+%b" % (_WIDE, _WIDE), rb"(?:%b)++" % _WIDE
 # Chinese and Japanese words have under two letters on average, and clauses or verses over four.
-_MEAN_WORD_BYTES, _FEWEST_SPACES, _BYTES_JUDGED = 3 * 3, 2, 1 << 13
+_MEAN_WORD_BYTES, _FEWEST_SPACES = 3 * 3, 2
 
 
 def with_words_parted(text: str, separator: str) -> str:
@@ -55,10 +55,12 @@ def spaces_between_letters(text: bytes) -> list[int]:
 
 def is_divided(head: bytes) -> bool:
     """Whether a document of Chinese or Japanese already has spaces between its words."""
-    if len(spaces := spaces_between_letters(head := head[:_BYTES_JUDGED])) < _FEWEST_SPACES:
+    if len(spaces := spaces_between_letters(head)) < _FEWEST_SPACES:
         return False
     runs = re.findall(_WIDE_RUN, head)
-    return 3 * len(spaces) >= len(runs) and sum(map(len, runs)) <= _MEAN_WORD_BYTES * len(runs)
+    # A few names in a text of another language show nothing of how it goes on.
+    size = sum(map(len, runs))
+    return 3 * len(spaces) >= len(runs) and len(head) / 3 <= size <= _MEAN_WORD_BYTES * len(runs)
 
 
 def with_words_kept(piece: bytes) -> bytes:

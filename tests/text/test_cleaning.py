@@ -221,15 +221,8 @@ def test_cleaning_does_not_depend_on_where_text_is_cut(monkeypatch, piece):
             "&lt;i&gt;",
         ],
         *["formula_12", "atten-\ntion", "zorp-\r\n\r\nblat", "zorp-blat", "con¬ \nver-\nsion", "<"],
-        *[
-            "ﬁ",
-            "中文\n中文",
-            "\n\n",
-            "of",
-            "-",
-            "plain words " * 12,
-            "atten-\n\n12 A CALL-\n\ntion",
-        ],
+        *["ﬁ", "中文\n中文", "\n\n", "of", "-", "plain words " * 12],
+        "atten-\n\n12 A CALL-\n\ntion",
     ]
     mixed = (rng.choice(bits) + rng.choice(["", " ", " "]) for _ in range(900))
     text = SCANNED * 30 + "".join("".join(some) + PROSE * 2 for some in batched(mixed, 20))

@@ -182,3 +182,8 @@ def test_words_that_a_document_has_already_divided_stay_whole(store, source):
 def test_spaces_between_clauses_do_not_make_a_text_divided(store):
     corpus = cs.ingest(store, ["我们喜欢喝茶 他们喜欢咖啡 我们喜欢咖啡", DIVIDED])
     assert [segment[0] for segment in segments_of(corpus)] == ["我们", "中华人民共和国"]
+
+
+def test_a_few_spaced_names_do_not_make_a_text_divided(store):
+    text = "The kettle boiled. " * 5 + "王 小明 and 李 华 wrote: 我们喜欢喝茶"
+    assert "喜欢" in segments_of(cs.ingest(store, [text]))[0]
