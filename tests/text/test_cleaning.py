@@ -225,7 +225,7 @@ def test_cleaning_does_not_depend_on_where_text_is_cut(monkeypatch, piece):
         "atten-\n\n12 A CALL-\n\ntion",
     ]
     mixed = (rng.choice(bits) + rng.choice(["", " ", " "]) for _ in range(900))
-    text = SCANNED * 30 + "".join("".join(some) + PROSE * 2 for some in batched(mixed, 20))
+    text = SCANNED * 30 + "".join("".join(some) + f"\n\n{PROSE}" * 3 for some in batched(mixed, 20))
     for module in ("markup", "cuts"):
         monkeypatch.setattr(f"corpusstore.text.{module}.LONGEST_MARKUP", 60)
     monkeypatch.setattr(markup, "_CLOSED_WITHIN", 60)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from corpusstore.errors import InputError
 from corpusstore.text.documents import Extract, OpenFile
 
-_TIMING = re.compile(r"\s*-?\d[\d:.,]*+\s*--?>\s*-?\d+:\d|\d+:[\d:.]++,\d+:[\d:.]++\s*\Z")
+_TIMING = re.compile(r"\s*-?\d[\d:.,]*+\s*--?>\s*-?\d+:\d|[\d:]++\.\d++,[\d:]++\.\d++\s*\Z")
 # MicroDVD and SubStation Alpha have a cue on one line, after its frames or nine fields.
 _WHOLE_CUE = re.compile(r"(?:\{\d+\}\{\d*\}|Dialogue:(?:[^,]*,){9})(.*)")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
