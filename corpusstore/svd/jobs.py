@@ -112,7 +112,8 @@ class Solver:
 def _with_transform(solved: SolvedSplit, split: SplitMatrix, run: Run) -> SolvedSplit:
     plan_fitting(split.shape, split.cells, solved.rank, run)
     vectors = _SolvedVectors(solved.rows.read(), solved.values.read(), solved.u)
-    return replace(solved, transform=run.checkpoint.put(UseModel.fit(vectors, split).transform))
+    model = UseModel.fit(vectors, split, partial(run.map, name="fit"))
+    return replace(solved, transform=run.checkpoint.put(model.transform))
 
 
 def _solve(

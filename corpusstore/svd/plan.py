@@ -119,18 +119,19 @@ def plan_weighting(shape: Shape, cells: Sequence[int], itemsize: int, run: Run) 
 
 
 def plan_fitting(shape: Shape, cells: int, rank: int, run: Run) -> None:
-    """For the transform of uses, which one task fits from a block of counts at a time."""
-    run.plan("Fitting uses", _fitting_needs(shape, cells, rank))
+    """For the transform of uses, whose tasks each read a block of counts at a time."""
+    run.plan("Fitting uses", *_fitting_needs(shape, cells, rank))
 
 
 def _least(shape: Shape, cells: int, rank: int) -> int:
-    fitting = _fitting_needs(shape, cells, min(rank, *shape))
+    fitting = sum(_fitting_needs(shape, cells, min(rank, *shape)))
     return max(_needs(shape, cells, rank, _FLOAT64).least, fitting)
 
 
-def _fitting_needs(shape: Shape, cells: int, rank: int) -> int:
-    block = _PER_CELL_WEIGHTED * min(cells, BLOCK_CELLS)
-    return fitting_bytes(*shape, rank) + block + _PER_ROW_OR_COLUMN * sum(shape)
+def _fitting_needs(shape: Shape, cells: int, rank: int) -> tuple[int, int]:
+    """The bytes for each task, and beside the tasks."""
+    fixed = fitting_bytes(*shape, rank) + _PER_ROW_OR_COLUMN * sum(shape)
+    return _PER_CELL_WEIGHTED * min(cells, BLOCK_CELLS), fixed
 
 
 def _needs(shape: Shape, cells: int, rank: int, itemsize: int) -> Needs:

@@ -6,12 +6,14 @@ vectors, times a matrix that is fitted so that each word's mean use predicts its
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SelectionError
+from corpusstore.matrix.count.running_text import Map
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import with_lists
@@ -35,6 +37,8 @@ MAX_CONTEXTS, MAX_COMPONENTS = 50_000, 500
 # The fit takes so many words for each component, evenly from those of at least that frequency.
 WORDS_PER_COMPONENT, LEAST_FREQUENCY = 10, 20
 RIDGE = 1e-3
+# Neighbouring blocks of counts share chunks, so a task takes several.
+_BLOCKS_IN_TASK = 8
 
 
 class LeftVectors(Protocol):
@@ -65,7 +69,7 @@ class UseModel:
         if result.use_transform is not None:
             model = replace(model, transform=result.use_transform[:])
         elif counts := find(result.location, "counts", result.inputs[0]):
-            model = model._fitted(factors, SplitMatrix(counts, 0, weighting))
+            model = model._fitted(factors, SplitMatrix(counts, 0, weighting), map)
         else:
             raise SelectionError(
                 f"The counts behind these vectors are not in {result.location.address}; "
@@ -74,10 +78,10 @@ class UseModel:
         return model if view is None else model.under(view, factors.values)
 
     @classmethod
-    def fit(cls, factors: LeftVectors, matrix: SplitMatrix) -> Self:
-        """From an SVD and the matrix of which it was made."""
+    def fit(cls, factors: LeftVectors, matrix: SplitMatrix, each: Map) -> Self:
+        """From an SVD and the matrix of which it was made. `each` runs the tasks that read that."""
         model = cls._untransformed(factors, matrix.result, matrix.frequencies, matrix.weighting)
-        return model._fitted(factors, matrix)
+        return model._fitted(factors, matrix, each)
 
     def under(self, view: ViewSettings, values: Dense) -> Self:
         """This model as it was fitted, for another view of the SVD with these singular `values`."""
@@ -133,14 +137,20 @@ class UseModel:
         contexts -= (shares / (shares.sum() or 1)).astype(np.float32) @ contexts
         return cls(contexts, weights.astype(np.float32), np.eye(width, dtype=np.float32))
 
-    def _fitted(self, factors: LeftVectors, matrix: SplitMatrix) -> Self:
-        """Ridge regression of words' unit vectors on their mean contexts."""
-        width = self.contexts.shape[1]
-        words = _training_words(factors.rows, matrix.frequencies, WORDS_PER_COMPONENT * width)
-        means = np.zeros((len(words), width), np.float32)
+    def _mean_contexts(self, matrix: SplitMatrix, words: Numbers) -> Dense:
+        means = np.zeros((len(words), self.contexts.shape[1]), np.float32)
         for places, rows in matrix.counts_of(words):
             sums, weights = self._context_sums(self.counts_in(rows, matrix, words[places]))
             means[places] = sums / np.where(weights > 0, weights, 1)[:, None]
+        return means
+
+    def _fitted(self, factors: LeftVectors, matrix: SplitMatrix, each: Map) -> Self:
+        """Ridge regression of words' unit vectors on their mean contexts."""
+        width = self.contexts.shape[1]
+        words = _training_words(factors.rows, matrix.frequencies, WORDS_PER_COMPONENT * width)
+        starts = [block.start for block in matrix.blocks[::_BLOCKS_IN_TASK]]
+        groups = [own for own in np.split(words, np.searchsorted(words, starts)) if len(own)]
+        means = np.vstack(list(each(partial(self._mean_contexts, matrix), groups)))
         # The mean of a commoner word is more precise, so it counts for more.
         trusted = means.T * np.log1p(matrix.frequencies[words]).astype(np.float32)
         gram = (trusted @ means).astype(np.float64)
@@ -150,7 +160,7 @@ class UseModel:
 
 
 def fitting_bytes(targets: int, contexts: int, rank: int) -> int:
-    """The arrays that `UseModel.fit` holds, beside one block of counts."""
+    """The arrays that `UseModel.fit` holds, beside its tasks' blocks of counts."""
     width = min(rank, MAX_COMPONENTS)
     words = min(targets, WORDS_PER_COMPONENT * width)
     dense = width * min(targets, contexts, MAX_CONTEXTS) + words * (2 * width + rank)
