@@ -109,7 +109,10 @@ def parse_patterns(
     changed: list[str] = []
     for text in texts:
         try:
-            parsed.append(read_pattern(text, normaliser, changed))
+            sequences = read_pattern(text, normaliser, changed)
+            if corpus.result.spelling is None:
+                sequences = _without_hyphens(text, sequences, changed)
+            parsed.append(sequences)
         except UnknownWordError:
             if strict:
                 raise
@@ -117,15 +120,27 @@ def parse_patterns(
     if changed:
         more = f" and {len(changed) - _MOST_NOTED:,} more" * (len(changed) > _MOST_NOTED)
         _log.warning("The corpus holds %s%s.", ", ".join(changed[:_MOST_NOTED]), more)
-    terms = [term for each in chain(*parsed) for terms in each for term in terms]
-    if corpus.result.spelling is None and any(term.follows_hyphen for term in terms):
-        raise SelectionError(
-            "This corpus was stored without its hyphens; write a space in place of the hyphen "
-            "beside a wildcard, which finds those words with or without one."
-        )
-    numbers = _look_up(corpus, {term.word for term in terms} - {ANY}, form)
+    words = {term.word for each in chain(*parsed) for terms in each for term in terms}
+    numbers = _look_up(corpus, words - {ANY}, form)
     writing = partial(_is_written_as, form is not None) if checks_case else None
     return [_pattern(each, numbers, writing) if each else None for each in parsed]
+
+
+def _without_hyphens(text: str, sequences: list[Terms], changed: list[str]) -> list[Terms]:
+    """For a corpus that has no spellings, and so cannot tell a hyphen from a space."""
+    every = [term for terms in chain(*sequences) for term in terms]
+    if not any(term.follows_hyphen for term in every):
+        return sequences
+    if any(term.word == ANY for term in every):
+        raise UnknownWordError(
+            f"This corpus was stored without its hyphens, so {text!r:.40} would match any word; "
+            "to allow that, write a space in place of the hyphen."
+        )
+    changed.append(f"{text!r:.40} as separate words")
+    return [
+        [[term._replace(follows_hyphen=False) for term in terms] for terms in each]
+        for each in sequences
+    ]
 
 
 def _look_up(

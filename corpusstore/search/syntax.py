@@ -112,8 +112,8 @@ def _readings(typed: str, normaliser: Normaliser, changed: list[str]) -> list[li
     if not (tokens := parts[1::2]):
         return []
     words = normaliser.words(tokens).split("\t")
-    # Without its hyphen, `*-like` would find "would like".
-    hyphens = [has_wildcard(typed) and gap in tuple(HYPHENS) for gap in parts[2:-1:2]]
+    # Without its hyphen, `*-like` would find "would like", and `to-day` "day to day".
+    hyphens = [gap in tuple(HYPHENS) for gap in parts[2:-1:2]]
     terms = list(map(Term, words, tokens, [False, *hyphens]))
     if len(words) > 1 and "".join(words) == whole:
         # A script without spaces may be cut otherwise within a sentence.

@@ -89,6 +89,7 @@ def speeches(store):
         ("zoe | zeal", ["Zoe", "zeal"]),
         ("*-known", ["well-known"]),
         ("*-war", []),
+        ("civil-war", []),
         ("*-*", ["well-known"]),
         ("well-known|no civil", ["well-known Civil", "no CIVIL"]),
         ("war * said", ["War,” he said", "war, Zoe said"]),
@@ -134,6 +135,14 @@ def test_a_bar_that_may_be_meant_to_part_phrases_is_explained(speeches, caplog):
 def test_wildcards_find_words_of_any_length_and_content(store, odd):
     corpus = cs.ingest(store, [["xa", "xa", odd, odd, "éa", "ax"]])
     assert corpus.concordance("*a").word.tolist() == ["xa", "xa", "éa"]
+
+
+def test_a_corpus_without_spellings_cannot_tell_hyphens(speeches, store, tmp_path, caplog):
+    cs.publish(store, tmp_path / "public.zarr", include=["text"])
+    assert len(cs.concordance(tmp_path / "public.zarr", "civil-war")) == 3
+    assert "'civil-war' as separate words" in caplog.text
+    with pytest.raises(UnknownWordError, match="without its hyphens"):
+        cs.concordance(tmp_path / "public.zarr", "*-war")
 
 
 def test_wildcards_are_plain_after_a_backslash_and_many_stars_take_no_time(store):

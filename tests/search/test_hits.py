@@ -35,7 +35,7 @@ RARE = [f"w{number}x" for number in range(700)]
 PATTERNS = [
     *["the", "War", "mccoy", "w1x", "w69*", "walk*", "w?r", "*é*", "*", "* *", "of|war|w5x"],
     *["the war", "The War", "of the w*", "war * the", "the the", "* w1*", "w2* the", "THE|Of *"],
-    *["of-the|war", "the|the-the of|of-war", "w*x w*x", "été émile|walk?"],
+    *["of/the|war", "the|the/the of|of/war", "w*x w*x", "été émile|walk?"],
 ]
 
 
@@ -55,7 +55,7 @@ def random_documents(seed):
 def naive_hits(lines, pattern, match_case):
     """The longest match at each position, of lines that are lists of tokens as written."""
     fold = str if match_case else str.lower
-    choices = [[each.split("-") for each in word.split("|")] for word in fold(pattern).split()]
+    choices = [[each.split("/") for each in word.split("|")] for word in fold(pattern).split()]
     sequences = [list(chain(*each)) for each in product(*choices)]
     found = {}
     for first, line in zip(accumulate(map(len, lines), initial=0), lines, strict=False):
