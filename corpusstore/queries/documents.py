@@ -73,15 +73,18 @@ class Documents:
         return np.array([np.bincount(splits, sizes**power, count) for power in (1.0, 0.0, 2.0)])
 
     def of_hits(
-        self, hits: Iterable[tuple[Positions, Positions, Any]], width: int
+        self, hits: Iterable[tuple[int, Positions, Positions, Any]], width: int
     ) -> Iterator[Cells]:
-        """From batches of rising positions, with their splits and their items below `width`."""
+        """From batches of positions, with their splits and their items below `width`.
+
+        Each batch starts with the number of its search, within which positions rise.
+        """
 
         def counted(positions: Positions, splits: Positions, items: Any) -> _Counted:
             documents = np.searchsorted(self.corpus.document_starts, positions, "right") - 1
             return _count((documents * len(self.splits) + splits) * width + items)
 
-        return self._completed((counted(*each) for each in hits), width)
+        return self._completed(((search, counted(*each)) for search, *each in hits), width)
 
     def scan(self, find: Finder, width: int, splits: NDArray[np.bool_]) -> Iterator[Cells]:
         """Of the items that `find` gives, in the splits that are marked."""
@@ -103,7 +106,8 @@ class Documents:
                 batches.append(_count(starts + own))
             return batches
 
-        return self._completed(chain.from_iterable(read_ahead(counted, self.corpus.blocks)), width)
+        batches = chain.from_iterable(read_ahead(counted, self.corpus.blocks))
+        return self._completed(((0, each) for each in batches), width)
 
     def word_finder(self, columns: NDArray[np.int32]) -> Finder:
         """`columns` holds each word's item or -1, and lastly -1 for all further words."""
@@ -129,16 +133,17 @@ class Documents:
         keys = (np.searchsorted(starts, edges[:-1], "right") - 1) * len(self.splits) + splits
         return edges, np.where(splits == LEFT_OUT, LEFT_OUT, keys)
 
-    def _completed(self, batches: Iterable[_Counted], width: int) -> Iterator[Cells]:
-        """A batch's last document may go on in the next, so its cells wait for that."""
-        waiting: _Counted = np.empty(0, np.int64), np.empty(0, np.int64)
+    def _completed(self, batches: Iterable[tuple[int, _Counted]], width: int) -> Iterator[Cells]:
+        """A batch's last document may go on in that search's next, so its cells wait for that."""
+        nothing: _Counted = np.empty(0, np.int64), np.empty(0, np.int64)
+        by_search: dict[int, _Counted] = {}
         per_document = width * len(self.splits)
-        for keys, counts in batches:
+        for search, (keys, counts) in batches:
             if not len(keys):
                 continue
             first, last = keys[[0, -1]] // per_document
             end, start = np.searchsorted(keys, np.array([first + 1, last]) * per_document)
-            waiting = _summed(waiting, (keys[:end], counts[:end]))
+            waiting = _summed(by_search.get(search, nothing), (keys[:end], counts[:end]))
             if first < last:
                 yield self._cells(*waiting, width)
                 yield self._cells(keys[end:start], counts[end:start], width)
@@ -146,7 +151,8 @@ class Documents:
             elif (ended := np.searchsorted(waiting[0], first * per_document)) > 0:
                 yield self._cells(waiting[0][:ended], waiting[1][:ended], width)
                 waiting = waiting[0][ended:], waiting[1][ended:]
-        yield self._cells(*waiting, width)
+            by_search[search] = waiting
+        yield from (self._cells(*waiting, width) for waiting in by_search.values())
 
     def _cells(self, keys: Positions, counts: NDArray[np.signedinteger], width: int) -> Cells:
         parts = keys // width

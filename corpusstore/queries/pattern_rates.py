@@ -1,12 +1,14 @@
 """How often patterns occur in each split of a text, and in how many of its documents."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from corpusstore.queries.documents import Cells, Documents
 from corpusstore.queries.rates import Rates, tally_with_dispersion
 from corpusstore.search.patterns import Pattern
+
+_MOST_IN_PASS = 64
 
 
 def pattern_rates(
@@ -33,15 +35,33 @@ def _cells(
     """Patterns of one token share a search, as far as they have no word in common."""
     tops = [each.words.max(initial=0) for each in patterns if each and each.words is not None]
     owners = np.full(max(tops, default=0) + 1, -1, np.int32)
+    others: dict[int, Pattern] = {}
     for item, pattern in enumerate(patterns):
         if pattern is None:
             continue
         if pattern.words is not None and np.all(owners[pattern.words] < 0):
             owners[pattern.words] = item
         else:
-            hits = text.text.hits(pattern, splits)
-            yield from text.of_hits(((it.positions, it.splits, item) for it in hits), len(patterns))
+            others[item] = pattern
+    for items in _passes(others):
+        each = text.text.hits_of_each([others[item] for item in items], splits)
+        batches = ((number, it.positions, it.splits, items[number]) for number, it in each)
+        yield from text.of_hits(batches, len(patterns))
     if len(shared := np.flatnonzero(owners >= 0)):
         uses = text.text.uses(shared, splits)
-        found = ((hits.positions, hits.splits, owners[words]) for hits, words in uses)
+        found = ((0, hits.positions, hits.splits, owners[words]) for hits, words in uses)
         yield from text.of_hits(found, len(patterns))
+
+
+def _passes(patterns: Mapping[int, Pattern]) -> Iterator[list[int]]:
+    """Which are sought together. A pass holds all their hits in a block, so common ones are few."""
+    items: list[int] = []
+    total = 0.0
+    for item, pattern in patterns.items():
+        if items and (total + pattern.commonness > 1 or len(items) == _MOST_IN_PASS):
+            yield items
+            items, total = [], 0.0
+        items.append(item)
+        total += pattern.commonness
+    if items:
+        yield items

@@ -1,6 +1,7 @@
 """Patterns, as the words of a corpus that they stand for. `syntax.py` reads what is typed."""
 
 import logging
+import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -85,6 +86,14 @@ class Pattern:
             case ((Slot(WordSet() as words, None, False),),):
                 return words.numbers
         return None
+
+    @property
+    def commonness(self) -> float:
+        """That of the rarest word of each sequence. The corpus's commonest word has 1."""
+        return sum(
+            min((slot.words.commonness for slot in each if slot.words), default=math.inf)
+            for each in self.sequences
+        )
 
 
 def parse_patterns(

@@ -11,7 +11,7 @@ from math import prod
 from typing import NamedTuple
 
 from corpusstore.errors import SettingError, UnknownWordError
-from corpusstore.text.tokenisers import REJECTED, Normaliser
+from corpusstore.text.tokenisers import MASKS, REJECTED, Normaliser
 
 MAX_WORDS = 100
 MAX_SEQUENCES = 64
@@ -120,6 +120,12 @@ def _readings(typed: str, normaliser: Normaliser, changed: list[str]) -> list[li
         return [[Term(whole, typed)]] + [terms] * (not has_wildcard(typed))
     if words == [whole] or REJECTED in words or (hyphens and all(hyphens)):
         return [terms]
+    if masks := [word for word in words if word in MASKS and word not in typed.upper()]:
+        raise UnknownWordError(
+            f"This corpus masks {typed!r:.40} and all like it; ask about '{masks[0]}'.".translate(
+                _AS_TYPED
+            )
+        )
     if any(not word.strip(ANY + _ONE) for word in words):
         raise UnknownWordError(
             f"{typed!r:.40} would match any word, since this corpus's tokeniser keeps no such "

@@ -6,6 +6,7 @@ from reference import cells
 
 import corpusstore as cs
 from corpusstore.errors import SelectionError, SettingError, UnknownWordError
+from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.search import ordering
 from corpusstore.text import assembly
 
@@ -143,6 +144,20 @@ def test_a_corpus_without_spellings_cannot_tell_hyphens(speeches, store, tmp_pat
     assert "'civil-war' as separate words" in caplog.text
     with pytest.raises(UnknownWordError, match="without its hyphens"):
         cs.concordance(tmp_path / "public.zarr", "*-war")
+
+
+def test_one_user_name_is_not_given_the_frequency_of_all(store):
+    corpus = cs.ingest(store, ["@ann and @bob see http://a.example/x #war"], tokens="tweet")
+    with pytest.raises(UnknownWordError, match=r"ask about '\[PERSON\]'"):
+        corpus.frequency("@ann")
+    assert corpus.frequency("[PERSON]", "see [LINK]").frequency.tolist() == [2, 1]
+
+
+def test_pairs_in_a_part_of_the_text_are_found_without_a_tally_of_it(store, monkeypatch):
+    texts = [{"text": "the cat sat", "year": year} for year in (1990, 2000)]
+    counts = cs.count(cs.ingest(store, texts), where="year=2000", min_count=1)
+    monkeypatch.delattr(TextSource, "tally")
+    assert counts.concordance("cat", near="sat").position.tolist() == [4]
 
 
 def test_wildcards_are_plain_after_a_backslash_and_many_stars_take_no_time(store):
