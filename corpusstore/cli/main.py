@@ -27,6 +27,8 @@ _COMMAND_MODULES = {
     "keywords": "keywords",
     "phrases": "phrases",
     "compare": "compare",
+    "regress": "regress",
+    "axes": "axis weat",
     "evaluate": "evaluate",
     "pipelines": "run",
     "exchange": "export import",

@@ -29,16 +29,16 @@ _columns = click.option(
     "--columns", metavar="NAMES", help="The file's columns of words, by name or number."
 )
 _encoding = click.option("--encoding", metavar="NAME", help="The file's encoding. Default: utf-8.")
-_plot = click.option(
+plot_option = click.option(
     "--plot", metavar="FILE", type=PATH, help="Also draw the answer, as .png, .svg or .pdf."
 )
-_replace = click.option("--replace", is_flag=True, help="Overwrite the file of --plot.")
+replace_option = click.option("--replace", is_flag=True, help="Overwrite the file of --plot.")
 _rows = click.option(
     "--rows", is_flag=True, help="Use weighted rows, not an SVD; --dims then counts contexts."
 )
 
 
-def _typed_or_listed_words(
+def typed_or_listed_words(
     function: Callable[..., None], is_optional: bool = False
 ) -> Callable[..., None]:
     """Gives a command `words` and `strict`, since a word in a file may go without an answer."""
@@ -69,7 +69,7 @@ def _typed_or_listed_words(
     return read_words
 
 
-def _models(
+def find_models(
     call: Call, corpora: Sequence[str], split: Labels, rows: bool = False, plot: str | None = None
 ) -> dict[str, cs.Vectors]:
     """The vectors of each --corpus, or else the one model that the options select."""
@@ -88,24 +88,24 @@ def _refuse(given: str, **others: object) -> None:
 @_how_many
 @click.option("--plus", metavar="WORD", multiple=True, help="Add this word's vector first.")
 @click.option("--minus", metavar="WORD", multiple=True, help="Subtract this word's vector first.")
-@_typed_or_listed_words
+@typed_or_listed_words
 @cluster_option
 @_rows
-@_plot
-@_replace
+@plot_option
+@replace_option
 @corpora_option
 @splits_option
 def neighbours(
     call: Call, words: Sequence[str], rows: bool, corpora: Sequence[str], **options: Any
 ) -> None:
     """Show the words nearest in meaning, by cosine."""
-    models = _models(call, corpora, options["split"], rows, options["plot"])
+    models = find_models(call, corpora, options["split"], rows, options["plot"])
     call.show(cs.Answer.of_each(models, lambda each: each.neighbours.stream(words, **options)))
 
 
 @command("view", selecting=FACTOR_GROUPS)
 @_how_many
-@_typed_or_listed_words
+@typed_or_listed_words
 @_rows
 @corpora_option
 @splits_option
@@ -113,7 +113,7 @@ def stability(
     call: Call, words: Sequence[str], rows: bool, corpora: Sequence[str], **options: Any
 ) -> None:
     """Show how far the splits agree on a word's neighbours."""
-    models = _models(call, corpora, options["split"], rows)
+    models = find_models(call, corpora, options["split"], rows)
     call.show(cs.Answer.of_each(models, lambda each: each.stability.stream(words, **options)))
 
 
@@ -125,6 +125,9 @@ def stability(
 @click.option(
     "--words", "listed", metavar="FILE", type=PATH, help="Take all pairs among a file's words."
 )
+@click.option(
+    "--texts", metavar="FILE", type=PATH, help="Like --pairs, for a file with pairs of sentences."
+)
 @_columns
 @_encoding
 @click.option("--by-split", is_flag=True, help="For a file, show each split and not their mean.")
@@ -133,8 +136,8 @@ def stability(
 @_how_many
 @cluster_option
 @_rows
-@_plot
-@_replace
+@plot_option
+@replace_option
 @corpora_option
 @splits_option
 def similarity(
@@ -142,6 +145,7 @@ def similarity(
     words: tuple[str, ...],
     pairs: str | None,
     listed: str | None,
+    texts: str | None,
     columns: str | None,
     encoding: str | None,
     by_split: bool,
@@ -155,10 +159,14 @@ def similarity(
     corpora: tuple[str, ...],
     split: Labels,
 ) -> None:
-    """Show the cosine of two words, or of those in a file."""
-    if sum(map(bool, (words, pairs, listed))) != 1 or len(words) not in (0, 2):
-        raise click.UsageError("Give two words, or --pairs FILE, or --words FILE.")
-    if listed:
+    """Show the cosine of two words, or of the words or sentences in a file."""
+    if sum(map(bool, (words, pairs, listed, texts))) != 1 or len(words) not in (0, 2):
+        raise click.UsageError("Give two words, or --pairs FILE, --words FILE or --texts FILE.")
+    if texts:
+        _refuse("--texts", explain=explain, matrix=matrix, by_split=by_split)
+        _refuse("--texts", cluster=cluster, rows=rows, plot=plot)
+        stimuli = cs.read_stimuli(texts, 2, columns, encoding, sentences=True)
+    elif listed:
         _refuse("--words", explain=explain, plot=plot)
         stimuli = cs.read_stimuli(listed, 1, columns, encoding)
     elif pairs:
@@ -176,6 +184,8 @@ def similarity(
             "plot": plot,
             "replace": replace,
         }
+        if texts:
+            return vectors.similarity_of_texts.stream(stimuli, split=split)
         if listed:
             return vectors.similarity_of_words.stream(
                 stimuli, split=split, by_split=by_split, matrix=matrix, cluster=cluster
@@ -189,7 +199,7 @@ def similarity(
             vectors.similarity.stream([words], **options)
         return explanation
 
-    call.show(cs.Answer.of_each(_models(call, corpora, split, rows, plot), ask))
+    call.show(cs.Answer.of_each(find_models(call, corpora, split, rows, plot), ask))
 
 
 @command("weight", selecting=("count",))
@@ -230,12 +240,12 @@ def contexts(
 
 
 @command(selecting=("count",))
-@partial(_typed_or_listed_words, is_optional=True)
+@partial(typed_or_listed_words, is_optional=True)
 @limit_option
 @click.option("--ngrams", default=1, metavar="N", help="List sequences of so many words.")
 @click.option("--match-case", is_flag=True, help="Count only what is written in the same case.")
-@_plot
-@_replace
+@plot_option
+@replace_option
 @corpora_option
 @splits_option
 def frequency(call: Call, words: Sequence[str], corpora: Sequence[str], **options: Any) -> None:
@@ -250,8 +260,8 @@ def frequency(call: Call, words: Sequence[str], corpora: Sequence[str], **option
 
 
 @command(selecting=FACTOR_GROUPS)
-@_plot
-@_replace
+@plot_option
+@replace_option
 @corpora_option
 @splits_option
 def spectrum(
@@ -264,4 +274,4 @@ def spectrum(
         own = None if vectors.settings.get("space") == "shared" else split
         return vectors.factors.singular_values.stream(own, plot=plot, replace=replace)
 
-    call.show(cs.Answer.of_each(_models(call, corpora, split, plot=plot), ask))
+    call.show(cs.Answer.of_each(find_models(call, corpora, split, plot=plot), ask))

@@ -164,3 +164,37 @@ def spectrum(records: Records, name: str, source: str, path: PathLike, replace: 
             axes.legend(title="Split")
         caption(figure, source)
         save(figure, path, replace)
+
+
+def values_across_splits(
+    records: Records,
+    column: str,
+    quantity: str,
+    settings: Mapping[str, Any],
+    source: str,
+    path: PathLike,
+    replace: bool,
+) -> None:
+    """A `column` of records that go split by split, with a series for each of their words."""
+    splits = list(dict.fromkeys(each["split"] for each in records))
+    count, is_shared, series = len(records) // len(splits), "overall" in records[0], []
+    for own in (records[word::count] for word in range(count)):
+        name, values = own[0].get("word", quantity), [each[column] for each in own]
+        low, high = ([each[end] for each in own] if is_shared else None for end in ("low", "high"))
+        series.append(Series(name, values, low, high, own[0].get("overall", math.nan)))
+    if splits == ["all"] and "word" in records[0]:
+        # With no splits to follow, each word gets a row.
+        low, high = ([it[end] for it in records] if is_shared else None for end in ("low", "high"))
+        splits = [f"‘{each['word']}’" for each in records]
+        series, is_shared = [Series(quantity, [it[column] for it in records], low, high)], False
+        settings = {"split_by": "word"}
+    plot_over_splits(
+        splits,
+        series,
+        path,
+        replace,
+        quantity=quantity,
+        source=source,
+        split_by=settings.get("split_by", NONE),
+        notes=["The dashed line is the whole corpus's value."] * is_shared,
+    )

@@ -79,6 +79,23 @@ class SharedSplits:
         for split, own in zip(self.splits, batches(len(splits), len(pairs)), strict=False):
             yield split.label, {name: column[own] for name, column in columns.items()}
 
+    def positions(self, targets: Numbers, axis: Dense) -> Iterator[tuple[str, dict[str, Dense]]]:
+        """For each split, its label and the columns that place these words on a unit vector."""
+        count, is_known = len(self.splits) + 1, self.pooled.present(targets)
+        splits = np.repeat([*self._numbers, WHOLE], len(targets))
+        words, known = np.tile(targets.clip(0), count)[:, None], np.tile(is_known, count)
+        # A word without a vector meets a second row, which gives NaN.
+        vectors = np.vstack([axis, np.full_like(axis, np.nan)]).astype(np.float32)
+        others = np.where(known, 0, 1)[:, None]
+        found = self.uses.estimates(Probes(splits, words, others, vectors, np.ones(1)))
+        columns = self._interval(found, "position")
+        self._note_few_units(found, splits != WHOLE)
+        columns["overall"] = np.tile(columns["position"][-len(targets) :], count)
+        for name, numbers in self._sizes(found).items():
+            columns[name] = np.ma.masked_less(np.where(known, numbers[:, 0], -1), 0)
+        for split, own in zip(self.splits, batches(len(splits), len(targets)), strict=False):
+            yield split.label, {name: column[own] for name, column in columns.items()}
+
     def nearest_words(
         self,
         labels: Labels,
@@ -182,11 +199,11 @@ class SharedSplits:
     def _units(self, targets: Numbers) -> Dense:
         return unit(self.pooled.vectors(targets)).astype(np.float32)
 
-    def _interval(self, found: Estimates) -> dict[str, Dense]:
+    def _interval(self, found: Estimates, name: str = "similarity") -> dict[str, Dense]:
         freedoms, places = np.unique(found.freedom.clip(1), return_inverse=True)
         margins = student_quantile(freedoms)[places] * found.errors
         ends = found.values, found.values - margins, found.values + margins
-        return dict(zip(("similarity", "low", "high"), np.clip(ends, -1, 1), strict=True))
+        return dict(zip((name, "low", "high"), np.clip(ends, -1, 1), strict=True))
 
     def _sizes(self, found: Estimates) -> dict[str, Numbers]:
         sizes = {"frequency": found.uses, "documents": found.documents}

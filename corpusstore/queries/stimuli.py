@@ -22,13 +22,19 @@ ColumnChoice = str | Sequence[str | int] | None
 
 _WORD = "(word|w|term|item|concept|lemma|stimulus|stim)"
 # For lists of words and of pairs, the names that mark their columns, in order of trust.
-_NAMES: dict[int, list[tuple[str, ...]]] = {
+Names = list[tuple[str, ...]]
+_NAMES: dict[int, Names] = {
     1: [("words?|stimul(us|i)",), ("target",), ("lemma|term|concept|item",)],
     2: [
         (f"{_WORD}(1|a|one)|first{_WORD}", f"{_WORD}(2|b|two)|second{_WORD}"),
         ("(prime|cue)(word)?", "(target|response)(word)?"),
     ],
 }
+_TEXT = "(sentence|sent|s|text|question|phrase|stimulus)"
+_NAMES_OF_TEXTS: Names = [
+    (f"{_TEXT}(1|a|one)|first{_TEXT}", f"{_TEXT}(2|b|two)|second{_TEXT}"),
+    ("(prime|cue|premise)(sentence)?", "(target|response|hypothesis)(sentence)?"),
+]
 # And the kinds of catalog entry that hold such lists.
 _KINDS = {1: ("words", "norms"), 2: ("similarity", "distance")}
 _NUMERAL = re.compile(r"[-+]?[0-9]*\.?[0-9]+([eE][-+]?[0-9]+)?")
@@ -49,17 +55,22 @@ class Stimuli:
 
 
 def read_stimuli(
-    source: Any, width: int, columns: ColumnChoice = None, encoding: str | None = None
+    source: Any,
+    width: int,
+    columns: ColumnChoice = None,
+    encoding: str | None = None,
+    sentences: bool = False,
 ) -> Stimuli:
     """Words or pairs from a file, a catalog name, a URL, a DataFrame or a list.
 
     `width` is 1 for words and 2 for pairs. `columns` holds the names of the words' columns, or
-    their numbers from 1.
+    their numbers from 1. With `sentences`, the pairs are of texts.
 
     >>> (words,) = read_stimuli("stimuli.xlsx", 1, columns="prime").words
     """
     if isinstance(source, Stimuli) and len(source.words) == width:
         return source
+    headings = _NAMES_OF_TEXTS if sentences else _NAMES[width]
     wanted = columns.split(",") if isinstance(columns, str) else list(map(str, columns or ()))
     if wanted and len(wanted) != width:
         raise SettingError(f"--columns takes {_one_or_two(width)} here, not {columns!r}.")
@@ -71,7 +82,7 @@ def read_stimuli(
                 f"give a table with {_one_or_two(width)} of words."
             )
         encoding = IngestSettings.among({"encoding": encoding}).encoding
-        header, table = _read_file(path, width, wanted, encoding)
+        header, table = _read_file(path, headings, wanted, encoding, sentences)
         table = [[Numeral(c) if _NUMERAL.fullmatch(c) else c for c in row] for row in table]
     elif hasattr(source, "columns"):
         where, header = "The table", list(map(str, source.columns))
@@ -85,7 +96,7 @@ def read_stimuli(
     places = (
         _numbered_columns(wanted, size)
         if _are_numbers(wanted)
-        else _named_columns(header, width, wanted)
+        else _named_columns(header, headings, wanted)
     )
     if not places and not wanted:
         places = [i for i in range(size) if _mostly(_is_word(row[i]) for row in table)]
@@ -97,13 +108,14 @@ def read_stimuli(
             f"{where} does not single out {_one_or_two(width)} of words among {first!s:.200}; "
             f"give their names or numbers, as in --columns {'2' if width == 1 else '2,3'}."
         )
-    usual = dict(zip(places, ["word"] if width == 1 else ["word1", "word2"], strict=True))
+    noun = "text" if sentences else "word"
+    usual = dict(zip(places, [noun] if width == 1 else [f"{noun}1", f"{noun}2"], strict=True))
     # Every column needs a name of its own, to come back.
-    headings = enumerate(header + [""] * (size - len(header)))
+    numbered = enumerate(header + [""] * (size - len(header)))
     names = unique_names(
-        (name or usual.get(i, f"column{i + 1}") for i, name in headings), (), "{}_"
+        (name or usual.get(i, f"column{i + 1}") for i, name in numbered), (), "{}_"
     )
-    if size > width and not wanted and not _named_columns(header, width, []):
+    if size > width and not wanted and not _named_columns(header, headings, []):
         chosen = " and ".join(f"{names[i]!r:.40}" for i in places)
         _log.warning("Taking the words from %s; --columns chooses others.", chosen)
     return Stimuli(
@@ -127,17 +139,18 @@ def _rows_of_list(source: Any) -> list[list[Any]]:
 
 
 def _read_file(
-    path: Path, width: int, wanted: list[str], encoding: str
+    path: Path, headings: Names, wanted: list[str], encoding: str, sentences: bool
 ) -> tuple[list[str], list[list[str]]]:
     """The header's cells, which are none if there is no header, and those of each row of data."""
+    width = len(headings[0])
 
     def is_header(cells: list[str], _: Sequence[Row]) -> bool:
         # A single name such as "word" could be a stimulus, unless the user has asked for it.
         is_unmistakable = width == 2 or (bool(wanted) and not _are_numbers(wanted))
-        return is_unmistakable and bool(_named_columns(cells, width, wanted, sure=True))
+        return is_unmistakable and bool(_named_columns(cells, headings, wanted, sure=True))
 
     def may_be_header(cells: list[str], below: Sequence[Row]) -> bool:
-        if _named_columns(cells, width, wanted) or heads_row_numbers(cells, below):
+        if _named_columns(cells, headings, wanted) or heads_row_numbers(cells, below):
             return True
         is_full = len(cells) > width and len(cells) >= usual_width(len(row.cells) for row in below)
         return is_full and heads_numbers(cells, below)
@@ -150,9 +163,22 @@ def _read_file(
         may_be_header=may_be_header,
         warn_of_comments=True,
     )
+    if sentences:
+        _check_sentences(path, header, data)
     if width == 1 and not (header or wanted) and _is_list_of_phrases(data):
         return [], [[" ".join(row.cells)] for row in data]
     return header.cells if header else [], [row.cells for row in data]
+
+
+def _check_sentences(path: Path, header: Row | None, rows: Sequence[Row]) -> None:
+    """A sentence that is cut at its own commas or spaces would be compared in part."""
+    sizes = {len(row.cells) for row in rows}
+    is_spaced = any(row.separator == " " for row in rows)
+    if is_spaced or (rows and max(sizes) > (len(header.cells) if header else min(sizes))):
+        raise InputError(
+            f"The rows of {public(str(path))} do not divide into the same columns; put tabs "
+            "between the sentences, or quotes around each."
+        )
 
 
 def _is_list_of_phrases(rows: Sequence[Row]) -> bool:
@@ -163,13 +189,12 @@ def _is_list_of_phrases(rows: Sequence[Row]) -> bool:
 
 
 def _named_columns(
-    header: list[str], width: int, wanted: list[str], sure: bool = False
+    header: list[str], choices: Names, wanted: list[str], sure: bool = False
 ) -> list[int]:
     """The columns of words that `header` names, or an empty list.
 
     With `sure`, only names that could not be stimuli themselves count.
     """
-    choices = _NAMES[width]
     if wanted and not _are_numbers(wanted):
         choices = [tuple(re.escape(plain_name(name)) for name in wanted)]
     elif sure or len(header) == 1 or any(map(looks_numeric, header)):

@@ -10,7 +10,15 @@ from corpusstore.errors import SettingError
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import FIELDS
 from corpusstore.settings.kinds import TEXT, Kind, choice, real, whole
-from corpusstore.study import changes, components, corpora, noise, overlap, summaries
+from corpusstore.study import (
+    changes,
+    components,
+    corpora,
+    noise,
+    overlap,
+    summaries,
+    word_questions,
+)
 from corpusstore.study.grids import (
     SETTINGS,
     Point,
@@ -36,6 +44,14 @@ def _parse_patterns(value: Any) -> list[str] | None:
     return list(dict.fromkeys(patterns)) if {*map(type, patterns)} == {str} else None
 
 
+def _parse_pairs(value: Any) -> list[tuple[str, ...]] | None:
+    rows = value if isinstance(value, list) else [value]
+    are_pairs = all(isinstance(row, list) and list(map(type, row)) == [str, str] for row in rows)
+    return list(dict.fromkeys(map(tuple, rows))) if rows and are_pairs else None
+
+
+_PAIRS = Kind("X", "a list of pairs of words, as in [[war, peace]]", _parse_pairs)
+_WORDS = Kind("X", "a list of words, with numbers in quotes", _parse_patterns)
 _PATTERNS = Kind("X", "a list of words or patterns, with numbers in quotes", _parse_patterns)
 _LABEL = Kind("X", "a split's label", lambda it: str(it) if isinstance(it, str | int) else None)
 
@@ -96,6 +112,17 @@ def _needs_one_svd(options: AnalysisOptions, axes: GridAxes, points: Sequence[Po
 def _needs_one_view(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
     if axes.keys() & AXES or not all(point.settings.get("svd", True) for point in points):
         raise SettingError("this analysis takes one view of an SVD.")
+
+
+def _needs_options(*names: str) -> Callable[[AnalysisOptions, GridAxes, Sequence[Point]], None]:
+    """The check of a question about words, which takes one view of any splits."""
+
+    def check(options: AnalysisOptions, axes: GridAxes, points: Sequence[Point]) -> None:
+        if lacking := [name for name in names if name not in options]:
+            raise SettingError(f"give this analysis {' and '.join(lacking)}.")
+        _needs_one_view(options, axes, points)
+
+    return check
 
 
 def _splits(point: Point) -> tuple[int, str]:
@@ -169,6 +196,7 @@ _ERRORS = (
     "`error` is the standard error over splits, unless they are by metadata; `low` and `high` "
     "bound a 95% interval."
 )
+_BY_UNIT = "In a shared space, `low` and `high` bound a 95% interval over documents or clusters."
 ANALYSES = {
     "scores": Analysis(
         summaries.mean_scores, "scores", f"Mean scores. {_ERRORS}", ("score", "coverage", "tokens")
@@ -277,6 +305,70 @@ ANALYSES = {
         keys=("word",),
         options={"splits": _TWO_LABELS, "words": _PATTERNS, "n": whole(1), "cluster": FIELDS},
         check=_needs_one_view,
+    ),
+    "phrases": Analysis(
+        corpora.phrases,
+        "counts",
+        "The sequences of words that most belong together.",
+        ("frequency",),
+        keys=("place",),
+        options={"n": whole(1, 10_000), "min_frequency": whole(1)},
+    ),
+    "similarity": Analysis(
+        word_questions.similarity,
+        "vectors",
+        f"The similarity of each pair of words. {_BY_UNIT}",
+        ("similarity",),
+        keys=("pair", "split"),
+        options={"pairs": _PAIRS, "cluster": FIELDS},
+        check=_needs_options("pairs"),
+    ),
+    "text-similarity": Analysis(
+        word_questions.text_similarity,
+        "vectors",
+        "The cosine of each pair of sentences, and the share of each one that has vectors.",
+        ("similarity",),
+        keys=("pair", "split"),
+        files={"texts": (word_questions.read_texts, "")},
+        check=_needs_options("texts"),
+    ),
+    "neighbours": Analysis(
+        word_questions.neighbours,
+        "vectors",
+        "The words that are nearest in meaning.",
+        ("similarity",),
+        keys=("word", "split", "place"),
+        options={"words": _WORDS, "n": whole(1, 1000), "cluster": FIELDS},
+        check=_needs_options("words"),
+        spread=("split", "neighbour"),
+    ),
+    "axis": Analysis(
+        word_questions.axis,
+        "vectors",
+        f"Each word's cosine with the axis from `minus` to `plus`. {_BY_UNIT}",
+        ("position",),
+        keys=("word", "split"),
+        options={"words": _WORDS, "plus": _WORDS, "minus": _WORDS, "cluster": FIELDS},
+        check=_needs_options("words", "plus", "minus"),
+    ),
+    "weat": Analysis(
+        word_questions.weat,
+        "vectors",
+        f"The Word Embedding Association Test, with a one-sided p over the words. {_BY_UNIT}",
+        ("effect_size", "p"),
+        keys=("split",),
+        options={**dict.fromkeys("xyab", _WORDS), "cluster": FIELDS},
+        check=_needs_options(*"xyab"),
+    ),
+    "regress": Analysis(
+        word_questions.regress,
+        "vectors",
+        "The debiased squared distance by which each term moves a word's uses. `low` and `high` "
+        "bound a 95% interval over documents or clusters.",
+        ("effect", "p"),
+        keys=("word", "covariate", "term"),
+        options={"words": _WORDS, "fields": FIELDS, "cluster": FIELDS},
+        check=_needs_options("words", "fields"),
     ),
     "noise": Analysis(
         noise.noise,

@@ -9,6 +9,7 @@ import pandas as pd
 
 from corpusstore.api.handles import Corpus, Counts
 from corpusstore.api.keywords import keywords as keywords_in
+from corpusstore.api.phrases import phrases as phrases_in
 from corpusstore.api.store import Store
 from corpusstore.errors import SettingError
 from corpusstore.matrix.lists import with_lists
@@ -90,6 +91,22 @@ def keywords(counts: Sequence[Counts], **options: Any) -> pd.DataFrame:
     if not tables:
         raise SettingError("No word is frequent enough to be a keyword.")
     return pd.concat(tables).set_index(["corpus", "split", "place"])
+
+
+def phrases(counts: Sequence[Counts], **options: Any) -> pd.DataFrame:
+    """The phrases of each text, or of the documents that its counts chose, best first.
+
+    >>> phrases([count(speeches)], n=50)
+    """
+    tables = []
+    for each in counts:
+        text, reading = _text_of(each)
+        table = phrases_in(Store(text.location), corpus=text.key, where=reading["where"], **options)
+        if len(table):
+            tables.append(table.assign(corpus=each.name, place=table.index + 1))
+    if not tables:
+        raise SettingError("No words go together often enough to be a phrase.")
+    return pd.concat(tables).set_index(["corpus", "place"])
 
 
 def _text_of(counts: Counts) -> tuple[CorpusResult, dict[str, Any]]:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,14 @@ _GAPS = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"}
 _BATCH = 1 << 15
 _log = logging.getLogger("corpusstore")
 Codes = NDArray[np.int32]
+
+
+class Covariate(NamedTuple):
+    """Each document's number, or its place among the `levels` of a category. A gap is NaN."""
+
+    field: str
+    values: NDArray[np.float64]
+    levels: list[str] | None
 
 
 class _Values:
@@ -126,6 +134,30 @@ def cluster_documents(corpora: Sequence[StoredCorpus], fields: str) -> Codes:
         _log.warning(f"Documents without {fields} are units of their own: {alone:,} in all.")
         clusters[is_alone] = len(every) + np.arange(alone)
     return np.unique(clusters, return_inverse=True)[1].astype(np.int32)
+
+
+def covariates(
+    corpora: Sequence[StoredCorpus], fields: str, kept: NDArray[np.bool_]
+) -> list[Covariate]:
+    """Each of `fields` for the kept documents. Bins are categories, and so are just two numbers."""
+    grouped, found = groupings(fields), []
+    columns = _columns(corpora, {each.field for each in grouped})
+    for grouping in grouped:
+        column, values = columns[grouping.field], np.full(len(kept), np.nan)
+        names, own = _bins(column, grouping, kept, None)
+        is_missing = own == (len(names) - 1 if names[-1] == f"(no {column.field})" else -1)
+        given = [names[i] for i in np.unique(own[~is_missing]).tolist() if _is_given(names[i])]
+        points = [] if grouping.bins else list(map(column.scale.find, given))
+        if has_numbers := 2 * sum(map(bool, points)) > len(given):
+            is_missing |= ~np.array(list(map(_is_given, names)))[own]
+        if has_numbers and len(set(points)) > 2:
+            numbers = dict(zip(given, map(column.scale.number, given), strict=True))
+            values[kept] = np.array([numbers.get(name, np.nan) for name in names])[own]
+            found.append(Covariate(column.field, values, None))
+        else:
+            values[kept] = np.where(is_missing, np.nan, own)
+            found.append(Covariate(column.field, values, names))
+    return found
 
 
 def rank_documents(corpus: StoredCorpus, field: str) -> Codes:

@@ -84,6 +84,12 @@ class Scale:
         ends = (f"{end.normalize() + 0:f}" for end in dict.fromkeys([low, high]))
         return (low,), (" to " if low < 0 else "-").join(ends)
 
+    def number(self, value: str) -> float:
+        """The value itself, or for a date its year with the fraction that has passed."""
+        point = self._date(value) if self._has_packed_dates else self._point(value)
+        year, month, day = map(float, (*point, 1, 1)[:3])
+        return year + (month - 1) / 12 + (day - 1) / 366
+
     def _point(self, value: str) -> ScaleValue:
         if not (point := self.find(value)):
             raise self._error(value, "is not a number or a date")
