@@ -14,13 +14,16 @@ import numpy as np
 from scipy.sparse import csr_array
 
 import corpusstore as cs
-from corpusstore.vectors.regression import Regression
+from corpusstore.vectors.regression import Effects, Regression
+from corpusstore.vectors.space import Dense
 
 BANDS = {"20-99": (20, 100), "100-999": (100, 1000), "1,000-": (1000, np.inf)}
 WORDS_IN_BAND = 40
 
 
-def draw(sums, weights, uses, units, random):
+def draw(
+    sums: Dense, weights: Dense, uses: Dense, units: Dense, random: np.random.Generator
+) -> tuple[Effects, float, Effects]:
     """The effects of random covariates, and the planted effect with those that recover it."""
     count = units.max() + 1
     size = max(round(count * random.choice([0.5, 0.25, 0.1])), 3)
@@ -31,12 +34,12 @@ def draw(sums, weights, uses, units, random):
     # Real changes lie along the directions in which uses vary.
     first, second = random.choice(len(sums), 2, replace=False)
     shift = sums[first] / weights[first] - sums[second] / weights[second]
-    planted = null.squared_norm[0] - null.effect[0]
+    planted = abs(null.squared_norm[0] - null.effect[0])
     moved = sums + np.outer(category * weights, shift) * np.sqrt(planted / (shift @ shift or 1))
     return null, planted, replace(model, read=lambda rows: iter([(rows, moved[rows])])).effects()
 
 
-def main(store, field, draws=5):
+def main(store: str, field: str, draws: int = 10) -> None:
     vectors, random = cs.open_store(store).find_vectors(), np.random.default_rng(0)
     frequencies, is_missed = vectors.pooled.frequencies, False
     by_document = vectors.uses()

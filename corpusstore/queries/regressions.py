@@ -42,8 +42,8 @@ class _Term(NamedTuple):
 
 
 def read_fields(on: str | Sequence[str]) -> str:
-    fields = FIELDS.read(on if isinstance(on, str) else ",".join(map(str, on)))
-    if fields in (None, NONE):
+    on = on if isinstance(on, str) else ",".join(map(str, on))
+    if (fields := FIELDS.read(on)) in (None, NONE):
         raise SettingError(f"--on must name fields, as in party,year or year:20, not {on!r}.")
     return str(fields)
 

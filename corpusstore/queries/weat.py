@@ -120,7 +120,7 @@ def _quantile(variances: Dense, freedom: Dense) -> float:
     The same units use the words, so the sum has no more of those than its best term has.
     """
     pooled = variances.sum() ** 2 / (np.sum(variances**2 / freedom) or 1)
-    return float(student_quantile([int(np.clip(pooled, freedom.min(), freedom.max()))])[0])
+    return float(student_quantile(np.clip(pooled, freedom.min(), freedom.max())))
 
 
 def _tested(associations: Dense, is_x: Dense, is_used: Dense) -> Record:

@@ -310,7 +310,7 @@ ANALYSES = {
         corpora.phrases,
         "counts",
         "The sequences of words that most belong together.",
-        ("frequency",),
+        ("local_mi", "frequency", "npmi"),
         keys=("place",),
         options={"n": whole(1, 10_000), "min_frequency": whole(1)},
     ),

@@ -22,6 +22,9 @@ _VALUES_AT_ONCE = 1 << 21
 _ROUNDING = 1e-9
 # With fewer degrees of freedom, the error rests on about one unit.
 _LEAST_FREEDOM = 1.5
+# A few topics make up much of the noise, which gives chance effects a long tail. So p comes from
+# an F distribution with no more dimensions than this, scaled to the variance that was estimated.
+_TAIL_DIMENSIONS = 4
 
 
 class Effects(NamedTuple):
@@ -120,6 +123,7 @@ class _Errors:
         self._contrasts = contrasts
         self._covariances = np.zeros((terms, dims, dims), np.float32)
         self._plain, self._fourth_powers = np.zeros(terms), np.zeros(terms)
+        self._leanings = np.zeros((terms, dims))
         self._rests_on_one = np.zeros(terms, bool)
         # These give the matrix of the units' expected products if all uses were independent.
         self._overlaps = np.zeros((terms, size, size))
@@ -131,7 +135,12 @@ class _Errors:
         turned, is_alone = self._contrasts @ axes, shares[:, None] > 1 - _ROUNDING
         alone = np.square(turned * is_alone).sum(axis=(0, 2))
         self._rests_on_one |= alone > _ROUNDING * np.square(self._contrasts).sum(axis=1)
-        adjusted = turned / np.sqrt(np.where(is_alone, np.inf, 1 - shares[:, None])) @ axes.mT
+        rest = np.where(is_alone, np.inf, 1 - shares[:, None])
+        adjusted = turned / np.sqrt(rest) @ axes.mT
+        # How far the coefficients move without each unit, times its share in them.
+        own_shares = np.vecdot(turned**2, shares[:, None]) / np.square(self._contrasts).sum(axis=1)
+        moves = turned / rest @ axes.mT @ residuals
+        self._leanings += np.einsum("ut,utd->td", own_shares, moves)
         scores = (adjusted @ residuals).swapaxes(0, 1)
         for covariance, own in zip(self._covariances, scores, strict=True):
             covariance += own.T @ own
@@ -161,9 +170,13 @@ class _Errors:
         products = (squares - self._fourth_powers) / noise**2
         spread = (products - across) / (1 - diagonal + across)
         dimensions = 1 / spread.clip(1 / coefficients.shape[1], 1)
-        p = fdtrc(dimensions, dimensions * freedom, norms / noise)
+        # Heavy units that pull the coefficients their way are charged for it, as in leaving out.
+        effects = norms - noise - np.vecdot(coefficients, self._leanings)
+        tail = np.minimum(dimensions, _TAIL_DIMENSIONS)
+        ratios = 1 + effects / noise * np.sqrt(dimensions / tail)
+        p = fdtrc(tail, tail * freedom, ratios.clip(0))
 
-        effects, chance = norms - noise, noise**2 / dimensions
+        chance = noise**2 / dimensions
         along = np.einsum("ti,tij,tj->t", coefficients, covariances, coefficients)
         variances = 4 * np.maximum(along - chance, 0) + 2 * chance * (1 + 1 / freedom)
         margins = stdtrit(freedom, 0.975) * np.sqrt(variances)

@@ -46,10 +46,11 @@ CASES = [
     ),
     Case(
         f"{IMPORT} && similarity cat",
-        "Give two words, or «--pairs» FILE, or «--words» FILE. See: …",
+        "Give two words, or «--pairs» FILE, «--words» FILE or «--texts» FILE. See: …",
         Cure("!! dog", similarity=[0.6]),
         Cure("similarity {0} pairs.csv", similarity=[0.6, 0.8]),
         Cure("similarity {1} words.txt", similarity=[0.6, 0, 0.8]),
+        Cure("similarity {2} pairs.csv", similarity=[0.6, 0.8]),
         files=WORDS,
     ),
     Case(
