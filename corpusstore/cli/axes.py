@@ -1,6 +1,6 @@
 """Commands that set lists of words against each other."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -18,7 +18,7 @@ from corpusstore.cli.options import (
 from corpusstore.cli.queries import find_models, plot_option, replace_option, typed_or_listed_words
 
 
-def _pole_option(name: str, end: str) -> Any:
+def _pole_option(name: str, end: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         name,
         metavar="WORDS|FILE",

@@ -59,10 +59,11 @@ def regressions(uses: Uses, words: Sequence[str], fields: str, strict: bool) -> 
         if lacking:
             _log.warning(f"Documents without {each.field} are left out: {lacking:,} in all.")
         kept = kept & ~np.isnan(each.values)
-    records, failures = [], []
+    records: Records = []
+    failures = []
     for word, target in zip(words, targets.tolist(), strict=True):
         try:
-            records += [{"word": word} | each for each in fit(uses, target, word, found, kept)]
+            records += [{"word": word} | each for each in _fit(uses, target, word, found, kept)]
         except UnfittableError as error:
             if strict:
                 raise
@@ -71,15 +72,15 @@ def regressions(uses: Uses, words: Sequence[str], fields: str, strict: bool) -> 
             records.append({"word": word} | empty)
     if failures:
         _log.warning(f"{len(failures):,} of {len(words):,} words have no fit. {failures[0]}")
-    if lacking := sum(bool(each["term"]) and math.isnan(each["p"]) for each in records):
+    if untested := sum(bool(each["term"]) and math.isnan(each["p"]) for each in records):
         _log.warning(
-            f"{lacking:,} terms have no interval or p, as they rest on too few "
+            f"{untested:,} terms have no interval or p, as they rest on too few "
             f"{_name_of_units(uses)}."
         )
     return records
 
 
-def fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: Mask) -> Records:
+def _fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: Mask) -> Records:
     """A record for each term, from the word's uses in the `kept` documents."""
     targets, width = np.array([target]), len(uses.model.weights)
     counts, weights = np.zeros(len(kept), np.intp), np.zeros(len(kept))

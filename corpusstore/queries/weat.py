@@ -32,7 +32,7 @@ def in_own_spaces(spaces: Sequence[Space], targets: Contrast, attributes: Contra
         associations = projections(space, targets.targets, attributes.direction(space))
         is_used = ~np.isnan(associations)
         signs = _signs(is_x, is_used)
-        size = _ratio(signs @ np.nan_to_num(associations), _deviation(associations))
+        size = _ratio(float(signs @ np.nan_to_num(associations)), _deviation(associations))
         a_words, b_words = (space.present(it).sum() for it in (attributes.first, attributes.second))
         records.append(
             {"split": space.label, "effect_size": size}
@@ -60,7 +60,8 @@ def in_shared_splits(shared: SharedSplits, targets: Contrast, attributes: Contra
     values, errors, freedom = (
         each.reshape(len(splits), -1) for each in (singly.values, singly.errors, singly.freedom)
     )
-    whole, records = np.nan_to_num(values[-1]), []
+    whole = np.nan_to_num(values[-1])
+    records: Records = []
     deviation, overall = _deviation(values[-1]), _signs(is_x, ~np.isnan(values[-1])) @ whole
     for i, split in enumerate(shared.splits):
         # A word that too few units use has no error, and is taken only for want of others.
