@@ -30,7 +30,11 @@ from corpusstore.text.lines import with_newlines
 from corpusstore.text.markup import without_markup
 from corpusstore.text.multiline import records_to_segment
 from corpusstore.text.segments import between_words, is_hard_wrapped, segmented
-from corpusstore.text.suspects import possible_line_end_hyphens, possible_markup
+from corpusstore.text.suspects import (
+    possible_divided_words,
+    possible_line_end_hyphens,
+    possible_markup,
+)
 from corpusstore.text.tokenisers import TOKENISERS
 
 _SPACES = re.compile(r"\s+")
@@ -93,7 +97,7 @@ def _batch_passages(records: DocumentBatch, file: OpenFile) -> Iterator[Passage]
     else:
         special = {*records_to_segment(joined, edges, _boundary(file))}
         special.update(() if settings.raw else _records_to_clean(joined, edges, file))
-        special.update(_records_at(unspaced.spaces_between_letters(joined), edges))
+        special.update(_records_at(possible_divided_words(joined), edges))
     if special:
         each = texts.encoded()
         for i in special:

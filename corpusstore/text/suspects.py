@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.text.lexicon import Bytes
+from corpusstore.text.unspaced import LEADING_BYTES
 
 _LESS, _AMPERSAND, _UNDERSCORE, _HYPHEN, _SPACE, _TAB, _NEWLINE, _RETURN = b"<&_- \t\n\r"
 _ZERO, _NINE, _CAPITAL_A, _SLASH, _EXCLAMATION, _QUESTION, _HASH = b"09A/!?#"
@@ -21,6 +22,15 @@ def possible_markup(text: bytes) -> list[int]:
 def possible_line_end_hyphens(text: bytes) -> list[int]:
     """Where the last byte of a line may be that of a hyphen that follows a word."""
     return _find(np.frombuffer(text, np.uint8), False).tolist()
+
+
+def possible_divided_words(text: bytes) -> list[int]:
+    """Where a letter of Chinese or Japanese may stand before a space."""
+    if not any(lead in text for lead in LEADING_BYTES):
+        return []
+    every = np.frombuffer(text, np.uint8)
+    leads = np.flatnonzero((every[:-3] >= LEADING_BYTES[0]) & (every[:-3] <= LEADING_BYTES[-1]))
+    return leads[every[leads + 3] == _SPACE].tolist()
 
 
 @kernel

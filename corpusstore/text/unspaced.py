@@ -16,9 +16,10 @@ _CANDIDATE = rf"([{_RANGES}][{_RANGES}\u0300-\u036f\U000e0100-\U000e01ef]*)"
 # A line end between two kana or ideographs, in UTF-8, and its bytes together with theirs.
 _WIDE = rb"(?:\xe3[\x81-\x83]|[\xe4-\xe9][\x80-\xbf])[\x80-\xbf]"
 WRAP, _LONGEST_WRAP = rb"(?<=%b) ?\r?\n(?=%b)" % (_WIDE, _WIDE), 9
+LEADING_BYTES = range(0xE3, 0xEA)
 _SPACE_BETWEEN, _WIDE_RUN = rb" (?<=%b ) *+%b" % (_WIDE, _WIDE), rb"(?:%b)++" % _WIDE
 # Chinese and Japanese words have under two letters on average, and clauses or verses over four.
-_MEAN_WORD_BYTES, _FEWEST_SPACES = 3 * 3, 2
+_MEAN_WORD_LETTERS, _FEWEST_SPACES = 3, 2
 
 
 def with_words_parted(text: str, separator: str) -> str:
@@ -45,22 +46,15 @@ def _parted(text: str, separator: str) -> str:
     return separator.join(parts)
 
 
-def spaces_between_letters(text: bytes) -> list[int]:
-    """Where a space stands between two letters of Chinese or Japanese."""
-    # Other text seldom has a byte that starts such a letter, which is far quicker to seek.
-    if not any(byte in text for byte in range(0xE3, 0xEA)):
-        return []
-    return [space.start() for space in re.finditer(_SPACE_BETWEEN, text)]
-
-
 def is_divided(head: bytes) -> bool:
     """Whether a document of Chinese or Japanese already has spaces between its words."""
-    if len(spaces := spaces_between_letters(head)) < _FEWEST_SPACES:
+    # Three bytes make a letter. A few names in another language show nothing of how a text goes on.
+    letters = sum(head.count(lead) for lead in LEADING_BYTES if lead in head)
+    letters -= letters and head.count(b"\xe3\x80")  # Those are punctuation.
+    if 3 * letters <= len(head) / 3:
         return False
-    runs = re.findall(_WIDE_RUN, head)
-    # A few names in a text of another language show nothing of how it goes on.
-    size = sum(map(len, runs))
-    return 3 * len(spaces) >= len(runs) and len(head) / 3 <= size <= _MEAN_WORD_BYTES * len(runs)
+    spaces, words = (len(re.findall(each, head)) for each in (_SPACE_BETWEEN, _WIDE_RUN))
+    return spaces >= max(_FEWEST_SPACES, words / 3) and letters <= _MEAN_WORD_LETTERS * words
 
 
 def with_words_kept(piece: bytes) -> bytes:

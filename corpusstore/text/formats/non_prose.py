@@ -51,7 +51,9 @@ def non_prose_error(label: str, layout: Layout) -> InputError:
 
 def check_texts_are_untagged(label: str, texts: Iterable[bytes]) -> None:
     """Refuse records or documents whose words have tags. Only text files are read without them."""
-    layout = find_layout(b"\n".join(text[:OPENING] for text in texts))
+    opening = b"\n".join(text[:OPENING] for text in texts)
+    # Texts of single tokens are more likely paths or codes than tagged sentences.
+    layout = find_layout(opening) if opening.count(b" ") > opening.count(b"\n") else None
     if layout and layout.format == "tagged":
         raise InputError(
             f"{label} holds {layout.description}, which would be counted; save its texts as a "
