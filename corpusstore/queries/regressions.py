@@ -106,10 +106,7 @@ def _fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: M
             own, places = np.unique(windows.documents, return_inverse=True)
             contexts = windows.counts(width, places, len(own))
             for some in batches(len(own), _DOCUMENTS_AT_ONCE):
-                # A document whose uses all lack a context has no row.
-                has_row = np.flatnonzero(counts[own[some]]) + some.start
-                sums, _ = uses.model.sums(contexts[has_row])
-                yield np.searchsorted(documents, own[has_row]), sums
+                yield np.searchsorted(documents, own[some]), uses.model.sums(contexts[some])[0]
 
     dims = uses.model.transform.shape[1]
     design = _design(terms, len(documents))

@@ -173,7 +173,10 @@ def _read_file(
 def _check_sentences(path: Path, header: Row | None, rows: Sequence[Row]) -> None:
     """A sentence that is cut at its own commas or spaces would be compared in part."""
     sizes = {len(row.cells) for row in rows}
-    is_spaced = any(row.separator == " " for row in rows)
+    # Between quoted sentences, R's write.table puts spaces.
+    is_spaced = any(row.separator == " " for row in rows) and not any(
+        " " in cell for row in rows for cell in row.cells
+    )
     if is_spaced or (rows and max(sizes) > (len(header.cells) if header else min(sizes))):
         raise InputError(
             f"The rows of {public(str(path))} do not divide into the same columns; put tabs "

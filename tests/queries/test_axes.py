@@ -10,6 +10,7 @@ from reference import topical_text
 
 import corpusstore as cs
 from corpusstore.errors import InputError, SelectionError, SettingError, UnknownWordError
+from corpusstore.vectors import regression
 
 GLOVE = Path(__file__).parents[3] / "shared/references/weat-math.txt"
 PLANE = "she 2 0\nher 0 1\nhe -1 0\nnurse 3 4\nmaid 1 0\nsmith -4 3\nParis 0 -5\n"
@@ -138,6 +139,7 @@ def test_separate_splits_have_axes_of_their_own(store):
         'Sentence 1,Sentence 2\n"She, her.",Nurse zzz!\n',
         "id\tsentence_A\tsentence_B\tlabel\n1\tShe, her.\tNurse zzz!\tneutral\n",
         "She, her.\tNurse zzz!\n",
+        '"text1" "text2"\n"1" "She her." "Nurse zzz!"\n',
     ],
 )
 def test_sentences_of_imported_vectors_are_plain_means(plane, content):
@@ -172,11 +174,19 @@ def test_sentences_are_stemmed_and_joined_as_the_corpus_was(store):
     assert found.coverage1.tolist() == found.coverage2.tolist() == [1, 1]
 
 
-def test_regression_finds_the_field_that_moves_a_word(whole):
+def test_splits_of_one_space_compare_sentences_as_their_whole_corpus_does(whole, store):
+    parts = cs.build(store, list(documents()), splits=2, space="shared", rank=4)
+    found, expected = (it.similarity_of_texts([("a1 b1 mouse", "a2")]) for it in (parts, whole))
+    assert found.split.tolist() == ["all"]
+    assert found.similarity[0] == pytest.approx(expected.similarity[0], abs=1e-3)
+
+
+def test_regression_finds_the_field_that_moves_a_word(whole, monkeypatch):
     found = whole.regress("mouse", on="party,year", cluster="author")
     assert found.term.tolist() == ["green vs blue", "red vs blue", "per 25.24"]
     assert found.p[2] < 0.01 and found.low[2] > 0 and (found.low[:2] < 0).all()
     assert found.units.tolist() == [8, 8, 12] and found.attrs["source"].endswith("by author")
+    monkeypatch.setattr(regression, "_VALUES_AT_ONCE", 50)  # Reads the units in several batches.
     dated = whole.regress("mouse", on=["party", "date"], cluster="author")
     assert dated.effect.tolist() == pytest.approx(found.effect.tolist(), 1e-4)
 

@@ -370,7 +370,9 @@ class Vectors(Labelled):
             )
         whole = self.grouped(NONE) if self.shared else self
         stimuli = read_stimuli(texts, 2, columns, encoding, sentences=True)
-        records = of_texts(whole.labels, whole.parts(split), stimuli)
+        records = of_texts(
+            self.labels, [self.pooled] if self.shared else self.parts(split), stimuli
+        )
         return Answer(records, whole.source, stimuli.index)
 
     @Question
