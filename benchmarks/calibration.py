@@ -41,15 +41,15 @@ class Sample:
         targets = np.sort(np.concatenate(drawn))
         text = ComparedText(uses.text, uses.groups, np.zeros(1, np.intp))
         self._scale = scale_of(Sides(uses.model, [text], ["all"]), vectors.pooled, frequencies)
-        contexts = self._scale.contexts.vectors
+        contexts, weights = self._scale.contexts.vectors, self._scale.contexts.weights[:-1]
         same = np.eye(contexts.shape[1], dtype=np.float32)
-        model = replace(uses.model, contexts=contexts, transform=same)
+        model = replace(uses.model, contexts=contexts, weights=weights, transform=same)
         self.bands, sums = bands[targets], replace(uses, model=model).by_unit(targets)
         self._spans = list(pairwise([*np.searchsorted(sums.targets, targets), len(sums.targets)]))
         self._units = np.where(sums.weights > 0, sums.units, -1)
         self._uses = sums.sums / sums.weights.clip(1e-30)[:, None]
         self._weights = sums.weights**UNIT_POWER
-        self._sizes = frequencies[:, : len(uses.model.weights)] @ uses.model.weights
+        self._sizes = frequencies[:, : len(weights)] @ weights
 
     def _words(self, sides: np.ndarray) -> Iterator[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
         """For units on side 0, 1 or neither: each word's number, uses, weights and edges."""

@@ -52,11 +52,11 @@ def every(eras):
 
 def naive(vectors, word, labels, unit):
     """The distance and its interval, by loops over the text and a jackknife that starts afresh."""
-    table = vectors.grouped(split_by="none").factors.vectors(power=0.75).pooled
+    table = vectors.grouped(split_by="none").factors.vectors(power=0.5).pooled
     words = vectors.labels.targets.tolist()
     rows = np.nan_to_num(table.vectors(np.arange(len(words))))
     rows /= np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-30)
-    damping = 1e-4 / (1e-4 + table.frequencies / table.frequencies.sum())
+    damping = 0.01 / (0.01 + table.frequencies / table.frequencies.sum())
     totals, near = defaultdict(lambda: np.zeros(len(words))), defaultdict(lambda: 0 * damping)
     for i, speech in enumerate(SPEECHES):
         for line in speech["text"].lower().translate({44: "", 33: "", 45: " "}).split("\n"):
@@ -78,7 +78,7 @@ def naive(vectors, word, labels, unit):
             counts = np.array([near[key] for key in keys if key[0] == label])
             uses = counts @ rows / counts.sum(axis=1, keepdims=True)
             uses -= centres.mean(axis=0) + share * style
-            weights = counts.sum(axis=1) ** 0.25
+            weights = counts.sum(axis=1) ** 0.4
             pairs = np.outer(weights, weights) * (1 - np.eye(len(weights)))
             lengths.append(np.average(uses @ uses.T, weights=pairs))
             means.append(np.average(uses, axis=0, weights=weights))

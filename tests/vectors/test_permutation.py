@@ -1,9 +1,12 @@
+import zlib
 from itertools import combinations, permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy.stats import false_discovery_control, skew
 
+from corpusstore.vectors.change import distances, permutation, words
 from corpusstore.vectors.change.permutation import deal, p_values, q_values
 
 
@@ -89,3 +92,8 @@ def test_q_is_benjamini_and_hochbergs_over_the_words_with_a_p():
     q, known = q_values(p), ~np.isnan(p)
     np.testing.assert_allclose(q[known], false_discovery_control(p[known]))
     assert np.isnan(q[~known]).all()
+
+
+def test_a_change_to_the_statistics_makes_their_caller_compile_again():
+    sources = [Path(each.__file__).read_text(encoding="utf-8") for each in (distances, permutation)]
+    assert zlib.crc32("".join(sources).encode()) == words.CALLED_FILES

@@ -18,8 +18,11 @@ from corpusstore.vectors.view import SplitVectors
 
 # The later components of an SVD follow single words, and so absorb the very change that is sought:
 # both of a word's senses pull their contexts towards it. Distances therefore rest on the first
-# components, at a high power, and without the fitted transform.
-POWER = 0.75
+# components, at a higher power, and without the fitted transform.
+POWER = 0.5
+# A context of relative frequency f weighs DAMPING / (DAMPING + f). Rare contexts have the noisiest
+# vectors, so common ones keep more weight here than in the model of uses.
+DAMPING = 1e-2
 
 
 def measure(
@@ -37,7 +40,8 @@ def measure(
 
 def scale_of(sides: Sides, pooled: SplitVectors, frequencies: Dense) -> Scale:
     """For sides on which targets have these frequencies."""
-    weights = sides.model.weights
+    rates = pooled.frequencies[: len(sides.model.weights)] / pooled.frequencies.sum()
+    weights = (DAMPING / (DAMPING + rates) * (sides.model.weights > 0)).astype(np.float32)
     view = replace(pooled.view, power=POWER, dims=min(pooled.dims, plan.COMPONENTS))
     vectors = np.zeros((len(weights), view.dims or 0), np.float32)
     for targets, block in SplitVectors(pooled.factors, view).blocks():
@@ -51,7 +55,8 @@ def scale_of(sides: Sides, pooled: SplitVectors, frequencies: Dense) -> Scale:
     centres = shares @ vectors / np.where(totals > 0, totals, 1)
     # Where all contexts are alike they have no length, and a distance must still have a divisor.
     least = LEAST_LENGTH * max(float(overall @ np.vecdot(vectors, vectors)), LEAST_LENGTH)
-    return Scale(Contexts(vectors, sides.context_weights, sides.place_weights), centres, least)
+    contexts = Contexts(vectors, np.append(weights, np.float32(0)), sides.place_weights)
+    return Scale(contexts, centres, least)
 
 
 def _measure(

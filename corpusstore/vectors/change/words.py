@@ -11,9 +11,12 @@ from corpusstore.vectors.change.permutation import deal
 from corpusstore.vectors.jackknife import LEAST_UNITS
 from corpusstore.vectors.space import Dense, Numbers
 
+# Numba compiles this file anew only when it changes itself, yet its loops take in those of
+# distances.py and permutation.py. So a test keeps a checksum of those two files here.
+CALLED_FILES = 1749831462
 # A unit counts as the summed weight of its contexts to this power. Uses in one document are far
-# from independent, so that a hundred of them are worth only a few documents with one.
-UNIT_POWER = 0.25
+# from independent, so that a hundred of them are worth only six documents with one.
+UNIT_POWER = 0.4
 # Among thousands of rare words some lie far apart by chance. So a word is ranked by its distance
 # less these numbers over its units and over its uses, on each of two sides.
 UNITS_ALLOWANCE, USES_ALLOWANCE = 1.0, 1.5
