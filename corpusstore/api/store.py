@@ -221,7 +221,11 @@ class Store:
         self, corpus: Names, settings: Mapping[str, Any], split: Splits = None, single: bool = False
     ) -> list[Vectors]:
         wanted, view = given(settings, *FACTOR_GROUPS), ViewSettings.among(settings)
-        if labels_of(split) == ["all"]:  # A space that splits share has the whole corpus too.
+        # A space that splits share has the whole corpus too, unless a field has the value "all".
+        if labels_of(split) == ["all"] and any(
+            each.model and "space" in each.model.settings and not each.has_splits(["all"])
+            for each in subjects(self.location, corpus)
+        ):
             wanted.setdefault("split_by", NONE)
         found = matches(self.location, "factors", corpus, wanted, labels_of(split), single)
         return [

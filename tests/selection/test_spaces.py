@@ -58,6 +58,13 @@ def test_the_built_model_answers_any_grouping_whatever_else_is_stored(svd, store
     assert store.find_vectors(where="side=a", space="separate").key == part.key
 
 
+def test_a_field_may_have_the_value_all(store):
+    documents = [each | {"side": ("all", "some")[i % 2]} for i, each in enumerate(DOCUMENTS)]
+    cs.build(store, documents, name="text", rank=4, split_by="side")
+    found = store.find_vectors(split="all").similarity("the", "of", "all")
+    assert found.documents1.tolist() == [3]
+
+
 def test_where_narrows_a_model_that_was_built_of_a_part(store):
     cs.build(store, DOCUMENTS, name="text", rank=4, where="side=a")
     found = store.find_vectors(where="year>1990").similarity("the", "of")

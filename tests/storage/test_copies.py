@@ -389,7 +389,7 @@ def test_any_split_label_can_name_a_group_of_the_tree():
     labels = ["a/b", "a%2Fb", "..", "all", "two words"]
     rows = [{"text": "a b c a b d", "by": label} for label in labels]
     Path("in.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    cs.build("store", "in.jsonl", name="c", split_by="by", min_count=1, rank=1)
+    cs.build("store", "in.jsonl", name="c", split_by="by", min_count=1, rank=1, space="separate")
     tree = xr.open_datatree("store", engine="corpusstore")
     groups = tree["c/vectors"].children.values()
     assert sorted(group["split"].item() for group in groups) == sorted(labels)
