@@ -18,14 +18,15 @@ def test_the_demo_shows_words_that_changed_and_suggestions_that_work(run, ask):
     ):
         assert re.search(row, shown)
     lines = shown.split("Try next:\n")[1].splitlines()
-    railroads, power, security, parties, lincoln = (
-        ask(line.split("corpusstore ", 1)[1]) for line in lines[:5]
+    railroads, power, security, parties, lincoln, changed = (
+        ask(line.split("corpusstore ", 1)[1]) for line in lines[:6]
     )
     assert railroads[0]["neighbour"] == "railways"
     assert {"authority", "purchasing", "wind"} <= {each["neighbour"] for each in power}
     assert security[3]["high"] < security[3]["overall"] < security[-2]["low"]
     assert {"Democratic", "Republican", "Whig"} <= {each["split"] for each in parties}
     assert "Abraham Lincoln" in str(lincoln)
+    assert len(changed) == 20 and max(each["q"] for each in changed) < 0.05
     assert len(ask("demo")) == 9
 
 
