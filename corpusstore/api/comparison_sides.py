@@ -194,7 +194,7 @@ class Finder:
             sides = sorted(shell_quote(f"{subject.name}:{label}") for subject, label in close)
             cure = "give " + " or ".join(sides[:5])
         elif may_be_words:
-            cure += ". To ask about words in all splits, add --split-by FIELD"
+            cure += ". For splits, or for words in all splits, add --split-by FIELD"
         name = address.partition(":")[0]
         return SelectionError(f"{self._store.location.address} has no corpus {name!r}; {cure}.")
 

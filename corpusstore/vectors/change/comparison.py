@@ -20,6 +20,9 @@ from corpusstore.vectors.change.sides import Sides
 from corpusstore.vectors.space import Dense, Numbers
 from corpusstore.vectors.view import SplitVectors
 
+# The ranking takes this share of the way to its interval's lower end off a distance.
+_CAUTION = 0.25
+
 
 def compare_uses(
     sides: Sides, pooled: SplitVectors, request: Request, location: Location, resources: Resources
@@ -45,8 +48,7 @@ def compare_uses(
         distances, (low, high) = figures.estimates[:, 0], intervals(figures.estimates)
         p = p_values(figures.dealt)
         q = q_values(p) if request.targets is None else np.full(len(p), np.nan)
-        # Words without an interval come after all those that have one.
-        order = np.lexsort([figures.allowances - distances, np.isnan(low)])
+        order = _ranking(distances, low, figures.allowances)
         if request.targets is None:
             order = order[: np.count_nonzero(~np.isnan(distances))][: request.count]
         if not len(order):
@@ -77,3 +79,10 @@ def _targets(frequencies: Dense, asked: Numbers | None) -> Numbers:
     if asked is not None:
         return np.unique(asked)
     return np.flatnonzero(np.count_nonzero(frequencies >= MIN_UNITS, axis=0) > 1)
+
+
+def _ranking(distances: Dense, low: Dense, allowances: Dense) -> Numbers:
+    """Greatest change first. Words without an interval come after all those that have one."""
+    # Unrelated contexts give 1, so what lies beyond that is mostly noise.
+    cautious = np.minimum(distances, 1) - allowances - _CAUTION * np.nan_to_num(distances - low)
+    return np.lexsort([-cautious, np.isnan(low)])

@@ -19,7 +19,7 @@ CALLED_FILES = 1749831462
 UNIT_POWER = 0.4
 # Among thousands of rare words some lie far apart by chance. So a word is ranked by its distance
 # less these numbers over its units and over its uses, on each of two sides.
-UNITS_ALLOWANCE, USES_ALLOWANCE = 1.0, 1.5
+UNITS_ALLOWANCE, USES_ALLOWANCE = 0.7, 1.0
 
 
 class Contexts(NamedTuple):

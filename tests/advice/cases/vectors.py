@@ -155,8 +155,8 @@ CASES = [
     ),
     Case(
         "build topics.jsonl --rank 6 && compare a0 b1",
-        "… has no corpus 'a0'; its corpora are: topics. To ask about words in all splits, add "
-        "«--split-by» FIELD.",
+        "… has no corpus 'a0'; its corpora are: topics. For splits, or for words in all splits, "
+        "add «--split-by» FIELD.",
         Cure("!! {0} half", like=f"{HALVES} --rank 6 && compare a0 b1 --split-by half"),
     ),
     Case(
