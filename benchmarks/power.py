@@ -22,7 +22,8 @@ from corpusstore.text.corpus import StoredCorpus
 PARAGRAPHS, COMMONEST, SWAPPED = 50, 2000, 16
 SHARES, WORDS_FOR_A_SHARE = (0.1, 0.2, 0.3, 0.4, 0.5), 16
 # Of the swapped words at each size of a side, the share that must be among the first 16.
-TARGETS = {230_000: 0.75, 2_000_000: 0.95}
+# That is half the misses of a default build of release 0.3.0, and then no more misses than it has.
+TARGETS = {230_000: 0.58, 2_000_000: 0.95}
 Document = list[list[str]]
 
 

@@ -103,9 +103,7 @@ def naive(vectors, word, labels, unit):
 
 def test_two_swapped_words_come_first_with_each_sides_neighbours_and_passages(every):
     assert set(every.word[:2]) == set(SWAP)
-    assert (
-        every.low[:2].min() > 0.5 > every.high[every.word != "the"][2:].max()
-    )  # See e0's refrain.
+    assert every.low[:2].min() > 1 and every.distance[2:].max() < 0.05
     assert every.q[:2].max() < 1e-4
     np.testing.assert_allclose(every.q, false_discovery_control(every.p))
     row = every.set_index("word").loc["a0"]

@@ -21,8 +21,7 @@ _TASKS = 32
 _PER_TOKEN, _FOR_WINDOWS = 24, 80_000_000
 # The bytes of each target's label and figures, and of each document's split and unit.
 _PER_TARGET, _PER_DOCUMENT = 500, 40
-# A word may have as many units as uses. They are held so many times over
-# , and a task's uses so many times.
+# How many times over a word's units are held, which may be as many as its uses, and a task's uses.
 _COPIES_OF_UNITS, _COPIES_OF_USES = 2, 5
 # The bytes of each cosine with a candidate, and of the arrays that choose the highest.
 _PER_COSINE = 16

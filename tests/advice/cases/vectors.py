@@ -150,7 +150,7 @@ CASES = [
     ),
     Case(
         f"{HALVES} --rank 6 && {ALIGN} --cluster half",
-        "Vectors that were made apart are not tested; leave out «--cluster».",
+        "Vectors that were made apart are not tested; leave out --cluster.",
         Cure(ALIGN, like=f"{HALVES} --space separate && {COMPARE}"),
     ),
     Case(
