@@ -10,10 +10,10 @@ from scipy.sparse import csr_array
 
 from corpusstore.errors import InputError
 from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.lists import stored_list
 from corpusstore.queries.records import Record, stream_columns, unique_names
 from corpusstore.queries.similarities import MAX_ROWS
 from corpusstore.queries.stimuli import Stimuli
-from corpusstore.storage.manifests import find
 from corpusstore.svd.use_model import DAMPING
 from corpusstore.text.phrases import phrase_of
 from corpusstore.text.punctuation import has_pause
@@ -110,9 +110,7 @@ class _Reader:
         result = self.labels.result
         if "phrases" not in result.settings:
             return {}
-        # Only the counts hold the list as it was written.
-        counts = find(result.location, "counts", result.inputs[0]) or result
-        listed = counts.word_list("phrases")
+        listed = stored_list(result, "phrases")
         entries = () if listed is None else listed[:]
         phrases = (phrase_of(each, self._normaliser, self.labels.form) for each in entries)
         targets = ((label, False) for label in self.labels.targets.tolist() if " " in label)

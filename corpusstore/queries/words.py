@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.lists import stored_list
 from corpusstore.queries.records import first_few
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.suggestions import COMMANDS
@@ -102,7 +103,7 @@ def _joined_phrases(labels: Labels) -> set[str]:
     result = labels.result
     if result.found_phrase is not None:
         return set(result.found_phrase[:])
-    listed = result.word_list("phrases")
+    listed = stored_list(result, "phrases")
     return phrase_labels(() if listed is None else listed[:], labels.normaliser, labels.form)
 
 

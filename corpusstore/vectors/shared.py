@@ -85,10 +85,14 @@ class SharedSpace:
 
     @cached_property
     def has_text(self) -> bool:
-        """Whether the running text can be read as it was counted."""
+        """Whether the running text can be read as it was counted, and split as these are."""
         try:
             corpora, _ = as_counted(self.result, self.texts)
         except SelectionError:
+            return False
+        # A text may be published without the metadata by which its counts were split.
+        lacks_metadata = any(each.result.document_metadata is None for each in corpora)
+        if lacks_metadata and "split_by" in self.counting and self.counts is not None:
             return False
         return not any(corpus.is_ngrams for corpus in corpora)
 
@@ -151,6 +155,8 @@ class SharedSpace:
         if self.counts is not None and not is_narrowed:
             return self.counts
         corpus = find(self.result.location, "corpus", self.result.origin)
+        if corpus is not None and corpus.ngrams is None:
+            as_counted(self.result, self.texts)  # It says why this text cannot be read.
         if corpus is None or corpus.ngrams is None:
             raise SelectionError(
                 f"{self.result.location.address} has neither running text nor counts from which "

@@ -81,16 +81,14 @@ class CountedText:
         self,
         targets: Numbers,
         documents: Mask | None = None,
-        reach: int | None = None,
         blocks: Iterable[tuple[int, Block]] | None = None,
         rates: Dense | None = None,
     ) -> Iterator[Windows]:
         """All uses of `targets` in the marked `documents`, or in all, in one pass.
 
-        The window is the count's, unless `reach` asks for a flat one of so many tokens a side.
         A task may read only some `blocks`. With `rates`, each target's uses are sampled at its own.
         """
-        offsets, weights = self.places(reach)
+        offsets, weights = self.places()
         is_wanted = np.isin(self._targets, targets[targets >= 0])
         for number, block in self.blocks(documents) if blocks is None else blocks:
             source = self._source(number)
@@ -120,13 +118,12 @@ class CountedText:
                 own = self._targets[words[places]].astype(np.intp)
                 yield Windows(number, own, at, owners[run], parts[run], neighbours, weights)
 
-    def places(self, reach: int | None = None) -> tuple[Numbers, Dense]:
-        """The offset and the weight of each place in a window."""
+    def places(self) -> tuple[Numbers, Dense]:
+        """The offset and the weight of each place in the count's window."""
         window = self._scope.words.window
-        left, right = window.reach if reach is None else (reach, reach)
+        left, right = window.reach
         offsets = np.array([each for each in range(-left, right + 1) if each], np.intp)
-        weights = window.weights[np.abs(offsets)] if reach is None else np.ones(len(offsets))
-        return offsets, weights.astype(np.float32)
+        return offsets, window.weights[np.abs(offsets)].astype(np.float32)
 
     def frequencies(
         self, documents: Mask, row_at: Callable[[Numbers, Numbers], Numbers], height: int

@@ -149,6 +149,7 @@ def test_stability_counts_the_neighbours_that_each_split_shows(periods):
     shown = periods.neighbours("c1", n=3).neighbour.value_counts()
     found = periods.stability("c1", n=3)
     assert found.found_in.tolist() == shown[found.neighbour].tolist()
+    assert found.attrs["source"].endswith("mean cosine of uses")
 
 
 def test_counts_without_the_text_give_the_same_vectors_and_no_intervals(periods, without_text):
@@ -162,6 +163,22 @@ def test_counts_without_the_text_give_the_same_vectors_and_no_intervals(periods,
     assert [it[0] for it in without_text.neighbours("mouse", "c1", n=1).neighbour[:2]] == ["a", "c"]
     with pytest.raises(SelectionError, match="The text behind these counts"):
         without_text.similarity("mouse", "a1", cluster="author")
+
+
+def test_a_text_published_without_its_metadata_answers_for_counted_splits(store, without_text):
+    cs.build(store, list(documents()), name="mouse", rank=4)
+    cs.count(store.corpus("mouse"), split_by="year:50")
+    cs.publish(store, "open.zarr", include=["text"])
+    found = cs.open_store("open.zarr").find_vectors(split_by="year:50").similarity("mouse", "a1")
+    pd.testing.assert_frame_equal(found, without_text.similarity("mouse", "a1"), atol=1e-3)
+
+
+def test_a_text_published_without_its_word_list_says_so(store):
+    cs.build(store, list(documents()), name="mouse", rank=4, delete=["the"])
+    assert store.find_vectors(split_by="year:50").similarity("mouse", "a1").low.notna().all()
+    cs.publish(store, "open.zarr", include=["text", "metadata"])
+    with pytest.raises(SelectionError, match=r"published without .* word lists"):
+        cs.open_store("open.zarr").find_vectors(split_by="year:50").similarity("mouse", "a1")
 
 
 def test_parts_that_share_a_space_may_cut_a_document(whole, store):

@@ -61,12 +61,14 @@ def naive_uses(vectors, word):
         {"side": "left", "delete": ["the"], "subsample": 0.05},
         {"sample": 500, "targets": 5, "include": ["rare"]},
         {"where": "author=author 0|author 2", "targets": 7},
+        {"phrases": ["the cat", "of dog"]},
     ],
 )
 def test_the_windows_of_a_split_add_up_to_its_counts(corpus, settings):
     counts = cs.count(corpus, window=3, split_by="side", **settings)
     space = cs.svd(cs.weight(counts), rank=2).vectors().shared
     uses, targets = space.split_uses(), counts.targets
+    assert uses.unit == "document"  # They come from the text, and not from those very counts.
     contexts = targets[: len(uses.model.weights)]
     for split, label in enumerate("ab"):
         expected = np.zeros((len(targets), len(contexts)))

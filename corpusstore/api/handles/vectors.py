@@ -255,7 +255,8 @@ class Vectors(Labelled):
         found = (
             shared.neighbours(targets, n) if shared else (it.neighbours(targets, n) for it in parts)
         )
-        return Answer(neighbour_stability(self.labels, names, found, n), self.source)
+        records = neighbour_stability(self.labels, names, found, n)
+        return Answer(records, self._source_by(shared, has_intervals=False))
 
     @Question
     def similarity(
