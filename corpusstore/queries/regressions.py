@@ -15,15 +15,14 @@ from corpusstore.queries.words import look_up, require_known
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import FIELDS
 from corpusstore.vectors.groups import DOCUMENT
+from corpusstore.vectors.jackknife import LEAST_UNITS
 from corpusstore.vectors.regression import Effects, Regression
 from corpusstore.vectors.space import Dense, Numbers, batches
-from corpusstore.vectors.uses import Uses
+from corpusstore.vectors.uses import Uses, distinct
 from corpusstore.vectors.windows import Mask
 
 # Each term keeps a square matrix over the components, which is 1 MB at rank 500.
 MAX_TERMS = 60
-# A term needs so many units behind it, and a model so many beyond its columns.
-LEAST_UNITS = 3
 _DOCUMENTS_AT_ONCE = 1 << 12
 _log = logging.getLogger("corpusstore")
 
@@ -89,15 +88,17 @@ def _fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: M
         np.add.at(counts, windows.documents, own > 0)
         np.add.at(weights, windows.documents, own)
     documents = np.flatnonzero(counts)
-    distinct, units = np.unique(uses.groups.units[documents], return_inverse=True)
-    _check_units(uses, word, len(distinct), len(found))
-    terms = [term for each in found for term in _terms(each, kept, documents, units, word)]
+    using, units = np.unique(uses.groups.units[documents], return_inverse=True)
+    _check_units(uses, word, len(using), len(found))
+    terms = [
+        term for each in found for term in _terms(each, kept, documents, uses.groups.units, word)
+    ]
     if len(terms) > MAX_TERMS:
         raise SettingError(
             f"These fields make {len(terms):,} terms, and the limit is {MAX_TERMS}; leave the one "
             "with most values out of --on."
         )
-    _check_units(uses, word, len(distinct), len(terms))
+    _check_units(uses, word, len(using), len(terms))
 
     def read(rows: Numbers) -> Iterator[tuple[Numbers, Dense]]:
         wanted = np.zeros(len(kept), bool)
@@ -135,7 +136,8 @@ def _terms(
 ) -> Iterator[_Term]:
     """A number counts in its standard deviation over all documents, so that words compare.
 
-    Each level of a category is set against the one that most units have.
+    For the same reason, each level of a category is set against the one that most of all units
+    have. That passes to the next where too few of them use the word for a test.
     """
     field, values = covariate.field, covariate.values[documents]
     if values.min() == values.max():
@@ -149,15 +151,21 @@ def _terms(
         )
         return
     places = values.astype(np.intp)
-    pairs = np.unique(places * len(units) + units)
-    levels, sizes = np.unique(pairs // len(units), return_counts=True)
-    reference = levels[sizes.argmax()]
+    using, overall = (_units_by_level(covariate, units, own) for own in (documents, kept))
+    levels = np.flatnonzero(using)
+    reference = max(levels, key=lambda level: (min(using[level], LEAST_UNITS), overall[level]))
     order = np.argsort(places, kind="stable")
     parts = np.split(order, np.searchsorted(places[order], levels[1:]))
     for level, rows in zip(levels.tolist(), parts, strict=True):
         if level != reference:
             name = f"{covariate.levels[level]} vs {covariate.levels[reference]}"
             yield _Term(field, name, rows, np.ones(len(rows)))
+
+
+def _units_by_level(covariate: Covariate, units: Numbers, documents: Numbers | Mask) -> Numbers:
+    """How many units have each level, in these documents."""
+    (levels, _), _ = distinct(covariate.values[documents].astype(np.intp), units[documents])
+    return np.bincount(levels)
 
 
 def _design(terms: Sequence[_Term], rows: int) -> csr_array:
@@ -168,6 +176,7 @@ def _design(terms: Sequence[_Term], rows: int) -> csr_array:
 
 
 def _check_units(uses: Uses, word: str, units: int, terms: int) -> None:
+    # A model needs as many units beyond its columns as an interval does.
     if units < (needed := 1 + terms + LEAST_UNITS):
         raise UnfittableError(
             f"This regression needs {needed:,} {_name_of_units(uses)} that use {word!r}, and there "

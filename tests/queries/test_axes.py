@@ -191,6 +191,15 @@ def test_regression_finds_the_field_that_moves_a_word(whole, monkeypatch):
     assert dated.effect.tolist() == pytest.approx(found.effect.tolist(), 1e-4)
 
 
+def test_words_are_set_against_one_category_unless_too_few_of_its_units_use_them(store):
+    """The 14 blue documents outnumber the 10 red ones, in all of which both words occur."""
+    records = [each | {"party": "blue" if i < 14 else "red"} for i, each in enumerate(documents())]
+    for i, each in enumerate(records):
+        each["text"] += "\na1 some a2" * (i >= 10) + "\nb1 few b2" * (i >= 12)
+    found = cs.build(store, records, name="s", rank=4).regress("mouse", "some", "few", on="party")
+    assert found.term.tolist() == ["red vs blue", "red vs blue", "blue vs red"]
+
+
 def test_the_coefficients_of_two_categories_are_the_difference_of_their_vectors(whole):
     early, late = (whole.grouped("era").to_pandas(it).loc["mouse"] for it in ("early", "late"))
     found = pd.concat([whole.regress("mouse", on=on) for on in ("era", "year:50")])
