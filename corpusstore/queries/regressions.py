@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from corpusstore.errors import SettingError
-from corpusstore.matrix.count.metadata import LEFT_OUT, Covariate, covariates
+from corpusstore.matrix.count.metadata import LEFT_OUT, Codes, Covariate, covariates
 from corpusstore.queries.records import Record, Records
 from corpusstore.queries.words import look_up, require_known
 from corpusstore.settings import NONE
@@ -132,7 +132,7 @@ def _fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: M
 
 
 def _terms(
-    covariate: Covariate, kept: Mask, documents: Numbers, units: Numbers, word: str
+    covariate: Covariate, kept: Mask, documents: Numbers, units: Codes, word: str
 ) -> Iterator[_Term]:
     """A number counts in its standard deviation over all documents, so that words compare.
 
@@ -162,7 +162,7 @@ def _terms(
             yield _Term(field, name, rows, np.ones(len(rows)))
 
 
-def _units_by_level(covariate: Covariate, units: Numbers, documents: Numbers | Mask) -> Numbers:
+def _units_by_level(covariate: Covariate, units: Codes, documents: Numbers | Mask) -> Numbers:
     """How many units have each level, in these documents."""
     (levels, _), _ = distinct(covariate.values[documents].astype(np.intp), units[documents])
     return np.bincount(levels)
