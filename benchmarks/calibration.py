@@ -118,7 +118,9 @@ def main() -> bool:
     parser.add_argument("store", help="a store with one unsplit build")
     parser.add_argument("cluster", help="the field that names authors")
     parser.add_argument("order", help="a field, by whose order the documents make two groups")
-    parser.add_argument("--draws", type=int, default=1000, help="fewer leave the common words noisy")
+    parser.add_argument(
+        "--draws", type=int, default=1000, help="fewer leave the common words noisy"
+    )
     arguments = parser.parse_args()
     store, random, met = cs.open_store(arguments.store), np.random.default_rng(0), []
     vectors = store.find_vectors()

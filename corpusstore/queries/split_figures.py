@@ -61,7 +61,7 @@ def plot_over_splits(
     from_zero: bool = False,
 ) -> None:
     """Numbers, bins and dates lie along a true axis. Other splits get rows, sorted by the first
-    series, and each one's `details` follow its name."""
+    series, and each one's `details`, which are frequencies, follow its name."""
     table = np.array([each.values for each in series], float).reshape(len(series), len(splits))
     shown = np.flatnonzero(np.isfinite(table).any(axis=0))
     if not len(shown):
@@ -84,6 +84,10 @@ def plot_over_splits(
         shown = shown[np.argsort(np.nan_to_num(table[0, shown], nan=-np.inf), kind="stable")]
         places, spread = np.arange(len(shown), dtype=float), -_SHARE_OF_ROW
         height = 1.6 + (0.11 + 0.06 * len(series)) * len(shown)
+        if details:
+            notes = [*notes, "In brackets is how often the words occur."]
+        if lacking := len(splits) - len(shown):
+            notes = [*notes, f"Not shown, for lack of a value: {lacking:,} of the splits."]
     field = figure_text(", ".join(each.field for each in groupings(split_by)) or "Split")
     with styled(7, height + 0.2 * len(series)) as figure:
         axes = figure.add_subplot()

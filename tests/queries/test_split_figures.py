@@ -72,3 +72,8 @@ def test_a_figure_that_is_empty_or_too_full_is_refused(draw):
         draw(["a"], Series("war", [np.nan]))
     with pytest.raises(SettingError, match="8 words or pairs"):
         draw(["a"], *[Series("war", [1])] * 9)
+
+
+def test_the_caption_explains_the_brackets_and_counts_the_rows_that_are_left_out(draw):
+    _, caption = draw(["a", "b", "c"], Series("w", [1, math.nan, 2]), details=["(3)", "(0)", "(4)"])
+    assert "how often the words occur" in caption and "1 of the splits" in caption

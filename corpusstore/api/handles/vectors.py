@@ -240,8 +240,8 @@ class Vectors(Labelled):
             def space_of(label: str) -> Space:
                 return shared.pooled if shared else self.parts(label)[0]
 
-            records = list(records)
-            figures.neighbourhoods(records, self.labels, space_of, source, plot, replace)
+            records, drawn = list(records), self._source_by(shared, has_intervals=False)
+            figures.neighbourhoods(records, self.labels, space_of, drawn, plot, replace)
         return Answer(records, source)
 
     @Question
