@@ -188,6 +188,15 @@ def test_two_corpora_share_a_space_in_which_all_their_uses_count(store, monkeypa
     assert cs.compare(b, a, n=2, space="separate").p.isna().all()
 
 
+def test_the_text_is_read_without_the_words_that_the_build_deleted(store):
+    made = {"rank": 6, "delete": ["the", "of"]}
+    eras = cs.build(store, SPEECHES, name="s", **made).grouped(split_by="era")
+    other = cs.build(store, texts("e2"), name="other", **made)
+    for side in (eras, "e2"), other:
+        found = cs.compare((eras, "e0"), side, n=None)
+        assert set(found.word[:2]) == set(SWAP) and "the" not in set(found.word)
+
+
 def test_what_is_computed_into_another_store_is_still_tested(store):
     for name, era in ("a", "e0"), ("b", "e2"):
         cs.ingest(store, [each for each in SPEECHES if each["era"] == era], name=name)
