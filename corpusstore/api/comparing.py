@@ -18,6 +18,7 @@ from corpusstore.queries.changes import Asked, aligned_records, unit_of_chance, 
 from corpusstore.selection.groups import VECTOR_GROUPS
 from corpusstore.settings import Resources, SvdSettings, given, takes
 from corpusstore.vectors.change.sides import ComparedText, Sides
+from corpusstore.vectors.groups import without_overlap
 
 
 @Question
@@ -81,7 +82,7 @@ def compare_by_name(
         return comparison.of_all_splits(finder.split_vectors())
     if corpora := finder.corpora(*located):
         return comparison.of_corpora(*corpora)
-    first, second = map(finder.vectors, located)
+    first, second = finder.vectors(*located)
     return comparison.of_vectors(first, second, settings.get("space"))
 
 
@@ -96,9 +97,7 @@ class _Comparison:
     def of_all_splits(self, given: Side) -> Answer:
         vectors, split = side(given)
         if split is not None or len(vectors.splits) < 2:
-            raise SelectionError(
-                f"{vectors.name} gives one side only; name two, or add --split-by FIELD."
-            )
+            raise comparison_sides.one_side_only(vectors.name)
         uses = vectors.uses(self._cluster)
         labels = uses.groups.labels
         text = ComparedText(uses.text, uses.groups, np.arange(len(labels)))
@@ -116,9 +115,12 @@ class _Comparison:
         if (first.key, first.view) == (second.key, second.view) and _has_uses(first, second):
             uses = first.uses(self._cluster)
             others = uses if first.source == second.source else second.uses(self._cluster)
-            sides = Sides.between(
-                uses.model, [uses.text, others.text], [uses.groups, others.groups], labels
-            )
+            groups = [uses.groups, others.groups]
+            if others is not uses:
+                groups, shared = without_overlap(groups, labels)
+                if shared:
+                    source += f"; {shared:,} documents that both hold count for one side at most"
+            sides = Sides.between(uses.model, [uses.text, others.text], groups, labels)
             return self._of_uses(first, sides, source)
         if joint_space_serves(first.result, second.result, space):
             return self.of_corpora(

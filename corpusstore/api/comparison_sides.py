@@ -86,8 +86,13 @@ class Finder:
             found.append(CorpusSide(Corpus(subject.name, text), settings, split or "all"))
         return found
 
-    def vectors(self, side: Located) -> tuple[Vectors, str | None]:
-        return self._vectors(side.subject, [side.split or "all"]), side.split
+    def vectors(self, one: Located, other: Located) -> list[tuple[Vectors, str | None]]:
+        """Two splits of one corpus are sought together, so that nothing is said or done twice."""
+        first = self._vectors(one.subject, [one.split or "all"])
+        if one.split and one.subject == other.subject and other.split in first.splits:
+            return [(first, one.split), (first, other.split)]
+        second = self._vectors(other.subject, [other.split or "all"])
+        return [(first, one.split), (second, other.split)]
 
     def split_vectors(self) -> Vectors:
         """Those of the one corpus whose splits are all compared."""
@@ -95,7 +100,12 @@ class Finder:
         built = [each for each in texts if each.model] or texts
         if len(built) > 1:
             raise several_corpora("could be compared", built)
-        return self._vectors(built[0], [])
+        (subject,) = built
+        splitting = CountSettings.among(with_splits(subject, self._typed, []))
+        is_whole = (splitting.split_by, splitting.splits) == (NONE, 1)
+        if is_whole and subject.text and not subject.chosen:  # Before an SVD is made in vain.
+            raise one_side_only(subject.name)
+        return self._vectors(subject, [])
 
     def _vectors(self, subject: Subject, splits: list[str]) -> Vectors:
         store, typed, into = self._store, self._typed, self._into
@@ -197,6 +207,10 @@ class Finder:
             cure += ". For splits, or for words in all splits, add --split-by FIELD"
         name = address.partition(":")[0]
         return SelectionError(f"{self._store.location.address} has no corpus {name!r}; {cure}.")
+
+
+def one_side_only(name: str) -> SelectionError:
+    return SelectionError(f"{name} gives one side only; name two, or add --split-by FIELD.")
 
 
 def _unsplit(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,13 +1,13 @@
 """The split of each document, and the unit of chance to which it belongs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.errors import SettingError
+from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.count.metadata import LEFT_OUT, Codes, cluster_documents, group_documents
 from corpusstore.matrix.count.splits import split_labels
 from corpusstore.settings import NONE, CountSettings
@@ -65,3 +65,23 @@ def group(
     if fields == NONE:
         return Groups(labels, splits, np.arange(documents, dtype=np.int32), DOCUMENT, parts > 1)
     return Groups(labels, splits, cluster_documents(corpora, fields), fields, parts > 1)
+
+
+def without_overlap(groups: Sequence[Groups], splits: Sequence[str]) -> tuple[list[Groups], int]:
+    """Two groupings of one text, in which these splits share no document, and how many they did.
+
+    No document can be tested against itself. So a split that lies within the other keeps its
+    documents, and is set against the rest. Otherwise neither keeps those that they share.
+    """
+    held = [
+        own.documents_of([own.labels.index(split)])
+        for own, split in zip(groups, splits, strict=True)
+    ]
+    shared = held[0] & held[1]
+    has_others = [bool((each & ~shared).any()) for each in held]
+    if not any(has_others):
+        raise SelectionError("Both sides hold the same documents; name two that differ.")
+    return [
+        replace(own, splits=np.where(shared & has_more, LEFT_OUT, own.splits))
+        for own, has_more in zip(groups, has_others, strict=True)
+    ], int(shared.sum())

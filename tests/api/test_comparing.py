@@ -207,6 +207,33 @@ def test_what_is_computed_into_another_store_is_still_tested(store):
     assert snapshot(store.location.address) == before
 
 
+def test_no_document_is_tested_against_itself(eras):
+    def figures(a, b):
+        return cs.compare(a, b, "a0", "c1").filter(regex="distance|low|^p$|frequency|units")
+
+    def part(where):
+        return eras.grouped("none", where)
+
+    pd.testing.assert_frame_equal(
+        figures(eras.grouped("none"), (eras, "e2")), figures(part("era=e0|e1"), (eras, "e2"))
+    )
+    pd.testing.assert_frame_equal(
+        figures(part("era=e0|e1"), part("era=e1|e2")), figures((eras, "e0"), (eras, "e2"))
+    )
+    with pytest.raises(SelectionError, match="the same documents"):
+        cs.compare(part("era=e2"), (eras, "e2"))
+
+
+def test_a_comparison_by_name_computes_nothing_in_vain_and_says_nothing_twice(store, caplog):
+    cs.ingest(store, SPEECHES, name="s")
+    before = snapshot(store.location.address)
+    with pytest.raises(SelectionError, match="one side only"):
+        cs.compare_by_name(store)
+    assert snapshot(store.location.address) == before
+    cs.compare_by_name(store, "e0", "e2", "a0", split_by="era", rank=6)
+    assert caplog.text.count("splits hold under") == 1
+
+
 def test_single_documents_are_ranked_but_not_tested(store, caplog):
     for name, era in ("a", "e0"), ("b", "e2"):
         cs.ingest(store, ["\n".join(texts(era))], name=name, boundary="line")
