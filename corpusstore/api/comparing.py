@@ -119,7 +119,7 @@ class _Comparison:
             if others is not uses:
                 groups, shared = without_overlap(groups, labels)
                 if shared:
-                    source += f"; {shared:,} documents that both hold count for one side at most"
+                    source += f"; documents in both, which one side at most keeps: {shared:,}"
             sides = Sides.between(uses.model, [uses.text, others.text], groups, labels)
             return self._of_uses(first, sides, source)
         if joint_space_serves(first.result, second.result, space):

@@ -89,7 +89,8 @@ class Finder:
     def vectors(self, one: Located, other: Located) -> list[tuple[Vectors, str | None]]:
         """Two splits of one corpus are sought together, so that nothing is said or done twice."""
         first = self._vectors(one.subject, [one.split or "all"])
-        if one.split and one.subject == other.subject and other.split in first.splits:
+        is_one_corpus = one.subject.address == other.subject.address
+        if is_one_corpus and one.split and other.split in first.splits:
             return [(first, one.split), (first, other.split)]
         second = self._vectors(other.subject, [other.split or "all"])
         return [(first, one.split), (second, other.split)]
