@@ -59,7 +59,7 @@ def test_the_psycholinguist_gets_the_rows_back_with_their_spread(follow, texts):
     pairs = {"Item": ["007", "008"], "Prime": ["Two", "war"], "Target": ["three", "zzyzx"]}
     pd.DataFrame(pairs).to_excel("pairs.xlsx", index=False)
     _, names = follow(PSYCHOLINGUIST, wiki="\n".join(texts.values()))
-    table = pd.read_excel("similarities.xlsx", dtype={"Item": str})
+    table = pd.read_excel("similarities.xlsx", dtype={"Item": str}, engine="openpyxl")
     assert (table.Item.tolist(), table.n.tolist()) == (["007", "008"], [10, 0])
     spread = names["table"].similarity.std()
     assert table.standard_deviation[0] == pytest.approx(spread)

@@ -174,7 +174,7 @@ class Scratch:
             )
             on_disk = spilled + to_save
             if on_disk > shutil.disk_usage(folder).free:
-                self._finish_deleting()
+                self.finish_deleting()
             if on_disk > (free := shutil.disk_usage(folder).free):
                 raise BudgetError(
                     f"{work} needs {format_bytes(on_disk)} of scratch space in {folder}, "
@@ -230,6 +230,11 @@ class Scratch:
         while self._deletions and self._deletions[0].done():
             self._deletions.popleft().result()
 
+    def finish_deleting(self) -> None:
+        """Wait until the files that `delete_freed` began to delete are gone."""
+        while self._deletions:
+            self._deletions.popleft().result()
+
     def take_trash(self) -> set[tuple[ScratchFolder, str]]:
         """Tasks may add to it meanwhile."""
         return {self.trash.pop() for _ in range(len(self.trash))}
@@ -242,14 +247,10 @@ class Scratch:
 
     def delete_unkept(self) -> None:
         """Delete all that is not `kept`, such as what a killed run left."""
-        self._finish_deleting()
+        self.finish_deleting()
         self.checkpoint_folder.delete(set(self.checkpoint_folder.names()) - self.kept.keys())
 
     def close(self) -> None:
         self._deleter.shutdown()
         for stored in list(self._resident):
             stored.free()
-
-    def _finish_deleting(self) -> None:
-        while self._deletions:
-            self._deletions.popleft().result()

@@ -340,6 +340,7 @@ def test_a_task_that_runs_twice_still_finds_what_it_freed(remote):
             return total
 
         assert run.map(task, range(6)) == [10] * 6
+        run.scratch.finish_deleting()
         assert run.scratch.checkpoint_folder.names() == []
 
 

@@ -89,6 +89,7 @@ def test_an_array_goes_as_soon_as_the_last_task_that_consumes_it_has_ended(tmp_p
         a, b, c = (run.scratch.put(np.full(3, value)) for value in (1, 10, 100))
 
         def add(arrays):
+            run.scratch.finish_deleting()
             return sum(each.read()[0] for each in arrays), len(run.scratch.spill.names())
 
         found = run.map(add, [[a], [a, b], [b], [c]], consumes=list)
