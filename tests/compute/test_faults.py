@@ -15,6 +15,7 @@ from stages import STAGES, assert_same, make_inputs, small_blocks
 import corpusstore as cs
 from corpusstore.compute import checkpoint
 from corpusstore.compute.run import Run
+from corpusstore.compute.scratch import Scratch
 from corpusstore.compute.scratch_folders import LocalFolder
 from corpusstore.errors import CorpusstoreError, InputError
 from corpusstore.matrix.count import graphs
@@ -124,7 +125,11 @@ def test_a_damaged_checkpoint_is_not_used(stage, inputs, monkeypatch):
 
 def test_a_checkpoint_does_not_keep_every_token_on_the_disk_twice(inputs, monkeypatch):
     """Here the only checkpoints that come by time are those before the corpus is stored."""
-    sizes, write, begin = [], Folder.write, Run.begin
+    sizes, write, begin, delete = [], Folder.write, Run.begin, Scratch.delete_freed
+
+    def delete_at_once(scratch):
+        delete(scratch)
+        scratch.finish_deleting()
 
     def slow_down(run, phase, *total):
         run.checkpoint._seconds = 1000 * (phase == "Storing the corpus")
@@ -138,6 +143,7 @@ def test_a_checkpoint_does_not_keep_every_token_on_the_disk_twice(inputs, monkey
     monkeypatch.setattr(checkpoint, "_STALE", 0)
     monkeypatch.setattr(Run, "begin", slow_down)
     monkeypatch.setattr(Folder, "write", measure)
+    monkeypatch.setattr(Scratch, "delete_freed", delete_at_once)
     STAGES["ingest"](inputs, new_store("store"), **EAGER)
     assert sizes[-1] < 0.6 * max(sizes)
 
