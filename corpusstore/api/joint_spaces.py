@@ -13,6 +13,7 @@ from corpusstore.selection.groups import VECTOR_GROUPS
 from corpusstore.selection.outdated import has_default_rank
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import SEPARATE, CountSettings, ViewSettings, given
+from corpusstore.settings.counting import DEFAULT_TARGETS
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
@@ -26,7 +27,8 @@ from corpusstore.vectors.windows import CountedText
 _OF_A_SIDE = "split_by", "where", "splits", "shuffle", "seed", "sample", "subsample"
 _NOT_JOINT = *_OF_A_SIDE, "space", "keep"
 # A word of the space may rank far lower in one corpus than in both, so that many times as many of
-# that corpus's words are looked up.
+# that corpus's words are looked up. A small corpus makes a small space even with a large one, whose
+# words must still be found, so it counts as one of the default size.
 _LOOKED_UP = 4
 
 
@@ -100,7 +102,7 @@ def joint_space(
     factors = stages.weight_and_svd(counts, agreed | resources, store)
     vectors = factors.vectors(**given(agreed, ViewSettings))
     both = CountedText.of(factors.result, [a.corpus.result, b.corpus.result])
-    targets = _LOOKED_UP * len(both.labels.targets)
+    targets = _LOOKED_UP * max(len(both.labels.targets), DEFAULT_TARGETS)
     wide = replace(both.settings, min_count=1, coverage=1, targets=targets)
     texts = [CountedText(both.labels, [each.text], replace(wide, **each.own)) for each in (a, b)]
     model = UseModel.of(factors.result, vectors.view)

@@ -197,6 +197,16 @@ def test_the_text_is_read_without_the_words_that_the_build_deleted(store):
         assert set(found.word[:2]) == set(SWAP) and "the" not in set(found.word)
 
 
+def test_a_word_of_a_small_corpus_is_found_however_low_it_ranks_in_a_large_one(store):
+    # A sample as small as the first corpus holds none of these often enough for a vector.
+    filler = " ".join(f"w{i}" for i in range(3000))
+    large = [f"{filler}\na1 a0 a2"] * 4 + [filler] * 4
+    for name, text in ("small", texts("e2")[:4]), ("large", large):
+        cs.ingest(store, text, name=name)
+    found = cs.compare_by_name(store, "small", "large", "a0", rank=6, contexts=50)
+    assert (found.frequency_b[0], found.units_b[0]) == (4, 4)
+
+
 def test_what_is_computed_into_another_store_is_still_tested(store):
     for name, era in ("a", "e0"), ("b", "e2"):
         cs.ingest(store, [each for each in SPEECHES if each["era"] == era], name=name)
