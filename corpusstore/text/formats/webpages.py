@@ -42,7 +42,13 @@ _NOTES = (
     "footnote footnotes endnote endnotes rearnote rearnotes msofootnotetext msofootnotereference "
     "mw-references-wrap"
 )
-_BLOCK_END = re.compile(r"(?i)</(p|div|li|tr|pre)>")
+# Comments and scripts are matched so as to pass over what only looks like a tag inside them.
+_BLOCK_END = re.compile(
+    r"(?is)<(?:!--.*?(?:-->|\Z)|(script|style|textarea)\b.*?(?:</\1|\Z)"
+    r"|/(?P<block>p|div|li|tr|pre)>)"
+)
+# Browsers show what follows these, but the parser of lxml's wheels for Windows would stop there.
+_PAGE_END = re.compile(r"(?i)</(?:body|html)\s*>")
 _BYTES_AT_ONCE = 2_000_000
 _INVISIBLE = re.compile(r"(?i)display\s*:\s*none")
 
@@ -59,23 +65,36 @@ def page_text(file: OpenFile, metadata: dict[str, str] | None) -> Iterator[Extra
     name = declared[1].decode().lower() if declared else None
     parser.feed(" ")  # It would refuse an empty page.
     held = 0
-    for piece in file.decoded(CHUNK_BYTES, name and _EXTENDED.get(name, name)):
-        size = len(piece)
-        # The parser keeps all that it is fed, so it starts afresh where a block has ended.
-        if (held := held + size) > _BYTES_AT_ONCE and (end := _BLOCK_END.search(piece)):
-            parser.feed(piece[: end.start()])
-            depth, piece = len(page.endings), piece[end.end() :]
-            parser.feed(end[0])
-            if len(page.endings) < depth and page.is_settled:
-                parser.close()
-                parser.feed("<body>")
-                held = 0
-        if held > file.longest:
+    for part in _parts(file, name and _EXTENDED.get(name, name)):
+        if (held := held + len(part)) > file.longest:
             raise file.too_long_error("in a part without paragraphs")
-        parser.feed(piece)
-        yield from page.extracts(size)
+        parser.feed(_PAGE_END.sub("", part))
+        # The parser keeps all that it is fed, so it starts afresh where it can.
+        if page.is_settled:
+            parser.close()
+            parser.feed("<body>")
+            held = 0
+        yield from page.extracts(len(part))
     parser.close()
     yield from page.extracts(0, is_last=True)
+
+
+def _parts(file: OpenFile, encoding: str | None) -> Iterator[str]:
+    """A page whole or, if it is long, cut where blocks end.
+
+    The parser of lxml's wheels for Windows loses the rest of a page if it is fed half a script.
+    """
+    text, wanted = "", _BYTES_AT_ONCE
+    for piece in file.decoded(CHUNK_BYTES, encoding):
+        if len(text := text + piece) > wanted:
+            cut = max((it.end() for it in _BLOCK_END.finditer(text) if it["block"]), default=0)
+            if cut:
+                yield text[:cut]
+            elif len(text) > file.longest:
+                raise file.too_long_error("in a part without paragraphs")
+            text = text[cut:]
+            wanted = max(_BYTES_AT_ONCE, 2 * len(text))
+    yield text
 
 
 def _end_link() -> None:
