@@ -13,6 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 from timing import report
+from unit_sums import sum_by_unit
 
 import corpusstore as cs
 from corpusstore.vectors.change import distances, permutation
@@ -44,7 +45,7 @@ class Sample:
         contexts, weights = self._scale.contexts.vectors, self._scale.contexts.weights[:-1]
         same = np.eye(contexts.shape[1], dtype=np.float32)
         model = replace(uses.model, contexts=contexts, weights=weights, transform=same)
-        self.bands, sums = bands[targets], replace(uses, model=model).by_unit(targets)
+        self.bands, sums = bands[targets], sum_by_unit(replace(uses, model=model), targets)
         self._spans = list(pairwise([*np.searchsorted(sums.targets, targets), len(sums.targets)]))
         self._units = np.where(sums.weights > 0, sums.units, -1)
         self._uses = sums.sums / sums.weights.clip(1e-30)[:, None]

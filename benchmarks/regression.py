@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.sparse import csr_array
+from unit_sums import sum_by_unit
 
 import corpusstore as cs
 from corpusstore.vectors.regression import Effects, Regression
@@ -48,7 +49,7 @@ def main(store: str, field: str, draws: int = 10) -> None:
         unit_of = vectors.uses(cluster).groups.units
         for band, (low, high) in BANDS.items():
             words = np.flatnonzero((frequencies >= low) & (frequencies < high))
-            found = by_document.by_unit(np.sort(random.permutation(words)[:WORDS_IN_BAND]))
+            found = sum_by_unit(by_document, np.sort(random.permutation(words)[:WORDS_IN_BAND]))
             results = []
             for word in np.unique(found.targets):
                 own = (found.targets == word) & (found.weights > 0)

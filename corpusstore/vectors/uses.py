@@ -1,8 +1,8 @@
-"""The uses of words as vectors in the space of their corpus: singly, or summed by unit."""
+"""The uses of words as vectors in the space of their corpus."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -14,21 +14,6 @@ from corpusstore.vectors.windows import CountedText, Mask, Windows
 
 # The vectors of a batch of single uses have about this many values.
 _VALUES_AT_ONCE = 1 << 21
-
-
-class UnitSums(NamedTuple):
-    """A row for each target, split and unit that has a use, in that order.
-
-    The mean use is `sums` over `weights`. A row rests on so many `uses` and `documents`.
-    """
-
-    targets: Numbers
-    splits: Numbers
-    units: Numbers
-    sums: Dense
-    weights: Dense
-    uses: Numbers
-    documents: Numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,26 +36,6 @@ class Uses:
             for some in batches(len(windows), _VALUES_AT_ONCE // max(self.model.transform.shape)):
                 own = windows.take(some)
                 yield own, *self.model.sums(own.counts(len(self.model.weights)))
-
-    def by_unit(self, targets: Numbers) -> UnitSums:
-        """One pass over the text. The memory that it takes grows with the uses of `targets`."""
-        from scipy.sparse import csr_array, vstack
-
-        contexts = len(self.model.weights)
-        keys, uses = [np.empty((3, 0), np.intp)], [np.empty(0, np.intp)]
-        counts = [csr_array((0, contexts), dtype=np.float32)]
-        for windows in self.text.windows(targets, self.groups.splits != LEFT_OUT):
-            splits = self.groups.splits_at(windows.documents, windows.parts)
-            own, rows = distinct(windows.targets, splits, windows.documents)
-            keys.append(own)
-            uses.append(np.bincount(rows))
-            counts.append(windows.counts(contexts, rows, own.shape[1]))
-        # A document may span several batches of windows.
-        (words, splits, documents), pieces = distinct(*np.hstack(keys))
-        found, rows = distinct(words, splits, self.groups.units[documents])
-        sums, weights = self.model.sums(adding(rows[pieces]) @ vstack(counts, "csr"))
-        totals = np.bincount(rows[pieces], np.concatenate(uses)).astype(np.intp)
-        return UnitSums(found[0], found[1], found[2], sums, weights, totals, np.bincount(rows))
 
 
 def distinct(*columns: Dense) -> tuple[Numbers, Numbers]:

@@ -1,6 +1,8 @@
 """Uses and the vectors of splits, against a naive reading of the text."""
 
 import random
+import runpy
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -109,8 +111,10 @@ def test_stopped_contexts_weigh_nothing(corpus):
     assert set(stopped) == {vectors.targets[0], "cat"}
 
 
-def test_uses_are_summed_by_split_and_unit(vectors):
-    found = vectors.grouped("side").uses("author").by_unit(vectors.labels.find(["cat"]))
+def test_the_benchmarks_sum_uses_by_split_and_unit(vectors):
+    script = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/unit_sums.py"))
+    uses = vectors.grouped("side").uses("author")
+    found = script["sum_by_unit"](uses, vectors.labels.find(["cat"]))
     assert list(zip(found.splits, found.units, strict=True)) == list(np.ndindex(2, 3))
     for row, (side, author) in enumerate(np.ndindex(2, 3)):
         own = [it for it in naive_uses(vectors, "cat") if (it[0] % 2, it[0] // 4) == (side, author)]
