@@ -27,6 +27,7 @@ from corpusstore.vectors.space import Dense, Space
 
 MAX_PANELS = 12
 MAX_NEIGHBOURS = 50
+_OVERALL_NOTE = "The dashed line is the whole corpus's value."
 
 
 def neighbourhoods(
@@ -103,25 +104,22 @@ def across_splits(
     In a shared space each point has its interval, and a line gives the whole corpus's value.
     Separate replicates have their mean and its standard error instead.
     """
-    splits = list(dict.fromkeys(each["split"] for each in records))
-    count, is_shared = len(records) // len(splits), "overall" in records[0]
-    series, notes, details = [], [], []
-    for own in (records[pair::count] for pair in range(count)):
+    splits, pairs = _by_series(records)
+    is_shared, series, details = "overall" in records[0], [], []
+    for own in pairs:
         name = f"{own[0]['word1']:.24} – {own[0]['word2']:.24}"
         values, mean = [each["similarity"] for each in own], Mean()
         for value in values:
             mean.add(np.array(value))
         if is_shared:
-            low, high = ([each[end] for each in own] for end in ("low", "high"))
-            series.append(Series(name, values, low, high, own[0]["overall"]))
-            notes = ["The dashed line is the whole corpus's value."]
+            series.append(_series(name, own, "similarity", own[0]["overall"]))
         elif settings.get("splits", 1) > 1 and mean.n > 1:
             centre, error = float(mean.value), float(mean.standard_error)
             name += f"  (mean {centre:.3f} ± {error:.3f} s.e., {mean.n} of {len(splits)} splits)"
             series.append(Series(name, values, reference=centre, reference_error=error))
         else:
             series.append(Series(name, values))
-    if count == 1 and records[0]["frequency1"] is not None:
+    if len(pairs) == 1 and records[0]["frequency1"] is not None:
         # Rare words give noisy values, so the reader must see which these are.
         details = ["({frequency1:,} and {frequency2:,})".format_map(each) for each in records]
     quantity = "Similarity of uses" if is_shared else "Cosine similarity"
@@ -133,7 +131,7 @@ def across_splits(
         quantity=quantity,
         source=source,
         split_by=settings.get("split_by", NONE),
-        notes=notes,
+        notes=[_OVERALL_NOTE] * is_shared,
         details=details,
     )
 
@@ -176,17 +174,15 @@ def values_across_splits(
     replace: bool,
 ) -> None:
     """A `column` of records that go split by split, with a series for each of their words."""
-    splits = list(dict.fromkeys(each["split"] for each in records))
-    count, is_shared, series = len(records) // len(splits), "overall" in records[0], []
-    for own in (records[word::count] for word in range(count)):
-        name, values = own[0].get("word", quantity), [each[column] for each in own]
-        low, high = ([each[end] for each in own] if is_shared else None for end in ("low", "high"))
-        series.append(Series(name, values, low, high, own[0].get("overall", math.nan)))
+    (splits, words), is_shared = _by_series(records), "overall" in records[0]
+    series = [
+        _series(own[0].get("word", quantity), own, column, own[0].get("overall", math.nan))
+        for own in words
+    ]
     if splits == ["all"] and "word" in records[0]:
         # With no splits to follow, each word gets a row.
-        low, high = ([it[end] for it in records] if is_shared else None for end in ("low", "high"))
         splits = [f"‘{each['word']}’" for each in records]
-        series, is_shared = [Series(quantity, [it[column] for it in records], low, high)], False
+        series, is_shared = [_series(quantity, records, column)], False
         settings = {"split_by": "word"}
     plot_over_splits(
         splits,
@@ -196,5 +192,19 @@ def values_across_splits(
         quantity=quantity,
         source=source,
         split_by=settings.get("split_by", NONE),
-        notes=["The dashed line is the whole corpus's value."] * is_shared,
+        notes=[_OVERALL_NOTE] * is_shared,
     )
+
+
+def _by_series(records: Records) -> tuple[list[str], list[Records]]:
+    """The labels of records that go split by split, and the records of each word or pair."""
+    splits = list(dict.fromkeys(each["split"] for each in records))
+    count = len(records) // len(splits)
+    return splits, [records[first::count] for first in range(count)]
+
+
+def _series(name: str, records: Records, column: str, reference: float = math.nan) -> Series:
+    """Records from a shared space also give their intervals."""
+    is_shared = "overall" in records[0]
+    low, high = ([it[end] for it in records] if is_shared else None for end in ("low", "high"))
+    return Series(name, [each[column] for each in records], low, high, reference)
