@@ -83,20 +83,13 @@ def find_words(
         yield from (each for each in found if len(each[0]))
 
 
-def find_pattern(
-    corpus: StoredCorpus, pattern: Pattern, wanted: Wanted | None = None
-) -> Iterator[tuple[Positions, Positions]]:
-    """The rising positions at which a pattern starts, a batch at a time, with its lengths there.
-
-    No hit crosses the end of a segment. Of several that start together, the longest stands.
-    """
-    return (found[1:] for found in find_patterns(corpus, [pattern], wanted))
-
-
 def find_patterns(
     corpus: StoredCorpus, patterns: Sequence[Pattern], wanted: Wanted | None = None
 ) -> Iterator[tuple[int, Positions, Positions]]:
-    """The batches of several patterns from one pass, each after the number of its pattern."""
+    """From one pass, a batch at a time: a pattern's number, its rising starts, and its lengths.
+
+    No hit crosses the end of a segment. Of several that start together, the longest stands.
+    """
     sequences = [sequence for pattern in patterns for sequence in pattern.sequences]
     if not sequences:
         return

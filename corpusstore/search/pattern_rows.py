@@ -6,16 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope, select
-from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Values
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.search.hits import find_pattern
 from corpusstore.search.patterns import parse_patterns
+from corpusstore.search.selected import SelectedText
 from corpusstore.text.corpus import NO_WORD
 
 
@@ -70,14 +69,12 @@ class PatternCounter:
         return PatternCounts(cells, values, frequencies, window.columns, window.width)
 
     def _hits(self, source: TextSource, text: str) -> Iterator[tuple[Positions, ...]]:
-        """Where those start and stop that are in any split, and their splits, by block."""
+        """Where those start and stop that the count kept whole, and their splits, by block."""
         (pattern,) = parse_patterns(source.corpus, [text], self._form)
         assert pattern
         edges = [block.start for block in source.blocks]
-        for positions, lengths in find_pattern(source.corpus, pattern):
-            ranges = source.splitter.assign_splits(int(positions[0]), int(positions[-1]) + 1)
-            splits = Steps(ranges.edges[:-1], ranges.splits).at(positions)
-            hits = np.array([positions, positions + lengths, splits])[:, splits != LEFT_OUT]
+        for found in SelectedText(source, self._scope.splits).hits(pattern):
+            hits = np.array([found.positions, found.positions + found.lengths, found.splits])
             by_block = np.split(hits, np.searchsorted(hits[0], edges), axis=1)
             yield from (tuple(each) for each in by_block if each.size)
 

@@ -111,10 +111,8 @@ class SelectedText:
         ranges = self.source.splitter.assign_splits(int(positions[0]), int(positions[-1]) + 1)
         splits = Steps(ranges.edges[:-1], ranges.splits).at(positions)
         kept = is_chosen[splits]
-        # Where phrases are joined, a deleted word stays within them, which only `Finder` can tell.
-        if self.source.translation.survival is not None and not self.source.joiner:
-            places = concatenated_ranges(positions, lengths)
-            survives = self.source.survives(self.corpus.tokens_at(places), places)
+        if self.source.translation.survival is not None:
+            survives = self.source.survives_at(concatenated_ranges(positions, lengths))
             kept &= np.logical_and.reduceat(survives, np.cumsum(lengths) - lengths)
         hits = Hits(positions, lengths, splits)
         return hits if kept.all() else hits[kept], kept

@@ -51,3 +51,13 @@ def test_a_phrase_without_a_row_gets_the_one_that_it_would_have(store, monkeypat
     assert row(plain, "civil w*") == expected
     with pytest.raises(UnknownWordError, match="does not occur"):
         plain.contexts("war civil")
+
+
+@pytest.mark.parametrize("joined", [{}, {"phrases": ["house of commons"]}])
+def test_a_phrase_is_lost_with_a_deleted_word_as_in_the_concordance(count, monkeypatch, joined):
+    monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 4)
+    counts = count("x cup of tea y / z cup with tea y / house of commons", delete=["of"], **joined)
+    assert counts.concordance("cup * tea").position.tolist() == [6]
+    assert len(counts.concordance("house * commons")) == len(joined)
+    found = counts.contexts("cup * tea", min_pairs=1)
+    assert dict(zip(found.context, found.word_frequency, strict=True)) == {"y": 1, "z": 1}

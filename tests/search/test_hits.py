@@ -10,7 +10,7 @@ import pytest
 
 import corpusstore as cs
 from corpusstore.search import hits, sorting
-from corpusstore.search.hits import find_pattern, find_patterns, find_words
+from corpusstore.search.hits import find_patterns, find_words
 from corpusstore.search.patterns import parse_patterns
 from corpusstore.search.surroundings import quote, tokens_around, wider_passages
 from corpusstore.settings import Resources
@@ -103,7 +103,7 @@ def test_hits_equal_a_naive_search(ingest, seed, match_case):
     expected = [naive_hits(lines, text, match_case) for text in PATTERNS]
     assert sum(map(bool, expected)) > 18
     for text, pattern, own in zip(PATTERNS, patterns, expected, strict=True):
-        assert pairs(find_pattern(corpus, pattern)) == own, text
+        assert pairs(each[1:] for each in find_patterns(corpus, [pattern])) == own, text
     together = list(find_patterns(corpus, patterns[10:16]))
     for number, own in enumerate(expected[10:16]):
         assert pairs(each[1:] for each in together if each[0] == number) == own

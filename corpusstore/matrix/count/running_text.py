@@ -103,6 +103,22 @@ class TextSource:
         kept[unsure] = draws * 2.0**-53 < chances[unsure]
         return kept
 
+    def survives_at(self, places: Positions) -> NDArray[np.bool_]:
+        """Like `survives`, for any positions. A word within a joined phrase shares its fate."""
+        if not self.joiner:
+            return self.survives(self.corpus.tokens_at(places), places)
+        kept = np.ones(len(places), bool)
+        for block in self.blocks:
+            own = np.flatnonzero((block.start <= places) & (places < block.stop))
+            if len(own):
+                # A phrase may run in from the block before.
+                low = max(block.start - self.joiner.sequences.longest, 0)
+                _, _, tokens, positions = zip(*self.joiner.read(low, block.stop), strict=True)
+                starts = np.concatenate(positions)
+                holders = np.searchsorted(starts, places[own], "right") - 1
+                kept[own] = self.survives(np.concatenate(tokens)[holders], starts[holders])
+        return kept
+
     def reach(self, start: int, stop: int, window: int) -> tuple[int, int]:
         """A range that holds the windows of positions `start` to `stop`, which close over
         deleted tokens and within phrases."""
