@@ -141,6 +141,13 @@ def test_queries_load_none_of_the_heavy_libraries(built):
         assert not loaded & {"corpusstore.text.documents", "corpusstore.tasks.task"}
 
 
+def test_exchanging_vectors_does_not_wait_for_numba(built):
+    for words in (["export", "vectors", "v.bin", "--split", "0"], ["import", "v.bin"]):
+        command = [sys.executable, "-X", "importtime", "-m", "corpusstore", *words]
+        imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        assert "numpy" in imports and "numba" not in imports
+
+
 def test_the_version_is_shown_without_loading_the_library():
     command = [sys.executable, "-X", "importtime", "-m", "corpusstore", "--version"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True)

@@ -13,7 +13,6 @@ from pathlib import Path, PurePath
 import xxhash
 
 from corpusstore.errors import InputError
-from corpusstore.text.cuts import safe_cut
 from corpusstore.text.lines import count_lines
 
 STDIN = "-"
@@ -154,6 +153,9 @@ def _belongs_to_page(path: str) -> bool:
 
 def cut_at_whitespace(source: SourceFile, size: int) -> list[SourceFile]:
     """Ranges of about `size` bytes of a plain file, each starting where whitespace starts."""
+    # This loads Numba, for which an export or an import should not wait.
+    from corpusstore.text.cuts import safe_cut
+
     assert source.size is not None
     count = -(-source.size // size)
     edges = {0, source.size}
