@@ -2,7 +2,7 @@
 
 import logging
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,9 +24,10 @@ from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import digest
 from corpusstore.storage.writing import WRITE_TASK_BYTES
-from corpusstore.svd.jobs import SolvedSplit, Solver
-from corpusstore.svd.plan import plan_splits
 from corpusstore.svd.sizes import matrix_sizes, usual_rank
+
+if TYPE_CHECKING:
+    from corpusstore.svd.jobs import SolvedSplit
 
 VERSION = 1
 _log = logging.getLogger("corpusstore")
@@ -54,6 +55,10 @@ def factorise(
     key = factors_key(location, matrix.result.key, recorded, ranks)
     result = find(location, "factors", key)
     if result is None:
+        # The solver loads SciPy's LAPACK, which finding stored factors does not need.
+        from corpusstore.svd.jobs import Solver
+        from corpusstore.svd.plan import plan_splits
+
         kept = _kept_targets(matrix, settings)
         hierarchy.prepare(location)
         with (
@@ -86,7 +91,7 @@ def factors_key(location: Location, counts: str, recorded: dict[str, Any], ranks
     return usable_key(location, "factors", key, recorded)
 
 
-def _result(counts: CountsResult, splits: list[SolvedSplit], **others: Any) -> FactorsResult:
+def _result(counts: CountsResult, splits: list["SolvedSplit"], **others: Any) -> FactorsResult:
     if not any(split.rank for split in splits):
         raise SettingError(
             "Every weight is zero, so there is nothing to factorise; "
@@ -122,7 +127,7 @@ def _about_splits(counts: CountsResult, is_shared: bool) -> dict[str, Any]:
 
 
 def _write(
-    result: FactorsResult, splits: list[SolvedSplit], draft: Draft, run: Run
+    result: FactorsResult, splits: list["SolvedSplit"], draft: Draft, run: Run
 ) -> FactorsResult:
     # A split that had to be solved again may differ in its rounding and its signs, so the chunks
     # of an earlier run count only if they were made from the same files.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.matrix.count.splits import Positions
 from corpusstore.settings import CountSettings
 
 Ids = NDArray[np.uint32]
@@ -33,7 +32,7 @@ class Window:
     them are contexts."""
 
     settings: CountSettings
-    rows: Positions
+    rows: NDArray[np.int64]
     contexts: int
     vocabulary: int
 
@@ -51,7 +50,7 @@ class Window:
         return max(int(self.rows[-1]) + 1, self.contexts)
 
     @cached_property
-    def row_numbers(self) -> Positions:
+    def row_numbers(self) -> NDArray[np.int64]:
         """For each of those words and lastly for any other, its row or -1."""
         numbers = np.full(self.words + 1, -1)
         numbers[self.rows] = np.arange(self.targets)
