@@ -48,7 +48,7 @@ _BLOCK_END = re.compile(
     r"|/(?P<block>p|div|li|tr|pre)>)"
 )
 # Browsers show what follows these, but the parser of lxml's wheels for Windows would stop there.
-_PAGE_END = re.compile(r"(?i)</(?:body|html)\s*>")
+_PAGE_END = re.compile(r"</(?i:body|html)\s*>")
 _BYTES_AT_ONCE = 2_000_000
 _INVISIBLE = re.compile(r"(?i)display\s*:\s*none")
 
@@ -84,17 +84,19 @@ def _parts(file: OpenFile, encoding: str | None) -> Iterator[str]:
 
     The parser of lxml's wheels for Windows loses the rest of a page if it is fed half a script.
     """
-    text, wanted = "", _BYTES_AT_ONCE
+    pieces, size, wanted = [], 0, _BYTES_AT_ONCE
     for piece in file.decoded(CHUNK_BYTES, encoding):
-        if len(text := text + piece) > wanted:
+        pieces.append(piece)
+        if (size := size + len(piece)) > wanted:
+            text = "".join(pieces)
             cut = max((it.end() for it in _BLOCK_END.finditer(text) if it["block"]), default=0)
             if cut:
                 yield text[:cut]
-            elif len(text) > file.longest:
+            elif size > file.longest:
                 raise file.too_long_error("in a part without paragraphs")
-            text = text[cut:]
-            wanted = max(_BYTES_AT_ONCE, 2 * len(text))
-    yield text
+            pieces, size = [text[cut:]], size - cut
+            wanted = max(_BYTES_AT_ONCE, 2 * size)
+    yield "".join(pieces)
 
 
 def _end_link() -> None:
