@@ -79,8 +79,11 @@ def test_only_what_is_asked_for_travels(private, address, include, expected):
     assert secrets(address) == expected
     store = cs.open_store(address)
     assert [binding.fingerprint for binding in names.history(store.location)] == [None]
-    expected = private.find_vectors("notes").neighbours("a0", split="B")
-    assert store.find_vectors().neighbours("a0", split="B").equals(expected)
+    # Only the text gives single uses, so what must agree everywhere is each split's vectors.
+    own = private.find_vectors("notes").to_pandas(split="B")
+    published = store.find_vectors().to_pandas(split="B")
+    assert len(own) and published.index.equals(own.index)
+    assert published.to_numpy() == pytest.approx(own.to_numpy(), abs=1e-5)
 
 
 def test_what_a_later_release_adds_stays_private(halves):
