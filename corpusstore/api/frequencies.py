@@ -63,7 +63,7 @@ def frequency(
         ngrams,
         match_case,
         strict,
-        Resources(**given(settings, Resources)),
+        Resources.among(settings),
     )
     store, splits, options = open_store(store), labels_of(split), given(settings, CountSettings)
     every = subjects(store.location, corpus)

@@ -80,7 +80,7 @@ def keywords(
         contrast, described = _against_split(focus, splits, other_split), other_split
     else:
         contrast, described = _against_rest(subject, focus, own, read), "the rest"
-    records = keyword_queries.keywords(contrast, ranking, Resources(**given(settings, Resources)))
+    records = keyword_queries.keywords(contrast, ranking, Resources.among(settings))
     return Answer(records, f"{source}; {contrast.describe(described)}")
 
 

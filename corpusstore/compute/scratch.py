@@ -173,8 +173,9 @@ class Scratch:
                 else 0
             )
             on_disk = spilled + to_save
-            if on_disk > shutil.disk_usage(folder).free:
-                self.finish_deleting()
+            if on_disk <= shutil.disk_usage(folder).free:
+                return
+            self.finish_deleting()  # Freed files may still take the room.
             if on_disk > (free := shutil.disk_usage(folder).free):
                 raise BudgetError(
                     f"{work} needs {format_bytes(on_disk)} of scratch space in {folder}, "

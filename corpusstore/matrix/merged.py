@@ -23,7 +23,7 @@ MAX_SPAN_CELLS = 1 << 21
 _MAX_BYTE = 255
 # A count that is listed apart costs eight more bytes, which pays while few cells have one.
 _MAX_SHARE_LARGE = 1 / 8
-# Columns of four bytes shrink to a third, which takes less time than a disk needs for the rest.
+# Compressing columns of four bytes takes less time than a disk needs for the bytes that it saves.
 _WIDE_COLUMNS = Blosc("lz4", 5, Blosc.SHUFFLE)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,9 +11,9 @@ from corpusstore.errors import InputError
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.poles import Contrast
 from corpusstore.queries.records import Record, frequencies_at, optional_frequencies, stream_columns
-from corpusstore.queries.similarities import MAX_ROWS
-from corpusstore.queries.words import look_up, note_absent, require_vectors, without_vector
-from corpusstore.vectors.space import Dense, Numbers, Space, batches, each_once, unit
+from corpusstore.queries.similarities import MAX_ROWS, note_missing
+from corpusstore.queries.words import look_up, require_vectors
+from corpusstore.vectors.space import Dense, Numbers, Space, batches, unit
 
 if TYPE_CHECKING:
     from corpusstore.queries.shared_splits import SharedSplits
@@ -35,8 +34,7 @@ def positions(
     if (rows := len(words) * len(shared.splits if shared else spaces)) > MAX_ROWS:
         raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}; shorten the list.")
     targets = require_vectors(labels, spaces, words) if strict else look_up(labels, words)
-    lacking = np.isin(targets, without_vector(spaces, each_once(targets)))
-    note_absent(compress(words, lacking), "vector")
+    note_missing(spaces, words, targets)
     if not shared:
         return _in_own_spaces(spaces, words, targets, poles)
     found = shared.positions(targets, unit(poles.direction(shared.pooled)[None]))

@@ -10,7 +10,7 @@ import numpy as np
 
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.labels import Labels
-from corpusstore.queries.records import Record, check_count, from_columns, optional_frequencies
+from corpusstore.queries.records import Record, check_count, optional_frequencies, stream_columns
 from corpusstore.queries.words import check_words, note_absent, note_kept
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.text.corpus import StoredCorpus
@@ -153,7 +153,7 @@ def _records(
     for own, rows in (words, found), (absent, Changes.empty(np.full(len(absent), -1))):
         for some in batches(len(own), _PASSAGES_AT_ONCE // asked.passages):
             columns = _columns(labels, rows.take(some), asked.neighbours, corpora, splits)
-            yield from from_columns({"word": own[some]} | columns)
+            yield from stream_columns({"word": own[some]} | columns)
 
 
 def _columns(

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.matrix.count.metadata import LEFT_OUT
-from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.splits import Positions
 from corpusstore.search.selected import SelectedText
+from corpusstore.search.surroundings import documents_at
 from corpusstore.settings import NONE, CountSettings, Resources
 from corpusstore.storage.indexing import read_ahead
 from corpusstore.text.corpus import Block, StoredCorpus
@@ -81,7 +82,7 @@ class Documents:
         """
 
         def counted(positions: Positions, splits: Positions, items: Any) -> _Counted:
-            documents = np.searchsorted(self.corpus.document_starts, positions, "right") - 1
+            documents = documents_at(self.corpus, positions)
             return _count((documents * len(self.splits) + splits) * width + items)
 
         return self._completed(((search, counted(*each)) for search, *each in hits), width)
@@ -129,7 +130,7 @@ class Documents:
         starts = self.corpus.document_starts
         own = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
         edges = np.sort(np.concatenate([own, ranges.edges]), kind="stable")
-        splits = Steps(ranges.edges[:-1], ranges.splits).at(edges[:-1])
+        splits = ranges.at(edges[:-1])
         keys = (np.searchsorted(starts, edges[:-1], "right") - 1) * len(self.splits) + splits
         return edges, np.where(splits == LEFT_OUT, LEFT_OUT, keys)
 

@@ -57,10 +57,6 @@ def unique_names(names: Iterable[str], taken: Iterable[str], other: str) -> list
     return found
 
 
-def from_columns(columns: dict[str, Any]) -> Records:
-    return list(stream_columns(columns))
-
-
 def stream_columns(columns: dict[str, Any]) -> Iterator[Record]:
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
 

@@ -64,7 +64,7 @@ def of_pairs(
     _check_rows(len(stimuli.rows) * (len(splits) if by_split else 1), by_split)
     first, second = map(labels.find, stimuli.words)
     words = [word for pair in zip(*stimuli.words, strict=True) for word in pair]
-    _note_missing(splits, words, np.column_stack([first, second]).ravel())
+    note_missing(splits, words, np.column_stack([first, second]).ravel())
     row = stimuli.rows.__getitem__
     yield from _joined(
         row, splits, lambda split: split.cosines(first, second), first, second, by_split, shared
@@ -192,11 +192,11 @@ def _listed(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Number
     if len(stimuli.rows) < 2:
         raise InputError("Pairs need two words or more; give one word on each line.")
     targets = labels.find(stimuli.words[0])
-    _note_missing(splits, stimuli.words[0], targets)
+    note_missing(splits, stimuli.words[0], targets)
     return targets
 
 
-def _note_missing(splits: Sequence[Space], words: Sequence[str], targets: Numbers) -> None:
+def note_missing(splits: Sequence[Space], words: Sequence[str], targets: Numbers) -> None:
     lacking = np.isin(targets, without_vector(splits, each_once(targets)))
     note_absent(compress(words, lacking), "vector")
 

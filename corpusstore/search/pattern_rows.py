@@ -84,12 +84,10 @@ class PatternCounter:
         """For each side and distance, the distinct cells and what they gain."""
         window = self._scope.words.window
         low, high = source.reach(int(starts[0]), int(stops.max()), window.settings.window)
-        read = list(source.read(low, high))
-        words = np.concatenate([each for _, _, each, _ in read])
-        kept = [each for *_, each in read if each is not None]
+        words, kept = source.read_whole(low, high)
         bounds = np.array([starts, stops, *source.corpus.segment_bounds(starts)]).clip(low, high)
         first, after, opening, ending = (
-            np.searchsorted(np.concatenate(kept), bounds) if kept else bounds - low
+            bounds - low if kept is None else np.searchsorted(kept, bounds)
         )
         for is_right, reach in enumerate(window.reach):
             for distance in range(1, reach + 1):

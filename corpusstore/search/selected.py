@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope, select
-from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.splits import Positions
 from corpusstore.search.first_use import ensure_index
 from corpusstore.search.hits import check_running_text, find_patterns, find_words
 from corpusstore.search.patterns import Pattern
@@ -109,7 +109,7 @@ class SelectedText:
         self, positions: Positions, lengths: Positions, is_chosen: NDArray[np.bool_]
     ) -> tuple[Hits, NDArray[np.bool_]]:
         ranges = self.source.splitter.assign_splits(int(positions[0]), int(positions[-1]) + 1)
-        splits = Steps(ranges.edges[:-1], ranges.splits).at(positions)
+        splits = ranges.at(positions)
         kept = is_chosen[splits]
         if self.source.translation.survival is not None:
             survives = self.source.survives_at(concatenated_ranges(positions, lengths))

@@ -1,8 +1,8 @@
 """The bytes of a Zarr array's files, made with the codecs that Zarr itself uses.
 
 Writing through Zarr would make a large count 7% slower, and importing it would add half to the
-time of a short command. It also reads a missing chunk as zeros. A test checks that Zarr writes the
-same files.
+time of a short command. It also reads a missing chunk as zeros. A test checks that Zarr reads this
+metadata and the strings, and writes the same chunks of numbers.
 """
 
 import json

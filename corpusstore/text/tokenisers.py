@@ -27,9 +27,9 @@ _WORD = _WORD_WITH % "['’]"
 _CATALAN_WORD = _WORD_WITH % "['’]|(?<=[lL])·(?=[lL])"
 # From the first letter or digit of a string to the last, with that one's marks.
 _STRIPPED = r"[\p{L}\p{N}](?:\S*[\p{L}\p{N}])?\p{M}*"
-# In a tweet, a hash sign separates tokens as a space does.
 # What the tokeniser of tweets leaves of links and user names.
 MASKS = "[LINK]", "[PERSON]"
+# In a tweet, a hash sign separates tokens as a space does.
 _IN_TWEET = rf"\[(?:LINK|PERSON)\](?!\S)|{_STRIPPED}".replace(r"\S", r"[^\s#＃]")
 _IN_LETTERS = r"\p{L}\p{M}\p{P}$+<=>^`|~\u200c\u200d"
 _WHITESPACE = bytes(code for code in range(128) if chr(code).isspace())

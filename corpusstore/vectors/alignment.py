@@ -19,9 +19,6 @@ class SharedAxes(NamedTuple):
 
     left: Dense
     right: Dense
-    # For each axis, the cosine between the two sides' coordinates, and their mean square.
-    agreement: Dense
-    spread: Dense
 
 
 def anchors(dims: int) -> int:
@@ -65,9 +62,8 @@ def procrustes(vectors: Dense, reference: Dense) -> SharedAxes:
             "give fewer --dims."
         )
     ones, others = unit(vectors[shared]), unit(reference[shared])
-    left, products, right = np.linalg.svd(ones.T @ others)
-    spread = np.linalg.norm(ones @ left, axis=0) * np.linalg.norm(others @ right.T, axis=0)
-    return SharedAxes(left, right.T, products / spread.clip(1e-12), spread / len(shared))
+    left, _, right = np.linalg.svd(ones.T @ others)
+    return SharedAxes(left, right.T)
 
 
 class TurnedVectors(SplitVectors):

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 from corpusstore.errors import InputError, SettingError
 from corpusstore.matrix.files import dense
 from corpusstore.tables.frames import numbered_columns
-from corpusstore.text.documents import PIECE, OpenFile, encoding_error
-from corpusstore.text.formats.non_prose import OPENING
+from corpusstore.text.documents import OPENING, PIECE, OpenFile, encoding_error
 
 VectorBatch = tuple[list[str], NDArray[np.float32]]
 MAX_DIMS = 1_000_000

@@ -12,7 +12,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope, select
-from corpusstore.matrix.count.splits import THINNING, Positions, Steps, position_hash
+from corpusstore.matrix.count.splits import THINNING, Positions, position_draws
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import CountSettings
@@ -93,7 +93,7 @@ class CountedText:
         for number, block in self.blocks(documents) if blocks is None else blocks:
             source = self._source(number)
             low, high = source.reach(block.start, block.stop, int(np.abs(offsets).max()))
-            words, positions = _read(source, low, high)
+            words, positions = source.read_whole(low, high)
             segments = np.append(source.corpus.segments(low, high), high)
             edges = segments - low if positions is None else np.searchsorted(positions, segments)
             runs, owners, parts = self._runs(number, block)
@@ -102,8 +102,8 @@ class CountedText:
             )
             found = np.flatnonzero(is_wanted.take(words, mode="clip"))
             if rates is not None:
-                draws = position_hash(low + found, 0, THINNING) >> np.uint64(11)
-                found = found[draws * 2.0**-53 < rates[self._targets[words[found]]]]
+                draws = position_draws(low + found, 0, THINNING)
+                found = found[draws < rates[self._targets[words[found]]]]
             for some in batches(len(found), _MAX_NEIGHBOURS // len(offsets)):
                 at = low + found[some] if positions is None else positions[found[some]]
                 run = np.searchsorted(runs[1:-1], at, "right")
@@ -136,7 +136,7 @@ class CountedText:
         totals = np.zeros((height + 1, len(self.labels.result.target) + 1), np.int64)
         columns = self._targets % totals.shape[1]
         for number, block in self.blocks(documents):
-            words, positions = _read(self._source(number), block.start, block.stop)
+            words, positions = self._source(number).read_whole(block.start, block.stop)
             edges, owners, parts = self._runs(number, block)
             rows = np.where(parts == LEFT_OUT, LEFT_OUT, row_at(owners, parts)) % len(totals)
             edges = edges - block.start if positions is None else np.searchsorted(positions, edges)
@@ -200,11 +200,5 @@ class CountedText:
         starts = self._document_starts[corpus]
         inner = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
         edges = np.sort(np.append(ranges.edges, inner))
-        parts = Steps(ranges.edges[:-1], ranges.splits).at(edges[:-1])
+        parts = ranges.at(edges[:-1])
         return edges, self._documents_at(corpus, edges[:-1]), parts
-
-
-def _read(source: TextSource, start: int, stop: int) -> tuple[Dense, Positions | None]:
-    """The words that remain in this range, and their positions if any were deleted."""
-    _, _, words, positions = zip(*source.read(start, stop), strict=True)
-    return np.concatenate(words), None if positions[0] is None else np.concatenate(positions)

@@ -100,7 +100,7 @@ class Corpus(Handle):
             ngrams,
             match_case,
             strict,
-            Resources(**given(settings, Resources)),
+            Resources.among(settings),
         )
         found = in_text(self.name, self.result, sought, labels_of(split), settings)
         return as_answer([found], plot, replace)

@@ -20,7 +20,7 @@ from corpusstore.matrix.count.plan import plan_choice_of_words
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sequences import WordSequences
 from corpusstore.matrix.count.sources import CountSource, Scope, select
-from corpusstore.matrix.count.splits import Positions, Steps
+from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids
 from corpusstore.matrix.count.words import NoWordsError
 from corpusstore.settings import NONE, CountSettings, Resources
@@ -61,7 +61,7 @@ class Ngrams:
             *read_with_overhang(self.source, block, sequences.longest)
         )
         positions = block.start + starts
-        splits = Steps(ranges.edges[:-1], ranges.splits).at(positions)
+        splits = ranges.at(positions)
         sought = splits * len(self.words) + found
         places = np.searchsorted(keys, sought).clip(max=len(keys) - 1)
         is_listed = keys[places] == sought

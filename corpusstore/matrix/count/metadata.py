@@ -127,7 +127,7 @@ def cluster_documents(corpora: Sequence[StoredCorpus], fields: str) -> Codes:
     clusters, is_alone = np.zeros(len(every), np.int64), ~every
     for grouping in grouped:
         names, own = _bins(columns[grouping.field], grouping, every, None)
-        if names[-1] == f"(no {grouping.field})":
+        if names[-1] == _missing_label(grouping.field):
             is_alone |= own == len(names) - 1
         clusters = np.unique(clusters * len(names) + own, return_inverse=True)[1]
     if alone := np.count_nonzero(is_alone):
@@ -145,7 +145,7 @@ def covariates(
     for grouping in grouped:
         column, values = columns[grouping.field], np.full(len(kept), np.nan)
         names, own = _bins(column, grouping, kept, None)
-        is_missing = own == (len(names) - 1 if names[-1] == f"(no {column.field})" else -1)
+        is_missing = own == (len(names) - 1 if names[-1] == _missing_label(column.field) else -1)
         given = [names[i] for i in np.unique(own[~is_missing]).tolist() if _is_given(names[i])]
         points = [] if grouping.bins else list(map(column.scale.find, given))
         if has_numbers := 2 * sum(map(bool, points)) > len(given):
@@ -284,7 +284,7 @@ def _bins(
             return 0, _natural(value), value
         if grouping.bins and _is_given(value):
             return 0, *column.scale.bin(value, grouping.bins)
-        return 1, (), f"(no {column.field})"
+        return 1, (), _missing_label(column.field)
 
     def number(value: str) -> int:
         if split_by and len(found) > MAX_SPLITS:
@@ -305,3 +305,8 @@ def _natural(value: str) -> tuple[str | int, ...]:
 
 def _folded(text: str) -> str:
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def _missing_label(field: str) -> str:
+    """The label of the documents that lack this field."""
+    return f"(no {field})"

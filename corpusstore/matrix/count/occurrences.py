@@ -76,10 +76,8 @@ class Finder:
         for _, own in by_range(starts, np.array([block.start for block in corpus.blocks])):
             hits = np.arange(own.start, own.stop)
             low, high = source.reach(starts[own][0], stops[own].max(), self._settings.window)
-            parts = list(source.read(low, high))
-            words = np.concatenate([each for _, _, each, _ in parts])
-            kept = [each for *_, each in parts if each is not None]
-            positions = np.concatenate(kept) if kept else np.arange(low, high)
+            words, kept = source.read_whole(low, high)
+            positions = np.arange(low, high) if kept is None else kept
             first, last = np.searchsorted(positions, [starts[own], stops[own]]) - [[0], [1]]
             is_counted = positions.take(first, mode="clip") == starts[own]
             if word is not None:

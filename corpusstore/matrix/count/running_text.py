@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from corpusstore.matrix.count.joining import Joiner
 from corpusstore.matrix.count.metadata import LEFT_OUT
-from corpusstore.matrix.count.splits import SUBSAMPLING, Positions, Splitter, position_hash
+from corpusstore.matrix.count.splits import SUBSAMPLING, Positions, Splitter, position_draws
 from corpusstore.matrix.count.window import Ids
 from corpusstore.matrix.count.words import Translation
 from corpusstore.text.corpus import Block, StoredCorpus
@@ -92,6 +92,11 @@ class TextSource:
             kept = low + places if positions is None else positions[places]
             yield low, high, self.translation(tokens[places]), kept
 
+    def read_whole(self, start: int, stop: int) -> tuple[Ids, Positions | None]:
+        """The words that remain in this range, and their positions if any went."""
+        _, _, words, positions = zip(*self.read(start, stop), strict=True)
+        return np.concatenate(words), None if positions[0] is None else np.concatenate(positions)
+
     def survives(self, tokens: Ids, positions: Positions | int) -> NDArray[np.bool_]:
         """Which tokens stay in the text. A single position is that of the first of a run."""
         assert self.translation.survival is not None
@@ -99,8 +104,7 @@ class TextSource:
         kept = chances > 0
         unsure = np.flatnonzero(kept & (chances < 1))
         own = positions[unsure] if isinstance(positions, np.ndarray) else positions + unsure
-        draws = position_hash(own, self.splitter.seed, SUBSAMPLING) >> np.uint64(11)
-        kept[unsure] = draws * 2.0**-53 < chances[unsure]
+        kept[unsure] = position_draws(own, self.splitter.seed, SUBSAMPLING) < chances[unsure]
         return kept
 
     def survives_at(self, places: Positions) -> NDArray[np.bool_]:

@@ -59,6 +59,10 @@ class SplitRanges:
         """The tokens of each range that count."""
         return np.diff(self.edges) * (self.splits != LEFT_OUT)
 
+    def at(self, positions: Positions) -> Positions:
+        """The split of each of these positions."""
+        return Steps(self.edges[:-1], self.splits).at(positions)
+
     def totals(self, splits: int) -> Positions:
         """The tokens that each of so many splits has here."""
         totals = np.zeros(splits, np.int64)
@@ -184,3 +188,8 @@ def position_hash(positions: Positions, seed: int, purpose: int) -> NDArray[np.u
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
     return mixed ^ (mixed >> np.uint64(31))
+
+
+def position_draws(positions: Positions, seed: int, purpose: int) -> NDArray[np.float64]:
+    """For each position, a random number from 0 up to 1."""
+    return (position_hash(positions, seed, purpose) >> np.uint64(11)) * 2.0**-53

@@ -188,13 +188,13 @@ def cut_at_lines(source: SourceFile, size: int, opening: bytes = b"") -> list[So
 
 
 def group_into_parts(
-    sources: Sequence[SourceFile], size: int, weigh: Callable[[SourceFile], int] | None = None
+    sources: Sequence[SourceFile], size: int, weigh: Callable[[SourceFile], int]
 ) -> list[list[SourceFile]]:
-    """Consecutive sources in parts of about `size` bytes, or of what `weigh` makes of those."""
+    """Consecutive sources in parts that each weigh about `size`."""
     parts: list[list[SourceFile]] = []
     room = 0
     for source in sources:
-        cost = (weigh(source) if weigh else source.size or 0) + BYTES_TO_OPEN
+        cost = weigh(source) + BYTES_TO_OPEN
         if not parts or cost > 2 * room:
             parts.append([])
             # A part makes up for the one before, or the last would be left with too little.

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from corpusstore.errors import InputError
+from corpusstore.text.documents import OPENING
 
-OPENING = 1 << 12
 TAG_SEPARATORS = "/_|"
 # Such as <s> or <text id="a">. In `</SYM`, the bracket is a word, and no bracket closes it.
 MARKUP = r"(?<!\S)</?[A-Za-z?!][^<>\n]*+>(?!\S)"

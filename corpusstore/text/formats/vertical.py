@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 import numpy as np
 
 from corpusstore.compute.kernels import kernel
-from corpusstore.text.documents import Document, OpenFile
+from corpusstore.text.documents import OPENING, Document, OpenFile
 from corpusstore.text.formats.annotations import (
     FILLED,
     OWN,
@@ -23,7 +23,7 @@ from corpusstore.text.formats.annotations import (
     text_and_headings,
     write_token,
 )
-from corpusstore.text.formats.non_prose import OPENING, find_layout
+from corpusstore.text.formats.non_prose import find_layout
 from corpusstore.text.formats.scanning import (
     SPACE,
     kernel_helper,
