@@ -17,7 +17,7 @@ from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.selection.subjects import Subject, result_with_key, subjects
-from corpusstore.selection.suggestions import AmbiguityError, several_corpora
+from corpusstore.selection.suggestions import AmbiguityError, no_corpus, several_corpora
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import NONE, CountSettings, Resources, SvdSettings, ViewSettings, given
@@ -97,6 +97,8 @@ class Finder:
 
     def split_vectors(self) -> Vectors:
         """Those of the one corpus whose splits are all compared."""
+        if not self._subjects:
+            raise no_corpus(self._store.location)
         texts = [each for each in self._subjects if each.text] or self._subjects
         built = [each for each in texts if each.model] or texts
         if len(built) > 1:

@@ -119,7 +119,7 @@ def across_splits(
             series.append(Series(name, values, reference=centre, reference_error=error))
         else:
             series.append(Series(name, values))
-    if len(pairs) == 1 and records[0]["frequency1"] is not None:
+    if len(pairs) == 1 and None not in (records[0]["frequency1"], records[0]["frequency2"]):
         # Rare words give noisy values, so the reader must see which these are.
         details = ["({frequency1:,} and {frequency2:,})".format_map(each) for each in records]
     quantity = "Similarity of uses" if is_shared else "Cosine similarity"

@@ -65,10 +65,7 @@ def matches(
     `single` asks for one corpus only.
     """
     if not (every := subjects(location, corpus)):
-        raise SelectionError(
-            f"{location.address} holds no corpus; "
-            f"add one with: corpusstore build FILE...{location.option}"
-        )
+        raise suggestions.no_corpus(location)
     stored = cache(lambda: find_all(location, kind))
     asked = with_word_lists(wanted, selecting=True)
     found = {subject: _candidates(subject, kind, asked, splits, stored) for subject in every}

@@ -25,6 +25,13 @@ class AmbiguityError(SelectionError):
     """Several stored results fit a question."""
 
 
+def no_corpus(location: Location) -> SelectionError:
+    return SelectionError(
+        f"{location.address} holds no corpus; "
+        f"add one with: corpusstore build FILE...{location.option}"
+    )
+
+
 def several_corpora(what: str, subjects: Sequence[Subject]) -> AmbiguityError:
     choices = [f"--corpus {shell_quote(each.name)}" for each in subjects]
     return AmbiguityError(f"Several corpora {what}; add {alternatives(choices, subjects[0])}")

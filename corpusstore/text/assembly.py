@@ -95,7 +95,8 @@ def outline_text(
         rejected_tokens=vocabulary.rejected,
         hard_wrapped_documents=findings.hard_wrapped_documents,
     )
-    documents = DocumentTable.of(documents_in(batches), join.fields, run.scratch)
+    with_header = set(findings.files_with_header)
+    documents = DocumentTable.of(documents_in(batches), join.fields, run.scratch, with_header)
     for chunk in chunks:
         for array in chunk.segments, chunk.documents, chunk.metadata:
             array.free()

@@ -79,11 +79,14 @@ class ReadReport:
     hard_wrapped_documents: int = 0
     sentences: int = 0
     tokens_without_lemma: int = 0
+    # Noted only with --metadata, whose table outranks what these files say of themselves.
+    files_with_header: list[str] = field(default_factory=list)
 
     def add(self, other: "ReadReport") -> None:
         self.hard_wrapped_documents += other.hard_wrapped_documents
         self.sentences += other.sentences
         self.tokens_without_lemma += other.tokens_without_lemma
+        self.files_with_header += other.files_with_header
         self.skipped.update(other.skipped)
         self.cleaned.update(other.cleaned)
         self.faults = list(dict.fromkeys(self.faults + other.faults))[:_EXAMPLES]

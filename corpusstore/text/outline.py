@@ -4,7 +4,7 @@ The values, and where they are cut into chunks, depend only on the text, since t
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, Self
 
@@ -18,9 +18,7 @@ from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.writing import WRITE_TASK_BYTES
 from corpusstore.text.documents import ReadReport
-from corpusstore.text.formats.choosing import format_by_suffix
 from corpusstore.text.joins import Unmatched
-from corpusstore.text.known_formats import FORMATS
 from corpusstore.text.lexicon import Bytes
 from corpusstore.text.vocabulary import Vocabulary
 
@@ -89,6 +87,7 @@ class DocumentTable:
         documents: Iterable[tuple[list[int], list[str]]],
         joined: Mapping[str, Mapping[str, str]],
         scratch: Scratch,
+        with_header: Collection[str] = (),
     ) -> Self:
         """`documents` come some at a time. `joined` holds more metadata, by `path`."""
 
@@ -97,9 +96,7 @@ class DocumentTable:
             since that is often a program's default."""
             own = json.loads(line)
             merged = own | dict(joined.get(path := own.get("path", ""), {}))
-            chosen = FORMATS[format_by_suffix(path) or "text"]
-            has_header = chosen.extractor and chosen.is_free_of_markup
-            return json.dumps(merged | ({"path": path} if has_header else own))
+            return json.dumps(merged | ({"path": path} if path in with_header else own))
 
         starts, metadata = [], []
         for positions, lines in documents:

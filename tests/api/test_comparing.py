@@ -285,3 +285,9 @@ def test_the_command_tells_sides_from_words_and_prints_passages_apart(eras, run,
     figures, passages = run(f"compare e0 e2 a0 {own}").out.split("\n\n")
     assert "passages" not in figures
     assert [line.split()[:2] for line in passages.splitlines()[1:]] == [["a0", "a"], ["a0", "b"]]
+
+
+def test_a_store_without_a_corpus_says_so(run):
+    cs.ingest("empty", ["a b"], name="gone")
+    cs.remove("empty", "gone")
+    assert "holds no corpus" in run("compare --store empty", status=2).err

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from matplotlib.dates import date2num
 
+import corpusstore as cs
 from corpusstore.errors import SettingError
 from corpusstore.queries import split_figures
 from corpusstore.queries.split_figures import Series, plot_over_splits
@@ -77,3 +78,9 @@ def test_a_figure_that_is_empty_or_too_full_is_refused(draw):
 def test_the_caption_explains_the_brackets_and_counts_the_rows_that_are_left_out(draw):
     _, caption = draw(["a", "b", "c"], Series("w", [1, math.nan, 2]), details=["(3)", "(0)", "(4)"])
     assert "how often the words occur" in caption and "1 of the splits" in caption
+
+
+def test_a_single_pair_with_an_unknown_word_has_nothing_to_plot(store):
+    vectors = cs.build(store, ["a b c d e f"] * 20, name="text")
+    with pytest.raises(SettingError, match="nothing to plot"):
+        vectors.similarity([("a", "zzz")], plot="pair.png")

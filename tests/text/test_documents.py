@@ -257,6 +257,15 @@ def test_a_table_of_metadata_outranks_a_header(read):
     assert metadata(read("a.html", FILES["html"], metadata="table.csv"), "title") == [("Cake",)]
 
 
+def test_what_outranks_a_table_depends_on_the_format_and_not_on_the_suffix(read):
+    Path("table.csv").write_text("file,title\na.xml,Cake\nb.txt,Cake\n", encoding="utf-8")
+    page = "<page><title>Tea</title><ns>0</ns><revision><text>tea time</text></revision></page>"
+    dump = read("a.xml", f"<mediawiki>{page}</mediawiki>", metadata="table.csv")
+    assert metadata(dump, "title") == [("Tea",)]
+    html = read("b.txt", "<title>Tea</title><p>tea", format="html", metadata="table.csv")
+    assert metadata(html, "title") == [("Cake",)]
+
+
 def test_an_epub_is_read_in_the_order_of_its_spine(read):
     note = '<a epub:type="noteref">1</a></p><aside epub:type="footnote">no</aside>'
     note += '<section epub:type="titlepage"><h1>no</h1></section>'

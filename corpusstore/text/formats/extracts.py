@@ -20,6 +20,8 @@ def read_extracts(
     texts: list[bytes] = []
     rows: list[dict[str, str]] = []
     size, is_empty = 0, True
+    if file.settings.metadata:
+        file.findings.files_with_header.append(file.name)
 
     def batch() -> DocumentBatch:
         lines = unicodedata.normalize("NFC", rows_as_json_lines(rows, file.name).decode())
