@@ -1,8 +1,7 @@
 """The root of a published store, which tells readers what a plain web server cannot list."""
 
 import hashlib
-import warnings
-from typing import Any
+import json
 
 from corpusstore.storage import format1, groups, records, upkeep
 from corpusstore.storage.location import GROUP_FILE, Location, group_file
@@ -33,16 +32,14 @@ def _root(location: Location, index: dict[str, str]) -> bytes:
 
 def _consolidated(location: Location, root: bytes) -> bytes:
     """The root with the metadata of all that lies below it, which nothing will change any more."""
-    import zarr
-    from zarr.buffer import cpu
-
     paths = {f"{records.FOLDER}/{GROUP_FILE}"}
     for result in find_all(location):
         paths.add(f"{result.path.partition('/')[0]}/{GROUP_FILE}")
         paths.update(path for path in groups.files_of(result) if path.endswith(GROUP_FILE))
-    contents = {path: location.read(path) for path in sorted(paths)} | {GROUP_FILE: root}
-    files: dict[str, Any] = {path: cpu.Buffer.from_bytes(it) for path, it in contents.items() if it}
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Consolidated metadata is currently not part")
-        zarr.consolidate_metadata(files)
-    return files[GROUP_FILE].to_bytes()
+    nodes = {
+        path.removesuffix(f"/{GROUP_FILE}"): json.loads(content)
+        for path in sorted(paths)
+        if (content := location.read(path))
+    }
+    consolidated = {"kind": "inline", "must_understand": False, "metadata": nodes}
+    return json.dumps(json.loads(root) | {"consolidated_metadata": consolidated}).encode()

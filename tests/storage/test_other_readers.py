@@ -93,3 +93,13 @@ def test_only_a_published_store_has_consolidated_metadata(halves):
     tree = xr.open_datatree("public", engine="zarr", consolidated=True)
     assert sorted(result.kind for result in tree.leaves) == ["counts", "factors"]
     assert "consolidated" not in Path("copy/zarr.json").read_text()
+
+
+@pytest.mark.filterwarnings("ignore:Consolidated metadata is currently not part")
+@pytest.mark.filterwarnings("ignore:Object at .* is not recognized")
+def test_the_consolidated_metadata_is_what_zarr_would_write(halves):
+    cs.publish(halves, "public", include=["text"])
+    ours = zarr.open_group("public", mode="r", use_consolidated=True).metadata
+    theirs = zarr.consolidate_metadata("public").metadata
+    assert ours.consolidated_metadata.flattened_metadata
+    assert ours.consolidated_metadata.to_dict() == theirs.consolidated_metadata.to_dict()

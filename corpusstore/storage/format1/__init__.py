@@ -4,36 +4,7 @@ It presents their results as the same dataclasses that format 2 gives, so that t
 query as they are. A writable store is migrated at its first write, by copying those results.
 """
 
-from corpusstore.storage.format1.migration import (
-    begin_migration,
-    delete,
-    discard,
-    migrate,
-    orphans,
-    remains,
-)
-from corpusstore.storage.format1.reading import (
-    NAMES,
-    find,
-    holds_names,
-    is_present,
-    listed,
-    name_record,
-    own_hdf5_paths,
-)
+import lazy_loader
 
-__all__ = [
-    "NAMES",
-    "begin_migration",
-    "delete",
-    "discard",
-    "find",
-    "holds_names",
-    "is_present",
-    "listed",
-    "migrate",
-    "name_record",
-    "orphans",
-    "own_hdf5_paths",
-    "remains",
-]
+# The stub lists the names. Each is imported when first used, so that no query loads the migration.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
