@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from corpusstore.text.corpus import NO_WORD
+from corpusstore.text.corpus import NO_WORD, StoredCorpus
 
 
 def ranked(segments):
@@ -56,6 +56,14 @@ def segments_of(corpus):
     ]
 
 
+def metadata(corpus, *names):
+    """Each document's fields other than its path, or its values of the fields `names`."""
+    found = [fields for _, fields in StoredCorpus(corpus.result).documents()]
+    if names:
+        return [tuple(map(fields.get, names)) for fields in found]
+    return [{name: value for name, value in each.items() if name != "path"} for each in found]
+
+
 def dense_vectors(weights, rank, power=0.25, drop=0):
     u, s, _ = np.linalg.svd(weights.to_scipy().toarray())
     u *= np.sign(u[np.abs(u).argmax(axis=0), np.arange(len(u))])
@@ -73,6 +81,12 @@ def topical_text(topics="abcd", lines=1200, seed=0):
     return [
         " ".join(rng.choices(rng.choice(vocabularies), range(8, 21), k=12)) for _ in range(lines)
     ]
+
+
+def written(name, content):
+    """The name of a new file that holds this text or these bytes."""
+    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return name
 
 
 def snapshot(folder):

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
-from reference import cells, topical_text
+from reference import cells, topical_text, written
 
 import corpusstore as cs
 from corpusstore.errors import InputError, SettingError, StoreError
@@ -20,11 +20,6 @@ PAIR = {"naïve": [3.0, 4.0], "null": [-0.5, 0.25]}
 BINARY = [word.encode() + b" " + struct.pack("<2f", *row) for word, row in PAIR.items()]
 TEXT = "naïve 3 4\nnull -0.5 2.5e-1\n"
 TABLE = {("a", "x"): 1, ("a", "null"): 2, ("b", "x"): 3}
-
-
-def written(name, content):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
 
 
 def rows(vectors):

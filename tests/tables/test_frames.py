@@ -7,30 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from reference import cells, segments_of
+from reference import cells, metadata, segments_of, written
 
 import corpusstore as cs
 from corpusstore.errors import InputError, SettingError
 from corpusstore.queries.stimuli import read_stimuli
 from corpusstore.tasks.wordlists import read_word_list
 from corpusstore.text import documents
-from corpusstore.text.corpus import StoredCorpus
 
 VECTORS = {"cat": [0.5, 0.25, -1.0], "dog": [0.75, -0.5, 0.125], "null": [-0.25, 1.0, 0.5]}
 MATRIX = np.array(list(VECTORS.values()))
 FRAME = pd.DataFrame(MATRIX, index=list(VECTORS))
 R_ROWS = '"cat" 0.5 0.25 -1\n"dog" 0.75 -0.5 0.125\n"null" -0.25 1 0.5\n'
 R_CORPUS = '"text" "year"\n"1" "one \\"two\\"" 1900\n"2" NA 1901\n"3" "5\\" NA\nthree" NA\n'
-
-
-def written(name, content):
-    Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return name
-
-
-def metadata(corpus):
-    found = (each for _, each in StoredCorpus(corpus.result).documents())
-    return [{name: value for name, value in each.items() if name != "path"} for each in found]
 
 
 def rows(vectors):

@@ -23,11 +23,10 @@ from document_files import (
     xlsx,
     zipped,
 )
-from reference import segments_of
+from reference import metadata, segments_of
 
 import corpusstore as cs
 from corpusstore.errors import BudgetError, InputError, SettingError
-from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.documents import LONGEST_RECORD, OpenFile, ReadReport
 from corpusstore.text.files import helper, parts
 from corpusstore.text.files.sources import find_sources
@@ -64,13 +63,6 @@ def read(store, no_helper):
 
 def lines(corpus):
     return [" ".join(segment) for segment in segments_of(corpus)]
-
-
-def metadata(corpus, *names):
-    found = [fields for _, fields in StoredCorpus(corpus.result).documents()]
-    if names:
-        return [tuple(map(fields.get, names)) for fields in found]
-    return [{name: value for name, value in each.items() if name != "path"} for each in found]
 
 
 def write_folder(files):

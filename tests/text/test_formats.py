@@ -13,12 +13,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow.parquet import write_table
-from reference import segments_of, topical_text
+from reference import metadata, segments_of, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import BudgetError, InputError
 from corpusstore.text import documents, ingest_plan
-from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
 
 ROWS = [
@@ -33,11 +32,6 @@ BROKEN = "broken files, from the fault on"
 def read(store, name, content, **settings):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
     return cs.ingest(store, name, name="corpus", replace=True, **settings)
-
-
-def metadata(corpus):
-    found = (fields for _, fields in StoredCorpus(corpus.result).documents())
-    return [{name: value for name, value in each.items() if name != "path"} for each in found]
 
 
 def as_lines(rows=ROWS, **options):

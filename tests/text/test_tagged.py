@@ -8,12 +8,11 @@ from dataclasses import fields
 from pathlib import Path
 
 import pytest
-from reference import segments_of, topical_text
+from reference import metadata, segments_of, topical_text
 
 import corpusstore as cs
 from corpusstore.errors import InputError, SettingError
 from corpusstore.text import applicable, documents
-from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts, sources
 from corpusstore.text.formats.non_prose import find_layout
 from corpusstore.text.known_formats import FORMATS
@@ -70,11 +69,6 @@ PROSE = {
 def read(store, content, name="a.txt", **settings):
     Path(name).write_bytes(content.encode())
     return cs.ingest(store, name, replace=True, **settings)
-
-
-def metadata(corpus):
-    found = (each for _, each in StoredCorpus(corpus.result).documents())
-    return [{name: value for name, value in each.items() if name != "path"} for each in found]
 
 
 @pytest.mark.parametrize("name", NOT_PROSE)
