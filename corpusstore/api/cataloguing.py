@@ -10,7 +10,8 @@ from corpusstore.api.destinations import StoreLike
 from corpusstore.api.handles import Handle
 from corpusstore.api.maintenance.sharing import publish
 from corpusstore.api.store import open_store
-from corpusstore.catalog import cache, downloads, editing, entries, local_copies
+from corpusstore.catalog import cache, editing, entries, local_copies
+from corpusstore.catalog.lookup import local_file
 from corpusstore.catalog.names import PROJECT_CATALOG, SHIPPED, PathLike, bare_name
 from corpusstore.catalog.records import Catalog, Entry
 from corpusstore.catalog.yamlfiles import validate
@@ -231,7 +232,7 @@ def _measure(address: str, entry: Entry, quiet: bool) -> dict[str, Any]:
     if local_copies.is_read_in_place(entry):
         keys_of(open_store(address).location, None)  # Refuses what is no store.
         return {}
-    path = downloads.fetch_url(address, quiet) if is_url(address) else Path(address)
+    path = Path(local_file(address, quiet=quiet) if is_url(address) else address)
     if path.is_dir():
         return {}
     if not path.is_file():
