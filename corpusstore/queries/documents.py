@@ -23,6 +23,7 @@ Finder = Callable[[Block], tuple[Positions, NDArray[Any]]]
 _Counted = tuple[Positions, NDArray[np.signedinteger]]
 # Short documents are counted in groups of about so many hits, which keeps the arrays small.
 _HITS_AT_ONCE = 1 << 17
+_DOCUMENTS_AT_ONCE = 1 << 18
 
 
 class Cells(NamedTuple):
@@ -55,12 +56,17 @@ class Documents:
     @cached_property
     def _parts(self) -> _Counted:
         """The keys of the parts that hold tokens, and their sizes."""
-        found = []
-        for block in self.corpus.blocks:
-            edges, keys = self._ranges(block)
+        found, spans = [], [(block.start, block.stop) for block in self.corpus.blocks]
+        is_thinned = self.settings.subsample != NONE
+        is_plain = self.text.source.splitter.has_few_ranges and not is_thinned
+        if is_plain and self.corpus.document_count <= _DOCUMENTS_AT_ONCE:
+            # Going through the blocks of a large text would take as long as a search of its index.
+            spans = [(0, self.corpus.size)]
+        for start, stop in spans:
+            edges, keys = self._ranges(start, stop)
             # Deleting some words thins no other, so rates stay those of the whole text.
-            if self.settings.subsample != NONE:
-                for *_, positions in self.text.source.read(block.start, block.stop):
+            if is_thinned:
+                for *_, positions in self.text.source.read(start, stop):
                     edges = edges if positions is None else np.searchsorted(positions, edges)
             sizes = np.diff(edges) * (keys != LEFT_OUT)
             found.append(_summed((keys[sizes > 0], sizes[sizes > 0])))
@@ -92,7 +98,7 @@ class Documents:
         is_wanted = np.append(splits, False)
 
         def counted(block: Block) -> list[_Counted]:
-            edges, keys = self._ranges(block)
+            edges, keys = self._ranges(block.start, block.stop)
             is_kept = is_wanted[np.where(keys == LEFT_OUT, LEFT_OUT, keys % len(splits))]
             if not is_kept.any():
                 return []
@@ -124,11 +130,11 @@ class Documents:
 
         return find
 
-    def _ranges(self, block: Block) -> tuple[Positions, Positions]:
-        """The edges of the ranges of a block that lie in one part, and their keys or `LEFT_OUT`."""
-        ranges = self.text.source.splitter.assign_splits(block.start, block.stop)
+    def _ranges(self, start: int, stop: int) -> tuple[Positions, Positions]:
+        """The edges of the ranges here that lie in one part, and their keys or `LEFT_OUT`."""
+        ranges = self.text.source.splitter.assign_splits(start, stop)
         starts = self.corpus.document_starts
-        own = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
+        own = starts[slice(*np.searchsorted(starts, [start, stop]))]
         edges = np.sort(np.concatenate([own, ranges.edges]), kind="stable")
         splits = ranges.at(edges[:-1])
         keys = (np.searchsorted(starts, edges[:-1], "right") - 1) * len(self.splits) + splits

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from corpusstore.errors import SettingError
-from corpusstore.search.index import Postings, find_index
+from corpusstore.search.index import Postings, ReadChunk, chunk_reader, find_index
 from corpusstore.search.patterns import Pattern, Slot, WordSet
 from corpusstore.search.surroundings import quote
 from corpusstore.search.syntax import HYPHENS
@@ -63,6 +63,7 @@ class _Shard:
     stop: int
     number: int
     postings: dict[WordSet, Postings]
+    read: ReadChunk
 
     def find(self, words: WordSet) -> tuple[Positions, NDArray[np.uint32]]:
         return self.postings[words].find(self.number)
@@ -70,7 +71,7 @@ class _Shard:
     def holds(self, words: WordSet, positions: Positions) -> NDArray[np.bool_]:
         if words not in self.postings:
             return words.contains(self.corpus.tokens_at(positions))
-        return self.postings[words].holds(self.number, positions)
+        return self.postings[words].holds(self.number, positions, self.read)
 
 
 def find_words(
@@ -119,7 +120,7 @@ def find_patterns(
 def _parts(
     corpus: StoredCorpus, sequences: Sequence[Sequence[Slot]], wanted: Wanted | None
 ) -> Iterator[_Block | _Shard]:
-    """They are made as they are needed, since a block keeps its tokens."""
+    """They are made as they are needed, since each keeps what it has read."""
     check_running_text(corpus)
     rarest = [own[0][1] for each in sequences if (own := _rarest_first(each))]
     sought = WordSet.of(np.concatenate([[], *(each.numbers for each in rarest)]))
@@ -133,7 +134,14 @@ def _parts(
         postings = {it.words: it for it in every if it.sizes.max() <= _INDEXED_SHARE * size}
         if all(words in postings for words in rarest):
             parts = (
-                _Shard(corpus, start, min(start + size, corpus.size), number, postings)
+                _Shard(
+                    corpus,
+                    start,
+                    min(start + size, corpus.size),
+                    number,
+                    postings,
+                    chunk_reader(index),
+                )
                 for number, start in enumerate(range(0, corpus.size, size))
             )
     return (part for part in parts if not wanted or wanted(part.start, part.stop))
@@ -159,15 +167,13 @@ def _starts(part: _Block | _Shard, sequence: Sequence[Slot]) -> Positions:
         if not len(starts):
             break
         positions = starts + place
-        before, inside, after = np.split(
-            positions, np.searchsorted(positions, [part.start, part.stop])
-        )
-        matches = (
-            words.contains(corpus.tokens_at(before)),
-            part.holds(words, inside),
-            words.contains(corpus.tokens_at(after)),
-        )
-        starts = starts[np.concatenate(matches)]
+        low, high = positions.searchsorted([part.start, part.stop]).tolist()
+        matches = np.empty(len(positions), bool)
+        matches[low:high] = part.holds(words, positions[low:high])
+        for outside in slice(low), slice(high, None):
+            if len(own := positions[outside]):
+                matches[outside] = words.contains(corpus.tokens_at(own))
+        starts = starts[matches]
     return starts
 
 

@@ -7,7 +7,10 @@ itself. Rarer ones share a group with 255 others, so that the table stays small,
 highest byte tells them apart. Its other three bytes are the position within the shard.
 """
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -24,7 +27,11 @@ VERSION = 1
 POSITION_BITS = 24
 WORDS_IN_GROUP = 1 << (32 - POSITION_BITS)
 _POSITION_MASK = (1 << POSITION_BITS) - 1
+_FEW_WORDS = 8
+_CHUNKS_KEPT = 8
 Integers = NDArray[np.int64]
+# Gives the postings in the chunk with a number.
+ReadChunk = Callable[[int], NDArray[np.uint32]]
 
 
 def index_key(corpus: StoredCorpus) -> str:
@@ -33,6 +40,12 @@ def index_key(corpus: StoredCorpus) -> str:
 
 def find_index(corpus: StoredCorpus) -> IndexResult | None:
     return find(corpus.result.location, "index", index_key(corpus))
+
+
+def chunk_reader(index: IndexResult) -> ReadChunk:
+    """It keeps the last few chunks, since words share chunks and patterns share words."""
+    posting = index.posting
+    return lru_cache(_CHUNKS_KEPT)(lambda chunk: posting.flat(*posting.grid.span(chunk)))
 
 
 def first_words(words: int, common_words: int) -> Integers:
@@ -76,30 +89,51 @@ class Postings:
         offsets, words = self._read(shard)
         return offsets + np.int64(shard * self.index.shard_tokens), words
 
-    def holds(self, shard: int, positions: Integers) -> NDArray[np.bool_]:
-        """Which of some positions in a shard have one of the words."""
-        sought = (positions - shard * self.index.shard_tokens).astype(np.uint32)
-        if len(self.words.numbers) == 1:
-            sought |= self._high_byte
-            held = self._of_group(shard)
-        else:
-            held = self._read(shard)[0]
-        if not len(held):
-            return np.zeros(len(positions), bool)
-        return held.take(np.searchsorted(held, sought), mode="clip") == sought
+    def holds(self, shard: int, positions: Integers, read: ReadChunk) -> NDArray[np.bool_]:
+        """Which of some rising positions in a shard have one of the words."""
+        offsets = (positions - shard * self.index.shard_tokens).astype(np.uint32)
+        words, starts, stops = self.words.numbers, self.starts[shard], self.stops[shard]
+        # Merging the words' postings takes a sort, which pays only in place of many searches.
+        if len(words) > _FEW_WORDS or (len(words) - 1) * len(offsets) > (stops - starts).sum():
+            return _are_among(offsets, self._read(shard)[0])
+        found = np.zeros(len(offsets), bool)
+        for word in words.tolist():
+            group = bisect_right(self.firsts, word) - 1
+            start, stop = int(starts[group]), int(stops[group])
+            found |= self._are_posted(offsets | _high_byte(word), start, stop, read)
+        return found
 
-    @property
-    def _high_byte(self) -> np.uint32:
-        """That of the postings of its only word."""
-        return np.uint32(self.words.numbers[0] % WORDS_IN_GROUP << POSITION_BITS)
+    def _are_posted(
+        self, sought: NDArray[np.uint32], start: int, stop: int, read: ReadChunk
+    ) -> NDArray[np.bool_]:
+        """Which of some rising postings are in the group that lies from `start` to `stop`.
 
-    def _of_group(self, shard: int) -> NDArray[np.uint32]:
-        return self.index.posting[self.starts[shard, 0] : self.stops[shard, 0]]
+        This is an interpolation search among the chunks, so it passes over most of those that can
+        hold nothing that is sought. It guesses that a word is spread evenly through its shard.
+        """
+        found, size = np.zeros(len(sought), bool), self.index.posting.grid.chunk_size
+        density = (stop - start) / self.index.shard_tokens
+        # Each entry is a range of `sought`, and the range of the index that may hold those.
+        pending = [(0, len(sought), start, stop)]
+        while pending:
+            first, last, low, high = pending.pop()
+            if first >= last or low >= high:
+                continue
+            guess = start + int(density * (int(sought[first]) & _POSITION_MASK))
+            chunk = min(max(guess, low), high - 1) // size
+            begin = chunk * size
+            held = read(chunk)[max(low - begin, 0) : high - begin]
+            left = bisect_left(sought, held[0], first, last)
+            right = bisect_right(sought, held[-1], left, last)
+            found[left:right] = _are_among(sought[left:right], held)
+            pending += (first, left, low, begin), (right, last, begin + size, high)
+        return found
 
     def _read(self, shard: int) -> tuple[NDArray[Any], NDArray[np.uint32]]:
         """The rising positions within the shard, and their words."""
         if len(self.words.numbers) == 1:
-            offsets = self._of_group(shard) ^ self._high_byte
+            postings = self.index.posting[self.starts[shard, 0] : self.stops[shard, 0]]
+            offsets = postings ^ _high_byte(self.words.numbers[0])
             offsets = offsets[offsets <= _POSITION_MASK]
             return offsets, np.full(len(offsets), self.words.numbers[0], np.uint32)
         sizes = self.stops[shard] - self.starts[shard]
@@ -110,3 +144,14 @@ class Postings:
         # Sorting both in one number is much faster than `argsort`.
         pairs = np.sort((postings[kept] & _POSITION_MASK).astype(np.uint64) << 32 | words[kept])
         return (pairs >> 32).astype(np.uint32), pairs.astype(np.uint32)
+
+
+def _high_byte(word: int) -> np.uint32:
+    """That of the word's postings."""
+    return np.uint32(word % WORDS_IN_GROUP << POSITION_BITS)
+
+
+def _are_among(sought: NDArray[np.uint32], rising: NDArray[np.uint32]) -> NDArray[np.bool_]:
+    if not len(rising):
+        return np.zeros(len(sought), bool)
+    return rising.take(rising.searchsorted(sought), mode="clip") == sought

@@ -19,6 +19,7 @@ from corpusstore.text.tokenisers import Normaliser
 
 # The id of a position that holds no word.
 NO_WORD = 0xFFFFFFFF
+_SEGMENTS_AT_ONCE = 1 << 18
 
 
 class Block(NamedTuple):
@@ -72,8 +73,10 @@ class StoredCorpus:
         return self.result.block_start[:].tolist()
 
     @cached_property
-    def _block_edges(self) -> NDArray[np.int64]:
-        return np.array(self._block_starts)
+    def _starts_of_runs(self) -> NDArray[np.int64]:
+        """Where runs of blocks start whose segments are few enough to be read together."""
+        runs = np.array(self._block_segments[:-1]) // _SEGMENTS_AT_ONCE
+        return np.array(self._block_starts[:-1])[np.diff(runs, prepend=-1) > 0]
 
     @cached_property
     def _block_segments(self) -> list[int]:
@@ -103,10 +106,13 @@ class StoredCorpus:
         """Where the segment of each position starts and stops."""
         starts, stops = np.empty((2, len(positions)), np.int64)
         before, every = self._block_segments, _present(self.result.segment_start)
-        for block, own in by_range(positions, self._block_edges):
+        for _, own in by_range(positions, self._starts_of_runs):
+            some = positions[own]
+            blocks = self._holding(int(some.min()), int(some.max()) + 1)
             # The first may have started in an earlier block, and the last may end in a later one.
-            edges = np.append(every[max(before[block] - 1, 0) : before[block + 1] + 1], self.size)
-            following = np.searchsorted(edges, positions[own], "right")
+            edges = every[max(before[blocks.start] - 1, 0) : before[blocks.stop] + 1]
+            edges = edges if edges[-1] > some.max() else np.append(edges, self.size)
+            following = np.searchsorted(edges, some, "right")
             starts[own], stops[own] = edges[following - 1], edges[following]
         return starts, stops
 

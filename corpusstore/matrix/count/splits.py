@@ -95,10 +95,15 @@ class Splitter:
     def by_block(self) -> Iterator[SplitRanges]:
         return (self.assign_splits(each.start, each.stop) for each in self.corpus.blocks)
 
+    @property
+    def has_few_ranges(self) -> bool:
+        """Whether the whole text can be assigned at once, in the memory that a block may take."""
+        return not (self.sample or self.shuffled) and len(self.documents.starts) <= _FEW_STEPS
+
     @cached_property
     def split_sizes(self) -> Positions:
         """The tokens of each split, and 0 for each further one that there could be."""
-        if not (self.sample or self.shuffled) and len(self.documents.starts) <= _FEW_STEPS:
+        if self.has_few_ranges:
             return self.assign_splits(0, self.corpus.size).totals(MAX_SPLITS)
         totals = (each.totals(MAX_SPLITS) for each in self.by_block())
         return sum(totals, np.zeros(MAX_SPLITS, np.int64))
