@@ -65,14 +65,19 @@ class VectorReaders(Labelled):
         earlier = self.space.changes if self.space else {}
         return replace(self, space=self._space(regrouping(self.result, earlier | asked)))
 
+    @property
+    def _present_space(self) -> SharedSpace:
+        """The shared space, grouped by the stored splits unless others were asked for."""
+        return self.space or self._space({})
+
     def uses(self, cluster: str | None = None) -> Uses:
         """The reader of words' single uses, whose unit of chance is `cluster` or the document."""
-        return (self.space or self._space({})).uses(self.view, cluster)
+        return self._present_space.uses(self.view, cluster)
 
     @property
     def pooled(self) -> SplitVectors:
         """The block reader of the one SVD in which uses are placed."""
-        return SplitVectors((self.space or self._space({})).pooled, self.view)
+        return SplitVectors(self._present_space.pooled, self.view)
 
     def parts(self, split: Splits = None) -> Sequence[SplitVectors]:
         """The block readers of some splits, or of all."""
@@ -97,7 +102,7 @@ class VectorReaders(Labelled):
             return None
         from corpusstore.queries.shared_splits import SharedSplits
 
-        space = self.space or self._space({})
+        space = self._present_space
         uses = space.split_uses(self.view, cluster)
         return SharedSplits(chosen_splits(space.placed(), split), uses, self.pooled)
 
