@@ -32,11 +32,12 @@ from corpusstore.storage.arrays import (
 )
 from corpusstore.storage.grids import Span
 from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK
+from corpusstore.storage.kinds.matrices import MANY_SPLITS
 from corpusstore.storage.writing import WRITE_TASK_BYTES
 
-# With more splits than this, their vectors are stored in the narrowest type that holds them. Small
-# splits have small counts, so several times as many of them then share a file.
-MAX_WIDE_SPLITS = 100
+# For vectors that are nearly all zeros. A query decodes a chunk of each of up to five, so larger
+# ones would make it slow.
+LARGE_CHUNK_BYTES = 4 * CHUNK_BYTES
 _SIGNED_TYPES = np.int8, np.int16, np.int32, np.int64
 # Bytes for each row and column, while one split's vector is added up.
 _PER_LABEL = 32
@@ -77,7 +78,9 @@ class Axes:
 def write_task_bytes(splits: int, labels: int, max_cells: int) -> int:
     """What a task needs to write one chunk, if each split has so many rows and columns in all."""
     filled = min(8 * max(splits * labels, max_cells) / CHUNK_BYTES, 1)
-    return int(filled * WRITE_TASK_BYTES) + _PER_LABEL * labels
+    # A large chunk may need a padded copy, but its file is small.
+    large = 2 * min(8 * splits * labels, LARGE_CHUNK_BYTES) if splits > MANY_SPLITS else 0
+    return max(int(filled * WRITE_TASK_BYTES), large) + _PER_LABEL * labels
 
 
 def counts_contents(splits: Sequence[ScratchSplit], axes: Axes) -> dict[str, Any]:
@@ -93,26 +96,32 @@ def counts_contents(splits: Sequence[ScratchSplit], axes: Axes) -> dict[str, Any
         data_type = _narrowest(max(each.max_value for each in cells), _SIGNED_TYPES[2:])
 
     def stacked(length: int, row: OfSplit, dtype: DTypeLike = axes.dtype) -> Array:
-        if len(splits) > MAX_WIDE_SPLITS and np.dtype(dtype).kind != "f":
+        # Small splits have small counts, so in a narrow type several times as many share a file.
+        if len(splits) > MANY_SPLITS and np.dtype(dtype).kind != "f":
             dtype = _narrowest(max(row(i).max() for i in range(len(splits))), _SIGNED_TYPES)
         return Stacked((len(splits), length), dtype, row)
 
     def joined(parts: list[Array], dtype: DTypeLike) -> Array:
         return Joined(parts, dtype=dtype, chunk_size=CELLS_IN_CHUNK)
 
-    contents = {
-        "split": InMemory([split.label for split in splits]),
-        "target": InMemory(axes.targets),
-        "context": InMemory(axes.contexts),
+    dense = {
         "indptr": stacked(targets + 1, partial(vectors.indptr, spans.row_cells, firsts), np.int64),
-        "indices": joined([UnpackedColumns(each) for each in cells], np.int32),
-        "data": joined([UnpackedCounts(each, data_type) for each in cells], data_type),
         "frequency": stacked(targets, partial(vectors.frequencies, 0), np.int64),
         "context_frequency": stacked(columns, partial(vectors.frequencies, 1), np.int64),
         "target_margin": stacked(targets, partial(vectors.total, spans.target)),
         "context_margin": stacked(columns, vectors.context_margins),
         "matrix_target_margin": stacked(targets, partial(vectors.total, spans.matrix_target)),
         "matrix_context_margin": stacked(columns, partial(vectors.total, spans.matrix_context)),
+    }
+    if len(splits) > MANY_SPLITS:
+        _fit_chunks(list(dense.values()), firsts[-1])
+    contents = {
+        "split": InMemory([split.label for split in splits]),
+        "target": InMemory(axes.targets),
+        "context": InMemory(axes.contexts),
+        "indices": joined([UnpackedColumns(each) for each in cells], np.int32),
+        "data": joined([UnpackedCounts(each, data_type) for each in cells], data_type),
+        **dense,
         "targets": targets,
         "contexts": columns,
         "cells": firsts[-1],
@@ -166,6 +175,14 @@ class _Vectors:
         margins, words = np.unique(self.rarer(number)[1], return_counts=True)
         absent = self.axes.rarer - words.sum()
         return (np.append(0, margins), np.append(absent, words)) if absent else (margins, words)
+
+
+def _fit_chunks(dense: Sequence[Array], cells: int) -> None:
+    """Give the splits' vectors large chunks, if they would take more files than the cells do."""
+    files = sum(array.size * array.dtype.itemsize for array in dense) / CHUNK_BYTES
+    if files > 2 * cells / CELLS_IN_CHUNK:  # Cells lie in `indices` and in `data`.
+        for array in dense:
+            array.chunk_size = LARGE_CHUNK_BYTES // array.dtype.itemsize
 
 
 def _cells_in_order(split: ScratchSplit) -> list[PackedCells]:

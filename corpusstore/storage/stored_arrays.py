@@ -13,9 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import BudgetError, CorpusstoreError, DamagedError
-from corpusstore.storage import chunks
-from corpusstore.storage.arrays import Advance, Array
-from corpusstore.storage.chunk_cache import part_of_chunk, whole_chunk
+from corpusstore.storage import chunk_cache, chunks
+from corpusstore.storage.arrays import CHUNK_BYTES, Advance, Array
 from corpusstore.storage.grids import Grid
 from corpusstore.storage.location import GROUP_FILE, Location
 
@@ -154,10 +153,14 @@ class StoredArray(Array):
 
     def _part(self, number: int, start: int, stop: int) -> NDArray[Any]:
         first, last = self.grid.span(number)
-        load = partial(self._values, number)
+        name, load = self._name_in_cache, partial(self._values, number)
         if start <= first and last <= stop:
-            return whole_chunk(self._name_in_cache, number, load)
-        return part_of_chunk(self._name_in_cache, number, load, max(start - first, 0), stop - first)
+            return chunk_cache.whole_chunk(name, number, load)
+        start, stop = max(start, first) - first, min(stop, last) - first
+        if self.grid.chunk_size * self.dtype.itemsize <= chunk_cache.MAX_KEPT_BYTES:
+            return chunk_cache.part_of_chunk(name, number, load, start, stop)
+        pieces = Grid.of(self.grid.chunk_shape, CHUNK_BYTES // self.dtype.itemsize)
+        return chunk_cache.part_of_large_chunk(name, number, load, pieces, start, stop)
 
     def _values(self, number: int) -> NDArray[Any]:
         return self._chunk(number)[0]

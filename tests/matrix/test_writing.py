@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import xarray as xr
 from reference import cells, naive_counts, topical_text
 
 import corpusstore as cs
@@ -20,6 +21,7 @@ from corpusstore.matrix.merged import (
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.settings import Resources
+from corpusstore.storage import arrays, chunk_cache, stored_arrays
 from corpusstore.storage.location import Location
 
 TEXT = " / ".join(topical_text())
@@ -41,10 +43,48 @@ def test_a_thousand_splits_take_no_more_files_than_two(count):
     assert 20 < len(files_of(thousand)) == len(files_of(two)) < 50
 
 
+@pytest.fixture
+def scaled_chunks(monkeypatch):
+    """Chunks of the usual proportions, in which a kilobyte stands for a megabyte."""
+    for module, name in (
+        *((module, "CHUNK_BYTES") for module in (arrays, stored_arrays, writing)),
+        (writing, "LARGE_CHUNK_BYTES"),
+        (writing, "CELLS_IN_CHUNK"),
+        (chunk_cache, "MAX_KEPT_BYTES"),
+    ):
+        monkeypatch.setattr(module, name, getattr(module, name) >> 10)
+
+
+def test_vectors_of_small_splits_take_no_more_files_than_their_cells(count, scaled_chunks):
+    # Split number n is one document of ten words that occur nowhere else.
+    documents = [[f"w{n}x{i}" for i in range(10)] for n in range(120)]
+    counts = count(" / ".join(map(" ".join, documents)), splits=120, window=9)
+    result = counts.result
+    dense = [array for array in result.variables.values() if len(array.shape) == 2]
+    cell_files = len(result.indices.grid) + len(result.data.grid)
+    assert sum(array.size * array.dtype.itemsize for array in dense) / arrays.CHUNK_BYTES > 120
+    assert len(dense) == 7 and sum(len(array.grid) for array in dense) <= cell_files == 44
+
+    targets = np.array(counts.targets)
+    for part, words in zip(counts.parts(), documents, strict=True):
+        assert np.array_equal(part.frequencies, np.isin(targets, words))
+        assert np.array_equal(part.row_cells(np.arange(1200)), 9 * np.isin(targets, words))
+    # This range crosses both the pieces that a reader keeps and the chunks.
+    assert np.array_equal(result.frequency[3:70], [np.isin(targets, it) for it in documents[3:70]])
+    stored = xr.open_zarr(result.location.folder / result.path, consolidated=False, chunks=None)
+    assert stored.target_margin.sel(split="77", target=["w77x3", "w78x3"]).values.tolist() == [9, 0]
+
+
+def test_vectors_of_full_splits_keep_small_chunks(count, scaled_chunks):
+    text = " / ".join([" ".join(f"w{i}" for i in range(40))] * 120)
+    indptr = count(text, splits=120, window=5).result.indptr
+    assert len(indptr.grid) == 3  # It has 120 rows of 41 numbers of four bytes.
+
+
 def test_narrow_vectors_of_many_splits_give_the_same_weights(count, monkeypatch):
     # Each split has each word 100 times, which fits a signed byte although 100 + 100 does not.
     wide = count("a b " * 300, splits=3)
-    monkeypatch.setattr(writing, "MAX_WIDE_SPLITS", 2)
+    monkeypatch.setattr(writing, "MANY_SPLITS", 2)
     narrow = count("a b " * 300, splits=3, store="narrow")
     assert (wide.result.frequency.dtype, narrow.result.frequency.dtype) == (np.int64, np.int8)
     assert narrow.result.target_margin.dtype == np.int16

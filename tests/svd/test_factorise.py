@@ -9,6 +9,7 @@ from scipy.sparse.linalg import svds
 import corpusstore as cs
 from corpusstore.errors import SettingError
 from corpusstore.matrix.labels import Labels
+from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.folder import Folder
 from corpusstore.storage.kinds import factors as stored_factors
 from corpusstore.svd import jobs, sizes
@@ -113,6 +114,17 @@ def test_u_is_nan_beyond_a_splits_rank_and_for_targets_without_a_row(unequal_spl
         np.testing.assert_allclose(norms, np.where(has_row, np.linalg.norm(matrix, axis=1), np.nan))
         left = np.linalg.svd(matrix)[0][has_row, :rank]
         np.testing.assert_allclose(abs(u[has_row, :rank].T @ left), np.eye(rank), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("splits", "rows", "files"), [(1000, 100, 250), (1000, 2000, 1000), (100, 100, 100)]
+)
+def test_many_splits_that_leave_u_nearly_empty_share_its_chunks(splits, rows, files):
+    # Each split's part of U is 4 MB, whichever of its 10,000 rows are filled.
+    u, values = InMemory(np.ones((rows, 100), np.float32)), InMemory(np.ones(100))
+    numbers, norms = InMemory(np.arange(rows)), InMemory(np.ones(rows))
+    split = stored_factors.Decomposition(numbers, u, norms, values, values)
+    assert len(stored_factors.factor_variables([split] * splits, 10_000)["u"].grid) == files
 
 
 def test_chunks_of_u_without_a_row_are_not_read(unequal_splits):

@@ -8,12 +8,15 @@ from typing import Any, ClassVar
 import numpy as np
 
 from corpusstore.storage.arrays import Array, InMemory, Joined, Spread, Stacked
-from corpusstore.storage.kinds.matrices import MatrixResult
+from corpusstore.storage.chunk_cache import MAX_KEPT_BYTES
+from corpusstore.storage.kinds.matrices import MANY_SPLITS, MatrixResult
 from corpusstore.storage.results import ALWAYS, LISTS, fact, result_class, variable
 
 VALUES_IN_CHUNK = 1 << 20
 # Floats hardly compress, and a query for neighbours reads them all. Only long runs of NaN pay.
 _FULL_ENOUGH = 0.8
+# Many splits that fill less of U than this get the largest chunks that a reader keeps whole.
+_NEARLY_EMPTY = 0.1
 
 
 @result_class
@@ -76,14 +79,17 @@ def factor_variables(splits: Sequence[Decomposition], targets: int) -> dict[str,
     ranks = np.array([len(split.values) for split in splits], np.int64)
     shape = len(splits), targets, int(ranks.max())
     filled = sum(split.u.size for split in splits) / np.prod(shape, dtype=float)
+    u = Joined(
+        [Spread(shape[1:], split.u, split.rows) for split in splits],
+        shape,
+        chunk_size=VALUES_IN_CHUNK,
+        is_compressed=bool(filled < _FULL_ENOUGH),
+    )
+    if len(splits) > MANY_SPLITS and filled < _NEARLY_EMPTY:
+        u.chunk_size = MAX_KEPT_BYTES // u.dtype.itemsize
     return {
         "component": InMemory(np.arange(shape[2])),
-        "u": Joined(
-            [Spread(shape[1:], split.u, split.rows) for split in splits],
-            shape,
-            chunk_size=VALUES_IN_CHUNK,
-            is_compressed=bool(filled < _FULL_ENOUGH),
-        ),
+        "u": u,
         "s": _padded([split.values for split in splits], shape[2]),
         "component_residual": _padded([split.residuals for split in splits], shape[2]),
         "norm": _padded([split.norms for split in splits], targets, [it.rows for it in splits]),

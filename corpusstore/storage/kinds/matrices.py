@@ -16,6 +16,9 @@ from corpusstore.storage.results import (
     variable,
 )
 
+# With more splits than this, each is likely to lack most words, and they are stored more tightly.
+MANY_SPLITS = 100
+
 
 def list_variable(setting: str) -> str:
     """The name of the variable that holds the words of a setting's list."""
