@@ -23,6 +23,7 @@ from corpusstore.queries.records import (
     ranked_records,
 )
 from corpusstore.queries.words import look_up, why_unknown
+from corpusstore.search.syntax import has_operator
 from corpusstore.settings import CountSettings
 from corpusstore.storage.manifests import find
 from corpusstore.text.phrases import phrase_of
@@ -198,7 +199,7 @@ def _least_count(labels: Labels, min_pairs: int | None) -> float:
 
 
 def _is_pattern(labels: Labels, word: str) -> bool:
-    return bool(set(word) & set("*?|")) or len(phrase_of(word, labels.normaliser, None).words) > 1
+    return has_operator(word) or len(phrase_of(word, labels.normaliser, None).words) > 1
 
 
 def _has_running_text(labels: Labels) -> bool:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.count.occurrences import Finder
+from corpusstore.matrix.count.sources import Scope
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
@@ -19,6 +20,7 @@ from corpusstore.search import ordering
 from corpusstore.search.hits import check_running_text
 from corpusstore.search.patterns import Pattern, parse_patterns
 from corpusstore.search.selected import Hits, SelectedText
+from corpusstore.search.syntax import has_operator
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import NONE, CountSettings, Resources
 from corpusstore.text.corpus import StoredCorpus
@@ -105,7 +107,7 @@ class Concordance:
         if near is None and len(corpora) == 1 and settings.phrases == NONE:
             selected = [SelectedText.of(corpora[0], settings, resources)]
         else:
-            self._finder = finder = Finder(corpora, settings, form)
+            self._finder = finder = Finder(Scope.unranked(corpora, settings, form), settings, form)
             selected = [SelectedText(it, finder.splits, resources) for it in finder.sources]
         self.splits, self.has_pairs = selected[0].splits, near is not None
         self._chosen = places_of_splits(self.splits, splits)
@@ -139,7 +141,7 @@ class Concordance:
         return [text.selected.corpus for text in self._texts]
 
     def _number(self, word: str) -> int | None:
-        return None if set(word) & set("*?|") else self._finder.number(word)
+        return None if has_operator(word) else self._finder.number(word)
 
     def _find_near(self, near: str) -> None:
         if (number := self._number(near)) is not None:

@@ -6,9 +6,9 @@ from typing import Any
 
 from corpusstore.errors import UnknownWordError
 from corpusstore.queries.records import first_few
+from corpusstore.search.syntax import has_operator
 from corpusstore.text.tokenisers import REJECTED, Normaliser
 
-_WILDCARDS = set("*?|")
 _log = logging.getLogger("corpusstore")
 
 
@@ -60,7 +60,7 @@ def _token(normaliser: Normaliser, word: str) -> str:
     # A script without spaces may have been cut otherwise within a sentence, or by its author.
     if "".join(tokens) == normalised:
         return normalised
-    if tokens != [normalised] and set(normalised) & _WILDCARDS:
+    if tokens != [normalised] and has_operator(normalised):
         raise UnknownWordError(
             f"{word!r} is a pattern, and counts hold only single words; spell each out."
         )

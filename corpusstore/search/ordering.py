@@ -65,11 +65,12 @@ def sorted_by[Found: Hits](
         rows = np.arange(len(hits))
         ranks: list[NDArray[Any]] = []
         for column in (column for sorter in sorters for column in sorter(corpus, hits)):
+            own = column(rows)
             if not ranks and n is not None and len(rows) > n:
                 # The first column alone rules most hits out, and spares spelling their contexts.
-                own = column(rows)
                 rows = np.flatnonzero(own <= np.partition(own, n - 1)[n - 1])
-            ranks.append(column(rows))
+                own = own[rows]
+            ranks.append(own)
         return hits[rows[np.lexsort(ranks[::-1])[:n]]]
 
     return _best(batches, n, sort)

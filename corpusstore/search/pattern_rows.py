@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from corpusstore.matrix.count.occurrences import Finder
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.splits import Positions
@@ -15,6 +16,7 @@ from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.search.patterns import parse_patterns
 from corpusstore.search.selected import SelectedText
+from corpusstore.search.syntax import has_operator
 from corpusstore.text.corpus import NO_WORD
 
 
@@ -52,14 +54,14 @@ class PatternCounter:
         corpora, settings = as_counted(labels.result)
         self._form = labels.form
         self._scope = Scope.of(*select(corpora, settings, map), settings, map, labels.form)
+        self._finder = Finder(self._scope, settings, labels.form)
 
     def count(self, text: str) -> PatternCounts:
         """A hit's window lies before its first token and after its last."""
         window = self._scope.words.window
         cells, values = np.empty(0, np.int64), np.empty(0, window.dtype)
         frequencies = np.zeros(len(self._scope.splits), np.int64)
-        for source in self._scope.sources:
-            assert isinstance(source, TextSource)
+        for source in self._finder.sources:
             for starts, stops, splits in self._hits(source, text):
                 np.add.at(frequencies, splits, 1)
                 pairs = [(cells, values), *self._pairs(source, starts, stops, splits)]
@@ -72,11 +74,15 @@ class PatternCounter:
         """Where those start and stop that the count kept whole, and their splits, by block."""
         (pattern,) = parse_patterns(source.corpus, [text], self._form)
         assert pattern
-        edges = [block.start for block in source.blocks]
-        for found in SelectedText(source, self._scope.splits).hits(pattern):
-            hits = np.array([found.positions, found.positions + found.lengths, found.splits])
-            by_block = np.split(hits, np.searchsorted(hits[0], edges), axis=1)
-            yield from (tuple(each) for each in by_block if each.size)
+        word = self._finder.number(text) if source.joiner and not has_operator(text) else None
+        for hits in SelectedText(source, self._scope.splits).hits(pattern):
+            kept = hits
+            if source.joiner:
+                # As in a concordance, a word that was joined into a phrase starts no other hit.
+                kept = hits[self._finder.is_read_as(source, hits.positions, word)]
+            for _, own in source.by_block(kept.positions):
+                starts = kept.positions[own]
+                yield starts, starts + kept.lengths[own], kept.splits[own]
 
     def _pairs(
         self, source: TextSource, starts: Positions, stops: Positions, splits: Positions

@@ -19,6 +19,7 @@ MAX_SEQUENCES = 64
 ANY, _ONE = "\N{CYRILLIC LETTER MULTIOCULAR O}", "\N{LATIN EPIGRAPHIC LETTER I LONGA}"
 _AS_TYPED = str.maketrans({ANY: "*", _ONE: "?"})
 HYPHENS = "-\N{HYPHEN}\N{NON-BREAKING HYPHEN}"
+_OPERATORS = "*?|"
 _BAR = r"(?<!\\)\|"
 # An ending in brackets, a range of characters, or a class such as \w.
 _REGULAR_EXPRESSION = r"\w\(.*\||\[.*\w-\w.*\]|\\[bdsSwW]"
@@ -51,6 +52,11 @@ def read_pattern(text: str, normaliser: Normaliser, changed: list[str]) -> list[
     return sequences
 
 
+def has_operator(typed: str) -> bool:
+    """Whether what a user typed has a wildcard or a bar, and so is more than words."""
+    return not set(typed).isdisjoint(_OPERATORS)
+
+
 def has_wildcard(word: str) -> bool:
     return ANY in word or _ONE in word
 
@@ -77,7 +83,7 @@ def _sequences(phrase: str, normaliser: Normaliser, changed: list[str]) -> list[
     sequences = [list(chain(*each)) for each in product(*choices)] if choices else []
     # A single token of these corpora may be several words.
     joiner = {"annotated": "_", "given": " "}.get(normaliser.tokens)
-    if joiner and len(choices) > 1 and not set(phrase) & set("*?|"):
+    if joiner and len(choices) > 1 and not has_operator(phrase):
         whole = " ".join(pieces)
         sequences.append([[Term(normaliser.word(whole).replace(" ", joiner), whole)]])
     return sequences
@@ -100,7 +106,7 @@ def _choices(piece: str, normaliser: Normaliser, changed: list[str]) -> list[Ter
 
 def _with_wildcards(typed: str) -> str:
     marked = re.sub(r"(?<!\\)\?", _ONE, re.sub(r"(?<!\\)\*+", ANY, typed))
-    return re.sub(r"\\([*?|])", r"\1", marked)
+    return re.sub(rf"\\([{_OPERATORS}])", r"\1", marked)
 
 
 def _readings(typed: str, normaliser: Normaliser, changed: list[str]) -> list[list[Term]]:

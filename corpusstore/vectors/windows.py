@@ -102,7 +102,9 @@ class CountedText:
             )
             found = np.flatnonzero(is_wanted.take(words, mode="clip"))
             if rates is not None:
-                draws = position_draws(low + found, 0, THINNING)
+                # Positions in the corpus, unlike those among the words, do not depend on the block.
+                at = low + found if positions is None else positions[found]
+                draws = position_draws(at, 0, THINNING)
                 found = found[draws < rates[self._targets[words[found]]]]
             for some in batches(len(found), _MAX_NEIGHBOURS // len(offsets)):
                 at = low + found[some] if positions is None else positions[found[some]]

@@ -12,6 +12,7 @@ import corpusstore as cs
 from corpusstore.errors import SelectionError, SettingError
 from corpusstore.matrix.count import counting, plan
 from corpusstore.matrix.count.occurrences import Finder
+from corpusstore.matrix.count.sources import Scope
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
@@ -174,7 +175,9 @@ def test_words_are_stemmed_as_the_counts_did_after_an_upgrade(store, monkeypatch
     for labels in counts.labels, Labels(published):
         assert labels.as_targets(["Walked", "runs", "secreted"]) == ["walk", "run", "secret"]
     assert "secreted" not in str([each[:].tolist() for each in published.variables.values()])
-    assert Finder(*as_counted(counts.result), counts.labels.form).number("secrets") is not None
+    (corpora, settings), form = as_counted(counts.result), counts.labels.form
+    finder = Finder(Scope.unranked(corpora, settings, form), settings, form)
+    assert finder.number("secrets") is not None
 
 
 @pytest.mark.parametrize("settings", [{}, {"splits": 3}, {"sample": 900}, {"delete": ["the"]}])

@@ -61,3 +61,29 @@ def test_a_phrase_is_lost_with_a_deleted_word_as_in_the_concordance(count, monke
     assert len(counts.concordance("house * commons")) == len(joined)
     found = counts.contexts("cup * tea", min_pairs=1)
     assert dict(zip(found.context, found.word_frequency, strict=True)) == {"y": 1, "z": 1}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "expected"),
+    [
+        ("york city", {"old": 1, "walls": 1}),
+        ("yor*", {"old": 1, "city": 1}),
+        ("in new", {"city": 1}),
+    ],
+)
+def test_a_hit_that_starts_inside_a_joined_phrase_is_lost_as_in_the_concordance(
+    count, monkeypatch, pattern, expected
+):
+    monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", 4)
+    text = "in new york city today / old york city walls / the new york city hall"
+    counts = count(text, phrases=["new york"])
+    found = counts.contexts(pattern, min_pairs=1)
+    assert dict(zip(found.context, found["count"], strict=True)) == expected
+    assert set(found.word_frequency) == {len(counts.concordance(pattern))} == {1}
+
+
+def test_a_phrase_too_rare_for_a_row_does_not_gain_the_uses_of_a_longer_one(count):
+    text = "a new york b / a new york times b / a new york times b"
+    counts = count(text, phrases=["new york", "new york times"], min_count=2)
+    found = counts.contexts("new york", min_pairs=1)
+    assert set(found.word_frequency) == {len(counts.concordance("new york"))} == {1}

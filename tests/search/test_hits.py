@@ -15,6 +15,7 @@ from corpusstore.search.patterns import parse_patterns
 from corpusstore.search.surroundings import quote, tokens_around, wider_passages
 from corpusstore.settings import Resources
 from corpusstore.text import assembly, marking, outline, quoting, spellings
+from corpusstore.text import corpus as corpus_module
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 
 WORDS = [
@@ -107,6 +108,28 @@ def test_hits_equal_a_naive_search(ingest, seed, match_case):
     together = list(find_patterns(corpus, patterns[10:16]))
     for number, own in enumerate(expected[10:16]):
         assert pairs(each[1:] for each in together if each[0] == number) == own
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_words_that_come_in_bursts_are_found_among_many_chunks(ingest, monkeypatch, seed):
+    """The search of a word's chunks guesses that it is spread evenly, and here it is not."""
+    monkeypatch.setattr(sorting, "VALUES_IN_CHUNK", 8)
+    monkeypatch.setattr(sorting, "SHARD_TOKENS", 256)
+    monkeypatch.setattr(corpus_module, "_SEGMENTS_AT_ONCE", 4)
+    rng = random.Random(seed)
+    # The last four are rare enough to share a group.
+    weights = {"a": 9, "b": 9, "c": 6, "d": 6, "e": 3, "f": 3, "g": 2, "x": 1}
+    lines = [
+        rng.choices(rng.choices(list(weights), list(weights.values()), k=4), k=rng.randint(1, 50))
+        for _ in range(30)
+    ]
+    corpus = ingest(["\n".join(map(" ".join, lines))])
+    texts = [*map(" ".join, product("abfx", repeat=2)), "x a|g", "a|b|f g", "e * a b", "c|d a|b"]
+    found = list(find_patterns(corpus, parse_patterns(corpus, texts)))
+    assert len({each[0] for each in found}) > len(texts) / 2
+    for number, text in enumerate(texts):
+        own = pairs(each[1:] for each in found if each[0] == number)
+        assert own == naive_hits(lines, text, False), text
 
 
 def test_many_words_are_found_in_one_pass_among_rejected_tokens(ingest):

@@ -14,6 +14,7 @@ from corpusstore.search import first_use, sorting
 from corpusstore.search.index import find_index
 from corpusstore.settings import Resources
 from corpusstore.storage.folder import Folder
+from corpusstore.storage.stored_arrays import StoredArray
 from corpusstore.text import assembly
 from corpusstore.text.corpus import StoredCorpus
 
@@ -55,6 +56,25 @@ def test_a_search_reads_only_the_tokens_around_its_hits(corpus):
     for chunk in others[:-1]:
         chunk.unlink()
     assert corpus.concordance("a1 rare").right.tolist() == ["bird"]
+
+
+def test_a_common_word_is_checked_only_in_the_chunk_that_may_hold_it(store, monkeypatch):
+    monkeypatch.setattr(sorting, "VALUES_IN_CHUNK", 16)
+    words = [f"w{number % 15}" if number % 16 else "the" for number in range(1024)]
+    words[641] = "rare"
+    corpus = cs.ingest(store, [" ".join(words)])
+    expected = corpus.concordance("the rare")
+    assert expected.position.tolist() == [640]
+    index, read, sound = index_of(corpus), [], StoredArray.flat
+
+    def noted(array, start, stop):
+        if array.path == index.posting.path:
+            read.append(start)
+        return sound(array, start, stop)
+
+    monkeypatch.setattr(StoredArray, "flat", noted)
+    assert corpus.concordance("the rare").equals(expected)
+    assert len(read) == 2  # One is that of "rare".
 
 
 def test_a_read_only_store_or_a_small_budget_is_scanned(store, corpus, monkeypatch, caplog):

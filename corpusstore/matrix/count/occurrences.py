@@ -1,6 +1,6 @@
 """The pairs that make up a cell of the counts, in the text exactly as that count read it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, cast
 
 import numpy as np
@@ -11,8 +11,6 @@ from corpusstore.matrix.count.sources import Scope
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.words import numbers_among
 from corpusstore.settings import CountSettings
-from corpusstore.storage.indexing import by_range
-from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms, forms
 from corpusstore.text.phrases import phrase_of
 
@@ -20,13 +18,11 @@ from corpusstore.text.phrases import phrase_of
 class Finder:
     """Reads running texts under the settings of a count, and with its stored `form` if given."""
 
-    def __init__(
-        self, corpora: Sequence[StoredCorpus], settings: CountSettings, form: Forms | None = None
-    ) -> None:
-        self._scope = Scope.unranked(corpora, settings, form)
-        self._settings, self._normaliser = settings, corpora[0].normaliser
+    def __init__(self, scope: Scope, settings: CountSettings, form: Forms | None = None) -> None:
+        self._scope, self._settings = scope, settings
+        self.sources, self.splits = cast(list[TextSource], scope.sources), scope.splits
+        self._normaliser = self.sources[0].corpus.normaliser
         self._form = form or forms(settings.record(), self._normaliser) or list
-        self.sources, self.splits = cast(list[TextSource], self._scope.sources), self._scope.splits
         labels, first = self._scope.phrases, self.sources[0]
         own = first.corpus.vocabulary_size + np.arange(len(labels), dtype=np.uint32)
         self._phrases = dict(zip(labels, first.translation(own).tolist(), strict=True))
@@ -49,7 +45,7 @@ class Finder:
         """Whether the count has that word at each of these rising positions, and not a phrase that
         holds it, or the parts of a phrase that was not joined there. None stands for any word."""
         found = np.zeros(len(starts), bool)
-        for _, own in by_range(starts, np.array([block.start for block in source.blocks])):
+        for _, own in source.by_block(starts):
             for low, _, words, positions in source.read(starts[own][0], starts[own][-1] + 1):
                 places = np.arange(len(words)) if word is None else np.flatnonzero(words == word)
                 at = low + places if positions is None else positions[places]
@@ -73,7 +69,7 @@ class Finder:
         window, corpus = self._scope.words.window, source.corpus
         left, right = window.reach
         offsets = [*range(-left * (side != "right"), 0), *range(1, right * (side != "left") + 1)]
-        for _, own in by_range(starts, np.array([block.start for block in corpus.blocks])):
+        for _, own in source.by_block(starts):
             hits = np.arange(own.start, own.stop)
             low, high = source.reach(starts[own][0], stops[own].max(), self._settings.window)
             words, kept = source.read_whole(low, high)

@@ -12,6 +12,7 @@ from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.splits import SUBSAMPLING, Positions, Splitter, position_draws
 from corpusstore.matrix.count.window import Ids
 from corpusstore.matrix.count.words import Translation
+from corpusstore.storage.indexing import by_range
 from corpusstore.text.corpus import Block, StoredCorpus
 
 # `Run.map`, or anything else that gives a function's result for each item.
@@ -112,16 +113,19 @@ class TextSource:
         if not self.joiner:
             return self.survives(self.corpus.tokens_at(places), places)
         kept = np.ones(len(places), bool)
-        for block in self.blocks:
-            own = np.flatnonzero((block.start <= places) & (places < block.stop))
-            if len(own):
-                # A phrase may run in from the block before.
-                low = max(block.start - self.joiner.sequences.longest, 0)
-                _, _, tokens, positions = zip(*self.joiner.read(low, block.stop), strict=True)
-                starts = np.concatenate(positions)
-                holders = np.searchsorted(starts, places[own], "right") - 1
-                kept[own] = self.survives(np.concatenate(tokens)[holders], starts[holders])
+        for block, own in self.by_block(places):
+            # A phrase may run in from the block before.
+            low = max(block.start - self.joiner.sequences.longest, 0)
+            _, _, tokens, positions = zip(*self.joiner.read(low, block.stop), strict=True)
+            starts = np.concatenate(positions)
+            holders = np.searchsorted(starts, places[own], "right") - 1
+            kept[own] = self.survives(np.concatenate(tokens)[holders], starts[holders])
         return kept
+
+    def by_block(self, places: Positions) -> Iterator[tuple[Block, Any]]:
+        """Each block that holds any of these positions, and an index that selects those."""
+        starts = np.array([block.start for block in self.blocks])
+        return ((self.blocks[number], own) for number, own in by_range(places, starts))
 
     def reach(self, start: int, stop: int, window: int) -> tuple[int, int]:
         """A range that holds the windows of positions `start` to `stop`, which close over
