@@ -61,6 +61,35 @@ def put_eight_bytes(_: Any, array: Any, index: Any, value: Any) -> Any:
 
 
 @primitive
+def bytes_between(_: Any, array: Any, index: Any, low: Any, high: Any) -> Any:
+    """A bit for each of the 64 bytes from `array[index]` on, set if it is from `low` to `high`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(8), 64)
+
+        def repeated(byte: Any) -> Any:
+            first = builder.insert_element(vector(ir.Undefined), byte, ir.IntType(32)(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
+
+        pointer = address(context, builder, array, *args[:2])
+        found = builder.load(builder.bitcast(pointer, vector.as_pointer()), align=1)
+        above, width = builder.sub(found, repeated(args[2])), builder.sub(args[3], args[2])
+        return builder.bitcast(builder.icmp_unsigned("<=", above, repeated(width)), ir.IntType(64))
+
+    return types.uint64(array, types.intp, types.uint8, types.uint8), emit
+
+
+@primitive
+def count_bits(_: Any, bits: Any) -> Any:
+    """How many bits are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.uint64(types.uint64), emit
+
+
+@primitive
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit."""
 

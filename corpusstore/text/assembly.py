@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import kernel
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.storage.arrays import Array, InMemory, InScratch, Joined
@@ -164,13 +163,12 @@ class _Tokens(Array):
                 loaded, rank_of = self._ranks[i], self._ranks[i].read()
             offset = self._offsets[i]
             low, high = max(start, offset), min(stop, self._offsets[i + 1])
-            numbers = self._chunks[i].tokens()[low - offset : high - offset]
-            _look_up(rank_of, numbers, tokens[low - start : high - start])
+            self._chunks[i].look_up(rank_of, low - offset, tokens[low - start : high - start])
         return tokens
 
     def inputs(self, start: int, stop: int) -> list[ScratchArray]:
         own = _holding(self._offsets, start, stop)
-        return [array for i in own for array in (self._chunks[i].packed_tokens, self._ranks[i])]
+        return [array for i in own for array in (*self._chunks[i].token_arrays, self._ranks[i])]
 
 
 class _Pages(Array):
@@ -209,10 +207,3 @@ class _Pages(Array):
 def _holding(offsets: Sequence[int], start: int, stop: int) -> range:
     """The numbers of the chunks from the one with position `start` to the one with `stop - 1`."""
     return range(bisect_right(offsets, start) - 1, bisect_left(offsets, stop))
-
-
-@kernel
-def _look_up(table: StringIds, numbers: StringIds, found: StringIds) -> None:
-    """`np.take` would first widen the numbers."""
-    for i in range(len(numbers)):
-        found[i] = table[numbers[i]]

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from numcodecs import Blosc
 from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import eight_bytes, kernel, prefetch, put_eight_bytes
@@ -22,8 +21,9 @@ _NEWLINE = ord("\n")
 _LIGATURE = re.compile("|".join(LIGATURES).encode())
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _IS_SPACE = np.isin(np.arange(256), list(b" \t"))
-# Every token waits in scratch space for the vocabulary. This halves them, faster than a disk.
-PACKING = Blosc("lz4", 5, Blosc.SHUFFLE)
+# Every token waits in scratch space for the vocabulary. Common words are met early, and so have
+# numbers that fit in two bytes. This stands in for any other, which is kept apart.
+_RARE = 0xFFFF
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Chunk:
     """A stretch of tokens, its text with the tokens marked, where segments and documents start in
     it, and a JSON line for each of those documents. Each newline in the text starts a segment."""
 
-    size: int
-    packed_tokens: ScratchArray
-    # Packing this too would save a fifth of the scratch space, and cost a twentieth of the time.
+    short_numbers: ScratchArray
+    rare_numbers: ScratchArray
+    # Compressing this would save a fifth of the scratch space, and cost a tenth of the time.
     marked: ScratchArray
     segments: ScratchArray
     documents: ScratchArray
@@ -49,19 +49,33 @@ class Chunk:
         metadata: bytes,
         to: Scratch,
     ) -> Self:
-        packed, lines = (
-            np.frombuffer(each, np.uint8) for each in (PACKING.encode(tokens), metadata)
-        )
-        arrays: list[NDArray[Any]] = [packed, marked, segments, documents, lines]
-        return cls(len(tokens), *map(to.put, arrays))
+        short, rare = np.empty(len(tokens), np.uint16), np.empty(len(tokens), np.uint32)
+        rare, lines = rare[: _pack(tokens, short, rare)], np.frombuffer(metadata, np.uint8)
+        arrays: list[NDArray[Any]] = [short, rare, marked, segments, documents, lines]
+        return cls(*map(to.put, arrays))
+
+    @property
+    def size(self) -> int:
+        return len(self.short_numbers)
+
+    @property
+    def token_arrays(self) -> list[ScratchArray]:
+        return [self.short_numbers, self.rare_numbers]
 
     @property
     def arrays(self) -> list[ScratchArray]:
-        return [self.packed_tokens, self.marked, self.segments, self.documents, self.metadata]
+        return [*self.token_arrays, self.marked, self.segments, self.documents, self.metadata]
+
+    def look_up(self, table: StringIds, start: int, found: StringIds) -> None:
+        """Fill `found` with what `table` has for each token from the one at `start` on."""
+        short = self.short_numbers.read(0, start + len(found))
+        skipped = int(np.count_nonzero(short[:start] == _RARE))
+        _look_up(table, short[start:], self.rare_numbers.read(skipped), found)
 
     def tokens(self) -> StringIds:
-        packed = PACKING.decode(self.packed_tokens.read()) if self.size else b""
-        return np.frombuffer(packed, np.uint32)
+        tokens = self.short_numbers.read().astype(np.uint32)
+        tokens[tokens == _RARE] = self.rare_numbers.read()
+        return tokens
 
 
 @dataclass(frozen=True)
@@ -210,15 +224,17 @@ class _Encoder:
 
         # Most strings are one word. None holds more words than bytes.
         tokens, marked = self._chunker.room(len(text), self._growth * len(text))
-        before, segments = np.empty(len(strings) + 1, np.uint32), np.empty(len(text), np.uint32)
+        newlines = np.empty((len(text), 2), np.uint32)
         tables = self._table, self._rows, self._row_words, self._row_marked
-        marked_bytes, lines = _translate(
-            text, len(joined), spans, strings, *tables, tokens, marked, before, segments
+        size, marked_bytes, lines = _translate(
+            text, len(joined), spans, strings, *tables, tokens, marked, newlines
         )
 
-        documents = before[_strings_before(spans, np.array(pending.documents, np.intp))]
+        # Every document starts at a newline.
+        places, segments = newlines[:lines].T
+        documents = segments[np.searchsorted(places, np.array(pending.documents, np.uint32))]
         metadata = b"".join([each.metadata for each in pending.passages])
-        self._chunker.add(int(before[-1]), marked_bytes, segments[:lines], documents, metadata)
+        self._chunker.add(size, marked_bytes, segments, documents, metadata)
 
     def _learn(self, first: int, lines: Bytes) -> None:
         """Tokenise the new strings, which are numbered from `first`."""
@@ -306,20 +322,6 @@ def _has_newline(eight: np.uint64) -> bool:
 
 
 @kernel
-def _strings_before(spans: StringIds, offsets: NDArray[np.intp]) -> NDArray[np.intp]:
-    """How many strings start before each of the rising `offsets`."""
-    counts = np.empty_like(offsets)
-    before = 0
-    for i in range(len(offsets)):
-        while before + 16 < len(spans) and spans[before + 16, 0] < offsets[i]:
-            before += 16
-        while before < len(spans) and spans[before, 0] < offsets[i]:
-            before += 1
-        counts[i] = before
-    return counts
-
-
-@kernel
 def _translate(
     text: Bytes,
     length: int,
@@ -331,30 +333,29 @@ def _translate(
     row_marked: Bytes,
     tokens: StringIds,
     marked: Bytes,
-    before: StringIds,
-    segments: StringIds,
-) -> tuple[int, int]:
+    newlines: StringIds,
+) -> tuple[int, int, int]:
     """Write the words of the strings to `tokens`, and the text with its strings marked to `marked`.
 
-    Notes how many tokens come `before` each string, and in `segments` before each newline. Returns
-    the length of the marked text, and the number of newlines.
+    Notes in `newlines` where each lies in the text, and how many tokens come before it. Returns how
+    much of those three arrays it has filled.
     """
-    one, eight = np.uint64(1), np.uint64(8)
+    one, eight, count = np.uint64(1), np.uint64(8), np.uint64(len(strings))
     filled = written = done = lines = np.uint64(0)
-    for i in range(len(strings)):
-        prefetch(table, 2 * np.int64(strings[min(i + 32, len(strings) - 1)]))
-        string, start, stop = strings[i], np.uint64(spans[i, 0]), np.uint64(spans[i, 1])
+    for i in range(count):
+        prefetch(table, 2 * np.int64(strings[min(i + np.uint64(32), count - one)]))
+        string, start = strings[i], np.uint64(spans[i, 0])
         entry, gap = table[string, 0], start - done
         table[string, 1] += 1
-        before[i] = filled
         # Always copy eight bytes of the gap: a loop over so few would often be mispredicted.
-        first = eight_bytes(text, np.int64(done))
-        put_eight_bytes(marked, np.int64(written), first)
-        if (gap > eight) | _has_newline(first):
+        first = eight_bytes(text, done)
+        put_eight_bytes(marked, written, first)
+        if gap > eight or _has_newline(first):
             for at in range(gap):
-                marked[written + at], segments[lines] = text[done + at], filled
+                marked[written + at] = text[done + at]
+                newlines[lines, 0], newlines[lines, 1] = done + at, filled
                 lines += np.uint64(text[done + at] == _NEWLINE)
-        written, done = written + gap, stop
+        written, done = written + gap, np.uint64(spans[i, 1])
         if entry >= 0:
             mark = entry >> 32
             is_spaced = (
@@ -371,8 +372,29 @@ def _translate(
             for at in range(rows[~entry, 1], rows[~entry + 1, 1]):
                 marked[written] = row_marked[at]
                 written += one
-    before[len(strings)] = filled
-    for at in range(np.int64(done), length):
-        marked[written], segments[lines] = text[at], filled
+    for at in range(done, np.uint64(length)):
+        marked[written], newlines[lines, 0], newlines[lines, 1] = text[at], at, filled
         written, lines = written + one, lines + np.uint64(text[at] == _NEWLINE)
-    return int(written), int(lines)
+    return int(filled), int(written), int(lines)
+
+
+@kernel
+def _pack(tokens: StringIds, short: NDArray[np.uint16], rare: StringIds) -> int:
+    count = np.uint64(0)
+    for i in range(len(tokens)):
+        # Always store and sometimes advance: a branch here would be mispredicted at each rare word.
+        short[i], rare[count] = min(tokens[i], _RARE), tokens[i]
+        count += np.uint64(tokens[i] >= _RARE)
+    return int(count)
+
+
+@kernel
+def _look_up(
+    table: StringIds, short: NDArray[np.uint16], rare: StringIds, found: StringIds
+) -> None:
+    places, count = np.empty(len(rare) + 1, np.uint32), np.uint64(0)
+    for i in range(len(short)):
+        found[i], places[count] = table[short[i]], i
+        count += np.uint64(short[i] == _RARE)
+    for i in range(count):
+        found[places[i]] = table[rare[i]]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import kernel
+from corpusstore.compute.kernels import bytes_between, count_bits, kernel
 
 LONGEST_WORD = 255
 _KEPT = LONGEST_WORD + 1
@@ -14,7 +14,7 @@ _RUN = re.compile(rb"(?<![\w+/-])[\w+/-]{%d,}" % _KEPT)
 _ALPHANUMERIC = re.compile(rb"(?<![^\W_])([^\W_]{%d})[^\W_]+" % _KEPT)
 _LOWER = bytes(range(ord("a"), ord("z") + 1))
 _JOINED = bytes.maketrans(b"+/-_", b"aaAA")
-_NEWLINE, _RETURN = b"\n\r"
+_NEWLINE, _RETURN, _PLUS, _SMALL_Z = b"\n\r+z"
 # Mail wraps base64 at 76 columns or fewer, and PEM at 64. Four such lines make a block, if the
 # first is not all of one case or all letters, as a checksum or a gene is, nor words, as a path is.
 _LINE = rb"[A-Za-z0-9+/]{60,76}+(?!\S)"
@@ -59,18 +59,17 @@ def _may_hold_run(text: NDArray[np.uint8], line_ends: int) -> bool:
     """A quick test that is true for any text with a long run of base64.
 
     Every such run covers an aligned window of 120 bytes, which holds at most `line_ends` bytes of
-    line ends. Prose fails in each window within a few bytes.
+    line ends. Prose fails in the first half of each window.
     """
-    side = 120
-    for start in range(0, len(text) - side + 1, side):
-        at, ends = start, 0
-        while at < start + side:
-            if not 43 <= text[at] <= 122:  # From + to z.
-                ends += 1
-                if ends > line_ends or (text[at] != _NEWLINE and text[at] != _RETURN):
-                    break
-            at += 1
-        if at == start + side:
+    for window in range(0, len(text) - 119, 120):
+        ends = np.int64(0)
+        for start, overlap in (window, 0), (window + 56, 8):
+            is_end = bytes_between(text, start, _NEWLINE, _NEWLINE)
+            is_end |= bytes_between(text, start, _RETURN, _RETURN)
+            ends += np.int64(count_bits(is_end >> np.uint64(overlap)))
+            if ~(is_end | bytes_between(text, start, _PLUS, _SMALL_Z)) or ends > line_ends:
+                break
+        else:
             return True
     return False
 

@@ -1,47 +1,74 @@
 """A compiled hash table that numbers byte strings in order of first appearance."""
 
+from functools import cache
+
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.kernels import eight_bytes, kernel, prefetch
+from corpusstore.compute.kernels import (
+    bytes_between,
+    count_bits,
+    eight_bytes,
+    kernel,
+    lowest_bit,
+    prefetch,
+    put_eight_bytes,
+)
 
 Bytes = NDArray[np.uint8]
 StringIds = NDArray[np.uint32]
+Index = np.int64
 
-# Kernels read whole words, so every text and the arena end in this many spare bytes.
-PADDING = 16
+# Kernels read many bytes at once, so every text and the arena end in this many spare bytes.
+PADDING = 64
+# Most runs of 64 bytes have fewer starts and stops of words than this.
+_USUAL_EDGES = 28
 _EMPTY = np.uint32(0xFFFFFFFF)
 _BATCH = 256
-_MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
+# By a string's length, which bits of its first two words belong to it.
+_MASKS = np.array([divmod((1 << 8 * size) - 1, 1 << 64)[::-1] for size in range(16)], np.uint64)
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LONG = np.uint64(0xFF << 56)
+_NEWLINE = ord("\n")
 
 
 def padded(text: bytes) -> Bytes:
     """`text` as the kernels take it. It ends in newlines, at which every tokeniser cuts."""
     array = np.empty(len(text) + PADDING, np.uint8)
     array[: len(text)] = np.frombuffer(text, np.uint8)
-    array[len(text) :] = ord("\n")
+    array[len(text) :] = _NEWLINE
     return array
 
 
 def find_strings(text: Bytes, cuts: bytes) -> StringIds:
     """The start and stop of each run of bytes that are not in `cuts`, as rows."""
-    inside = np.ones(256, np.uint8)
-    inside[list(cuts)] = 0
-    edges = np.empty(len(text) + 1, np.uint32)
-    return edges[: _find_edges(text, inside, edges)].reshape(-1, 2)
+    edges = np.empty(len(text) + _USUAL_EDGES, np.uint32)
+    return edges[: _find_edges(text, _ranges(cuts), edges)].reshape(-1, 2)
+
+
+@cache
+def _ranges(members: bytes) -> Bytes:
+    """The first and last byte of each run of consecutive bytes, as rows."""
+    firsts = sorted(byte for byte in set(members) if byte - 1 not in set(members))
+    lasts = sorted(byte for byte in set(members) if byte + 1 not in set(members))
+    return np.column_stack([firsts, lasts]).astype(np.uint8)
 
 
 @kernel
-def _find_edges(text: Bytes, inside: Bytes, edges: StringIds) -> int:
-    # Always store and sometimes advance: a branch here would be mispredicted at every word.
-    found, before = np.uint64(0), np.uint8(0)
-    for at in range(len(text)):
-        now = inside[text[at]]
-        edges[found] = at
-        found += np.uint64(now ^ before)
-        before = now
+def _find_edges(text: Bytes, cuts: Bytes, edges: StringIds) -> int:
+    one = np.uint64(1)
+    found, was_cut = np.uint64(0), one
+    for start in range(0, len(text) - 63, 64):
+        is_cut = np.uint64(0)
+        for i in range(len(cuts)):
+            is_cut |= bytes_between(text, start, cuts[i, 0], cuts[i, 1])
+        changes, was_cut = is_cut ^ (is_cut << one | was_cut), is_cut >> np.uint64(63)
+        filled, found = found, found + count_bits(changes)
+        # Store too many and overwrite the rest: a loop of varying length would be mispredicted.
+        while changes:
+            for _ in range(_USUAL_EDGES):
+                edges[filled] = start + lowest_bit(changes)
+                filled, changes = filled + one, changes & (changes - one)
     return int(found)
 
 
@@ -134,48 +161,69 @@ def _number(
     A string of up to 15 bytes is its own two-word key; a longer one is hashed, then compared.
     Batches pass through three loops so that their cache misses overlap.
     """
-    mask = np.uint64(len(slots) - 1)
+    # Numba checks every signed index for being negative, which would take a third of the time.
+    mask, eight = np.uint64(len(slots) - 1), np.uint64(8)
     batch = np.empty((_BATCH, 3), np.uint64)
-    first = 0
+    first = np.uint64(0)
     while first < len(spans) and size + _BATCH <= len(keys):
-        count = min(_BATCH, len(spans) - first)
+        count = min(np.uint64(_BATCH), np.uint64(len(spans)) - first)
         for i in range(count):
-            start = np.int64(spans[first + i, 0])
-            length = np.int64(spans[first + i, 1]) - start
-            if length < 16:
-                head = np.uint64(length if length < 8 else 8)
-                low = eight_bytes(text, start) & _MASKS[head]
-                high = eight_bytes(text, start + 8) & _MASKS[np.uint64(length) - head]
-                high |= np.uint64(length) << np.uint64(56)
+            start = np.uint64(spans[first + i, 0])
+            length = spans[first + i, 1] - start
+            if length < np.uint64(len(_MASKS)):
+                low = eight_bytes(text, start) & _MASKS[length, 0]
+                high = eight_bytes(text, start + eight) & _MASKS[length, 1]
+                high |= length << np.uint64(56)
             else:
-                low, high = eight_bytes(text, start + length - 8), _LONG | np.uint64(length)
-                for at in range(start, start + length - 8, 8):
+                low, high = eight_bytes(text, start + length - eight), _LONG | length
+                for at in range(start, start + length - eight, eight):
                     low = (low ^ (low >> np.uint64(29))) * _MIX + eight_bytes(text, at)
             batch[i, 0], batch[i, 1], batch[i, 2] = low, high, _slot(low, high, mask)
             prefetch(slots, batch[i, 2])
         for i in range(count):
-            prefetch(keys, 2 * np.int64(slots[batch[i, 2]]))
+            numbers[first + i] = slots[batch[i, 2]]
+            prefetch(keys, 2 * np.int64(numbers[first + i]))
         for i in range(count):
-            low, high, slot = batch[i, 0], batch[i, 1], batch[i, 2]
-            start, stop = np.int64(spans[first + i, 0]), np.int64(spans[first + i, 1])
-            while True:
-                number = np.uint64(slots[slot])
-                if number == _EMPTY:
-                    number = np.uint64(size)
-                    slots[slot], keys[size, 0], keys[size, 1] = size, low, high
-                    for at in range(start, stop):
-                        arena[offsets[size] + at - start] = text[at]
-                    offsets[size + 1] = offsets[size] + stop - start + 1
-                    arena[offsets[size + 1] - 1] = 10
-                    size += 1
+            low, high, number = batch[i, 0], batch[i, 1], numbers[first + i]
+            # Nearly every string is short and known, and lies in the first slot that is tried.
+            is_likely = (number != _EMPTY) & (high < _LONG)
+            if is_likely and (keys[number, 0] ^ low) | (keys[number, 1] ^ high) == 0:
+                continue
+            slot, source = batch[i, 2], np.int64(spans[first + i, 0])
+            letters = np.int64(spans[first + i, 1]) - source
+            while slots[slot] != _EMPTY:
+                number = slots[slot]
+                if (keys[number, 0] == low and keys[number, 1] == high) and (
+                    high < _LONG or _are_equal(text, source, arena, offsets[number], letters)
+                ):
                     break
-                if keys[number, 0] == low and keys[number, 1] == high:
-                    same = stop if high < _LONG else start
-                    while same < stop and text[same] == arena[offsets[number] + same - start]:
-                        same += 1
-                    if same == stop:
-                        break
                 slot = (slot + np.uint64(1)) & mask
-            numbers[first + i] = number
+            if slots[slot] == _EMPTY:
+                slots[slot], keys[size, 0], keys[size, 1] = size, low, high
+                copy_bytes(text, source, arena, offsets[size], letters)
+                arena[offsets[size] + letters] = _NEWLINE
+                offsets[size + 1] = offsets[size] + letters + 1
+                size += 1
+            numbers[first + i] = slots[slot]
         first += count
-    return first, size
+    return int(first), size
+
+
+@kernel
+def _are_equal(text: Bytes, start: Index, other: Bytes, other_start: Index, length: Index) -> bool:
+    """For strings of at least eight bytes."""
+    differences = np.uint64(0)
+    for at in range(0, length, 8):
+        within = min(at, int(length) - 8)
+        differences |= eight_bytes(text, start + within) ^ eight_bytes(other, other_start + within)
+    return not differences
+
+
+@kernel
+def copy_bytes(
+    source: Bytes, start: Index, target: Bytes, target_start: Index, length: Index
+) -> None:
+    """It copies up to 16 bytes more, so both arrays must be padded."""
+    for at in range(0, length, 16):
+        put_eight_bytes(target, target_start + at, eight_bytes(source, start + at))
+        put_eight_bytes(target, target_start + at + 8, eight_bytes(source, start + at + 8))

@@ -160,7 +160,7 @@ def _copy_if_tidy(marked: Bytes, start: np.uint64, tidied: Bytes, filled: np.uin
 
 @kernel
 def _joins_space(previous: np.uint8, byte: np.uint8) -> bool:
-    is_plain_word = (byte == AS_WORD_BYTE) | (byte == SPACED_BYTE)
+    is_plain_word = ((byte == AS_WORD_BYTE) & (previous != _NEWLINE)) | (byte == SPACED_BYTE)
     return (previous <= _SPACE) & ((byte <= _SPACE) | is_plain_word)
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from numcodecs import Blosc
 from numpy.typing import NDArray
 
 from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.text.documents import PIECE, OpenFile
-from corpusstore.text.encoder import PACKING, Batch, encode
+from corpusstore.text.encoder import Batch, encode
 from corpusstore.text.formats.ngram_names import is_bookkeeping
 from corpusstore.text.junk import LONGEST_WORD
 from corpusstore.text.lexicon import Lexicon, find_strings, padded
@@ -24,6 +25,8 @@ _EDGES = b"<S> </S> <s> </s> _START_ _END_".split()
 _UNKNOWN = b"<UNK> <unk>".split()
 MARKERS = len(_EDGES)
 _VALUES_IN_CHUNK = 1 << 19
+# Every n-gram waits in scratch space for the vocabulary. This halves them, faster than a disk.
+_PACKING = Blosc("lz4", 5, Blosc.SHUFFLE)
 # Later steps hold a string's words, and its sum at each place of each order.
 _BYTES_FOR_STRING = 200
 
@@ -38,7 +41,7 @@ class Packed:
 
     @classmethod
     def of(cls, arrays: Sequence[NDArray[Any]], scratch: Scratch) -> Self:
-        parts = [PACKING.encode(array) if array.size else b"" for array in arrays]
+        parts = [_PACKING.encode(array) if array.size else b"" for array in arrays]
         content = scratch.put(np.frombuffer(b"".join(parts), np.uint8))
         stops = np.cumsum([len(part) for part in parts]).tolist()
         return cls(content, stops, [array.dtype.name for array in arrays])
@@ -48,7 +51,7 @@ class Packed:
 
     def array(self, number: int) -> NDArray[Any]:
         part = self.content.read(*[0, *self.stops][number : number + 2])
-        unpacked = PACKING.decode(part) if len(part) else b""
+        unpacked = _PACKING.decode(part) if len(part) else b""
         return np.frombuffer(bytearray(unpacked), self.types[number])
 
 
