@@ -101,9 +101,9 @@ def _svd(
         return Decomposition(matrix.rows, matrix.norms, left, signs, values, residuals)
 
 
-def _gram(matrix: TiledMatrix, of_rows: bool, block: Dense) -> Dense:
+def _gram(matrix: TiledMatrix, of_rows: bool, block: Dense, mirrored: bool = False) -> Dense:
     """M Mᵀ · block, or Mᵀ M · block."""
-    return matrix.times(matrix.times(block, of_rows), not of_rows)
+    return matrix.times(matrix.times(block, of_rows, mirrored), not of_rows, mirrored)
 
 
 def _solve(
@@ -119,10 +119,12 @@ def _solve(
         run.scratch.require("The SVD", needs.scratch, saved=needs.scratch)
         if suits_lapack(side, rank, width):
             break
+        # Only the search relies on symmetry. The check multiplies by the matrix as it is.
+        fast = partial(gram, mirrored=matrix.has_symmetric_top())
         basis = Basis(side, matrix.dtype, run)
         with ExitStack() as unless_returned:
             unless_returned.callback(basis.free)
-            squares, mixtures = lanczos.lanczos(gram, basis, rank, width, tolerance, run, saved)
+            squares, mixtures = lanczos.lanczos(fast, basis, rank, width, tolerance, run, saved)
             if not lanczos.may_hide_copies(squares, rank, width, tolerance):
                 basis.rotate(mixtures)
                 unless_returned.pop_all()

@@ -4,6 +4,7 @@ Numba's own vectoriser keeps such a row in memory, so the inner loops are spelle
 LLVM's portable vector instructions.
 """
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,20 @@ from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numpy.typing import DTypeLike, NDArray
 
-from corpusstore.compute.kernels import address, kernel, primitive
+from corpusstore.compute.kernels import address, kernel, prefetch, primitive
 
 Dense = NDArray[Any]
 
-LANES = 32
+# In float32 a row is one cache line. Wider blocks take more vectors to converge, and narrower ones
+# spend more time on reading the matrix.
+LANES = 16
 _CACHE_LINE = 64
 # How many rows of a panel the registers have room for.
-_HELD = 8 if binding.get_host_cpu_features().get("avx512f") else 2
+_HELD = 8 if binding.get_host_cpu_features().get("avx512f") else 4
+# So many cells go together: their places make one 64-bit word, and their sums are independent.
+_ABREAST = 4
+# A segment's row of the long panel is fetched so many segments ahead.
+_AHEAD = 8
 
 
 def panel(rows: int, dtype: DTypeLike, width: int = LANES) -> Dense:
@@ -44,6 +51,14 @@ class _Emitter:
     def element(self, argument: int, index: Any) -> Any:
         return self._builder.load(self._address(argument, index))
 
+    def places(self, argument: int, index: Any) -> list[Any]:
+        """`_ABREAST` 16-bit elements by one load, since loads are what a product waits for."""
+        builder, word = self._builder, ir.IntType(64)
+        first = builder.bitcast(self._address(argument, index), word.as_pointer())
+        packed = builder.load(first, align=2)
+        shifted = (builder.lshr(packed, word(16 * i)) for i in range(_ABREAST))
+        return [builder.and_(each, word(0xFFFF)) for each in shifted]
+
     def row(self, argument: int, number: Any) -> Any:
         first = self._address(argument, self._builder.mul(number, number.type(LANES)))
         return self._builder.bitcast(first, self._vector.as_pointer())
@@ -51,6 +66,13 @@ class _Emitter:
     def hold(self, row: Any) -> Any:
         """A copy that the optimiser will keep in registers."""
         return cgutils.alloca_once_value(self._builder, self._builder.load(row, align=self._align))
+
+    def zeros(self) -> Any:
+        return cgutils.alloca_once_value(self._builder, self._vector(None))
+
+    def put_sum(self, sources: list[Any], target: Any) -> None:
+        total = reduce(self._builder.fadd, map(self._builder.load, sources))
+        self._builder.store(total, target, align=self._align)
 
     def copy(self, source: Any, target: Any) -> None:
         self._builder.store(self._builder.load(source), target, align=self._align)
@@ -73,13 +95,22 @@ def _sparse_step(gathering: bool) -> Any:
     ) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
             rows = _Emitter(context, builder, signature, args, values.dtype)
-            held = rows.hold(own := rows.row(0, args[1]))
-            with cgutils.for_range(builder, args[6], args[5]) as loop:
-                other = rows.row(2, builder.zext(rows.element(3, loop.index), args[1].type))
-                ends = (other, held) if gathering else (held, other)
-                rows.add(rows.element(4, loop.index), *ends)
+            held, whole = rows.hold(own := rows.row(0, args[1])), args[1].type
+            sums = [held] + [rows.zeros() if gathering else held for _ in range(_ABREAST - 1)]
+
+            def add(cell: Any, place: Any, each: Any) -> None:
+                other = rows.row(2, place)
+                rows.add(rows.element(4, cell), *((other, each) if gathering else (each, other)))
+
+            odd = builder.and_(builder.sub(args[6], args[5]), whole(_ABREAST - 1))
+            middle = builder.add(args[5], odd)
+            with cgutils.for_range(builder, middle, args[5]) as loop:
+                add(loop.index, builder.zext(rows.element(3, loop.index), whole), held)
+            with cgutils.for_range_slice(builder, middle, args[6], whole(_ABREAST)) as (first, _):
+                for i, place in enumerate(rows.places(3, first)):
+                    add(builder.add(first, whole(i)), place, sums[i])
             if gathering:
-                rows.copy(held, own)
+                rows.put_sum(sums, own)
 
         return types.void(outer, types.intp, inner, members, values, types.intp, types.intp), emit
 
@@ -124,8 +155,9 @@ def add_product(
     by_row: Dense,
     transposed: bool,
 ) -> None:
-    """For a tile T stored by column: by_row += T · by_column, or by_column += Tᵀ · by_row."""
+    """For a tile T in segments: by_row += T · by_column, or by_column += Tᵀ · by_row."""
     for i in range(len(columns)):
+        prefetch(by_column, np.intp(columns[min(i + _AHEAD, len(columns) - 1)]) * LANES)
         if transposed:
             _gather(by_column, columns[i], by_row, members, values, indptr[i], indptr[i + 1])
         else:

@@ -24,7 +24,7 @@ _FLOAT32, _FLOAT64 = 4, 8
 # Bytes for each...
 _PER_ROW_OR_COLUMN = 48  # row and column of the matrix, for margins, norms and their numbers;
 _PER_CELL_WEIGHTED = 48  # cell of the one block that a task is weighting;
-_PER_COLUMN_SORTED = 16  # column, while a task sorts a tile by column;
+_PER_COLUMN_SORTED, _PER_CELL_SORTED = 72, 3  # column and cell, while a tile's segments are sorted;
 _PER_COLUMN_NUMBER, _PER_ROW_NUMBER = 4, 2  # cell, for its column in a block and its row in a tile;
 _PER_CELL_IN_TASK = 100  # cell of a usual block, as a bound on either step before there are tiles;
 _PER_GRAM_ENTRY = 32  # entry of a dense Gram matrix, with LAPACK's workspace;
@@ -78,7 +78,7 @@ class Costs:
 
 
 def suits_lapack(side: int, rank: int, width: int) -> bool:
-    return side <= min(3 * rank + 15 * width, LAPACK_SIDE)
+    return side <= min(3 * rank + 30 * width, LAPACK_SIDE)
 
 
 def estimate(shape: Shape, cells: int, rank: int, kept: int | None = None) -> Costs:
@@ -107,7 +107,7 @@ def plan_splits(
 def plan_weighting(shape: Shape, cells: Sequence[int], itemsize: int, run: Run) -> int:
     """Plan for row blocks of so many `cells`, and return the most cells that a task may weight."""
     # A cell's value is held twice, by row and by column.
-    cell_bytes = 2 * itemsize + _PER_COLUMN_NUMBER + _PER_ROW_NUMBER
+    cell_bytes = 2 * itemsize + _PER_COLUMN_NUMBER + _PER_ROW_NUMBER + _PER_CELL_SORTED
     fitting = run.budget.usable // (_WEIGHTING_PARTS * run.budget.workers * cell_bytes)
     most, largest = min(TILE_CELLS, max(fitting, 1), sum(cells)), max(cells)
     task = (

@@ -1,12 +1,14 @@
 """The weighted matrix as the solver multiplies by it: non-empty rows and columns, in tiles.
 
-A tile is a few thousand rows, stored by column. A product then streams through the long dense
-panel and jumps about only in the tile's own rows of the other, which stay in the core's cache.
-The same tiles serve M and Mᵀ.
+A tile is a few thousand rows, stored by column. A product holds a column's row of the long dense
+panel in registers, and jumps about only in the tile's own rows of the other, which stay in the
+core's cache. The same tiles serve M and Mᵀ.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,11 +17,13 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.svd.lanes import LANES, Dense, add_product, panel
 
+# Two ways to a product count as equal if they differ by no more than so many roundings.
+_ROUNDINGS = 32
+
 
 @dataclass(frozen=True)
 class Tile:
-    """Some rows with their norms. Each of `columns` has a range, given by `indptr`, of `values`
-    and of `members`, which are the places of those values' rows in the tile."""
+    """Some rows with their norms, and their cells in the parts that `segments.py` describes."""
 
     rows: NDArray[np.int64]
     norms: NDArray[np.float64]
@@ -39,7 +43,8 @@ class TiledMatrix:
     def __init__(
         self, tiles: Sequence[Tile], columns: int, scale: float, dtype: DTypeLike, run: Run
     ) -> None:
-        self._tiles, self.scale, self.dtype, self._run = tiles, scale, np.dtype(dtype), run
+        self._tiles, self.scale, self._run = tiles, scale, run
+        self.dtype: np.dtype[Any] = np.dtype(dtype)
         self.rows = np.concatenate([np.empty(0, np.int64), *(tile.rows for tile in tiles)])
         self.norms = np.concatenate([np.empty(0), *(tile.norms for tile in tiles)])
         self.shape = len(self.rows), columns
@@ -47,37 +52,58 @@ class TiledMatrix:
         self.cells = sum(len(tile.values) for tile in tiles)
         self._starts = np.cumsum([0] + [len(tile.rows) for tile in tiles])
 
-    def times(self, dense: Dense, transposed: bool = False) -> Dense:
-        """M · dense, or Mᵀ · dense."""
-        if dense.shape[1] > LANES:
-            panels = (dense[:, at : at + LANES] for at in range(0, dense.shape[1], LANES))
-            return np.hstack([self.times(each, transposed) for each in panels])
+    def has_symmetric_top(self) -> bool:
+        """Whether the first tiles form a square that multiplies random vectors as its transpose
+        does. That is usual, since the commonest targets are the contexts."""
+        if self.shape[1] not in self._starts:
+            return False
+        probe = np.random.default_rng(0).standard_normal((self.shape[1], LANES), self.dtype)
+        plain = self.times(probe)
+        difference = np.linalg.norm(self.times(probe, mirrored=True) - plain)
+        return bool(difference <= _ROUNDINGS * np.finfo(self.dtype).eps * np.linalg.norm(plain))
+
+    def times(self, dense: Dense, transposed: bool = False, mirrored: bool = False) -> Dense:
+        """M · dense, or Mᵀ · dense.
+
+        A transposed tile multiplies half again as fast, as its sums stay in registers. So if M
+        `has_symmetric_top`, `mirrored` lets the transposes of those tiles stand in for them.
+        """
         width = dense.shape[1]
+        if width > LANES:
+            panels = (dense[:, at : at + LANES] for at in range(0, width, LANES))
+            return np.hstack([self.times(each, transposed, mirrored) for each in panels])
         if width < LANES or not dense.flags.c_contiguous:
             dense, narrow = panel(len(dense), self.dtype), dense
             dense[:, :width] = narrow
-        by_row = dense if transposed else panel(self.shape[0], self.dtype)
+        product = panel(self.shape[transposed], self.dtype)
+        is_turned = transposed | (mirrored & (self._starts[1:] <= self.shape[1]))
 
         def multiply(tiles: Sequence[int]) -> Dense:
-            by_column = panel(self.shape[1], self.dtype) if transposed else dense
+            # Every transposed tile adds to all rows, so each task has its own sums of those.
+            sums = panel(self.shape[1] if is_turned.any() else 0, self.dtype)
             for i in tiles:
-                own = by_row[self._starts[i] : self._starts[i + 1]]
+                own = slice(self._starts[i], self._starts[i + 1])
+                panels = (sums, dense[own]) if is_turned[i] else (dense, product[own])
                 columns, indptr, members, values = (part.read() for part in self._tiles[i].parts)
-                add_product(columns, indptr, members, values, by_column, own, transposed)
-            return by_column
+                add_product(columns, indptr, members, values, *panels, is_turned[i])
+            return sums
 
-        total, *others = self._run.map(multiply, self._shares(), name="multiply")
-        if not transposed:
-            return by_row[:, :width]
-        for other in others:
-            total += other
-        return total[:, :width]
+        def add_up(own: slice) -> None:
+            for sums in parts:
+                product[: len(sums)][own] += sums[own]
+            product[own] *= 1 / self.scale
 
-    def _shares(self) -> list[list[int]]:
+        parts = self._run.map(multiply, self._shares(is_turned), name="multiply")
+        edges = (len(product) * i // len(parts) for i in range(len(parts) + 1))
+        self._run.map(add_up, (slice(*span) for span in pairwise(edges)), name="add")
+        return product[:, :width]
+
+    def _shares(self, is_turned: NDArray[np.bool_]) -> list[list[int]]:
         """The tiles of each worker. From the largest down, each goes to the one that has least."""
         shares: list[list[int]] = [[] for _ in range(min(self._run.workers, len(self._tiles)))]
         loads = np.zeros(len(shares))
-        costs = [len(tile.values) + 8 * len(tile.columns) for tile in self._tiles]
+        sizes = [len(tile.values) + 6 * len(tile.columns) for tile in self._tiles]
+        costs = np.where(is_turned, 2, 3) * sizes
         for i in np.argsort(costs)[::-1].tolist():
             shares[loads.argmin()].append(i)
             loads[loads.argmin()] += costs[i]

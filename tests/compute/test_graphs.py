@@ -107,8 +107,8 @@ def test_each_stage_draws_the_graphs_that_it_ran(inputs):
     steps = "count", "divide", "merge", "layout", "write"
     assert edges_in("out/graphs/count.dot") == {*pairwise(steps), ("divide", "layout")}
     assert edges_in("out/graphs/svd.dot") >= {
-        ("weight", "scale"),
-        ("scale", "matrix"),
+        ("weight", "renumber"),
+        ("renumber", "matrix"),
         ("matrix", "svd"),
     }
     assert edges_in("out/graphs/score.dot") == {("rows", "select"), ("select", "score")}

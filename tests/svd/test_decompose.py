@@ -47,6 +47,10 @@ MATRICES = {
     "square": lambda: (sparse(1000, 1000), 40),
     "tall": lambda: (sparse(2200, 800), 40),
     "wide": lambda: (sparse(800, 2200), 40),
+    "symmetric above other rows": lambda: (
+        np.vstack([sparse(700, 700) + sparse(700, 700).T, sparse(200, 700)]),
+        20,
+    ),
     "rank 1 of many": lambda: (sparse(900, 900), 1),
     "rank-deficient": lambda: (with_values(np.linspace(9, 1, 25), 900, 800), 60),
     "rank-deficient beyond a block": lambda: (with_values(np.linspace(9, 1, 70), 1000, 1100), 90),
