@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import runpy
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 from reference import topical_text
-from systems import IS_WINE, split_command
+from systems import IS_WINDOWS, IS_WINE, split_command
+from threadpoolctl import threadpool_limits
 
 import corpusstore as cs
 from corpusstore.cli.main import main
@@ -30,12 +32,32 @@ if IS_WINE:
     os.environ["PYTHONPATH"] = os.pathsep.join([str(wine), str(wine.parents[1])])
 
 
+def pytest_collection_finish():
+    """The libraries' objects live to the end, so the garbage collector need not visit them."""
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_needless_waiting():
+    """No test can cut the power, and BLAS's threads would spin on the other worker's core.
+
+    Processes that the tests start still sync their files. So do all tests on Windows, which has
+    rules on what can be synced.
+    """
+    with pytest.MonkeyPatch.context() as patch, threadpool_limits(1):
+        if not IS_WINDOWS:
+            patch.setattr(os, "fsync", os.fstat)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def own_folder(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("CORPUSSTORE")]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("CORPUSSTORE_CACHE", str(tmp_path_factory.mktemp("cache")))
+    # Numbering the folder would list those of all earlier tests.
+    cache = tmp_path_factory.mktemp(f"cache-{uuid.uuid4().hex[:12]}", numbered=False)
+    monkeypatch.setenv("CORPUSSTORE_CACHE", str(cache))
     monkeypatch.setenv("CORPUSSTORE_OFFLINE", "1")
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from dask.system import CPU_COUNT
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import get_cached_controller
 
 from corpusstore.compute.budget import Budget, return_freed_memory
 from corpusstore.compute.checkpoint import Checkpoint, RunDraft
@@ -84,7 +84,7 @@ class Run:
             self.budget = self._cluster.budget if self._cluster else Budget.of(resources)
             self.scratch = self._open_scratch(draft, name, stack)
             # Tasks are the parallelism; BLAS threads inside them would only compete.
-            self._blas = ThreadpoolController()
+            self._blas = get_cached_controller()
             stack.callback(self._blas.limit(limits=1).restore_original_limits)
             self._stack = stack.pop_all()
         room = int(self.budget.memory * _CHECKPOINT_SHARE)

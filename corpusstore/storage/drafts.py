@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from typing import TYPE_CHECKING, Any, Self, cast
 
 from corpusstore.errors import BudgetError, ClusterError, CorpusstoreError, DamagedError, StoreError
@@ -228,11 +229,17 @@ class Draft:
         return bool(self.location.children(self._saved()))
 
 
-def _stamped[R: Result](result: R) -> R:
+@cache
+def _software_versions() -> dict[str, str]:
+    """Read once, since parsing the packages' descriptions takes longer than a small commit."""
     from importlib.metadata import version
 
+    return {name: version(name) for name in _SOFTWARE}
+
+
+def _stamped[R: Result](result: R) -> R:
     now = datetime.now(UTC).isoformat(timespec="microseconds")
-    return replace(result, created=now, software={name: version(name) for name in _SOFTWARE})
+    return replace(result, created=now, software=dict(_software_versions()))
 
 
 def _metadata_files(
