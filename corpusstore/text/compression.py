@@ -6,9 +6,8 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any, BinaryIO
 
 from corpusstore.text.gunzip import GZIP_ERROR, gzip_decompressor
@@ -27,24 +26,8 @@ ERRORS: tuple[Any, ...] = (
     zstd.ZstdError,
 )
 # `zstd --long=31` writes these, as for Reddit's archives. By default, 128 MiB is the most.
-_WIDEST_LOG = 31
-_LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: _WIDEST_LOG}
-
-
-def window_bytes(path: str) -> int:
-    """The memory needed for the window of a Zstandard file's first frame; 0 for other files."""
-    try:
-        with Path(path).open("rb") as file:
-            header = file.read(18)
-        size = zstd.get_frame_info(header).decompressed_size
-    except (OSError, zstd.ZstdError):
-        return 0  # Whoever reads the file names the fault.
-    if size == 0:  # As for a frame that is only to be skipped.
-        return 0
-    if header[4] & 0x20:  # A single segment, which is its own window.
-        return min(size or 0, 1 << _WIDEST_LOG)
-    exponent, eighths = divmod(header[5], 8)
-    return min((8 + eighths) << (7 + exponent), size or sys.maxsize, 1 << _WIDEST_LOG)
+WIDEST_LOG = 31
+_LONG_WINDOWS: dict[int, int] = {zstd.DecompressionParameter.window_log_max: WIDEST_LOG}
 
 
 class _ConcatenatedStreams(io.BufferedIOBase):
@@ -100,18 +83,42 @@ class Decompressed(io.BufferedIOBase):
         self._blocks.close()
 
 
+class TextBetweenCuts(io.BufferedIOBase):
+    """The text of some `streams` without its first `skipped` bytes, and then `added` bytes of the
+    `following` streams. Those are touched only once the others have ended."""
+
+    def __init__(
+        self, streams: io.BufferedIOBase, skipped: int, following: io.BufferedIOBase, added: int
+    ) -> None:
+        self._streams, self._skipped = streams, skipped
+        self._following, self._added = following, added
+
+    def read1(self, size: int = -1) -> bytes:
+        self._skipped -= sum(map(len, pieces_of(self._streams, self._skipped)))
+        if (text := self._streams.read1(size)) or not self._added:
+            return text
+        text = self._following.read1(min(size, self._added))
+        self._added -= len(text)
+        return text
+
+
+def pieces_of(file: io.BufferedIOBase, size: int) -> Iterator[bytes]:
+    """The next `size` bytes, or all that are left, as they come."""
+    while size and (piece := file.read1(size)):
+        size -= len(piece)
+        yield piece
+
+
 def _blocks(file: io.BufferedIOBase, size: int) -> Generator[bytes, None, None]:
     while True:
-        pieces, left = [], size
+        pieces: list[bytes] = []
         try:
-            while left and (piece := file.read1(left)):
-                pieces.append(piece)
-                left -= len(piece)
+            pieces.extend(pieces_of(file, size))
         except (OSError, *ERRORS):
             yield from filter(None, [b"".join(pieces)])
             raise
         yield b"".join(pieces)
-        if left:
+        if sum(map(len, pieces)) < size:
             return
 
 
@@ -123,6 +130,12 @@ DECOMPRESSORS: dict[str, Callable[[BinaryIO], Any]] = {
     ".zst": lambda file: _ConcatenatedStreams(
         file, partial(zstd.ZstdDecompressor, options=_LONG_WINDOWS)
     ),
+}
+SIGNATURES = {
+    ".gz": re.compile(rb"\x1f\x8b\x08"),
+    ".bz2": re.compile(rb"BZh[1-9]1AY&SY"),
+    ".xz": re.compile(rb"\xfd7zXZ\0"),
+    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18"),
 }
 # A pattern for the end of a file's name.
 ANY_COMPRESSION = "(?:{})?$".format("|".join(map(re.escape, DECOMPRESSORS)))

@@ -113,9 +113,9 @@ class OpenFile:
     `label` names it in messages, and `name` in metadata. `opening` is its first 4 KiB as UTF-8.
     `longest` is the most bytes that a record may have.
 
-    If only a range of the file is read, `line` is the number of its first line, and `continues` is
-    true for all ranges but the first. `prefetch` lets a second thread read ahead. `is_skippable` is
-    false for a file that --skip-bad does not apply to.
+    If only a range of the file is read, `line` is the number of its first line. `continues` is
+    true for all ranges but the first, and `is_continued` for all but the last. `prefetch` lets a
+    second thread read ahead. `is_skippable` is false for a file that --skip-bad does not apply to.
     """
 
     stream: BinaryIO
@@ -127,6 +127,7 @@ class OpenFile:
     longest: int = LONGEST_RECORD
     line: int = 1
     continues: bool = False
+    is_continued: bool = False
     prefetch: bool = False
     is_skippable: bool = True
 

@@ -3,7 +3,7 @@
 import io
 import logging
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +30,7 @@ from corpusstore.text.ingest_graphs import (
     Encoded,
     Encoding,
     IngestState,
+    TentativeRangeError,
     encode_files,
     merge_text,
     read_and_outline,
@@ -100,22 +101,23 @@ class Ingest:
 
         self._check_name(normaliser, sources, holds)
 
-        def plan(workers: int) -> list[tuple[Encoding, int]]:
+        def plan(state: IngestState) -> list[tuple[Encoding, int]]:
             return [
                 (
                     partial(encode_files, group, settings, holds, normaliser),
                     sum(source.size or 0 for source in group),
                 )
-                for group in parts.plan_parts(sources, settings, workers)
+                for group in parts.plan_parts(
+                    sources, settings, state.workers, state.may_be_tentative
+                )
             ]
 
         sizes = [source.size for source in sources if source.size is not None]
         size = sum(sizes) if len(sizes) == len(sources) else None
-        return self._store(
-            plan,
-            normaliser,
-            Input(chosen, size, fingerprint, reader_bytes(sources, chosen, settings)),
-        )
+        given = Input(chosen, size, fingerprint, reader_bytes(sources, chosen, settings))
+        with suppress(TentativeRangeError):
+            return self._store(plan, normaliser, given, may_be_tentative=True)
+        return self._store(plan, normaliser, given)
 
     def items(self, items: Any) -> CorpusResult:
         """Read a table's rows, or strings, token lists or mappings: each is a document."""
@@ -185,11 +187,12 @@ class Ingest:
 
     def _store(
         self,
-        plan: Callable[[int], list[tuple[Encoding, int]]],
+        plan: Callable[[IngestState], list[tuple[Encoding, int]]],
         normaliser: Normaliser,
         given: Input,
+        may_be_tentative: bool = False,
     ) -> CorpusResult:
-        """`plan` gives the tasks for a number of workers, each with the bytes that it reads."""
+        """`plan` gives the tasks for a state of the ingest, each with the bytes that it reads."""
         check_budget(given, self._resources)
         source, fingerprint = self._table, given.fingerprint
         table = (joins.read_metadata_table(source, self._settings), source.path) if source else None
@@ -201,10 +204,12 @@ class Ingest:
             draft = _LazyDraft(Draft(self._location, "corpus", self._name, {}, fingerprint), stack)
             where = draft() if is_early or self._resources.scheduler else self._scratch_parent()
             with Run(self._resources, where, stage="ingest") as run:
-                state = run.checkpoint.load(*SAVED_TYPES) or IngestState(run.most_workers)
+                state = run.checkpoint.load(*SAVED_TYPES)
+                if state is None or (state.may_be_tentative and not may_be_tentative):
+                    state = IngestState(run.most_workers, may_be_tentative)
                 offer = partial(run.checkpoint.offer, state) if fingerprint else lambda _: None
                 if state.outline is None:
-                    tasks = plan(state.workers)
+                    tasks = plan(state)
                     merge = partial(merge_text, later, normaliser, table, run)
                     state.outline = read_and_outline(tasks, merge, state, offer, given, run)
                     state.encoded = {}

@@ -1,8 +1,8 @@
 """The graphs of an ingest: read the parts, merge their vocabularies, and write the chunks."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 
 from corpusstore.compute.graph import Graph
 from corpusstore.compute.run import Run
-from corpusstore.errors import InputError
+from corpusstore.errors import BudgetError, InputError
 from corpusstore.settings import NONE
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.kinds import CorpusResult
@@ -37,11 +37,16 @@ Encoded = tuple[list[Any], ReadReport]
 Encoding = Callable[[Run, ReadLimits], Encoded]
 
 
+class TentativeRangeError(InputError):
+    """A part with a tentative range failed, so its files must be read whole to learn why."""
+
+
 @dataclass
 class IngestState:
-    """How far an ingest has come. Its parts stay those that were planned for `workers`."""
+    """How far an ingest has come. Its parts stay those that the first two fields gave."""
 
     workers: int
+    may_be_tentative: bool
     encoded: dict[int, Encoded] = field(default_factory=dict)
     outline: Outline | None = None
     written: dict[str, WrittenChunk] = field(default_factory=dict)
@@ -64,8 +69,9 @@ def encode_files(
     findings = ReadReport()
     # The files are closed here, since a traceback would otherwise keep the files open.
     with (
+        _doubting_errors(part),
         closing(parts.open_part(part, settings, findings, run.advance, limits.record)) as files,
-        closing(parts.read_passages(files, holds, part[0].is_beside_others)) as passages,
+        closing(parts.read_passages(files, holds, limits.is_beside_others)) as passages,
     ):
         if holds == NGRAMS:
             batches: list[Any] = encode_ngrams(files, normaliser, run.scratch, limits.tables)
@@ -77,6 +83,17 @@ def encode_files(
             "run the command again once it is complete, from a folder that all workers share."
         )
     return batches, findings
+
+
+@contextmanager
+def _doubting_errors(part: Sequence[SourceFile]) -> Iterator[None]:
+    """An error in a tentative range may come from a false cut, and would name the wrong line."""
+    try:
+        yield
+    except (InputError, BudgetError):
+        if any(source.range and source.range.is_tentative for source in part):
+            raise TentativeRangeError from None
+        raise
 
 
 def _has_changed(source: SourceFile) -> bool:

@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from corpusstore.compute.budget import MB, Budget
 from corpusstore.compute.run import Run
 from corpusstore.settings import Resources
-from corpusstore.text.compression import window_bytes
 from corpusstore.text.documents import LONGEST_RECORD
 from corpusstore.text.files.helper import HELPER_BYTES
 from corpusstore.text.files.parts import expected_format
 from corpusstore.text.files.sources import SourceFile
+from corpusstore.text.files.streams import USUAL_WINDOW, window_bytes
 from corpusstore.text.known_formats import FORMATS
 from corpusstore.text.settings import IngestSettings
 
 # A reader holds a decompressor's window of up to the usual size, and one chunk's arrays.
-_USUAL_WINDOW = 1 << 26
 _READER_BYTES = 100 * MB
 # Records may take this part of those bytes. Longer ones may have some more, at the cost of workers.
 _RECORD_BYTES, _MORE_FOR_RECORDS = _READER_BYTES // 2, 100 * MB
@@ -43,22 +42,27 @@ class Input:
 
 @dataclass(frozen=True)
 class ReadLimits:
-    """The bytes that a task's hash tables may take, and those of the longest record it accepts."""
+    """The bytes that a task's hash tables may take, and those of the longest record it accepts.
+
+    `is_beside_others` says that other tasks read at the same time.
+    """
 
     tables: int
     record: int
+    is_beside_others: bool
 
 
 def reader_bytes(sources: Sequence[SourceFile], first_format: str, settings: IngestSettings) -> int:
     """Some files are compressed with a larger window than usual, which their reader must hold.
     Documents may need a helper process."""
-    # Dumps and the BNC have the suffix of TEI.
-    has_helper = FORMATS[first_format].extractor or (
-        first_format not in ("mediawiki", "bnc")
-        and any(expected_format(source, settings).extractor for source in sources)
+    # Dumps and the BNC have the suffix of TEI. A dump has a helper only where `plan_reading` finds
+    # room for one.
+    has_helper = first_format not in ("mediawiki", "bnc") and (
+        FORMATS[first_format].extractor
+        or any(expected_format(source, settings).extractor for source in sources)
     )
     windows = (window_bytes(source.real_path) for source in sources if source.size)
-    wider = max(max(windows, default=0) - _USUAL_WINDOW, 0)
+    wider = max(max(windows, default=0) - USUAL_WINDOW, 0)
     return _READER_BYTES + wider + (HELPER_BYTES if has_helper else 0)
 
 
@@ -74,11 +78,14 @@ def plan_reading(given: Input, parts: int, run: Run) -> ReadLimits:
     wanted = max(share // _PARTS_OF_SHARE, (share - given.reader) // _PARTS_OF_REST)
     tables = min(max(wanted, _SMALLEST_TABLES), _LARGEST_TABLES)
     task = given.reader + _TABLE_GROWTH * tables
+    side_by_side = min(workers, parts)
+    if given.format == "mediawiki" and side_by_side > 1 and task + HELPER_BYTES <= usable:
+        task += HELPER_BYTES
     # It is better to run fewer tasks than to refuse the record of a long book.
-    spare = max(usable // min(workers, parts) - task, min(usable - task, _MORE_FOR_RECORDS), 0)
+    spare = max(usable // side_by_side - task, min(usable - task, _MORE_FOR_RECORDS), 0)
     record = min((_RECORD_BYTES + spare) // _RECORD_COPIES, LONGEST_RECORD)
     # Plain text has no records, and does better to keep its tokens in that memory.
     if given.format != "text" or given.reader > _READER_BYTES:
         task += max(_RECORD_COPIES * record - _RECORD_BYTES, 0)
     run.plan("Reading text", task)
-    return ReadLimits(tables, record)
+    return ReadLimits(tables, record, min(side_by_side, usable // task) > 1)

@@ -73,10 +73,13 @@ _OPEN_DOCUMENT = _ZIP + rb"mimetypeapplication/vnd\.oasis\.opendocument\."
 FORMATS = {
     "text": Format("plain:read_text", r"\.txt"),
     "mediawiki": Format(
-        "mediawiki:read_mediawiki",
+        "mediawiki:read_articles",
         r"\.xml-p\d+p\d+[^/.]*",
         rb"\W*(xml [^>]*>\s*)?<mediawiki[ >]",
+        heading=rb"(?s)\A(?:(?!<page).)*\n([ \t]*<page>)",
         is_free_of_markup=True,
+        extractor="mediawiki:extract_articles",
+        effort=4,
     ),
     "bnc": Format(
         "bnc:read_bnc",

@@ -1,11 +1,10 @@
 """Markup inside running text: HTML's tags and entities, and WikiExtractor's placeholders."""
 
-import html
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from html.entities import html5
 
+from corpusstore.text.entities import entity_character
 from corpusstore.text.suspects import possible_markup
 
 TAGS, ENTITIES, PLACEHOLDERS = "tags", "entities", "placeholders"
@@ -135,9 +134,3 @@ def _is_markup(tag: re.Match[bytes]) -> bool:
     if tag["name"].lower() in _GAPS or any(tag.group("closes", "empty", "quoted", "unquoted")):
         return True
     return tag.string.find(b"</%b>" % tag["name"], tag.end(), tag.start() + _CLOSED_WITHIN) >= 0
-
-
-def entity_character(name: str) -> str | None:
-    """What a name such as "amp;" or "#38;" stands for, if anything."""
-    # Left to itself, `unescape` would find &not in "&notes;". It drops control characters.
-    return (html.unescape(f"&{name}") or " ") if name.startswith("#") else html5.get(name)

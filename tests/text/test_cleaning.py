@@ -15,7 +15,8 @@ import corpusstore as cs
 from corpusstore.text import documents, markup
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
-from corpusstore.text.files.sources import cut_at_whitespace, find_sources
+from corpusstore.text.files.sources import find_sources
+from corpusstore.text.settings import IngestSettings
 
 SCANNED = """\
 The keeper of the light wrote each night that he had given his atten-
@@ -233,7 +234,7 @@ def test_cleaning_does_not_depend_on_where_text_is_cut(monkeypatch, piece):
     monkeypatch.setattr(documents, "PIECE", piece)
     monkeypatch.setattr(parts, "SMALLEST_PART", 1)
     monkeypatch.setattr(parts, "LARGEST_PART", 500)
-    assert len(cut_at_whitespace(*find_sources(["text.txt"]), 500)) > 30
+    assert len(parts.plan_parts(find_sources(["text.txt"]), IngestSettings(), 2)) > 30
     cut = read("cut", text, workers=2)
     assert (cut.key, cut.info()["cleaned"]) == (whole.key, whole.info()["cleaned"])
     assert len(whole.info()["cleaned"]) == 6

@@ -7,7 +7,8 @@ from reference import segments_of
 
 import corpusstore as cs
 from corpusstore.errors import BudgetError
-from corpusstore.text.compression import DECOMPRESSORS, Decompressed, window_bytes, zstd
+from corpusstore.text.compression import DECOMPRESSORS, Decompressed, zstd
+from corpusstore.text.files.streams import window_bytes
 
 
 def streamed(text, window_log):

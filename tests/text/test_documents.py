@@ -93,7 +93,7 @@ def test_formats_are_known_by_their_opening_also_when_packed_or_compressed(read)
 def test_a_few_megabytes_of_documents_are_shared_among_the_workers():
     write_folder({f"{i}.docx": bytes(100_000) for i in range(20)})
     planned = parts.plan_parts(find_sources(["texts"]), IngestSettings(), 4)
-    assert [(len(part), part[0].is_beside_others) for part in planned] == [(5, True)] * 4
+    assert list(map(len, planned)) == [5] * 4
 
 
 def test_text_does_not_depend_on_where_the_file_is_cut(read, monkeypatch):

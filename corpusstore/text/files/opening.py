@@ -1,7 +1,6 @@
 """Opens sources, through their compression and archives, as files that a reader can take."""
 
 import io
-import re
 import stat
 import sys
 import tarfile
@@ -14,20 +13,20 @@ from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO, Self
 
 from corpusstore.errors import InputError
-from corpusstore.text.compression import DECOMPRESSORS, Decompressed
+from corpusstore.text.compression import (
+    DECOMPRESSORS,
+    SIGNATURES,
+    Decompressed,
+    TextBetweenCuts,
+    pieces_of,
+)
 from corpusstore.text.documents import HEAD, OPENING, OpenFile, ReadReport, encoding_of, seekable
-from corpusstore.text.files.sources import STDIN, SourceFile, is_hidden, stored_name
+from corpusstore.text.files.sources import STDIN, Range, SourceFile, is_hidden, stored_name
 from corpusstore.text.formats.choosing import choose_format, resembled_format
 from corpusstore.text.settings import IngestSettings
 
 _DEEPEST = 4
 _SHORT_SUFFIXES = {".tgz": ".gz", ".tbz": ".bz2", ".tbz2": ".bz2", ".txz": ".xz", ".tzst": ".zst"}
-_SIGNATURES = {
-    ".gz": re.compile(rb"\x1f\x8b\x08"),
-    ".bz2": re.compile(rb"BZh[1-9]1AY&SY"),
-    ".xz": re.compile(rb"\xfd7zXZ\0"),
-    ".zst": re.compile(rb"\x28\xb5\x2f\xfd|[P-_]\x2a\x4d\x18"),
-}
 _UTF8_FLAG = 0x800
 
 OpenFiles = Iterator[tuple[str, OpenFile]]
@@ -50,18 +49,63 @@ def open_files(
             # A cluster's workers have other working folders; a pipe has no real path.
             path = source.path if source.size is None else source.real_path
             raw = stack.enter_context(Path(path).open("rb"))
-        if source.stop is None:
-            stream: Any = _ProgressStream(raw, advance)
-            file = OpenFile(
-                stream, label, source.name, settings, findings, prefetch=source.prefetch
-            )
+        stream: Any = _ProgressStream(raw, advance)
+        file = OpenFile(stream, label, source.name, settings, findings, prefetch=source.prefetch)
+        if source.range is None:
             yield from _unpack(file, source.size is not None, 0)
             return
-        head = _as_utf8(raw.read(HEAD), settings)
-        stream = _ProgressStream(raw, advance, source.stop - raw.seek(source.start))
-        file = OpenFile(stream, label, source.name, settings, findings, head)
-        chosen = choose_format(label, head[:OPENING], settings)
-        yield chosen, replace(file, line=source.line, continues=source.start > 0)
+        start, stop = source.range.start, source.range.stop
+        head = _as_utf8(_head(raw, source.range.compression), settings)
+        stream = stack.enter_context(_open_range(raw, source.range, advance, source.prefetch))
+        file = replace(file, stream=stream, opening=head, line=start.line)
+        file = replace(file, continues=start.offset > 0, is_continued=stop is not None)
+        yield choose_format(label, head[:OPENING], settings), file
+
+
+def _head(raw: BinaryIO, compression: str | None) -> bytes:
+    if compression is None:
+        return raw.read(HEAD)
+    return b"".join(pieces_of(DECOMPRESSORS[compression](raw), HEAD))
+
+
+def _open_range(
+    raw: BinaryIO, own: Range, advance: Callable[[int], None], prefetch: bool
+) -> io.BufferedIOBase:
+    start, stop = own.start.offset, own.stop.offset if own.stop else None
+    if own.compression is None:
+        return _bytes_between(raw, start, stop, advance)
+    # A decompressor fails unless a stream ends with its bytes, which proves the next range's start.
+    streams = text_of_streams(raw, own.compression, start, stop, advance)
+    following, added = DECOMPRESSORS[own.compression](raw), own.stop.into if own.stop else 0
+    return Decompressed(TextBetweenCuts(streams, own.start.into, following, added), prefetch)
+
+
+def text_of_streams(
+    raw: BinaryIO,
+    compression: str,
+    start: int,
+    stop: int | None,
+    advance: Callable[[int], None] = lambda _: None,
+) -> io.BufferedIOBase:
+    """Decompresses the streams between two offsets of a file."""
+    return DECOMPRESSORS[compression](_bytes_between(raw, start, stop, advance))
+
+
+def _bytes_between(
+    raw: BinaryIO, start: int, stop: int | None, advance: Callable[[int], None]
+) -> Any:
+    raw.seek(start)
+    return _ProgressStream(raw, advance, None if stop is None else stop - start)
+
+
+def compression_of(name: str, start: bytes) -> str | None:
+    """The usual suffix of a file's compression, known by its name or else by its first bytes."""
+    signed = (each for each, signature in SIGNATURES.items() if signature.match(start))
+    return _named_compression(PurePosixPath(name.lower()).suffix) or next(signed, None)
+
+
+def _named_compression(suffix: str) -> str | None:
+    return suffix if suffix in DECOMPRESSORS else _SHORT_SUFFIXES.get(suffix)
 
 
 def _unpack(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
@@ -70,12 +114,10 @@ def _unpack(file: OpenFile, can_seek: bool, depth: int) -> OpenFiles:
     with ExitStack() as stack:
         start = file.stream.read(OPENING)
         stream: Any = _PeekedStream(start, file.stream, can_seek)
-        named = DECOMPRESSORS.get(_SHORT_SUFFIXES.get(suffix, suffix))
-        signed = (DECOMPRESSORS[each] for each, mark in _SIGNATURES.items() if mark.match(start))
-        if decompressor := named or next(signed, None):
-            raw = stack.enter_context(decompressor(stream))
+        if compression := compression_of(file.name, start):
+            raw = stack.enter_context(DECOMPRESSORS[compression](stream))
             stream = stack.enter_context(Decompressed(raw, file.prefetch))
-            if named:
+            if _named_compression(suffix):
                 suffix = ".tar" if suffix in _SHORT_SUFFIXES else PurePosixPath(stem).suffix
             start = stream.read(OPENING)
             stream = _PeekedStream(start, stream, False)

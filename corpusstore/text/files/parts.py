@@ -1,6 +1,5 @@
 """Divides the input files into parts, one for each task, and reads a part."""
 
-import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -9,26 +8,12 @@ from itertools import chain
 
 from corpusstore.errors import InputError
 from corpusstore.text.applicable import check_options
-from corpusstore.text.documents import (
-    HEAD,
-    Document,
-    DocumentBatch,
-    OpenFile,
-    ReadReport,
-    encoding_of,
-)
+from corpusstore.text.documents import Document, DocumentBatch, OpenFile, ReadReport
 from corpusstore.text.files.helper import Helper, check_library
 from corpusstore.text.files.opening import open_files
-from corpusstore.text.files.sources import (
-    BYTES_TO_OPEN,
-    SourceFile,
-    cut_at_lines,
-    cut_at_whitespace,
-    group_into_parts,
-)
-from corpusstore.text.formats import gutenberg
+from corpusstore.text.files.ranges import cut_into_ranges
+from corpusstore.text.files.sources import BYTES_TO_OPEN, SourceFile, group_into_parts
 from corpusstore.text.formats.choosing import choose_format, format_by_suffix
-from corpusstore.text.formats.jsonfiles import MULTILINE_JSON
 from corpusstore.text.formats.ngram_names import ngram_format
 from corpusstore.text.known_formats import FORMATS, Format, load
 from corpusstore.text.passages import Passage, passages
@@ -69,7 +54,10 @@ def check_options_apply(sources: Sequence[SourceFile], settings: IngestSettings)
 
 
 def plan_parts(
-    sources: Sequence[SourceFile], settings: IngestSettings, workers: int
+    sources: Sequence[SourceFile],
+    settings: IngestSettings,
+    workers: int,
+    may_be_tentative: bool = True,
 ) -> list[list[SourceFile]]:
     # A stream may block, and a user's tokeniser may not be fit for threads.
     if callable(settings.tokens) or any(source.size is None for source in sources):
@@ -79,10 +67,11 @@ def plan_parts(
     # Equal parts, as few as keep every worker busy: each part learns the vocabulary anew.
     count = workers * -(-total // (workers * LARGEST_PART))
     size = max(SMALLEST_PART, -(-total // max(count, 1)))
-    ranges = (_split_into_ranges(source, size, settings) for source in sources)
+    ranges = (
+        cut_into_ranges(source, -(-weigh(source) // size), settings, may_be_tentative)
+        for source in sources
+    )
     parts = group_into_parts(list(chain.from_iterable(ranges)), size, weigh)
-    if min(len(parts), workers) > 1:
-        parts = [[replace(part[0], is_beside_others=True), *part[1:]] for part in parts]
     if 2 * len(parts) > workers or settings.skip_bad:
         return parts
     return [
@@ -101,27 +90,6 @@ def _weight(settings: IngestSettings, source: SourceFile) -> int:
     """The bytes of plain text that take about as long to read as this source."""
     effort = expected_format(source, settings).effort
     return effort * (source.size or 0) + (effort - 1) * BYTES_TO_OPEN // 4
-
-
-def _split_into_ranges(source: SourceFile, size: int, settings: IngestSettings) -> list[SourceFile]:
-    """A large file as several ranges, if its format lets them be read independently."""
-    # With --skip-bad, the text that is lost to a fault must not depend on the number of workers.
-    if (source.size or 0) <= size or settings.skip_bad or settings.encoding != "utf-8":
-        return [source]
-    for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
-        if file.stream.seekable():
-            head = file.stream.read(HEAD)
-            if encoding_of(head, settings) != "utf-8":
-                break
-            if chosen == "text" and not gutenberg.is_book(head):
-                return cut_at_whitespace(source, size)
-            if FORMATS[chosen].by_line and not MULTILINE_JSON.match(file.opening):
-                return cut_at_lines(source, size)
-            # The first heading is the outermost, whose metadata all that it encloses shares.
-            if (heading := FORMATS[chosen].heading) and (first := re.search(heading, file.opening)):
-                return cut_at_lines(source, size, first[1])
-        break
-    return [source]
 
 
 def open_part(

@@ -5,15 +5,13 @@ import os
 import stat
 import unicodedata
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from pathlib import Path, PurePath
 
 import xxhash
 
 from corpusstore.errors import InputError
-from corpusstore.text.lines import count_lines
 
 STDIN = "-"
 # Opening a file costs about as much as reading this many bytes.
@@ -23,12 +21,35 @@ _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata",
 
 
 @dataclass(frozen=True)
+class Cut:
+    """A place in a file's text: `offset` in the file and then, if a compressed stream starts
+    there, `into` bytes of text. Unless lines were counted, `line` only differs from the first."""
+
+    offset: int
+    into: int = 0
+    line: int = 2
+
+
+@dataclass(frozen=True)
+class Range:
+    """The text from one cut to the next, or to the end. `compression` is a suffix such as ".bz2".
+
+    If it `is_tentative`, only reading shows that its cuts are real, and its lines have no numbers.
+    """
+
+    start: Cut
+    stop: Cut | None
+    compression: str | None
+    is_tentative: bool
+
+
+@dataclass(frozen=True)
 class SourceFile:
-    """An input file, or its bytes from `start` to `stop`, which begin on line `line`.
+    """An input file, or a `range` of it, whose bytes `size` then counts.
 
     `size` is None for a stream. `name` is the path below the folder that holds all inputs, so that
     a corpus's identity does not depend on where its files are kept. `prefetch` lets a second thread
-    read ahead. `is_beside_others` says that other tasks read at the same time.
+    read ahead.
     """
 
     path: str
@@ -36,11 +57,8 @@ class SourceFile:
     name: str
     size: int | None
     modified: int = 0
-    start: int = 0
-    stop: int | None = None
-    line: int = 1
+    range: Range | None = None
     prefetch: bool = False
-    is_beside_others: bool = False
 
 
 def is_hidden(name: str) -> bool:
@@ -149,42 +167,6 @@ def _belongs_to_page(path: str) -> bool:
     """A browser saves a page's pictures, styles and scripts in a folder beside it."""
     page = path.removesuffix("_files")
     return page != path and any(Path(page + suffix).is_file() for suffix in (".html", ".htm"))
-
-
-def cut_at_whitespace(source: SourceFile, size: int) -> list[SourceFile]:
-    """Ranges of about `size` bytes of a plain file, each starting where whitespace starts."""
-    # This loads Numba, for which an export or an import should not wait.
-    from corpusstore.text.cuts import safe_cut
-
-    assert source.size is not None
-    count = -(-source.size // size)
-    edges = {0, source.size}
-    with Path(source.path).open("rb") as file:
-        for i in range(1, count):
-            edges.add(safe_cut(file, source.size * i // count) or 0)
-    return [
-        replace(source, start=start, stop=stop, size=stop - start)
-        for start, stop in pairwise(sorted(edges))
-    ]
-
-
-def cut_at_lines(source: SourceFile, size: int, opening: bytes = b"") -> list[SourceFile]:
-    """Ranges of whole lines, each of which starts at a line that begins with `opening`.
-
-    This reads the whole file to count its lines, so that errors can name the right one.
-    """
-    assert source.size is not None
-    step = source.size // -(-source.size // size) + 1
-    lines, edges = 1, {0: 1}
-    with Path(source.path).open("rb") as file:
-        while step * len(edges) < source.size and (piece := file.read(min(step, 1 << 20))):
-            lines += count_lines(piece)
-            if file.tell() >= step * len(edges) and (at := piece.rfind(b"\n" + opening) + 1):
-                edges[file.tell() - len(piece) + at] = lines - count_lines(piece[at:])
-    return [
-        replace(source, start=start, stop=stop, size=stop - start, line=edges[start])
-        for start, stop in pairwise([*edges, source.size])
-    ]
 
 
 def group_into_parts(

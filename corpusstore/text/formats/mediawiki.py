@@ -1,12 +1,15 @@
 """Articles from a MediaWiki XML export, such as a Wikipedia dump."""
 
+import io
 import re
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import chain
+from typing import BinaryIO, cast
 from xml.etree.ElementTree import Element
 
 from corpusstore.errors import InputError
-from corpusstore.text.documents import Document, OpenFile
+from corpusstore.text.documents import PIECE, Document, Extract, OpenFile
 from corpusstore.text.formats.wikitext import plain_text
 from corpusstore.text.formats.xmlfiles import xml_events
 
@@ -21,21 +24,46 @@ _STANDARD_NAMESPACE = re.compile(
 _REDIRECT = re.compile(r"\s*+#REDIRECT[\s:]*+\[\[", re.I)
 
 
-def read_mediawiki(file: OpenFile) -> Iterator[Document]:
-    for title, text in articles(file.stream, file.label):
-        yield Document(file.label, {"path": file.name, "title": title}, [text.encode()])
+def read_articles(file: OpenFile, extracts: Iterable[Extract]) -> Iterator[Document]:
+    for metadata, text in extracts:
+        yield Document(file.label, {"path": file.name, **(metadata or {})}, [text])
 
 
-def articles(stream: BinaryIO, label: str) -> Iterator[tuple[str, str]]:
+def extract_articles(file: OpenFile) -> Iterator[Extract]:
+    """A range of pages becomes a dump of its own, between the file's header and a closing tag."""
+    header = file.opening.partition(b"<page")[0] if file.continues else b""
+    closing = b"</mediawiki>" if file.is_continued else b""
+    # A helper process waits for each read, so it asks for much at once.
+    pieces = chain([header], iter(partial(file.stream.read, PIECE), b""), [closing])
+    stream = cast(BinaryIO, _JoinedPieces(pieces))
+    for title, text in articles(stream, file.label, file.is_continued):
+        yield {"title": title}, text.encode()
+
+
+class _JoinedPieces:
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
+
+    def read(self, size: int) -> bytes:
+        if text := self._piece.read(size):
+            return text
+        self._piece = io.BytesIO(next(self._pieces, b""))
+        return self._piece.read(size)
+
+
+def articles(stream: BinaryIO, label: str, is_continued: bool = False) -> Iterator[tuple[str, str]]:
     """The title and plain text of each main-namespace page that is no redirect.
 
     `stream` holds decompressed XML and is read once; `label` names it in errors. A page with
-    several revisions gives its last.
+    several revisions gives its last. If the dump `is_continued`, others read its later pages.
     """
     namespaces: dict[str, str] = {}
     markup: str | None = ""
+    has_pages = False
     for name, element in _elements(stream, label):
         if name == "siteinfo":
+            if has_pages and is_continued:
+                raise InputError(f"{label} renames its namespaces, so it must be read whole.")
             namespaces = {
                 entry.get("key", ""): entry.text
                 for entry in element.iterfind("{*}namespaces/{*}namespace")
@@ -50,7 +78,7 @@ def articles(stream: BinaryIO, label: str) -> Iterator[tuple[str, str]]:
             if is_text and _is_article(element, namespaces):
                 hidden = [namespaces[key] for key in _FILE_AND_CATEGORY if key in namespaces]
                 yield element.findtext("{*}title", ""), plain_text(markup or "", hidden)
-            markup = ""
+            markup, has_pages = "", True
 
 
 def _is_article(page: Element, namespaces: dict[str, str]) -> bool:

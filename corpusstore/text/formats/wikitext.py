@@ -8,7 +8,7 @@ begin with a literal, even at the cost of a look-behind, because `re` then skips
 import re
 from collections.abc import Callable, Collection
 
-from corpusstore.text.markup import entity_character
+from corpusstore.text.entities import entity_character
 
 # Tags whose content is no prose.
 _HIDDEN_TAGS = (
