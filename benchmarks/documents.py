@@ -18,6 +18,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from html import escape
+from itertools import cycle
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -76,10 +77,13 @@ def write_samples(text: Path, folder: Path) -> dict[str, bytes]:
     """One file of each format, by its suffix."""
     paragraphs, words = [], 0
     with text.open(encoding="utf-8") as lines:
-        while words < WORDS_IN_FILE:
-            if found := next(lines).split():
-                paragraphs.append(" ".join(found))
-                words += len(found)
+        # A short text is repeated, so that the files always have about the same size.
+        for found in cycle(filter(None, map(str.split, lines))):
+            paragraphs.append(" ".join(found))
+            if (words := words + len(found)) >= WORDS_IN_FILE:
+                break
+    if not paragraphs:
+        sys.exit(f"{text} holds no words; give a text with a paragraph on each line.")
     files = in_every_format(paragraphs)
     page = "".join(f"<p>{escape(each)}</p>\n" for each in paragraphs)
     for suffix, name in {"xml": "tei", "epub": "epub", "odt": "odt"}.items():

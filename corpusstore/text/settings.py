@@ -84,6 +84,11 @@ class IngestSettings(Settings):
     require_count: int = declare(5, whole(1), "How many tokens --require-words asks for.")
     skip_bad: bool = declare(False, FLAG, "Pass over broken records and files, and count them.")
 
+    @property
+    def column_names(self) -> list[str]:
+        """The names that --columns gives, which are none without it."""
+        return [name.strip().lower() for name in self.columns.split(",")] if self.columns else []
+
     def record(self) -> dict[str, Any]:
         """Of the table, only its name: an address may hold a password or a signature."""
         recorded = super().record()

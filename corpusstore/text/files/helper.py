@@ -40,12 +40,13 @@ class Helper:
 
     def __init__(self, is_beside_others: bool) -> None:
         self._is_beside_others = is_beside_others
+        self._checked: set[str | None] = set()
         self._process: subprocess.Popen[bytes] | None = None
         self._closed, self._is_too_large = threading.Event(), False
 
     def extract(self, chosen: Format, file: OpenFile) -> Iterator[Any]:
         """What the format's extractor yields for the file."""
-        check_library(chosen, file.label)
+        check_library(chosen, file.label, self._checked)
         is_apart = self._is_beside_others or chosen.library
         return self._extract_apart(chosen, file) if is_apart else _extract_here(chosen, file)
 
@@ -116,11 +117,13 @@ class Helper:
         return InputError(f"{file.label} {problem}; leave it out, or save it as plain text or CSV.")
 
 
-def check_library(chosen: Format, label: str) -> None:
-    if chosen.library and not find_spec(chosen.library):
+def check_library(chosen: Format, label: str, checked: set[str | None]) -> None:
+    """The search for a library is slow, so those that have been `checked` are not sought again."""
+    if chosen.library and chosen.library not in checked and not find_spec(chosen.library):
         raise SettingError(
             f'Reading {label} needs {chosen.library}; run: pip install "corpusstore[documents]"'
         )
+    checked.add(chosen.library)
 
 
 def _send(pipe: IO[bytes], message: object) -> None:

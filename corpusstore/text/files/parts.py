@@ -30,8 +30,9 @@ def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str
     """The format of the first file, which decides the tokeniser. A stream goes by its name."""
     if named := ngram_format([source.path for source in sources], settings.format):
         return named
+    checked: set[str | None] = set()
     for source in sources:  # Refuse now what would be refused later.
-        check_library(expected_format(source, settings), source.path)
+        check_library(expected_format(source, settings), source.path, checked)
         if not settings.skip_bad:
             choose_format(source.path, b"", settings)
     for source in sources:

@@ -31,6 +31,7 @@ _AS_WRITTEN = ord(AS_WRITTEN)
 _TOKEN_START = re.compile(rb"(?<![^\t\n])[^\t\n%c]" % _AS_WRITTEN)
 _UNDERSCORE, _AMPERSAND, _SEMICOLON = b"_&;"
 _NEEDS = {"word": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}
+_NAME_THEM = "does not name its columns; list them in order, such as --columns word,pos,lemma"
 # What TreeTagger and the Corpus Workbench write for no lemma.
 _UNKNOWN, _UNDEFINED = (np.frombuffer(each, np.uint8) for each in (b"<unknown>", b"__undef__"))
 # The places in a `State`. The last serves a reader's own kernel.
@@ -58,13 +59,7 @@ def new_state(file: OpenFile) -> State:
     return state
 
 
-def column_names(file: OpenFile) -> list[str]:
-    """The names that --columns gives, which are none without it."""
-    listed = file.settings.columns
-    return [name.strip().lower() for name in listed.split(",")] if listed else []
-
-
-def form_columns(file: OpenFile, names: list[str], cure: str) -> tuple[int, int, int]:
+def form_columns(file: OpenFile, names: list[str], cure: str = _NAME_THEM) -> tuple[int, int, int]:
     """The columns of word, lemma and tag, with -1 for those that --form does not need."""
     form, places = file.settings.form, [-1, -1, -1]
     for at, name in enumerate(_NEEDS[form]):

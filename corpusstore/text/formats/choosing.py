@@ -61,8 +61,7 @@ def _check_layout(
     layout = find_layout(opening)
     if chosen == "wikiextractor" and not (layout and layout.format == "vertical"):
         return chosen
-    if settings.columns:
-        names = {name.strip().lower() for name in settings.columns.split(",")}
+    if names := settings.column_names:
         if "text" in names and "word" not in names:
             return "id-text"
         if layout and layout.format in ("tagged", "vertical"):

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from corpusstore.errors import SettingError
 from corpusstore.text.columns import Column
 from corpusstore.text.documents import DocumentBatch, OpenFile
-from corpusstore.text.formats.annotations import column_names
 from corpusstore.text.formats.delimited import named_columns
 from corpusstore.text.formats.records import batch_of, check_unique_names
 from corpusstore.text.formats.scanning import valid_lines
@@ -14,7 +13,7 @@ from corpusstore.text.metadata import columns_as_json_lines
 
 def read_id_text(file: OpenFile) -> Iterator[DocumentBatch]:
     """A document for each line. Nothing is quoted, and the last column takes any further tabs."""
-    names = column_names(file) or ["id", "text"]
+    names = file.settings.column_names or ["id", "text"]
     check_unique_names(names, file)
     if "text" not in names:
         raise SettingError(

@@ -13,7 +13,6 @@ from corpusstore.text.formats.annotations import (
     OWN,
     Letters,
     State,
-    column_names,
     documents,
     end_sentence,
     form_columns,
@@ -49,9 +48,8 @@ _ESCAPE = re.compile(b"|".join(map(re.escape, _ESCAPES)))
 def read_tagged(file: OpenFile) -> Iterator[Document]:
     lines = opening_lines(file.opening)
     separator, tokens = split_tokens(lines)
-    names = column_names(file) or ["word", "pos"]
-    cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
-    columns, state = form_columns(file, names, cure), new_state(file)
+    names = file.settings.column_names or ["word", "pos"]
+    columns, state = form_columns(file, names), new_state(file)
     width = max(usual_parts(tokens), len(names), 2)
     lemma = names.index("lemma") if "lemma" in names else -1
     # With a token on each line, it takes a blank line to end a sentence.

@@ -13,7 +13,6 @@ from corpusstore.text.formats.annotations import (
     Heading,
     Letters,
     State,
-    column_names,
     documents,
     end_sentence,
     form_columns,
@@ -61,7 +60,7 @@ def read_vertical(file: OpenFile) -> Iterator[Document]:
         runs = ((first, _with_tabs(run)) for first, run in runs)
     if _DIVIDER.search(opening):
         runs = ((first, _DIVIDER.sub(b"", run)) for first, run in runs)
-    names = column_names(file)
+    names = file.settings.column_names
     if header := _HEADER.match(opening):
         names = names or [_ROLES.get(name, name) for name in header[0].decode().lower().split()]
         runs = ((first, run[run.index(b"\n") :] if first == 1 else run) for first, run in runs)
@@ -95,8 +94,7 @@ def vertical_documents(
     If the text `has_sentences`, any element with attributes that stands between them is a document
     too. Otherwise such an element could as well mark a name inside a sentence.
     """
-    cure = "does not name its columns; list them in order, such as --columns word,pos,lemma"
-    columns, state = form_columns(file, names, cure), new_state(file)
+    columns, state = form_columns(file, names), new_state(file)
     expected = f"a tag, or a token with tabs between its columns ({', '.join(names)})"
     listed = np.frombuffer("".join(f"{name} " for name in document_elements).encode(), np.uint8)
     layout = len(names), columns, listed, has_sentences
