@@ -14,9 +14,9 @@ from corpusstore.text.gunzip import GZIP_ERROR, gzip_decompressor
 from corpusstore.text.prefetch import prefetched
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 ERRORS: tuple[Any, ...] = (
     EOFError,

@@ -36,7 +36,7 @@ class _BetweenWords:
     def context(self) -> int:
         """How many bytes before a cut must be in sight."""
         # This loads Numba, for which an export or an import should not wait.
-        from corpusstore.text.cuts import LONGEST_MARKUP
+        from corpusstore.text.markup import LONGEST_MARKUP
 
         return LONGEST_MARKUP
 
