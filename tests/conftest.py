@@ -2,6 +2,7 @@ import gc
 import json
 import os
 import runpy
+import shutil
 import uuid
 import warnings
 from contextlib import suppress
@@ -64,6 +65,21 @@ def own_folder(tmp_path, tmp_path_factory, monkeypatch):
 @pytest.fixture
 def store(tmp_path):
     return cs.open_store(tmp_path / "corpusstore.zarr")
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Calls a function that fills a test's folder. Later tests get a copy of what it wrote."""
+    originals = {}
+
+    def made_once(function, *arguments):
+        if function in originals:
+            shutil.copytree(originals[function], ".", dirs_exist_ok=True)
+        else:
+            function(*arguments)
+            originals[function] = shutil.copytree(".", tmp_path_factory.mktemp("made") / "files")
+
+    return made_once
 
 
 @pytest.fixture

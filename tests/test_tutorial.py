@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from itertools import cycle
 from pathlib import Path
 
@@ -58,7 +59,10 @@ def test_the_historian_sees_a_word_in_each_author(follow, texts):
 def test_the_psycholinguist_gets_the_rows_back_with_their_spread(follow, texts):
     pairs = {"Item": ["007", "008"], "Prime": ["Two", "war"], "Target": ["three", "zzyzx"]}
     pd.DataFrame(pairs).to_excel("pairs.xlsx", index=False)
-    _, names = follow(PSYCHOLINGUIST, wiki="\n".join(texts.values()))
+    # With few distinct words, the ten splits' SVDs of rank 300 are quick.
+    words = re.findall(r"[a-z]+|\n", "\n".join(texts.values()).lower())
+    common = dict(Counter(words).most_common(400))
+    _, names = follow(PSYCHOLINGUIST, wiki=" ".join(filter(common.get, words)))
     table = pd.read_excel("similarities.xlsx", dtype={"Item": str}, engine="openpyxl")
     assert (table.Item.tolist(), table.n.tolist()) == (["007", "008"], [10, 0])
     spread = names["table"].similarity.std()

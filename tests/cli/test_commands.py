@@ -12,13 +12,18 @@ from reference import naive_counts, snapshot, topical_text
 import corpusstore as cs
 
 
-@pytest.fixture
-def built(run):
+def build(run):
     Path("topics.txt").write_text("\n".join(topical_text()))
     return run("build topics.txt --rank 4 --window 2 --splits 2")
 
 
-def test_progress_goes_to_stderr_unless_quiet(built, run):
+@pytest.fixture
+def built(run, made_once):
+    made_once(build, run)
+
+
+def test_progress_goes_to_stderr_unless_quiet(run):
+    built = build(run)
     assert "Counting" in built.err
     assert "Counting" not in built.out
     assert built.out.split()[-2:] == ["splits", "2"]

@@ -8,7 +8,11 @@ import corpusstore as cs
 
 
 @pytest.fixture(autouse=True)
-def model(store):
+def model(store, made_once):
+    made_once(write_model_and_tasks, store)
+
+
+def write_model_and_tasks(store):
     words = cs.build(store, topical_text(), name="topics", rank=4, splits=3).targets
     pairs = list(zip(words, [*words[3:], "emu"], strict=False))
     Path("pairs.csv").write_text("".join(f"{a},{b},{int(a[0] == b[0])}\n" for a, b in pairs))

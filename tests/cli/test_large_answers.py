@@ -41,13 +41,13 @@ def test_a_whole_concordance_takes_less_memory_than_its_file(store, peak):
 
 
 def test_a_matrix_of_similarities_takes_a_few_arrays_and_no_table(store, peak):
-    words = [f"w{i}" for i in range(800)]
-    text = np.random.default_rng(0).choice(words, (300, 50)).tolist()
+    words = [f"w{i}" for i in range(300)]
+    text = np.random.default_rng(0).choice(words, (120, 50)).tolist()
     cs.build(store, text, rank=4)
     for name, listed in ("few", words[:2]), ("all", words):
         Path(f"{name}.txt").write_text("\n".join(listed))
     command = "similarity --matrix --output cosines.csv --words"
     most = peak(f"{command} few.txt", f"{command} all.txt")
-    assert len(Path("cosines.csv").read_text().splitlines()) == 1 + 800
+    assert len(Path("cosines.csv").read_text().splitlines()) == 1 + 300
     # A cell of a table takes over 50 bytes: 24 for its number, and its entry in a row.
-    assert most < 20 * 800**2
+    assert most < 20 * 300**2
