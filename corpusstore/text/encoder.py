@@ -17,7 +17,7 @@ from corpusstore.text.marking import AS_WORD_BYTE, SPACED_BYTE, is_token, mark_p
 from corpusstore.text.passages import Passage
 from corpusstore.text.tokenisers import LIGATURES, TOKENISERS, Normaliser
 
-_NEWLINE = ord("\n")
+_NEWLINE, _SPACE = b"\n "
 _LIGATURE = re.compile("|".join(LIGATURES).encode())
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _IS_SPACE = np.isin(np.arange(256), list(b" \t"))
@@ -347,6 +347,11 @@ def _translate(
         string, start = strings[i], np.uint64(spans[i, 0])
         entry, gap = table[string, 0], start - done
         table[string, 1] += 1
+        # Most tokens of any text, and nearly all of a tokenised one, are a word after one space.
+        if (gap == one) & (text[done] == _SPACE) & (entry >> 32 == AS_WORD_BYTE):
+            marked[written], tokens[filled] = SPACED_BYTE, entry & 0xFFFFFFFF
+            filled, written, done = filled + one, written + one, np.uint64(spans[i, 1])
+            continue
         # Always copy eight bytes of the gap: a loop over so few would often be mispredicted.
         first = eight_bytes(text, done)
         put_eight_bytes(marked, written, first)

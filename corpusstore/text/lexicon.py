@@ -21,8 +21,8 @@ Index = np.int64
 
 # Kernels read many bytes at once, so every text and the arena end in this many spare bytes.
 PADDING = 64
-# Most runs of 64 bytes have fewer starts and stops of words than this.
-_USUAL_EDGES = 28
+# Few stretches of 64 bytes have more words than this.
+_USUAL_WORDS = 15
 _EMPTY = np.uint32(0xFFFFFFFF)
 _BATCH = 256
 # By a string's length, which bits of its first two words belong to it.
@@ -42,8 +42,8 @@ def padded(text: bytes) -> Bytes:
 
 def find_strings(text: Bytes, cuts: bytes) -> StringIds:
     """The start and stop of each run of bytes that are not in `cuts`, as rows."""
-    edges = np.empty(len(text) + _USUAL_EDGES, np.uint32)
-    return edges[: _find_edges(text, _ranges(cuts), edges)].reshape(-1, 2)
+    spans = np.empty((len(text) // 2 + _USUAL_WORDS, 2), np.uint32)
+    return spans[: _find_spans(text, _ranges(cuts), spans)]
 
 
 @cache
@@ -55,21 +55,26 @@ def _ranges(members: bytes) -> Bytes:
 
 
 @kernel
-def _find_edges(text: Bytes, cuts: Bytes, edges: StringIds) -> int:
+def _find_spans(text: Bytes, cuts: Bytes, spans: StringIds) -> int:
+    """Takes 64 bytes at a time, with a bit for each. `cuts` are ranges of bytes."""
     one = np.uint64(1)
-    found, was_cut = np.uint64(0), one
-    for start in range(0, len(text) - 63, 64):
+    started, stopped, last_is_cut = np.uint64(0), np.uint64(0), one
+    for block in range(0, len(text) - 63, 64):
         is_cut = np.uint64(0)
         for i in range(len(cuts)):
-            is_cut |= bytes_between(text, start, cuts[i, 0], cuts[i, 1])
-        changes, was_cut = is_cut ^ (is_cut << one | was_cut), is_cut >> np.uint64(63)
-        filled, found = found, found + count_bits(changes)
+            is_cut |= bytes_between(text, block, cuts[i, 0], cuts[i, 1])
+        follows_cut, last_is_cut = is_cut << one | last_is_cut, is_cut >> np.uint64(63)
+        starts, stops = follows_cut & ~is_cut, is_cut & ~follows_cut
+        start_row, stop_row = started, stopped
+        started, stopped = started + count_bits(starts), stopped + count_bits(stops)
         # Store too many and overwrite the rest: a loop of varying length would be mispredicted.
-        while changes:
-            for _ in range(_USUAL_EDGES):
-                edges[filled] = start + lowest_bit(changes)
-                filled, changes = filled + one, changes & (changes - one)
-    return int(found)
+        while starts | stops:
+            for _ in range(_USUAL_WORDS):
+                spans[start_row, 0] = block + lowest_bit(starts)
+                spans[stop_row, 1] = block + lowest_bit(stops)
+                starts, stops = starts & (starts - one), stops & (stops - one)
+                start_row, stop_row = start_row + one, stop_row + one
+    return int(stopped)
 
 
 class Lexicon:

@@ -167,12 +167,13 @@ class Normaliser:
         is_catalan = (self.tokens, self.language) == ("words", "ca")
         pattern = f"({_CATALAN_WORD if is_catalan else tokeniser.pattern})"
         text = tokeniser.mask(self._clean(text))
+        # Left to itself, `regex` would hand the interpreter to another thread at every token.
         if not tokeniser.finds_words:
-            return regex.split(pattern, text)
+            return regex.split(pattern, text, concurrent=False)
         text = self._part_elisions(text.replace(_SEAM, " "))
         if self.edition > FIRST_EDITION:
             text = with_words_parted(text, _SEAM)
-        pieces = regex.split(pattern, text)
+        pieces = regex.split(pattern, text, concurrent=False)
         if _SEAM in text:
             pieces[::2] = [gap.replace(_SEAM, "") for gap in pieces[::2]]
         return pieces
