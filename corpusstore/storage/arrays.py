@@ -184,6 +184,10 @@ class Joined(Array):
             filled += high - low
         return values
 
+    def utf8(self, start: int, stop: int) -> list[bytes]:
+        ranges = self._ranges(start, stop)
+        return [string for part, low, high in ranges for string in part.utf8(low, high)]
+
     def inputs(self, start: int, stop: int) -> list["ScratchArray"]:
         ranges = self._ranges(start, stop)
         return [array for part, low, high in ranges for array in part.inputs(low, high)]

@@ -28,6 +28,8 @@ _SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "numcodecs", "reg
 _WORK_DIGITS = 6
 # Enough to hide a server's latency, and few enough to need little memory.
 _COPYING_THREADS = 4
+# Chunks of this many bytes go to the disk while others are made, and not only at the commit.
+_SYNCED_AT_ONCE = 1_000_000
 
 
 class Draft:
@@ -110,16 +112,25 @@ class Draft:
         A stage that can be resumed keeps `written` in its state, and offers that in `then`.
         """
         done = {} if written is None else written
+        syncer, syncs = ThreadPoolExecutor(1), []
 
         def note(write: ChunkWrite, chunk: WrittenChunk) -> None:
             done[write.path] = chunk
+            if chunk["bytes"] >= _SYNCED_AT_ONCE:
+                syncs.append(syncer.submit(self._sync, [write.path]))
             run.advance()
             if then:
                 then()
 
         writes = [write for write in chunk_writes(self, result) if write.path not in done]
         run.begin(f"Storing the {self.kind}", len(writes))
-        run.map(ChunkWrite.run, writes, note, ChunkWrite.inputs, name="write")
+        try:
+            run.map(ChunkWrite.run, writes, note, ChunkWrite.inputs, name="write")
+        finally:
+            syncer.shutdown(cancel_futures=True)  # The commit syncs the rest, side by side.
+        for sync in syncs:
+            if not sync.cancelled():
+                sync.result()
         return as_written(self, result, done)
 
     def copy[R: Result](self, result: R, advance: Advance | None = None) -> R:

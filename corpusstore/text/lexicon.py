@@ -10,9 +10,9 @@ from corpusstore.compute.kernels import (
     count_bits,
     eight_bytes,
     kernel,
-    lowest_bit,
     prefetch,
     put_eight_bytes,
+    put_eight_sums,
 )
 
 Bytes = NDArray[np.uint8]
@@ -21,8 +21,8 @@ Index = np.int64
 
 # Kernels read many bytes at once, so every text and the arena end in this many spare bytes.
 PADDING = 64
-# Few stretches of 64 bytes have more words than this.
-_USUAL_WORDS = 15
+# For each byte, the positions of its bits, with those that are set first.
+_SET_BITS = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, stable=True).astype(np.uint32)
 _EMPTY = np.uint32(0xFFFFFFFF)
 _BATCH = 256
 # By a string's length, which bits of its first two words belong to it.
@@ -42,8 +42,8 @@ def padded(text: bytes) -> Bytes:
 
 def find_strings(text: Bytes, cuts: bytes) -> StringIds:
     """The start and stop of each run of bytes that are not in `cuts`, as rows."""
-    spans = np.empty((len(text) // 2 + _USUAL_WORDS, 2), np.uint32)
-    return spans[: _find_spans(text, _ranges(cuts), spans)]
+    edges = np.empty(len(text), np.uint32)
+    return edges[: _find_edges(text, _ranges(cuts), edges)].reshape(-1, 2)
 
 
 @cache
@@ -55,26 +55,21 @@ def _ranges(members: bytes) -> Bytes:
 
 
 @kernel
-def _find_spans(text: Bytes, cuts: Bytes, spans: StringIds) -> int:
+def _find_edges(text: Bytes, cuts: Bytes, edges: StringIds) -> int:
     """Takes 64 bytes at a time, with a bit for each. `cuts` are ranges of bytes."""
     one = np.uint64(1)
-    started, stopped, last_is_cut = np.uint64(0), np.uint64(0), one
+    found, last_is_cut = np.uint64(0), one
     for block in range(0, len(text) - 63, 64):
         is_cut = np.uint64(0)
         for i in range(len(cuts)):
             is_cut |= bytes_between(text, block, cuts[i, 0], cuts[i, 1])
-        follows_cut, last_is_cut = is_cut << one | last_is_cut, is_cut >> np.uint64(63)
-        starts, stops = follows_cut & ~is_cut, is_cut & ~follows_cut
-        start_row, stop_row = started, stopped
-        started, stopped = started + count_bits(starts), stopped + count_bits(stops)
-        # Store too many and overwrite the rest: a loop of varying length would be mispredicted.
-        while starts | stops:
-            for _ in range(_USUAL_WORDS):
-                spans[start_row, 0] = block + lowest_bit(starts)
-                spans[stop_row, 1] = block + lowest_bit(stops)
-                starts, stops = starts & (starts - one), stops & (stops - one)
-                start_row, stop_row = start_row + one, stop_row + one
-    return int(stopped)
+        changes, last_is_cut = is_cut ^ (is_cut << one | last_is_cut), is_cut >> np.uint64(63)
+        # Store eight and overwrite the surplus: a branch would be mispredicted at every word.
+        for at in range(0, 64, 8):
+            bits = changes >> np.uint64(at) & np.uint64(0xFF)
+            put_eight_sums(edges, found, _SET_BITS, 8 * np.int64(bits), block + at)
+            found += count_bits(bits)
+    return int(found)
 
 
 class Lexicon:
@@ -82,7 +77,7 @@ class Lexicon:
 
     def __init__(self) -> None:
         self.size = 0
-        self._slots = np.full(1 << 12, _EMPTY)
+        self._slots = np.full(1 << 11, _EMPTY)
         self._keys = np.empty((1 << 10, 2), np.uint64)
         self._offsets = np.zeros((1 << 10) + 1, np.int64)
         self._arena = np.empty(PADDING, np.uint8)
@@ -120,8 +115,7 @@ class Lexicon:
         capacity = 2 * len(self._keys)
         self._keys = grown(self._keys, capacity, self.size)
         self._offsets = grown(self._offsets, capacity + 1, self.size + 1)
-        # A sparse table saves probes; a large one misses the cache anyway, and memory matters.
-        self._slots = np.full(capacity * (4 if capacity < 1 << 21 else 2), _EMPTY)
+        self._slots = np.full(2 * capacity, _EMPTY)
         _place(self._keys[: self.size], self._slots)
 
 
@@ -136,7 +130,7 @@ def grown[Value: np.generic](array: NDArray[Value], length: int, used: int) -> N
 
 @kernel
 def _slot(low: np.uint64, high: np.uint64, mask: np.uint64) -> np.uint64:
-    mixed = (low ^ (high * _MIX) ^ (high >> np.uint64(29))) * _MIX
+    mixed = low + high * _MIX
     return (((mixed ^ (mixed >> np.uint64(32))) * _MIX) >> np.uint64(32)) & mask
 
 
@@ -205,7 +199,7 @@ def _number(
                 slot = (slot + np.uint64(1)) & mask
             if slots[slot] == _EMPTY:
                 slots[slot], keys[size, 0], keys[size, 1] = size, low, high
-                copy_bytes(text, source, arena, offsets[size], letters)
+                _copy(text, source, arena, offsets[size], letters)
                 arena[offsets[size] + letters] = _NEWLINE
                 offsets[size + 1] = offsets[size] + letters + 1
                 size += 1
@@ -225,9 +219,7 @@ def _are_equal(text: Bytes, start: Index, other: Bytes, other_start: Index, leng
 
 
 @kernel
-def copy_bytes(
-    source: Bytes, start: Index, target: Bytes, target_start: Index, length: Index
-) -> None:
+def _copy(source: Bytes, start: Index, target: Bytes, target_start: Index, length: Index) -> None:
     """It copies up to 16 bytes more, so both arrays must be padded."""
     for at in range(0, length, 16):
         put_eight_bytes(target, target_start + at, eight_bytes(source, start + at))

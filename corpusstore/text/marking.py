@@ -104,7 +104,8 @@ def cut_pages(marked: Bytes, position: int, start: int, stop: int) -> list[bytes
     if start == 0:
         edges[0] = 0
     own = edges[start - first :].tolist()
-    return [tidied[low:high].tobytes() for low, high in pairwise(own)]
+    text = tidied[: own[-1]].tobytes()
+    return [text[low:high] for low, high in pairwise(own)]
 
 
 @kernel

@@ -47,11 +47,17 @@ class Lines(Array):
         return cls(scratch.put(text), scratch.put(edges.astype(np.uint32)))
 
     def flat(self, start: int, stop: int) -> NDArray[Any]:
-        low, high = self.edges.read(start, stop + 1)[[0, -1]].tolist()
-        return np.array(str(self.text.read(low, high).data, "utf-8").split("\n")[:-1], object)
+        return np.array(self._lines(start, stop).decode().split("\n")[:-1], object)
+
+    def utf8(self, start: int, stop: int) -> list[bytes]:
+        return self._lines(start, stop).split(b"\n")[:-1]
 
     def inputs(self, start: int, stop: int) -> list[ScratchArray]:
         return [self.text, self.edges]
+
+    def _lines(self, start: int, stop: int) -> bytes:
+        low, high = self.edges.read(start, stop + 1)[[0, -1]].tolist()
+        return self.text.read(low, high).tobytes()
 
 
 @dataclass(frozen=True)

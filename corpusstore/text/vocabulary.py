@@ -23,6 +23,8 @@ from corpusstore.text.lexicon import Bytes, Lexicon, find_strings, padded
 from corpusstore.text.tokenisers import REJECTED
 
 LARGEST_BUCKET = 100 * MB
+# Several buckets for each worker let all end together, and reuse the memory of those before them.
+_BUCKETS_FOR_WORKER, _SMALLEST_BUCKET = 6, 10 * MB
 # Words that agree in this many bytes share a bucket.
 _PREFIX = 32
 _SAMPLES_IN_BUCKET = 64
@@ -123,7 +125,8 @@ def _in_buckets(batches: Sequence[Batch], run: Run) -> tuple[list[_Bucketed], li
     needs = [_merging_bytes(len(each.frequencies), len(each.words)) for each in batches]
     run.plan("Merging vocabularies", MB + max(needs, default=0))
     share = min(run.budget.usable // (2 * run.budget.workers), LARGEST_BUCKET)
-    bounds = _bounds(batches, sum(needs) // share + 1)
+    evenly = sum(needs) // (_BUCKETS_FOR_WORKER * run.budget.workers)
+    bounds = _bounds(batches, sum(needs) // min(max(evenly, _SMALLEST_BUCKET), share) + 1)
     bucketed = run.map(partial(_sort_into_buckets, bounds, run.scratch), batches, name="bucket")
     for batch in batches:
         batch.words.free()
@@ -173,7 +176,10 @@ def _sort_into_buckets(bounds: list[bytes], scratch: Scratch, batch: Batch) -> _
     text, offsets = _lines(batch.words)
     starts, stops = offsets[:-1], offsets[1:]
     buckets = np.searchsorted(np.array(bounds, f"S{_PREFIX}"), _prefixes(text, starts, stops))
-    order = np.argsort(buckets, kind="stable").astype(np.uint32)
+    # NumPy sorts narrow integers by counting.
+    order = np.argsort(buckets.astype(np.min_scalar_type(len(bounds))), kind="stable").astype(
+        np.uint32
+    )
     rows = np.searchsorted(buckets[order], np.arange(len(bounds) + 2))
     return _Bucketed(
         scratch.put(_gathered(text, starts[order], stops[order])),
