@@ -30,16 +30,20 @@ def _repeated(builder: Any, vector: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
 
 
+def fetch_ahead(builder: Any, pointer: Any) -> None:
+    """Emit a hint to start loading this address into the cache. Any address is harmless."""
+    word = ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), word(0), word(3), word(1)])
+
+
 @primitive
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array.flat[index]` into the cache. Any index is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        word = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        pointer = builder.bitcast(address(context, builder, array, *args), cgutils.voidptr_t)
-        builder.call(function, [pointer, word(0), word(3), word(1)])
+        fetch_ahead(builder, address(context, builder, array, *args))
 
     return types.void(array, types.intp), emit
 

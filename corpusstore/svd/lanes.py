@@ -12,7 +12,7 @@ from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numpy.typing import DTypeLike, NDArray
 
-from corpusstore.compute.kernels import address, kernel, prefetch, primitive
+from corpusstore.compute.kernels import address, fetch_ahead, kernel, prefetch, primitive
 
 Dense = NDArray[Any]
 
@@ -50,6 +50,9 @@ class _Emitter:
 
     def element(self, argument: int, index: Any) -> Any:
         return self._builder.load(self._address(argument, index))
+
+    def prefetch(self, argument: int, index: Any) -> None:
+        fetch_ahead(self._builder, self._address(argument, index))
 
     def places(self, argument: int, index: Any) -> list[Any]:
         """`_ABREAST` 16-bit elements by one load, since loads are what a product waits for."""
@@ -125,7 +128,11 @@ def _dense_step(gathering: bool) -> Any:
             rows = _Emitter(context, builder, signature, args, page.dtype)
             numbers = [builder.add(args[1], args[1].type(i)) for i in range(_HELD)]
             held = [rows.hold(rows.row(0, number)) for number in numbers]
+            count = args[1].type(_HELD)
+            following = builder.mul(builder.add(args[1], count), args[4])
             with cgutils.for_range(builder, args[4]) as loop:
+                # The page's next rows come from memory while these are multiplied.
+                rows.prefetch(3, builder.add(following, builder.mul(loop.index, count)))
                 other = rows.hold(place := rows.row(2, loop.index))
                 for number, each in zip(numbers, held, strict=True):
                     value = rows.element(3, builder.add(builder.mul(number, args[4]), loop.index))
