@@ -15,7 +15,7 @@ from corpusstore.compute.run import Run
 from corpusstore.settings import Resources
 from corpusstore.svd.basis import Basis
 from corpusstore.svd.lanes import LANES, panel
-from corpusstore.svd.weighting import BlockReader, add_weighting
+from corpusstore.svd.weighting import add_weighting, block_readers
 
 WORDS = 50_000
 VECTORS = 2048
@@ -42,15 +42,12 @@ def machine(run: Run) -> tuple[float, float]:
 def solver(weights: cs.Weights, run: Run) -> dict[str, float]:
     """Operations a second in the two products that take most of an SVD's time."""
     (split,) = weights.parts()
-    blocks = [
-        BlockReader(partial(split.weighted, block), block.stop - block.start, block.cells)
-        for block in split.blocks
-    ]
-    key = add_weighting(graph := Graph(), blocks, WORDS, np.float32, run)
+    key = add_weighting(graph := Graph(), block_readers(split), WORDS, np.float32, run)
     matrix = run.compute(graph)[key]
     block = panel(matrix.shape[0], np.float32)
     block[:] = np.random.default_rng(0).standard_normal(block.shape) / 1000
-    sparse = best(lambda: matrix.times(matrix.times(block, True)))
+    mirrored = matrix.has_symmetric_top
+    sparse = best(lambda: matrix.times(matrix.times(block, True), False, mirrored))
     basis = Basis(len(block), np.float32, run)
     for _ in range(VECTORS // LANES):
         basis.append(block)

@@ -1,7 +1,8 @@
-"""The SVD of a 50,000 × 50,000 PPMI matrix (window 4), beside SciPy's ARPACK and PROPACK.
+"""The SVD of a 50,000 × 50,000 PPMI matrix (window 4), beside SciPy's solvers.
 
-Ours is a whole process: it starts, reads and weights the counts, solves, checks and stores.
-The peers are timed on the solve alone, on a float32 matrix that is already in memory.
+Ours is a whole process: it starts, reads and weights the counts, solves, checks, fits the model of
+uses and stores. The peers are timed on the solve alone, on a float32 matrix that is already in
+memory, each at the loosest tolerance at which it meets our bound on the residuals.
 """
 
 import argparse
@@ -18,7 +19,10 @@ from timing import CORPUSSTORE, HERE, alternate, report, run
 import corpusstore as cs
 
 WORDS = 50_000
-TOLERANCE = 1e-3
+BOUND = 1e-3
+# The tolerances that a peer may be given, from the loosest.
+TOLERANCES = [BOUND * 2.0**power for power in range(3, -5, -1)]
+TARGET = 20
 
 
 class Sides:
@@ -43,9 +47,18 @@ class Sides:
         self.found["corpusstore"] = table.residual.max(), table.singular_value.to_numpy()
         return timed.seconds
 
-    def peer(self, solver: str, rank: int) -> float:
+    def loosest(self, solver: str, rank: int) -> float:
+        """The first of `TOLERANCES` at which this peer meets the bound."""
+        for tolerance in TOLERANCES:
+            seconds, residual = self.peer(solver, rank, tolerance), self.found[solver][0]
+            print(f"  {solver} at {tolerance:g}: {seconds:.2f} s, residual {residual:.1e}")
+            if residual <= BOUND:
+                return tolerance
+        sys.exit(f"{solver} misses the bound at every tolerance; leave it out of --peers.")
+
+    def peer(self, solver: str, rank: int, tolerance: float) -> float:
         timed = run(
-            sys.executable, HERE / "peer_svds.py", self.folder / "ppmi.npz", solver, rank, TOLERANCE
+            sys.executable, HERE / "peer_svds.py", self.folder / "ppmi.npz", solver, rank, tolerance
         )
         seconds, residual, *values = map(float, timed.output.split())
         self.found[solver] = residual, np.array(values)
@@ -55,8 +68,8 @@ class Sides:
 def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="a file, folder or glob")
-    parser.add_argument("--ranks", type=int, nargs="+", default=[300, 1000])
-    parser.add_argument("--peers", nargs="+", default=["arpack", "propack"])
+    parser.add_argument("--ranks", type=int, nargs="+", default=[300])
+    parser.add_argument("--peers", nargs="+", default=["arpack", "propack", "eigsh"])
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     met = []
@@ -65,7 +78,10 @@ def main() -> bool:
         sides.ours(10)  # Compiles the kernels.
         for rank in arguments.ranks:
             print(f"Rank {rank}")
-            peers = {solver: partial(sides.peer, solver, rank) for solver in arguments.peers}
+            peers = {
+                solver: partial(sides.peer, solver, rank, sides.loosest(solver, rank))
+                for solver in arguments.peers
+            }
             seconds = alternate(
                 {"corpusstore": partial(sides.ours, rank)} | peers, arguments.rounds
             )
@@ -73,7 +89,7 @@ def main() -> bool:
                 gap = np.abs(values / sides.found["corpusstore"][1] - 1).max()
                 print(f"  {name:<24} residual {residual:.1e}, s within {gap:.1e} of ours")
             ratio = min(seconds[solver] for solver in peers) / seconds["corpusstore"]
-            met.append(report("times as fast as the faster peer", ratio, 3))
+            met.append(report("times as fast as the fastest peer", ratio, TARGET))
     return all(met)
 
 

@@ -1,6 +1,7 @@
 """Consecutive rows of a sparse matrix."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,11 @@ class SparseRows:
         cells = slice(indptr[0], indptr[-1])
         return SparseRows(start, indptr - indptr[0], self.columns[cells], self.values[cells])
 
+    def pieces(self, cells: int) -> list["SparseRows"]:
+        """These rows in order. A piece has at most so many `cells` before its last row."""
+        starts = np.flatnonzero(np.diff(self.indptr[:-1] // cells)) + self.start + 1
+        return [self.between(*span) for span in pairwise([self.start, *starts.tolist(), self.stop])]
+
     def where(self, keep: NDArray[np.bool_]) -> "SparseRows":
         """Only the cells that `keep` marks."""
         kept = np.flatnonzero(keep)
@@ -40,7 +46,9 @@ class SparseRows:
         """As a `csr_array` of so many columns."""
         from scipy.sparse import csr_array
 
-        return csr_array((self.values, self.columns, self.indptr), (self.stop - self.start, width))
+        # SciPy would widen all the columns to the type of `indptr`.
+        indptr = narrowed(self.indptr, np.int32)
+        return csr_array((self.values, self.columns, indptr), (self.stop - self.start, width))
 
     def sums(self, values: NDArray[Any]) -> NDArray[Any]:
         """Each row's sum of `values`, which has an entry for each cell."""

@@ -121,9 +121,18 @@ class Basis:
         self._each("rotate", mix)
         self.size = len(mixtures)
 
+    def signs(self) -> Dense:
+        """For each vector, the sign that makes its largest coordinate positive."""
+
+        def extremes(slab: _Slab) -> Dense:
+            return np.hstack([(it.max(1), -it.min(1)) for _, it in slab.read((0, self.size))])
+
+        highest, lowest = np.max(self._run.map(extremes, self._slabs, name="signs"), axis=0)
+        return np.where(highest >= lowest, 1, -1).astype(self.dtype)
+
     def vectors(self, start: int, stop: int) -> Dense:
         """Vectors `start` to `stop`."""
-        block = np.empty((self.length, stop - start), self.dtype)
+        block = panel(self.length, self.dtype, stop - start)
 
         def fill(slab: _Slab) -> None:
             for numbers, page in slab.read((start, stop)):

@@ -96,9 +96,9 @@ def _svd(
         if matrix.shape[0] > matrix.shape[1]:
             stack.callback(left.free)
             left = _left_from_right(matrix, left, run)
-        residuals, signs = _check(matrix, left, squares, run)
+        residuals = _check(matrix, left, squares, run)
         values = np.sqrt(squares) * matrix.scale
-        return Decomposition(matrix.rows, matrix.norms, left, signs, values, residuals)
+        return Decomposition(matrix.rows, matrix.norms, left, left.signs(), values, residuals)
 
 
 def _gram(matrix: TiledMatrix, of_rows: bool, block: Dense, mirrored: bool = False) -> Dense:
@@ -119,8 +119,7 @@ def _solve(
         run.scratch.require("The SVD", needs.scratch, saved=needs.scratch)
         if suits_lapack(side, rank, width):
             break
-        # Only the search relies on symmetry. The check multiplies by the matrix as it is.
-        fast = partial(gram, mirrored=matrix.has_symmetric_top())
+        fast = partial(gram, mirrored=matrix.has_symmetric_top)
         basis = Basis(side, matrix.dtype, run)
         with ExitStack() as unless_returned:
             unless_returned.callback(basis.free)
@@ -150,17 +149,18 @@ def _left_from_right(matrix: TiledMatrix, right: Basis, run: Run) -> Basis:
     so each vector is orthogonalised against those before it."""
     left = Basis(matrix.shape[0], matrix.dtype, run)
     for at in range(0, right.size, LANES):
-        block = matrix.times(right.vectors(at, min(at + LANES, right.size)))
+        block = right.vectors(at, min(at + LANES, right.size))
+        block = matrix.times(block, mirrored=matrix.has_symmetric_top)
         _, gram = left.remove_from(block)
         left.transform(block, np.linalg.inv(np.linalg.cholesky(gram)).T)
         left.append(block)
     return left
 
 
-def _check(matrix: TiledMatrix, left: Basis, squares: Dense, run: Run) -> tuple[Dense, Dense]:
-    """Each ‖M Mᵀ u − s² u‖ / s², and the sign that makes each u's largest entry positive."""
+def _check(matrix: TiledMatrix, left: Basis, squares: Dense, run: Run) -> Dense:
+    """Each ‖M Mᵀ u − s² u‖ / s², from the matrix as it is, without relying on any symmetry."""
     run.expect(left.size)
-    residuals, signs = np.empty(left.size), np.empty(left.size, left.dtype)
+    residuals = np.empty(left.size)
     for at in range(0, left.size, LANES):
         own = slice(at, min(at + LANES, left.size))
         block = left.vectors(own.start, own.stop)
@@ -168,6 +168,5 @@ def _check(matrix: TiledMatrix, left: Basis, squares: Dense, run: Run) -> tuple[
         image /= squares[own].astype(left.dtype)
         image -= block
         residuals[own] = np.sqrt(np.einsum("ij,ij->j", image, image))
-        signs[own] = np.where(block.max(axis=0) >= -block.min(axis=0), 1, -1)
         run.advance(own.stop - own.start)
-    return residuals, signs
+    return residuals

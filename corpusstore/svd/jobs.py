@@ -17,7 +17,7 @@ from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
 from corpusstore.svd.plan import plan_fitting
 from corpusstore.svd.use_model import Dense, Numbers, UseModel
-from corpusstore.svd.weighting import BlockReader
+from corpusstore.svd.weighting import block_readers
 
 
 class _InCheckpoint(InScratch):
@@ -125,12 +125,8 @@ def _solve(
     saved: Saved | None,
 ) -> SolvedSplit:
     run.begin("Factorising" + ("" if split.label == "all" else f" split {split.label}"))
-    blocks = [
-        BlockReader(partial(split.weighted, block), block.stop - block.start, block.cells)
-        for block in split.blocks
-    ]
     put = run.checkpoint.put
-    found = decompose(blocks, split.shape[1], rank, tolerance, run, saved)
+    found = decompose(block_readers(split), split.shape[1], rank, tolerance, run, saved)
     if found is None:
         empty = put(np.empty(0))
         return SolvedSplit(0.0, put(np.empty(0, np.int64)), empty, empty, empty, [])

@@ -7,6 +7,7 @@ core's cache. The same tiles serve M and Mᵀ.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -19,6 +20,8 @@ from corpusstore.svd.lanes import LANES, Dense, add_product, panel
 
 # Two ways to a product count as equal if they differ by no more than so many roundings.
 _ROUNDINGS = 32
+# The sums of so few tasks are added up sooner than a graph could start.
+_FEW_PARTS = 2
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ class TiledMatrix:
         self.cells = sum(len(tile.values) for tile in tiles)
         self._starts = np.cumsum([0] + [len(tile.rows) for tile in tiles])
 
+    @cached_property
     def has_symmetric_top(self) -> bool:
         """Whether the first tiles form a square that multiplies random vectors as its transpose
         does. That is usual, since the commonest targets are the contexts."""
@@ -94,8 +98,11 @@ class TiledMatrix:
             product[own] *= 1 / self.scale
 
         parts = self._run.map(multiply, self._shares(is_turned), name="multiply")
-        edges = (len(product) * i // len(parts) for i in range(len(parts) + 1))
-        self._run.map(add_up, (slice(*span) for span in pairwise(edges)), name="add")
+        if len(parts) <= _FEW_PARTS:
+            add_up(slice(None))
+        else:
+            edges = (len(product) * i // len(parts) for i in range(len(parts) + 1))
+            self._run.map(add_up, (slice(*span) for span in pairwise(edges)), name="add")
         return product[:, :width]
 
     def _shares(self, is_turned: NDArray[np.bool_]) -> list[list[int]]:

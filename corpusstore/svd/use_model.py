@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.running_text import Map
-from corpusstore.matrix.counts import SplitMatrix
+from corpusstore.matrix.counts import BLOCK_CELLS, SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.rows import SparseRows
@@ -138,18 +138,23 @@ class UseModel:
         return cls(contexts, weights.astype(np.float32), np.eye(width, dtype=np.float32))
 
     def _mean_contexts(self, matrix: SplitMatrix, words: Numbers) -> Dense:
-        means = np.zeros((len(words), self.contexts.shape[1]), np.float32)
-        for places, rows in matrix.counts_of(words):
-            sums, weights = self._context_sums(self.counts_in(rows, matrix, words[places]))
-            means[places] = sums / np.where(weights > 0, weights, 1)[:, None]
-        return means
+        """Of rising `words`. Their counts go by column, so each context's vector is read once."""
+        from scipy.sparse import vstack
+
+        groups = matrix.counts_of(words)
+        counts = vstack([self.counts_in(rows, matrix, words[places]) for places, rows in groups])
+        sums, weights = self._context_sums(counts.tocsc())
+        return sums / np.where(weights > 0, weights, 1)[:, None]
 
     def _fitted(self, factors: LeftVectors, matrix: SplitMatrix, each: Map) -> Self:
         """Ridge regression of words' unit vectors on their mean contexts."""
         width = self.contexts.shape[1]
         words = _training_words(factors.rows, matrix.frequencies, WORDS_PER_COMPONENT * width)
         starts = [block.start for block in matrix.blocks[::_BLOCKS_IN_TASK]]
-        groups = [own for own in np.split(words, np.searchsorted(words, starts)) if len(own)]
+        # A task holds all its words' counts, so those are limited to about a block.
+        full = np.flatnonzero(np.diff(np.cumsum(matrix.row_cells(words)) // BLOCK_CELLS)) + 1
+        edges = np.union1d(np.searchsorted(words, starts), full)
+        groups = [own for own in np.split(words, edges) if len(own)]
         means = np.vstack(list(each(partial(self._mean_contexts, matrix), groups)))
         # The mean of a commoner word is more precise, so it counts for more.
         trusted = means.T * np.log1p(matrix.frequencies[words]).astype(np.float32)

@@ -1,7 +1,7 @@
 """The graph that weights a split's counts and lays them out as tiles for the solver."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, pairwise
@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.run import Run
+from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.svd.lanes import Dense
 from corpusstore.svd.plan import plan_weighting
@@ -22,11 +23,20 @@ TILE_ROWS = 1 << 12
 
 @dataclass(frozen=True)
 class BlockReader:
-    """How to get some weighted rows, and the most rows and cells that they can have."""
+    """How to get some weighted rows, in consecutive pieces, and the most rows and cells that they
+    can have."""
 
-    load: Callable[[], SparseRows]
+    load: Callable[[], Iterable[SparseRows]]
     rows: int
     cells: int
+
+
+def block_readers(split: SplitMatrix) -> list[BlockReader]:
+    """One for each block of a split's counts."""
+    return [
+        BlockReader(partial(split.weighted_pieces, block), block.stop - block.start, block.cells)
+        for block in split.blocks
+    ]
 
 
 @dataclass(frozen=True)
@@ -65,14 +75,12 @@ def _weight(blocks: Sequence[BlockReader], width: int, dtype: DTypeLike, run: Ru
     most = sum(block.cells for block in blocks)
     columns, values = np.empty(most, np.uint32), np.empty(most, dtype)
     cells, by_row = 0, []
-    for block in blocks:
-        rows = block.load()
+    for rows in chain.from_iterable(block.load() for block in blocks):
         filled = np.flatnonzero(np.diff(rows.indptr))
         norms = np.sqrt(rows.sums(np.square(rows.values, dtype=np.float64))[filled])
         by_row.append((rows.start + filled, norms, cells + rows.indptr[filled].astype(np.int64)))
         own = slice(cells, cells := cells + len(rows.values))
         columns[own], values[own] = rows.columns, rows.values
-        del rows  # The plan has room for one block at a time.
         run.advance(0)
     ids, norms, starts = map(np.concatenate, zip(*by_row, strict=True))
     indptr, tiles = np.append(starts, cells), []

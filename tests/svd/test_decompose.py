@@ -19,7 +19,8 @@ def solve(matrix, rank, tolerance=1e-3, step=170, **resources):
     rows = SparseRows(0, matrix.indptr.astype(np.int64), matrix.indices, matrix.data)
     spans = [(at, min(at + step, matrix.shape[0])) for at in range(0, matrix.shape[0], step)]
     blocks = [
-        weighting.BlockReader(partial(rows.between, a, b), b - a, matrix[a:b].nnz) for a, b in spans
+        weighting.BlockReader(partial(rows.between(a, b).pieces, 5000), b - a, matrix[a:b].nnz)
+        for a, b in spans
     ]
     with Run(Resources(quiet=True, **resources)) as run:
         found = decompose(blocks, matrix.shape[1], rank, tolerance, run)

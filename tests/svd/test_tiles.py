@@ -25,7 +25,7 @@ def like_counts(rows, columns):
 def tiled(dense, dtype, workers=1):
     matrix = sp.csr_array(dense)
     rows = SparseRows(0, matrix.indptr, matrix.indices, matrix.data)
-    blocks = [BlockReader(partial(rows.between, 0, len(dense)), len(dense), matrix.nnz)]
+    blocks = [BlockReader(partial(rows.pieces, 5000), len(dense), matrix.nnz)]
     with Run(Resources(quiet=True, workers=workers)) as run:
         key = add_weighting(graph := Graph(), blocks, dense.shape[1], dtype, run)
         yield run.compute(graph)[key]
@@ -37,7 +37,7 @@ def test_products_equal_those_of_the_dense_matrix(dtype, rtol, vectors, workers)
     dense = like_counts(900, 600)
     right, left = (np.random.default_rng(1).random((n, vectors), dtype) for n in (600, 900))
     with tiled(dense, dtype, workers) as matrix:
-        assert matrix.has_symmetric_top()
+        assert matrix.has_symmetric_top
         scaled = dense / matrix.scale
         for mirrored in (False, True):
             np.testing.assert_allclose(matrix.times(right, False, mirrored), scaled @ right, rtol)
@@ -47,7 +47,7 @@ def test_products_equal_those_of_the_dense_matrix(dtype, rtol, vectors, workers)
 def test_one_unequal_cell_or_a_wide_shape_is_no_symmetry():
     dense = like_counts(600, 600)
     with tiled(dense[:500], "float32") as matrix:
-        assert not matrix.has_symmetric_top()
+        assert not matrix.has_symmetric_top
     dense[3, 500] += 1
     with tiled(dense, "float32") as matrix:
-        assert not matrix.has_symmetric_top()
+        assert not matrix.has_symmetric_top

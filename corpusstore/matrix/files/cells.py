@@ -2,10 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.matrix.counts import SplitMatrix
@@ -35,7 +33,5 @@ class CellBatch:
 
 def slices(split: SplitMatrix) -> Iterator[SparseRows]:
     """A few weighted rows at a time: as text, a whole block would take hundreds of megabytes."""
-    for counts in map(split.counts, split.blocks):
-        starts = counts.start + np.flatnonzero(np.diff(counts.indptr[:-1] >> 16, prepend=-1))
-        for span in pairwise([*starts.tolist(), counts.stop]):
-            yield split.weigh(counts.between(*span))
+    for block in split.blocks:
+        yield from split.weighted_pieces(block)
