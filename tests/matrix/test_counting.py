@@ -143,3 +143,35 @@ def test_work_that_cannot_fit_is_refused_with_a_budget_that_does(count):
         count("a b c", memory="50MB")
     enough = str(refusal.value).split("--memory ")[1].split()[0]
     assert cells(count("a b", memory=enough)) == {("a", "b"): 1, ("b", "a"): 1}
+
+
+@pytest.fixture(scope="module")
+def many_words(tmp_path_factory):
+    """A corpus of 65,540 words, and its segments that hold a, b or c. The other words occur twice
+    each, and so are ranked by their numbers."""
+    words = [f"w{i:05}" for i in range(3, 65_540)]
+    near = words[32_755:32_770] + words[-15:]
+    segments = [["a", word, JUNK, "b", "c"] for word in near]
+    lines = [*segments, words, sorted(set(words) - set(near))]
+    text = "\n".join(map(" ".join, lines))
+    store = tmp_path_factory.mktemp("many_words")
+    corpus = cs.ingest(store, [text], boundary="line", tokens="whitespace")
+    return corpus, [[None if word == JUNK else word for word in each] for each in segments]
+
+
+@pytest.mark.parametrize(
+    ("side", "contexts"),
+    [("both", 65_533), ("both", 65_534), ("separate", 32_765), ("separate", 32_766)],
+)
+def test_counts_are_right_on_both_sides_of_the_most_columns_that_two_bytes_hold(
+    many_words, side, contexts
+):
+    corpus, segments = many_words
+    shape = {"targets": 3, "contexts": contexts, "min_count": 1}
+    counts = cs.count(corpus, window=2, side=side, **shape)
+    labels = set(counts.context_labels)
+    whole = naive_counts(segments, window=2, side=side)
+    assert cells(counts) == {(t, c): n for (t, c), n in whole.items() if t in "abc" and c in labels}
+    assert counts.margins.target_margin.values.tolist() == [
+        [sum(n for (t, _), n in whole.items() if t == target) for target in counts.targets]
+    ]

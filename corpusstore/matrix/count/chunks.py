@@ -43,18 +43,24 @@ def _count_text(
     source: TextSource, window: Window, run: Run, chunk: Sequence[Block]
 ) -> dict[int, Partial]:
     stream, spans, splits, sizes = _load_stream(source, window, chunk[0].start, chunk[-1].stop)
-
-    def of_split(own: Positions) -> Partial:
-        # The margins are put away first, so that the positions can reuse their memory.
-        margins = VectorSum.put(pairs.context_margins(stream, spans[own], window), run.scratch)
-        starts, positions = pairs.group_positions(stream, spans[own], window.words)
-        sums = pairs.sum_rows(stream, starts, positions, window)
-        pieces = [piece for rows in sums for piece in Piece.put(rows, window.width, run.scratch)]
-        run.advance(tokens := int(sizes[own].sum()))
-        return Partial(tokens, VectorSum.put(np.diff(starts), run.scratch), margins, pieces)
-
     present = np.unique(splits[splits != LEFT_OUT]).tolist()
-    return {split: of_split(np.flatnonzero(splits == split)) for split in present}
+    ranges = {split: np.flatnonzero(splits == split) for split in present}
+    partials, positions = {}, {}
+    # The margins are put away first, so that the positions can reuse their memory.
+    for split, own in ranges.items():
+        margins = VectorSum.put(pairs.context_margins(stream, spans[own], window), run.scratch)
+        partials[split] = Partial(int(sizes[own].sum()), context_margins=margins)
+    for split, own in ranges.items():
+        frequencies, positions[split] = pairs.group_positions(stream, spans[own], window.words)
+        partials[split].frequencies = VectorSum.put(frequencies, run.scratch)
+        run.advance(0)
+    columns = pairs.into_columns(stream, window)
+    for split, counts in partials.items():
+        frequencies = counts.frequencies.total(window.words, np.int64)
+        for rows in pairs.sum_rows(columns, frequencies, positions.pop(split), window):
+            counts.pieces += Piece.put(rows, window.width, run.scratch)
+        run.advance(counts.tokens)
+    return partials
 
 
 def _load_stream(

@@ -164,7 +164,7 @@ class Merger:
 def _set_aside_rarer(
     start: int,
     indptr: NDArray[np.int64],
-    columns: NDArray[np.uint32],
+    columns: NDArray[Any],
     values: NDArray[Any],
     target: NDArray[Any],
     matrix_target: NDArray[Any],

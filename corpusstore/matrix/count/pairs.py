@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel, prefetch
+from corpusstore.matrix.count.accumulators import accumulator, sweep
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids, Values, Window
 from corpusstore.matrix.rows import SparseRows
@@ -17,7 +19,12 @@ from corpusstore.text.corpus import NO_WORD
 
 BOUNDARY = NO_WORD - 1
 PIECE_CELLS = 1 << 20
-_LOOKAHEAD = 64
+_LOOKAHEAD = 32
+_IDS_IN_CACHE_LINE = 16
+_IDS_AT_ONCE = 1 << 17
+
+# A stream that has columns in place of words.
+Columns = NDArray[np.uint16 | np.uint32]
 
 
 @kernel
@@ -36,107 +43,123 @@ def fill_stream(tokens: Ids, starts: Positions, stream: Ids, filled: int) -> int
     return filled
 
 
-def group_positions(stream: Ids, spans: Positions, targets: int) -> tuple[Positions, Ids]:
-    """A counting sort: target t stands at `positions[starts[t] : starts[t + 1]]` within `spans`."""
-    starts = np.zeros(targets + 2, np.int64)
+def group_positions(stream: Ids, spans: Positions, words: int) -> tuple[Positions, Ids]:
+    """A counting sort: the frequency within `spans` of each of the commonest `words`, and their
+    positions, word after word."""
+    frequencies = np.zeros(words + 1, np.uint32)
     # NumPy asks for huge pages, which the scattered writes need; Numba does not.
     positions = np.empty(int(np.diff(spans).sum()) + _LOOKAHEAD, np.uint32)
-    _group_positions(stream, spans, starts, positions)
-    return np.append(0, starts[:targets]), positions
+    _group_positions(stream, spans, frequencies, positions)
+    return frequencies[:-1].astype(np.int64), positions
 
 
 @kernel
-def _group_positions(stream: Ids, spans: Positions, starts: Positions, positions: Ids) -> None:
-    other = np.uint32(len(starts) - 2)
+def _group_positions(stream: Ids, spans: Positions, frequencies: Ids, positions: Ids) -> None:
+    other = np.uint32(len(frequencies) - 1)
     for start, stop in spans:
-        for token in stream[start:stop]:
-            starts[np.uint64(min(token, other)) + np.uint64(1)] += 1
-    for target in range(1, len(starts)):
-        starts[target] += starts[target - 1]
+        for at in range(np.uint64(start), np.uint64(stop)):
+            frequencies[min(stream[at], other)] += 1
+    places, total = np.empty_like(frequencies), 0
+    for word in range(len(places)):
+        places[word] = total
+        total += frequencies[word]
     for start, stop in spans:
         for at in range(np.uint64(start), np.uint64(stop)):
             word = min(stream[at], other)
-            positions[np.uint64(starts[word])] = at
-            starts[word] += 1
+            place = places[word]
+            positions[place], places[word] = at, place + 1
+            # The processor foresees a few runs of writes, but not one for each word.
+            prefetch(positions, place + _IDS_IN_CACHE_LINE)
+
+
+def into_columns(stream: Ids, window: Window) -> Columns:
+    """Overwrite each word with its first column, in two bytes if those can hold it, which saves
+    much of the wait for memory. Read as signed, `BOUNDARY` and `NO_WORD` stay below zero."""
+    is_narrow = window.width + 2 * window.stride <= 1 << 16
+    columns = stream.view(np.uint16 if is_narrow else np.uint32)[: len(stream)]
+    for start in range(0, len(stream), _IDS_AT_ONCE):
+        own = slice(start, start + _IDS_AT_ONCE)
+        contexts = np.minimum(stream[own].view(np.int32), window.contexts)
+        columns[own] = np.multiply(contexts, window.stride, out=contexts)
+    return columns
 
 
 def sum_rows(
-    stream: Ids, starts: Positions, positions: Ids, window: Window
+    stream: Columns, frequencies: Positions, positions: Ids, window: Window
 ) -> Iterator[SparseRows]:
     """Pieces of the chunk's matrix, each of which overwrites the one before."""
-    weights = window.weights
-    if weights.dtype.kind == "i" and 2 * int(weights.sum()) * int(starts[-1]) < 1 << 32:
+    weights, stops = window.weights, np.cumsum(frequencies)
+    if weights.dtype.kind == "i" and 2 * int(weights.sum()) * int(stops[-1]) < 1 << 32:
         weights = weights.astype(np.uint32)
-    row = np.zeros(window.width, weights.dtype)
+    row = accumulator(window.width, weights.dtype)
     indptr = np.zeros(window.targets + 1, np.int64)
-    columns = np.empty(PIECE_CELLS + window.width + 1, np.uint32)
+    columns = np.empty(PIECE_CELLS + len(row) + 1, stream.dtype)
     values = np.empty(len(columns), weights.dtype)
-    spans = np.column_stack([starts[window.rows], starts[window.rows + 1]])
+    spans = np.column_stack([(stops - frequencies)[window.rows], stops[window.rows]])
+    # The stream's first entry is a boundary.
+    shape = int(stream[0]), window.stride, *window.reach
     first = 0
     while first < window.targets:
-        shape = window.contexts, window.stride, *window.reach
-        done = _sum_rows(
-            stream,
-            spans[first:],
-            positions,
-            *shape,
-            weights,
-            row,
-            indptr,
-            columns,
-            values,
-        )
-        yield SparseRows(first, indptr, columns, values).between(first, first + done)
+        output = indptr, columns, values
+        done = _sum_rows(stream, spans[first:], positions, *shape, weights, row, *output)
+        yield SparseRows(first, *output).between(first, first + done)
         first += done
 
 
 @kernel
 def _sum_rows(
-    stream: Ids,
+    stream: Columns,
     spans: Positions,
     positions: Ids,
-    contexts: int,
+    boundary: int,
     stride: int,
     left: int,
     right: int,
     weights: Values,
     row: Values,
     indptr: Positions,
-    columns: Ids,
+    columns: Columns,
     values: Values,
 ) -> int:
-    """Sum rows until the output is full, and return how many. Columns come out unsorted."""
+    """Sum rows until the output is full, and return how many. Columns may come out unsorted."""
     # Unsigned indices spare Numba its check for negative ones.
-    one, step, rarer = np.uint64(1), np.uint64(stride), np.uint32(contexts)
+    one, edge = np.uint64(1), np.uint64(boundary)
+
+    # Numba copies this into each call, so that the loop never asks whether it `is_noting`.
+    def add_windows(start: int, stop: int, filled: np.uint64, is_noting: bool) -> np.uint64:
+        for i in range(np.uint64(start), np.uint64(stop)):
+            at, ahead = np.uint64(positions[i]), positions[i + np.uint64(_LOOKAHEAD)]
+            prefetch(stream, ahead - left)
+            prefetch(stream, ahead + right)
+            for is_right in range(2):
+                for distance in range(one, np.uint64(right if is_right else left) + one):
+                    column = np.uint64(stream[at + distance if is_right else at - distance])
+                    if column >= edge:
+                        if column == edge:
+                            break
+                        continue
+                    column += np.uint64(stride - 1 if is_right else 0)
+                    before = row[column]
+                    row[column] = before + weights[distance]
+                    if is_noting:
+                        columns[filled] = column
+                        filled += np.uint64(before == 0)
+        return filled
+
     filled = np.uint64(0)
     for target in range(len(spans)):
         if filled + len(row) >= len(columns):
             return target
+        start, stop = spans[target, 0], spans[target, 1]
         # Noting each column as it is first touched costs more than a sweep of a well-filled row.
-        sweep = (spans[target, 1] - spans[target, 0]) * (left + right) > len(row)
-        for i in range(np.uint64(spans[target, 0]), np.uint64(spans[target, 1])):
-            prefetch(stream, positions[i + np.uint64(_LOOKAHEAD)] - left)
-            prefetch(stream, positions[i + np.uint64(_LOOKAHEAD)] + right)
-            at = np.uint64(positions[i])
-            for is_right in range(2):
-                for distance in range(one, np.uint64(right if is_right else left) + one):
-                    context = stream[at + distance if is_right else at - distance]
-                    if context >= BOUNDARY:
-                        if context == BOUNDARY:
-                            break
-                        continue
-                    column = min(context, rarer) * step + (step - one) * np.uint64(is_right)
-                    if not sweep:
-                        columns[filled] = column
-                        filled += np.uint64(row[column] == 0)
-                    row[column] += weights[distance]
-        if sweep:
-            for column in range(np.uint64(len(row))):
-                columns[filled] = column
-                filled += np.uint64(row[column] != 0)
-        for cell in range(np.uint64(indptr[target]), filled):
-            values[cell] = row[columns[cell]]
-            row[columns[cell]] = 0
+        if 4 * (stop - start) * (left + right) > len(row):
+            add_windows(start, stop, filled, False)
+            filled = sweep(row, columns, values, filled)
+        else:
+            filled = add_windows(start, stop, filled, True)
+            for cell in range(np.uint64(indptr[target]), filled):
+                column = columns[cell]
+                values[cell], row[column] = row[column], 0
         indptr[target + 1] = filled
     return len(spans)
 
@@ -160,10 +183,15 @@ def _context_margins(
     margins: Values,
 ) -> None:
     """A word receives from an unbroken run of targets a difference of two running sums."""
+    reach, whole_left, whole_right = max(left, right), reached[left], reached[right]
     for start, end in spans:
         while start < end:
+            # Most words receive whole windows, which are added while the run's end is sought.
             stop = start
             while stop < end and stream[np.uint64(stop)] < BOUNDARY:
+                if stop >= start + 2 * reach:
+                    word = stream[np.uint64(stop - reach)]
+                    _add_margins(margins, word, stride, whole_left, whole_right)
                 stop += 1
             if stop > start:
                 low, high = start, stop
@@ -171,20 +199,24 @@ def _context_margins(
                     low -= 1
                 while high < stop + right and stream[high] != BOUNDARY:
                     high += 1
-                for at in range(low, high):
+                added = max(stop - start - 2 * reach, 0)
+                for near_end in range(low, high - added):
+                    at = near_end + added * (near_end >= start + reach)
                     word = stream[np.uint64(at)]
-                    if word == NO_WORD:
-                        continue
-                    as_left, as_right = reached[np.uint64(left)], reached[np.uint64(right)]
-                    if not start + max(left, right) <= at < stop - max(left, right):
+                    if word != NO_WORD:
                         as_left = _received(reached, left, start - at, stop - 1 - at)
                         as_right = _received(reached, right, at - stop + 1, at - start)
-                    if stride == 1:
-                        margins[word] += as_left + as_right
-                    else:
-                        margins[2 * word] += as_left
-                        margins[2 * word + 1] += as_right
+                        _add_margins(margins, word, stride, as_left, as_right)
             start = stop + 1
+
+
+@kernel
+def _add_margins(margins: Values, word: int, stride: int, as_left: Any, as_right: Any) -> None:
+    if stride == 1:
+        margins[word] += as_left + as_right
+    else:
+        margins[2 * word] += as_left
+        margins[2 * word + 1] += as_right
 
 
 @kernel

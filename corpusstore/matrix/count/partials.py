@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.kernels import kernel, lowest_bit
 from corpusstore.compute.scratch import Scratch, ScratchArray
+from corpusstore.matrix.count.accumulators import accumulator, filled_bits, sweep
 from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.matrix.vector_sums import VectorSum
 
@@ -138,62 +139,57 @@ def _add(
         rows = np.clip(np.arange(start, stop + 1) - term.start, 0, len(term.indptr) - 1)
         pointers[:, i] = cells + term.indptr[rows]
         cells += len(term.columns)
-    columns = np.concatenate([np.empty(0, np.uint32), *(term.columns for term in terms)])
+    columns = np.concatenate([np.empty(0, np.uint16), *(term.columns for term in terms)])
     values = np.concatenate([np.empty(0, np.uint32), *(term.values for term in terms)])
     indptr = np.zeros(stop - start + 1, np.int64)
-    # A sweep writes one cell ahead.
-    total = SparseRows(start, indptr, np.empty(cells + 1, np.uint32), np.empty(cells + 1, dtype))
-    _add_rows(
-        pointers, columns, values, np.zeros(width, dtype), indptr, total.columns, total.values
-    )
+    total = SparseRows(start, indptr, np.empty_like(columns), np.empty(cells, dtype))
+    row = accumulator(width, dtype)
+    touched = accumulator(len(row) // 64, np.uint64)
+    _add_rows(pointers, columns, values, row, touched, indptr, total.columns, total.values)
     return total.between(start, stop)
 
 
 @kernel
 def _add_rows(
     pointers: NDArray[np.int64],
-    columns: NDArray[np.uint32],
+    columns: NDArray[Any],
     values: NDArray[Any],
     row: NDArray[Any],
+    touched: NDArray[np.uint64],
     indptr: NDArray[np.int64],
-    summed_columns: NDArray[np.uint32],
+    summed_columns: NDArray[Any],
     summed_values: NDArray[Any],
 ) -> None:
-    """Touched columns are marked in a two-level bitmap, and reading it back sorts them. A
-    well-filled row is sooner swept."""
+    """Touched columns are marked in a bitmap, and reading it back sorts them. A well-filled row
+    is sooner swept."""
     one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
-    touched = np.zeros(len(row) // 64 + 1, np.uint64)
-    summary = np.zeros(len(touched) // 64 + 1, np.uint64)
     filled = np.uint64(0)
     for target in range(len(indptr) - 1):
         cells = 0
         for term in range(pointers.shape[1]):
             cells += pointers[target + 1, term] - pointers[target, term]
-        sweep = 4 * cells > len(row)
+        is_swept = 8 * cells > len(row)
         for term in range(pointers.shape[1]):
             for cell in range(
                 np.uint64(pointers[target, term]), np.uint64(pointers[target + 1, term])
             ):
                 column = np.uint64(columns[cell])
                 row[column] += values[cell]
-                if not sweep:
-                    word = column >> six
-                    touched[word] |= one << (column & low)
-                    summary[word >> six] |= one << (word & low)
-        for at in range(np.uint64(len(row) if sweep else 0)):
-            summed_columns[filled], summed_values[filled] = at, row[at]
-            filled += np.uint64(row[at] != 0)
-            row[at] = 0
-        for group in range(len(summary)):
-            words, summary[group] = summary[group], 0
-            while words:
-                word = np.uint64(64 * group + lowest_bit(words))
-                words &= words - one
-                bits, touched[word] = touched[word], 0
-                while bits:
-                    column = (word << six) + np.uint64(lowest_bit(bits))
-                    bits &= bits - one
-                    summed_columns[filled], summed_values[filled] = column, row[column]
-                    row[column] = 0
-                    filled += one
+                if not is_swept:
+                    touched[column >> six] |= one << (column & low)
+        if is_swept:
+            filled = sweep(row, summed_columns, summed_values, filled)
+        elif cells:
+            for group in range(np.uint64(0), np.uint64(len(touched)), np.uint64(64)):
+                words = filled_bits(touched, group)
+                while words:
+                    word = group + np.uint64(lowest_bit(words))
+                    words &= words - one
+                    bits, touched[word] = touched[word], 0
+                    while bits:
+                        column = (word << six) + np.uint64(lowest_bit(bits))
+                        bits &= bits - one
+                        summed_columns[filled], summed_values[filled] = column, row[column]
+                        row[column] = 0
+                        filled += one
         indptr[target + 1] = filled
