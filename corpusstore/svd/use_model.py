@@ -95,8 +95,8 @@ class UseModel:
 
         The mean use is the one divided by the other. A weight of 0 says that there is no context.
         """
-        sums, weights = self._context_sums(counts)
-        return sums @ self.transform, weights
+        weighted = self._weighted(counts)
+        return weighted @ self.contexts @ self.transform, weighted.sum(axis=1)
 
     def means(self, counts: Any) -> Dense:
         """The mean use of each row of sparse counts, which is 0 where there is no context."""
@@ -112,10 +112,10 @@ class UseModel:
         cells = chosen.data, chosen.indices // matrix.sides, chosen.indptr
         return csr_array(cells, (len(targets), width))
 
-    def _context_sums(self, counts: Any) -> tuple[Dense, Dense]:
+    def _weighted(self, counts: Any) -> Any:
         weighted = counts.astype(np.float32)
         weighted.data *= self.weights[weighted.indices]
-        return weighted @ self.contexts, weighted.sum(axis=1)
+        return weighted
 
     @classmethod
     def _untransformed(
@@ -143,8 +143,9 @@ class UseModel:
 
         groups = matrix.counts_of(words)
         counts = vstack([self.counts_in(rows, matrix, words[places]) for places, rows in groups])
-        sums, weights = self._context_sums(counts.tocsc())
-        return sums / np.where(weights > 0, weights, 1)[:, None]
+        weighted = self._weighted(counts)
+        weights = weighted.sum(axis=1)
+        return weighted.tocsc() @ self.contexts / np.where(weights > 0, weights, 1)[:, None]
 
     def _fitted(self, factors: LeftVectors, matrix: SplitMatrix, each: Map) -> Self:
         """Ridge regression of words' unit vectors on their mean contexts."""
