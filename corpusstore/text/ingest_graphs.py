@@ -92,7 +92,7 @@ def _doubting_errors(part: Sequence[SourceFile]) -> Iterator[None]:
         yield
     except (InputError, BudgetError):
         if any(source.range and source.range.is_tentative for source in part):
-            raise TentativeRangeError from None
+            raise TentativeRangeError("A range failed, so its file will be read whole.") from None
         raise
 
 

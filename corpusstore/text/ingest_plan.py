@@ -78,11 +78,12 @@ def plan_reading(given: Input, parts: int, run: Run) -> ReadLimits:
     wanted = max(share // _PARTS_OF_SHARE, (share - given.reader) // _PARTS_OF_REST)
     tables = min(max(wanted, _SMALLEST_TABLES), _LARGEST_TABLES)
     task = given.reader + _TABLE_GROWTH * tables
-    side_by_side = min(workers, parts)
+    side_by_side, more = min(workers, parts), _MORE_FOR_RECORDS
     if given.format == "mediawiki" and side_by_side > 1 and task + HELPER_BYTES <= usable:
-        task += HELPER_BYTES
+        # Pages are short, so their helper can have memory that long records would have had.
+        task, more = task + HELPER_BYTES, more - HELPER_BYTES
     # It is better to run fewer tasks than to refuse the record of a long book.
-    spare = max(usable // side_by_side - task, min(usable - task, _MORE_FOR_RECORDS), 0)
+    spare = max(usable // side_by_side - task, min(usable - task, more), 0)
     record = min((_RECORD_BYTES + spare) // _RECORD_COPIES, LONGEST_RECORD)
     # Plain text has no records, and does better to keep its tokens in that memory.
     if given.format != "text" or given.reader > _READER_BYTES:

@@ -196,6 +196,32 @@ def test_a_dump_whose_pages_depend_on_earlier_ones_is_read_whole(middle):
     assert key == outcome("a.xml", 1)[0]
 
 
+@pytest.mark.parametrize("is_cut_falsely", [False, True])
+def test_an_interrupted_ingest_goes_on_from_its_finished_parts(store, monkeypatch, is_cut_falsely):
+    """After a false cut, it goes on with the parts of its second plan, and not with the first."""
+    pages = ["<!--\n", *PAGES, "-->\n"] if is_cut_falsely else PAGES
+    dump = "".join([HEADER, *PAGES[:99], *pages, "</mediawiki>"]).encode()
+    Path("a.xml.bz2").write_bytes(b"".join(packed(dump, ".bz2")))
+    Path("b.txt").write_bytes(b"tea " * 9)
+    files, calls, encode_files = ["a.xml.bz2", "b.txt"], [], ingest.encode_files
+    expected = cs.ingest("whole.zarr", *files, name="a", workers=1).key
+    cs.ingest(store, "b.txt", name="b")  # Small input has no checkpoints in a new store.
+
+    def interrupted_once(part, *others):
+        calls.append(part[0].path)
+        if calls[-1] == "b.txt" and calls.count("b.txt") == 1:
+            raise KeyboardInterrupt
+        return encode_files(part, *others)
+
+    monkeypatch.setattr(parts, "LARGEST_PART", 20_000)
+    monkeypatch.setattr(ingest, "encode_files", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        cs.ingest(store, *files, name="a", workers=1, checkpoint=0)
+    before = len(calls)
+    assert cs.ingest(store, *files, name="a", workers=1).key == expected
+    assert calls[before:] == ["b.txt"]
+
+
 def test_what_cannot_be_entered_midway_stays_whole():
     text = TEXTS["a.jsonl"]
     with tarfile.open(fileobj=(archive := io.BytesIO()), mode="w") as writer:
@@ -217,7 +243,7 @@ def test_frames_with_wide_windows_are_planned_for_or_left_to_one_task():
     assert len(planned("a.jsonl.zst", zstd.compress(TEXTS["a.jsonl"]) + wide() * 3)) == 1
 
 
-@pytest.mark.parametrize(("memory", "has_helpers"), [(500, False), (700, False), (2000, True)])
+@pytest.mark.parametrize(("memory", "has_helpers"), [(500, False), (700, False), (1100, True)])
 def test_a_dump_has_helpers_only_where_the_budget_holds_them(memory, has_helpers):
     with Run(Resources(memory=memory * MB, workers=2, quiet=True)) as run:
         assert plan_reading(Input("mediawiki"), 2, run).is_beside_others == has_helpers
