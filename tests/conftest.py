@@ -17,6 +17,9 @@ from threadpoolctl import threadpool_limits
 import corpusstore as cs
 from corpusstore.cli.main import main
 
+# As the command line does, since sweeps through the libraries' objects find nothing to collect.
+gc.set_threshold(100_000)
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -31,11 +34,6 @@ if IS_WINE:
     runpy.run_path(str(wine / "sitecustomize.py"))
     # Processes that the tests start must find it too, and these sources before any installed copy.
     os.environ["PYTHONPATH"] = os.pathsep.join([str(wine), str(wine.parents[1])])
-
-
-def pytest_collection_finish():
-    """The libraries' objects live to the end, so the garbage collector need not visit them."""
-    gc.freeze()
 
 
 @pytest.fixture(scope="session", autouse=True)

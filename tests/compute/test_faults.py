@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -57,6 +58,16 @@ def new_store(name):
     return name
 
 
+def copy_as_killed(store, destination):
+    """A copy holds no lock. Another thread may be deleting freed scratch files meanwhile."""
+
+    def copy(*paths):
+        with suppress(FileNotFoundError):
+            shutil.copy2(*paths)
+
+    shutil.copytree(store, destination, copy_function=copy)
+
+
 def visible(store):
     return len(find_all(cs.open_store(store).location))
 
@@ -78,9 +89,8 @@ def test_a_stage_resumes_from_what_a_kill_left_on_the_disk(stage, inputs, monkey
     expected = STAGES[stage](inputs, whole, **EAGER)
     total = writes.count
     points = [total * share // 10 for share in (2, 5, 8)] + [total - 1]
-    # The store as a kill would leave it: a copy holds no lock.
     writes.count = 0
-    writes.before = lambda: writes.count in points and shutil.copytree(stopped, str(writes.count))
+    writes.before = lambda: writes.count in points and copy_as_killed(stopped, str(writes.count))
     STAGES[stage](inputs, stopped, **EAGER)
     work = [assert_resumes(stage, inputs, str(point), expected, writes) for point in points]
     assert work[-1] < work[0] and work[-1] < total / 2
@@ -112,7 +122,7 @@ def test_a_damaged_checkpoint_is_not_used(stage, inputs, monkeypatch):
     writes = Writes(monkeypatch)
     expected = STAGES[stage](inputs, whole, **EAGER)
     half, writes.count = writes.count // 3, 0
-    writes.before = lambda: writes.count == half and shutil.copytree(stopped, "left")
+    writes.before = lambda: writes.count == half and copy_as_killed(stopped, "left")
     STAGES[stage](inputs, stopped, **EAGER)
     files = [path for path in Path("left").rglob("scratch/*/*") if path.stat().st_size]
     assert files
