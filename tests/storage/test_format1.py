@@ -1,7 +1,8 @@
 """Stores that release 0.3.0 wrote open as they are, and are migrated by their first write."""
 
 import shutil
-from itertools import count
+import threading
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,10 +20,6 @@ from corpusstore.storage.manifests import find_all
 
 ARCHIVE = Path(__file__).parent / "archive" / "format1"
 CHANGES = "write", "replace", "create", "delete"
-
-
-class Killed(BaseException):
-    pass
 
 
 def old_store(address):
@@ -91,30 +88,24 @@ def test_handles_from_before_a_migration_go_on_answering():
 
 
 def test_a_migration_that_is_killed_at_any_step_loses_nothing_and_is_finished_later():
-    expected = contents(ARCHIVE)
-    for steps in count():
-        shutil.rmtree("old", ignore_errors=True)
-        location, taken = Location(old_store("old")), count()
+    expected, location = contents(ARCHIVE), Location(old_store("old"))
+    remains, alone = [], threading.RLock()
 
-        def dying(change, steps=steps, taken=taken):
-            def until_killed(*arguments):
-                if next(taken) >= steps:  # A killed process tidies nothing either.
-                    raise Killed
-                return change(*arguments)
+    def copy_then(change, *arguments):
+        """The copy is the store as a kill ahead of this change would leave it."""
+        with alone:
+            remains.append(shutil.copytree("old", f"killed-{len(remains)}"))
+            return change(*arguments)
 
-            return until_killed
-
-        for name in CHANGES:
-            setattr(location, name, dying(getattr(location, name)))
-        try:
-            hierarchy.prepare(location)
-            break
-        except Killed:
-            np.testing.assert_equal(contents("old"), expected)
-        hierarchy.prepare(Location("old"))
-        np.testing.assert_equal(contents("old"), expected)
-        assert formats("old") == [2] * 3
-    assert steps > 30
+    for name in CHANGES:
+        setattr(location, name, partial(copy_then, getattr(location, name)))
+    hierarchy.prepare(location)
+    assert len(remains) > 30
+    for killed in remains:
+        np.testing.assert_equal(contents(killed), expected)
+        hierarchy.prepare(Location(killed))
+        np.testing.assert_equal(contents(killed), expected)
+        assert formats(killed) == [2] * 3
     assert len(xr.open_datatree("old", engine="zarr", consolidated=False)["pets"].children) == 3
 
 
