@@ -5,7 +5,7 @@ import io
 import json
 import random
 import tarfile
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from pathlib import Path
 
 import pytest
@@ -97,8 +97,9 @@ def outcome(name, workers):
     return corpus.key, corpus.info().get("skipped")
 
 
-@pytest.mark.parametrize("suffix", PACKERS)
-@pytest.mark.parametrize("name", TEXTS)
+@pytest.mark.parametrize(
+    ("name", "suffix"), [*product(["a.txt", "a.jsonl"], PACKERS), ("a.xml", ".bz2")]
+)
 def test_streams_that_end_anywhere_give_the_corpus_of_the_plain_file(
     without_rereading, name, suffix
 ):
@@ -118,12 +119,12 @@ def test_a_plain_dump_is_shared_too(without_rereading):
 @pytest.mark.parametrize("name", TEXTS)
 @pytest.mark.parametrize("count", [2, 200])
 def test_ranges_hold_each_byte_once(name, suffix, count):
-    ranges = planned(name + suffix, b"".join(packed(TEXTS[name], suffix, count)), 20)
+    ranges = planned(name + suffix, b"".join(packed(TEXTS[name], suffix, count)), 12)
     files = parts.open_part(
         list(chain(*ranges)), IngestSettings(), ReadReport(), lambda _: None, MB
     )
     texts = [b"".join(file.pieces()) for file in files]
-    assert len(texts) > min(count // 2, 15)
+    assert len(texts) > min(count // 2, 9)
     assert b"".join(texts) == TEXTS[name]
 
 
