@@ -4,6 +4,7 @@ Web text has tens of millions of words, whose hash table would not fit in memory
 into buckets, each a range of the alphabet, and each bucket is merged and sorted on its own.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -153,9 +154,9 @@ def _lines(words: ScratchArray) -> tuple[Bytes, Offsets]:
     return text, np.append(0, np.flatnonzero(text == ord("\n")) + 1)
 
 
-def _prefixes(text: Bytes, starts: Offsets, stops: Offsets) -> NDArray[np.bytes_]:
+def _prefixes(text: Bytes, starts: Offsets) -> NDArray[np.bytes_]:
+    """The first bytes of each word. A short one runs on into its newline and the next words."""
     rows = np.lib.stride_tricks.sliding_window_view(text, _PREFIX)[starts]
-    rows *= np.arange(_PREFIX) < (stops - starts - 1)[:, None]
     return rows.view(f"S{_PREFIX}").ravel()
 
 
@@ -167,15 +168,17 @@ def _bounds(batches: Sequence[Batch], count: int) -> list[bytes]:
     samples = []
     for batch in batches:
         text, offsets = _lines(batch.words)
-        samples.append(_prefixes(text, offsets[:-1:step], offsets[1::step]))
+        samples.append(_prefixes(text, offsets[:-1:step]))
     sample = np.sort(np.concatenate(samples))
-    return np.unique(sample[len(sample) * np.arange(1, count) // count]).tolist()
+    chosen = sample[len(sample) * np.arange(1, count) // count].tolist()
+    # If all bytes of a bound are above a newline, nothing after a word changes how they compare.
+    return sorted({re.split(rb"[\0-\n]", each)[0] for each in chosen})
 
 
 def _sort_into_buckets(bounds: list[bytes], scratch: Scratch, batch: Batch) -> _Bucketed:
     text, offsets = _lines(batch.words)
     starts, stops = offsets[:-1], offsets[1:]
-    buckets = np.searchsorted(np.array(bounds, f"S{_PREFIX}"), _prefixes(text, starts, stops))
+    buckets = np.searchsorted(np.array(bounds, f"S{_PREFIX}"), _prefixes(text, starts))
     # NumPy sorts narrow integers by counting.
     order = np.argsort(buckets.astype(np.min_scalar_type(len(bounds))), kind="stable").astype(
         np.uint32

@@ -215,10 +215,10 @@ def test_words_are_ranked_by_frequency_then_code_point(store, monkeypatch, bucke
     monkeypatch.setattr(outline, "WORDS_IN_CHUNK", 1000)
     rng = random.Random(0)
     words = [
-        "p" * rng.choice([0, 7, 8, 15, 30]) + "".join(rng.choices("abé한𐐨", k=rng.randint(1, 6)))
+        "p" * rng.choice([0, 7, 8, 15, 30]) + "".join(rng.choices("ab\1é한𐐨", k=rng.randint(1, 6)))
         for _ in range(9000)
     ]
-    corpus = read(store, " ".join([*words, "x" * 300]))
+    corpus = read(store, " ".join([*words, "x" * 300]), tokens="whitespace")
     assert list(corpus.vocabulary().itertuples(index=False, name=None)) == ranked([words])
     assert segments_of(corpus) == [[*words, None]]
 
