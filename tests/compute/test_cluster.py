@@ -9,7 +9,6 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 
-import dask
 import numpy as np
 import pytest
 from dask.utils import key_split
@@ -48,10 +47,6 @@ def inputs(tmp_path_factory):
 @contextmanager
 def two_workers(folder):
     with (
-        # Each process would otherwise wake every few milliseconds to watch itself.
-        dask.config.set(
-            {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
-        ),
         distributed.LocalCluster(
             n_workers=2,
             threads_per_worker=2,
