@@ -27,6 +27,7 @@ from .api.maintenance.sharing import copy as copy
 from .api.maintenance.sharing import publish as publish
 from .api.maintenance.verifying import verify as verify
 from .api.options import Setting as Setting
+from .api.options import expand_preset as expand_preset
 from .api.options import list_choices as list_choices
 from .api.options import list_settings as list_settings
 from .api.phrases import phrases as phrases

@@ -16,7 +16,7 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.changes import Asked, aligned_records, unit_of_chance, use_records
 from corpusstore.selection.groups import VECTOR_GROUPS
-from corpusstore.settings import Resources, SvdSettings, given, takes
+from corpusstore.settings import PresetSettings, Resources, SvdSettings, given, takes
 from corpusstore.vectors.change.sides import ComparedText, Sides
 from corpusstore.vectors.groups import without_overlap
 
@@ -53,7 +53,7 @@ def compare(
 
 
 @Question
-@takes(*VECTOR_GROUPS, Resources)
+@takes(*VECTOR_GROUPS, Resources, PresetSettings)
 def compare_by_name(
     store: StoreLike | None,
     *arguments: Words,

@@ -129,9 +129,11 @@ class Finder:
         is_shared = SvdSettings.among(typed).shares_space(counts.settings)
         if len(counts.splits) > 2 and not (is_shared or self._is_quiet):
             _log.warning(f"All {len(counts.splits):,} splits of {counts.name} get factors.")
-        made = stages.weight_and_svd(counts, typed, into).vectors(**given(typed, ViewSettings))
-        if made.space and subject.text:
-            return replace(made, space=replace(made.space, texts=(subject.text,)))
+        texts = (subject.text,) if subject.text else ()
+        factors = stages.weight_and_svd(counts, typed, into, texts)
+        made = factors.vectors(**given(typed, ViewSettings))
+        if made.space and texts:
+            return replace(made, space=replace(made.space, texts=texts))
         return made
 
     def _built(self, subject: Subject, splits: list[str]) -> Vectors | None:

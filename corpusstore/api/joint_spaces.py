@@ -25,7 +25,8 @@ from corpusstore.vectors.windows import CountedText
 
 # These choose a side's own tokens. The space is of the whole corpora, and of all their words.
 _OF_A_SIDE = "split_by", "where", "splits", "shuffle", "seed", "sample", "subsample"
-_NOT_JOINT = *_OF_A_SIDE, "space", "keep"
+# A hybrid has no contexts by position, since each window takes another sample of its corpora.
+_NOT_JOINT = *_OF_A_SIDE, "space", "keep", "positions"
 # A word of the space may rank far lower in one corpus than in both, so that many times as many of
 # that corpus's words are looked up. A small corpus makes a small space even with a large one, whose
 # words must still be found, so it counts as one of the default size.

@@ -1,13 +1,13 @@
 """What the functions take, for programs that offer it as options or as the fields of a form."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import Field, fields
 from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
 from corpusstore.errors import SettingError
-from corpusstore.settings import FLAG, describe, option
+from corpusstore.settings import FLAG, PresetSettings, describe, option
 from corpusstore.settings.conditions import FIELDS, WHERE
 from corpusstore.settings.declarations import parse
 from corpusstore.settings.kinds import FILE
@@ -15,6 +15,7 @@ from corpusstore.settings.kinds import FILE
 # These are imported when they are asked for, since a query needs only a few of them.
 _GROUPS = {
     "ingest": "text.settings:IngestSettings",
+    "preset": "settings:PresetSettings",
     "count": "settings:CountSettings",
     "phrases": "settings:PhraseSettings",
     "weight": "matrix.weights:WeightSettings",
@@ -61,6 +62,14 @@ def list_settings(*groups: str) -> list[Setting]:
     """The settings of some groups, such as "count" and "weight", or of all."""
     declared = [_imported(_GROUPS, name) for name in groups or _GROUPS]
     return [_setting(each, group.title) for group in declared for each in fields(group)]
+
+
+def expand_preset(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """`settings` with the ordinary ones in place of their `preset`. Those that are given prevail.
+
+    >>> expand_preset({"preset": "rich", "letters": 0})
+    """
+    return PresetSettings.expanded(settings)
 
 
 def list_choices(function: str) -> list[str]:

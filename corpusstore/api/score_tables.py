@@ -17,7 +17,7 @@ from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import Record
 from corpusstore.selection.groups import FACTOR_GROUPS
 from corpusstore.selection.subjects import Names
-from corpusstore.settings import SvdSettings, given, takes
+from corpusstore.settings import PresetSettings, SvdSettings, given, takes
 from corpusstore.settings.scoring import ModelSettings, SweepSettings
 from corpusstore.tasks.loading import TaskLike, load_tasks
 
@@ -25,7 +25,7 @@ _COMPARED = (*FACTOR_GROUPS, ModelSettings, SweepSettings)
 
 
 @Question
-@takes(*FACTOR_GROUPS, ModelSettings, *GROUPS)
+@takes(*FACTOR_GROUPS, ModelSettings, *GROUPS, PresetSettings)
 def evaluate_by_name(
     store: StoreLike | None,
     *tasks: TaskLike,

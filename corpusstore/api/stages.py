@@ -23,6 +23,7 @@ from corpusstore.settings import (
     DEFAULT_RANK,
     NONE,
     CountSettings,
+    PresetSettings,
     Resources,
     SvdSettings,
     ViewSettings,
@@ -30,6 +31,7 @@ from corpusstore.settings import (
     takes,
 )
 from corpusstore.storage import builds, names
+from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.manifests import find
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import forms
@@ -135,22 +137,30 @@ def svd(weights: Weights, *, store: StoreLike | None = None, **settings: Any) ->
 
     >>> vectors = svd(weights, rank=1000).vectors(power=0.25, dims=300)
     """
+    _require(weights, Weights, 'weight(counts), or weight(counts, "count") for raw counts')
+    return _factorise(weights, store, settings)
+
+
+def _factorise(
+    weights: Weights,
+    store: StoreLike | None,
+    settings: dict[str, Any],
+    texts: Sequence[CorpusResult] = (),
+) -> Factors:
     from corpusstore.api.pooling import copy_counts
     from corpusstore.svd.factorise import factorise
 
-    _require(weights, Weights, 'weight(counts), or weight(counts, "count") for raw counts')
     matrix = StoredMatrix(weights.result, weights.weighting)
     location = destination(weights.name, weights.result, store)
-    result = factorise(
-        matrix, SvdSettings.among(with_word_lists(settings)), location, Resources.among(settings)
-    )
+    wanted = SvdSettings.among(with_word_lists(settings))
+    result = factorise(matrix, wanted, location, Resources.among(settings), texts)
     if result.shared_split is not None:
         copy_counts(weights.result, location)
     carry_name(weights.name, weights.result, result)
     return Factors(weights.name, result)
 
 
-@takes(*_BUILD_GROUPS)
+@takes(*_BUILD_GROUPS, PresetSettings)
 def build(
     store: StoreLike, *inputs: Any, name: str | None = None, replace: bool = False, **settings: Any
 ) -> Vectors:
@@ -173,7 +183,7 @@ def build(
     return factors.vectors(**given(settings, ViewSettings))
 
 
-@takes(*FACTOR_GROUPS, Resources)
+@takes(*FACTOR_GROUPS, Resources, PresetSettings)
 def svd_by_name(
     store: StoreLike | None, *names: str, into: StoreLike | None = None, **settings: Any
 ) -> tuple[Counts, Factors]:
@@ -190,10 +200,10 @@ def svd_by_name(
         # Imported and published counts have no text, so the settings choose among them.
         if len(names) != 1:
             raise
-        counts = opened.find_counts(names[0], **given(settings, CountSettings))
+        corpora, counts = [], opened.find_counts(names[0], **given(settings, CountSettings))
     else:
         counts = count_into(corpora, settings, into)
-    return counts, weight_and_svd(counts, settings, into)
+    return counts, weight_and_svd(counts, settings, into, [each.result for each in corpora])
 
 
 def check_settings(settings: dict[str, Any], language: str | None = None) -> dict[str, Any]:
@@ -215,11 +225,15 @@ def check_settings(settings: dict[str, Any], language: str | None = None) -> dic
 
 
 def weight_and_svd(
-    counts: Counts, settings: dict[str, Any], store: StoreLike | None = None
+    counts: Counts,
+    settings: dict[str, Any],
+    store: StoreLike | None = None,
+    texts: Sequence[CorpusResult] = (),
 ) -> Factors:
     """Weight and factorise, each with its share of `settings`.
 
-    The default rank is raised where it would not hold the view that `settings` ask for.
+    The default rank is raised where it would not hold the view that `settings` ask for. `texts`
+    are the corpora of the counts, which may lie in another store.
     """
     from corpusstore.svd.sizes import usual_rank
 
@@ -228,7 +242,7 @@ def weight_and_svd(
     options, needed = given(settings, SvdSettings, Resources), view.drop + (view.dims or 1)
     if not wanted.rank and needed > usual_rank(counts.result, wanted.shares_space(counts.settings)):
         options["rank"] = needed if view.dims else DEFAULT_RANK
-    return svd(weights, store=store, **options)
+    return _factorise(weights, store, options, texts)
 
 
 def _require[Made: Handle](value: Any, kind: type[Made], maker: str) -> Made:

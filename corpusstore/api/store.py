@@ -23,6 +23,7 @@ from corpusstore.selection.wordlists import with_word_lists
 from corpusstore.settings import (
     NONE,
     CountSettings,
+    PresetSettings,
     SvdSettings,
     ViewSettings,
     given,
@@ -106,7 +107,7 @@ class Store:
         """Weights of the counts that `find_counts` gives."""
         return self._weights(corpus, settings, split, single=True)[0]
 
-    @takes(*VECTOR_GROUPS)
+    @takes(*VECTOR_GROUPS, PresetSettings)
     def find_vectors(
         self, corpus: str | None = None, *, split: Splits = None, **settings: Any
     ) -> Vectors:
@@ -125,7 +126,7 @@ class Store:
         names = flatten([corpus or ()]) or [each.name for each in self._counts(None, settings)]
         return by_name({name: self.find_weights(name, split=split, **settings) for name in names})
 
-    @takes(*VECTOR_GROUPS)
+    @takes(*VECTOR_GROUPS, PresetSettings)
     def find_models(
         self, corpus: Names = None, *, split: Splits = None, rows: bool = False, **settings: Any
     ) -> dict[str, Vectors]:
@@ -173,7 +174,7 @@ class Store:
         cube = lazy.data_array(cubes.of_matrices("weights", found))
         return cube.assign_attrs(source=sources_of(found))
 
-    @takes(*VECTOR_GROUPS)
+    @takes(*VECTOR_GROUPS, PresetSettings)
     def vectors(
         self, corpus: Names = None, align_to: str | None = None, **settings: Any
     ) -> xr.DataArray:
@@ -188,7 +189,7 @@ class Store:
         cube = lazy.data_array(cubes.of_vectors(found, align_to))
         return cube.assign_attrs(source=sources_of(found))
 
-    @takes(*SCORE_GROUPS, SweepSettings)
+    @takes(*SCORE_GROUPS, SweepSettings, PresetSettings)
     def scores(self, corpus: Names = None, **settings: Any) -> xr.Dataset:
         """The stored scores over (corpus, split, task), and power, drop or dims where they vary."""
         from corpusstore.api.evaluation.stored import stored_scores

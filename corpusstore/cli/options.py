@@ -178,6 +178,8 @@ def command(
     *groups: str, selecting: tuple[str, ...] = ()
 ) -> Callable[[Callable[..., None]], click.Command]:
     """A command that takes the settings of `groups`, and selects by those of `selecting`."""
+    # A preset reaches as far as the SVD, so it goes wherever that stage's settings do.
+    groups, selecting = (it + ("preset",) * ("svd" in it) for it in (groups, selecting))
     declared = {group: cs.list_settings(group) for group in (*groups, *selecting, "resources")}
     every = [setting for settings in declared.values() for setting in settings]
 
@@ -190,7 +192,7 @@ def command(
             }
             _protect_inputs(output, [*values.values(), *typed.values()])
             with cs.use_catalogs(*catalog):
-                function(Call(cs.open_store(store), chosen, output), **values)
+                function(Call(cs.open_store(store), cs.expand_preset(chosen), output), **values)
 
         made = click.command(function.__name__.rstrip("_"), _Command)(run)
         for group, settings in declared.items():

@@ -26,6 +26,7 @@ from corpusstore.settings.factorising import (
 from corpusstore.settings.kinds import FLAG, NONE, Size
 from corpusstore.settings.lists import FoundPhrases, ListLabel, WordList
 from corpusstore.settings.phrases import PhraseSettings
+from corpusstore.settings.presets import PresetSettings
 from corpusstore.settings.resources import Resources
 
 __all__ = [
@@ -39,6 +40,7 @@ __all__ = [
     "FoundPhrases",
     "ListLabel",
     "PhraseSettings",
+    "PresetSettings",
     "Resources",
     "Settings",
     "Size",

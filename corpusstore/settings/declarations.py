@@ -69,6 +69,11 @@ class Settings:
         """This group, from a mapping that may hold others too. None stands for the default."""
         return cls(**given(options, cls))
 
+    @classmethod
+    def expanded(cls, options: Mapping[str, Any]) -> dict[str, Any]:
+        """`options`, once each setting of this group that stands for others is replaced."""
+        return dict(options)
+
     def words(self, name: str) -> tuple[str, ...] | None:
         """The words of the list setting `name`, or None if it is not set.
 
@@ -146,6 +151,8 @@ def takes[Function: Callable[..., Any]](*groups: type[Settings]) -> Callable[[Fu
                 cure = f"did you mean {close[0]}?" if close else f"it takes {', '.join(known)}."
                 raise SettingError(f"{function.__name__}() has no setting {name}; {cure}")
             given(options, *groups)
+            for group in groups:
+                options = group.expanded(options)
             return function(*args, **options)
 
         wrapper: Any = update_wrapper(checked, function)

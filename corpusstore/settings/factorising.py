@@ -45,8 +45,22 @@ class SvdSettings(Settings):
         "Default: shared for --split-by, and separate for --splits or --keep.",
     )
 
+    positions: int = declare(
+        0,
+        whole(0, 5),
+        "Add contexts that tell which word stands at each position, up to this many tokens away.",
+    )
+    letters: float = declare(
+        0.0,
+        real(0, 10),
+        "Add to each word's vector this much of its letter n-grams'. Unseen words then get vectors "
+        "too, and spelling affects every similarity.",
+    )
+
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.letters and self.keep != NONE:
+            raise SettingError("--letters needs every word's vector; leave out --keep.")
         if str(self.rank) == AUTO:
             object.__setattr__(self, "rank", None)
         if self.space == SHARED and self.keep != NONE:

@@ -28,6 +28,8 @@ def components(vectors: Sequence[Vectors], *, n: int = 8, **settings: Any) -> pd
     for model in vectors:
         if keeps_chosen_words(model.result):
             raise SelectionError("Contexts follow from every word's vector; leave out --keep.")
+        if "letters" in model.settings:
+            raise SelectionError("Letter n-grams hide the contexts' loadings; use --letters 0.")
         weights = model.weights
         choose_split(weights.parts(), None)
         factors = SplitFactors(model.factors.result, 0)

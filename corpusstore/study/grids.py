@@ -10,8 +10,8 @@ from itertools import product
 from typing import Any
 
 from corpusstore.errors import CorpusstoreError, SettingError
-from corpusstore.matrix.weights import WeightSettings
-from corpusstore.settings import FLAG, CountSettings, SvdSettings, ViewSettings
+from corpusstore.selection.groups import VECTOR_GROUPS
+from corpusstore.settings import FLAG, PresetSettings
 from corpusstore.settings.declarations import Settings, declare, parse
 from corpusstore.settings.kinds import TOKENS, Kind, real
 from corpusstore.settings.scoring import ScoreSettings, steps
@@ -52,7 +52,7 @@ class StudySettings(Settings):
     )
 
 
-_GROUPS = CountSettings, WeightSettings, SvdSettings, ViewSettings, ScoreSettings, StudySettings
+_GROUPS = *VECTOR_GROUPS, PresetSettings, ScoreSettings, StudySettings
 SETTINGS = {each.name: each for group in _GROUPS for each in fields(group)}
 WORD_LISTS = tuple(name for name, each in SETTINGS.items() if each.metadata["kind"].is_list)
 
@@ -195,7 +195,7 @@ def points(grid: Grid) -> list[Point]:
             if twice := min(own.keys() & bundle.keys(), default=None):
                 raise SettingError(f"two axes both set {twice}; take it out of one.")
             own |= bundle
-        settings = shared | own
+        settings = PresetSettings.expanded(shared | own)
         views = {name: settings.pop(name) for name in AXES if name in settings}
         listed = {name: each if isinstance(each, list) else [each] for name, each in views.items()}
         labels = {name: label_of(value, crossed[name]) for name, value in labels.items()}

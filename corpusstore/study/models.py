@@ -129,9 +129,8 @@ class Plan:
                     with at_key(f"{pipeline.label}: sections.{name}.grid.dims"):
                         SvdSettings(rank=needed)
                     self._ranks[job.svd_key] = max(self._ranks[job.svd_key], needed)
-                    self._needing_all_words |= (
-                        {job.svd_key} if needs_all or job.shares_space or not job.is_part else set()
-                    )
+                    if needs_all or job.shares_space or job.svd.letters or not job.is_part:
+                        self._needing_all_words.add(job.svd_key)
             if name in chosen:
                 self.jobs[name] = jobs
                 with at_key(f"{pipeline.label}: sections.{name}.analysis"):

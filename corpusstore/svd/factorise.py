@@ -1,6 +1,7 @@
 """The SVD stage: a job decomposes each split, and then one graph stores them all."""
 
 import logging
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -18,13 +19,13 @@ from corpusstore.settings import AUTO, SHARED, Resources, SvdSettings, identity
 from corpusstore.storage import hierarchy, names
 from corpusstore.storage.arrays import InMemory
 from corpusstore.storage.drafts import Draft
-from corpusstore.storage.kinds import CountsResult, FactorsResult
+from corpusstore.storage.kinds import CorpusResult, CountsResult, FactorsResult
 from corpusstore.storage.kinds.factors import factor_variables
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import digest
 from corpusstore.storage.writing import WRITE_TASK_BYTES
-from corpusstore.svd.sizes import matrix_sizes, usual_rank
+from corpusstore.svd.sizes import MatrixSize, matrix_sizes, usual_rank
 
 if TYPE_CHECKING:
     from corpusstore.svd.jobs import SolvedSplit
@@ -34,9 +35,16 @@ _log = logging.getLogger("corpusstore")
 
 
 def factorise(
-    matrix: StoredMatrix, settings: SvdSettings, location: Location, resources: Resources
+    matrix: StoredMatrix,
+    settings: SvdSettings,
+    location: Location,
+    resources: Resources,
+    texts: Sequence[CorpusResult] = (),
 ) -> FactorsResult:
-    """The stored factors of `matrix`, computed first if `location` lacks them."""
+    """The stored factors of `matrix`, computed first if `location` lacks them.
+
+    --positions reads the text again, for which `texts` are as for `as_counted`.
+    """
     if reason := why_outdated(matrix.result):
         raise SelectionError(f"These counts are outdated, as {reason}; count the corpus again.")
     counts, is_shared = matrix.result, settings.shares_space(matrix.result.settings)
@@ -56,24 +64,32 @@ def factorise(
     result = find(location, "factors", key)
     if result is None:
         # The solver loads SciPy's LAPACK, which finding stored factors does not need.
+        from corpusstore.matrix.positions import count_positions
         from corpusstore.svd.jobs import Solver
+        from corpusstore.svd.letters import LETTERS_WORK, letter_needs
         from corpusstore.svd.plan import plan_splits
 
         kept = _kept_targets(matrix, settings)
+        nearby = count_positions(counts, settings.positions, texts, location, resources)
+        for each in nearby:
+            sizes = list(map(MatrixSize.beside, sizes, matrix_sizes(each, is_shared)))
         hierarchy.prepare(location)
         with (
             Draft(location, "factors", names.name_of(matrix.result), recorded, key) as draft,
             Run(resources, draft, stage="svd") as run,
         ):
             need = plan_splits([it.shape for it in sizes], [it.cells for it in sizes], ranks, run)
+            if settings.letters:
+                run.budget.share(LETTERS_WORK, *letter_needs(counts.target[:].tolist()))
             fits_uses = len(sizes) == 1 and kept is None and "imported" not in recorded
-            job = Solver(matrix, settings.tolerance, kept, is_pooled, fits_uses, run)
+            job = Solver(matrix, nearby, settings, kept, is_pooled, fits_uses, run)
             splits = run.jobs(job, list(enumerate(ranks)), need, "Factorising", name="svd")
             unwritten = _result(
                 matrix.result,
                 splits,
                 location=location,
                 key=key,
+                inputs=[each.result.key for each in (matrix, *nearby)],
                 settings=recorded,
                 default_rank=ranks == defaults,
                 **_about_splits(counts, is_shared),
@@ -99,7 +115,6 @@ def _result(counts: CountsResult, splits: list["SolvedSplit"], **others: Any) ->
         )
     return FactorsResult(
         origin=counts.origin,
-        inputs=[counts.key],
         target=counts.target,
         included_target=counts.included_target,
         form_hash=counts.form_hash,

@@ -10,6 +10,9 @@ from numpy.typing import NDArray
 
 from corpusstore.storage.kinds import FactorsResult
 
+# A word of whose weighted row a view holds less than this has only rounding noise for a vector.
+LEAST_SHARE = 1e-3
+
 
 @dataclass(frozen=True)
 class SplitFactors:

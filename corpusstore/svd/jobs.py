@@ -11,10 +11,13 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.count.pooling import pool_in_scratch
 from corpusstore.matrix.counts import SplitMatrix, StoredMatrix
+from corpusstore.matrix.positions import WithPositions
+from corpusstore.settings import SvdSettings
 from corpusstore.storage.arrays import InScratch, Joined
 from corpusstore.storage.kinds.factors import VALUES_IN_CHUNK, Decomposition
 from corpusstore.svd.decompose import decompose
 from corpusstore.svd.lanczos import Saved
+from corpusstore.svd.letters import save_with_letters
 from corpusstore.svd.plan import plan_fitting
 from corpusstore.svd.use_model import Dense, Numbers, UseModel
 from corpusstore.svd.weighting import block_readers
@@ -80,11 +83,13 @@ class _SolvedVectors:
 class Solver:
     """What the jobs of a stage have in common. Only `kept` targets get a row, if any are given.
 
-    If the splits are `pooled`, their sum is the one matrix that is solved.
+    If the splits are `pooled`, their sum is the one matrix that is solved. `nearby` has
+    the counts behind --positions.
     """
 
     matrix: StoredMatrix
-    tolerance: float
+    nearby: list[StoredMatrix]
+    settings: SvdSettings
     kept: NDArray[np.intp] | None
     pooled: bool
     fits_uses: bool
@@ -97,11 +102,13 @@ class Solver:
         """
         saved = run.checkpoint.load(Saved, SolvedSplit)
         if not isinstance(saved, SolvedSplit):
-            (number, rank), matrix = job, self.matrix
+            (number, rank), matrices = job, [self.matrix, *self.nearby]
             if self.pooled:
-                matrix = replace(matrix, result=pool_in_scratch(matrix.result, 1, run))
-            split = matrix.split(number)
-            saved = _solve(split, rank, self.tolerance, self.kept, run, saved)
+                matrices = [
+                    replace(each, result=pool_in_scratch(each.result, 1, run)) for each in matrices
+                ]
+            split, *nearby = (each.split(number) for each in matrices)
+            saved = _solve(split, nearby, rank, self.settings, self.kept, run, saved)
             if self.fits_uses and saved.rank:
                 saved = _with_transform(saved, split, run)
             run.checkpoint.save(saved)
@@ -118,15 +125,16 @@ def _with_transform(solved: SolvedSplit, split: SplitMatrix, run: Run) -> Solved
 
 def _solve(
     split: SplitMatrix,
+    nearby: list[SplitMatrix],
     rank: int,
-    tolerance: float,
+    settings: SvdSettings,
     kept: NDArray[np.intp] | None,
     run: Run,
     saved: Saved | None,
 ) -> SolvedSplit:
     run.begin("Factorising" + ("" if split.label == "all" else f" split {split.label}"))
-    put = run.checkpoint.put
-    found = decompose(block_readers(split), split.shape[1], rank, tolerance, run, saved)
+    put, matrix = run.checkpoint.put, WithPositions(split, nearby) if nearby else split
+    found = decompose(block_readers(matrix), matrix.shape[1], rank, settings.tolerance, run, saved)
     if found is None:
         empty = put(np.empty(0))
         return SolvedSplit(0.0, put(np.empty(0, np.int64)), empty, empty, empty, [])
@@ -135,7 +143,11 @@ def _solve(
         places = places[np.isin(found.rows, kept)]
     step = max(VALUES_IN_CHUNK // len(found.values), 1)
     parts = [places[start : start + step] for start in range(0, len(places), step)]
-    u = run.map(lambda some: put(found.u(some)), parts, name="save")
+    if settings.letters:
+        words = split.result.target[:][found.rows].tolist()
+        u = save_with_letters(found, words, settings.letters, parts, run)
+    else:
+        u = run.map(lambda some: put(found.u(some)), parts, name="save")
     found.left.free()
     vectors = found.rows[places], found.norms[places], found.values, found.residuals
     rows, norms, values, residuals = map(put, vectors)

@@ -19,6 +19,11 @@ class MatrixSize(NamedTuple):
     shape: Shape
     cells: int
 
+    def beside(self, other: "MatrixSize") -> "MatrixSize":
+        """With the columns of `other` added."""
+        shape = max(self.shape[0], other.shape[0]), self.shape[1] + other.shape[1]
+        return MatrixSize(shape, self.cells + other.cells)
+
 
 def matrix_sizes(matrix: StoredMatrix, pooled: bool) -> list[MatrixSize]:
     """Of each split, or of their sum alone."""

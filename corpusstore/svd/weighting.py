@@ -12,6 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.run import Run
 from corpusstore.matrix.counts import SplitMatrix
+from corpusstore.matrix.positions import WithPositions
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.svd.lanes import Dense
 from corpusstore.svd.plan import plan_weighting
@@ -31,7 +32,7 @@ class BlockReader:
     cells: int
 
 
-def block_readers(split: SplitMatrix) -> list[BlockReader]:
+def block_readers(split: SplitMatrix | WithPositions) -> list[BlockReader]:
     """One for each block of a split's counts."""
     return [
         BlockReader(partial(split.weighted_pieces, block), block.stop - block.start, block.cells)

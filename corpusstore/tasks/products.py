@@ -6,9 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from corpusstore.svd.factors import LEAST_SHARE
 from corpusstore.tasks.task import Values
 from corpusstore.vectors.space import Numbers, Space
-from corpusstore.vectors.view import LEAST_SHARE, SplitVectors
+from corpusstore.vectors.view import SplitVectors
 from corpusstore.vectors.weighted import WeightedRows
 
 # Columns that are added at once.

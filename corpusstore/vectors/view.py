@@ -8,11 +8,9 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.settings import ViewSettings
-from corpusstore.svd.factors import SplitFactors
+from corpusstore.svd.factors import LEAST_SHARE, SplitFactors
 from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, each_once, unit
 
-# A word of whose weighted row the view holds less than this has only rounding noise for a vector.
-LEAST_SHARE = 1e-3
 # Probes that meet a block of U together.
 PROBES = 1024
 # So few squares stay in the processor's cache. Those of a whole block take fresh pages of memory.

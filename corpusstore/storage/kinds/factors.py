@@ -27,6 +27,7 @@ class FactorsResult(MatrixResult):
         **MatrixResult.published_settings,
         **dict.fromkeys(("measure", "smoothing", "shift", "margins"), ALWAYS),
         **dict.fromkeys(("drop_contexts", "cutoff", "rank", "tolerance", "space"), ALWAYS),
+        **dict.fromkeys(("positions", "letters"), ALWAYS),
         **dict.fromkeys(("stop_contexts", "keep"), LISTS),
     }
     kind: str = "factors"
