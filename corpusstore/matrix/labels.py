@@ -32,13 +32,18 @@ def _hash(word: str) -> int:
 
 @dataclass(frozen=True)
 class Labels:
-    """The labels of counts or factors. Only counts have contexts."""
+    """The labels of counts or factors. Only counts have contexts.
+
+    A question's `unseen` words, which get vectors from their letters, follow the stored targets.
+    """
 
     result: MatrixResult
+    unseen: tuple[str, ...] = ()
 
     @cached_property
     def targets(self) -> NDArray[np.object_]:
-        return self.result.target[:]
+        stored = self.result.target[:]
+        return np.append(stored, np.array(self.unseen, object)) if self.unseen else stored
 
     @cached_property
     def contexts(self) -> NDArray[np.object_]:

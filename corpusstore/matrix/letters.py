@@ -1,6 +1,7 @@
 """The letter n-grams of words, as in fastText (Bojanowski et al. 2017)."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ def letter_ngrams(words: Sequence[str]) -> tuple[NDArray[np.uint64], NDArray[np.
     return np.concatenate(hashes), np.concatenate(holders)
 
 
-def ngram_weights(occurrences: NDArray[np.intp], words: int) -> NDArray[np.float32]:
+def ngram_weights(occurrences: NDArray[Any], words: int) -> NDArray[np.float32]:
     """What turns the sum of the vectors that hold an n-gram into their mean, times its idf."""
     held = np.maximum(occurrences, 1)
     return (np.log1p(words / held) / held).astype(np.float32)

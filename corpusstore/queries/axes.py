@@ -12,7 +12,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.queries.poles import Contrast
 from corpusstore.queries.records import Record, frequencies_at, optional_frequencies, stream_columns
 from corpusstore.queries.similarities import MAX_ROWS, note_missing
-from corpusstore.queries.words import look_up, require_vectors
+from corpusstore.queries.words import look_up, require_vectors, spelling_column
 from corpusstore.vectors.space import Dense, Numbers, Space, batches, unit
 
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ def _in_own_spaces(
             "position": projections(space, targets, axis).clip(-1, 1).tolist(),
             "frequency": optional_frequencies(frequencies_at(space.frequencies, targets)),
         }
+        columns |= {k: v.tolist() for k, v in spelling_column(space.result, targets).items()}
         if len(spaces) > 1:
             # A split may lack some of the poles' words, and its axis is then another.
             columns["pole_words"] = [int(space.present(poles.targets).sum())] * len(words)

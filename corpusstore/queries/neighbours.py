@@ -17,7 +17,13 @@ from corpusstore.queries.records import (
     optional_frequencies,
     ranked_records,
 )
-from corpusstore.queries.words import look_up, note_absent, note_kept, require_vectors
+from corpusstore.queries.words import (
+    look_up,
+    note_absent,
+    note_kept,
+    require_vectors,
+    spelling_column,
+)
 from corpusstore.vectors.space import Dense, Numbers, Space
 
 
@@ -52,13 +58,17 @@ def nearest_words(
     targets, names = look_up_for_neighbours(labels, splits, words, n, strict)
     added, subtracted, arithmetic = Arithmetic.of(labels, splits, plus, minus)
     answered = np.zeros(len(words), bool)
+    moves = (np.full(len(targets), each) for each in (*added, *subtracted))
+    marks = spelling_column(labels.result, targets, *moves)
     for split in splits:
         found = split.neighbours(targets, n, added, subtracted)
         answered |= [len(others) > 0 for others, _ in found]
         frequencies = optional_frequencies(frequencies_at(split.frequencies, targets))
-        for name, frequency, (others, cosines) in zip(names, frequencies, found, strict=True):
+        for i, (name, (others, cosines)) in enumerate(zip(names, found, strict=True)):
+            about: Record = {"split": split.label, "word": name + arithmetic}
+            about |= {column: bool(values[i]) for column, values in marks.items()}
             yield from ranked_records(
-                {"split": split.label, "word": name + arithmetic, "word_frequency": frequency},
+                about | {"word_frequency": frequencies[i]},
                 ("neighbour", "similarity", "frequency"),
                 labels.targets[others],
                 cosines.tolist(),

@@ -19,7 +19,7 @@ from corpusstore.queries.records import (
     ranked_records,
     unique_names,
 )
-from corpusstore.queries.words import note_absent, require_vectors, without_vector
+from corpusstore.queries.words import note_absent, require_vectors, spelling_column, without_vector
 from corpusstore.storage.results import Result
 from corpusstore.vectors.space import Dense, Numbers, Space, batches, each_once
 from corpusstore.vectors.weighted import WeightedRows
@@ -118,10 +118,11 @@ def _as_matrix(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Ite
         np.add(sums, cosines, out=sums, where=is_known)
         counts += is_known
         del cosines, is_known
-    names = unique_names(stimuli.words[0], stimuli.rows[0], "{}_")
-    for row, total, count in zip(stimuli.rows, sums, counts, strict=True):
+    marks = spelling_column(labels.result, targets)
+    names = unique_names([*stimuli.words[0], *marks], stimuli.rows[0], "{}_")
+    for row, total, count, *mark in zip(stimuli.rows, sums, counts, *marks.values(), strict=True):
         means = total / np.where(count > 0, count, np.nan)
-        yield row | dict(zip(names, means.tolist(), strict=True))
+        yield row | dict(zip(names, [*means.tolist(), *map(bool, mark)], strict=True))
 
 
 def explanation(
@@ -237,7 +238,8 @@ def _joined(
     error = mean.standard_error if are_replicates(splits[0].result) else np.full(len(first), np.nan)
     summary = {"mean": mean.value, "standard_error": error, "n": mean.n}
     spread = {"standard_deviation": mean.standard_deviation}
-    yield from join(summary | _frequencies(totals, first, second) | spread)
+    marks = spelling_column(splits[0].result, first, second)
+    yield from join(summary | _frequencies(totals, first, second) | spread | marks)
 
 
 def _rows(columns: dict[str, Dense]) -> Iterator[tuple[Any, ...]]:
@@ -259,7 +261,8 @@ def _by_split(
         return
     for split in splits:
         frequencies = _frequencies(split.frequencies, first, second)
-        yield split.label, {"similarity": cosines(split)} | frequencies
+        marks = spelling_column(split.result, first, second)
+        yield split.label, {"similarity": cosines(split)} | frequencies | marks
 
 
 def _frequencies(every: Any, first: Numbers, second: Numbers) -> dict[str, Dense]:

@@ -5,6 +5,8 @@ import logging
 import re
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import stored_list
@@ -12,13 +14,13 @@ from corpusstore.queries.records import first_few
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.suggestions import COMMANDS
 from corpusstore.settings import NONE, option
-from corpusstore.storage.kinds import FactorsResult
+from corpusstore.storage.kinds import FactorsResult, MatrixResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import Result
 from corpusstore.svd.factors import split_factors
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.phrases import phrase_labels
-from corpusstore.vectors.space import Numbers, Space
+from corpusstore.vectors.space import Dense, Numbers, Space
 
 _log = logging.getLogger("corpusstore")
 
@@ -66,6 +68,18 @@ def note_kept(result: Result) -> None:
 def note_absent(words: Iterable[str], lack: str) -> None:
     if quoted := [f"{word!r:.40}" for word in dict.fromkeys(words)]:
         _log.warning("No %s for %s.", lack, first_few(quoted, 5))
+
+
+def note_unseen(words: Sequence[str]) -> str:
+    """For an answer's source, which names the words whose vectors come from their letters."""
+    named = first_few([f"{word!r:.40}" for word in words], 5)
+    return f"from spelling alone, as not in the vocabulary: {named}"
+
+
+def spelling_column(result: MatrixResult, *targets: Numbers) -> dict[str, Dense]:
+    """Marks the rows that rest on an unseen word, if there are any. CSV files have no source."""
+    is_unseen = np.any([each >= len(result.target) for each in targets], axis=0)
+    return {"spelling_alone": is_unseen} if is_unseen.any() else {}
 
 
 def why_missing(labels: Labels, splits: Sequence[Space], target: int) -> str:

@@ -30,6 +30,9 @@ class ScoreSettings(Settings):
     unknown: str = declare(
         "skip", choice("skip", "penalise"), "Leave out items with unknown words, or fail them."
     )
+    unseen: bool = declare(
+        False, FLAG, "Give unknown words a vector from their spelling, if the model has --letters."
+    )
     controls: int | None = declare(
         None, whole(1), "Random control words for each pair of a distance task. Default: all."
     )

@@ -12,6 +12,9 @@ from corpusstore.storage.kinds import FactorsResult
 
 # A word of whose weighted row a view holds less than this has only rounding noise for a vector.
 LEAST_SHARE = 1e-3
+# Uses are fitted, and letters added, in U · S^POWER. Any other view only rescales the components.
+# Stored factors were made under it, so a change needs a new variable in them.
+POWER = 0.25
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.letters import letter_ngrams, ngram_weights
 from corpusstore.storage.kinds.factors import VALUES_IN_CHUNK
 from corpusstore.svd.decompose import Decomposition
-from corpusstore.svd.factors import LEAST_SHARE
-from corpusstore.svd.use_model import POWER, Dense, Numbers
+from corpusstore.svd.factors import LEAST_SHARE, POWER
+from corpusstore.svd.use_model import Dense, Numbers
 
 LETTERS_WORK = "Adding letter n-grams"
 _SLAB_COMPONENTS = 32

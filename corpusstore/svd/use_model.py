@@ -22,7 +22,7 @@ from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import ViewSettings
 from corpusstore.storage.kinds import FactorsResult, MatrixResult
 from corpusstore.storage.manifests import find
-from corpusstore.svd.factors import SplitFactors
+from corpusstore.svd.factors import POWER, SplitFactors
 
 Dense = NDArray[Any]
 Numbers = NDArray[np.intp]
@@ -30,8 +30,6 @@ Numbers = NDArray[np.intp]
 # The stored transforms were fitted under these, so a change needs a new variable in the factors.
 # A context of relative frequency f weighs DAMPING / (DAMPING + f), as in Arora et al. (2017).
 DAMPING = 1e-4
-# The model is fitted to U · S^POWER. Any other view only rescales the components of its uses.
-POWER = 0.25
 # These two bound the memory that the contexts' vectors take, at 100 MB.
 MAX_CONTEXTS, MAX_COMPONENTS = 50_000, 500
 # The fit takes so many words for each component, evenly from those of at least that frequency.

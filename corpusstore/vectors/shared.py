@@ -14,8 +14,8 @@ from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import NONE, SHARED, CountSettings, ViewSettings
 from corpusstore.storage.kinds import CorpusResult, CountsResult, FactorsResult
 from corpusstore.storage.manifests import find, find_all
-from corpusstore.svd.factors import SplitFactors
-from corpusstore.svd.use_model import POWER, UseModel, fitting_bytes
+from corpusstore.svd.factors import POWER, SplitFactors
+from corpusstore.svd.use_model import UseModel, fitting_bytes
 from corpusstore.vectors.groups import Groups, group
 from corpusstore.vectors.space import Dense, Numbers
 from corpusstore.vectors.split_uses import CountedUses, SplitUses, TextUses

@@ -57,11 +57,13 @@ class _TaskWords:
     def of(cls, tasks: Sequence[Task], labels: Labels) -> Self:
         tasks = [task.merged(labels.as_targets) for task in tasks]
         found = {task: labels.find(task.words) for task in tasks}
+        # An unseen word could never be given as the answer, so for analogies it stays unknown.
         analogies = {
-            task: found.pop(task)[task.items]
-            for task in list(found)
+            task: np.where(own < len(labels.result.target), own, -1)[task.items]
+            for task, own in found.items()
             if TASK_KINDS[task.kind].needs_every_word
         }
+        found = {task: own for task, own in found.items() if task not in analogies}
         targets = np.unique(np.concatenate([[-1], *found.values()]))
         places = {task: np.searchsorted(targets, own) for task, own in found.items()}
         return cls(tasks, analogies, targets, places)
@@ -87,6 +89,11 @@ class Scorer:
             raise SettingError("Weighted rows have no components; leave out --power and --drop.")
         self.sweep = Sweep.of(SweepSettings.among(settings), model.view)
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
+        if self.settings.unseen and ("letters" not in model.settings or model.shared):
+            raise SettingError(
+                "Only the whole corpus's vectors with letter n-grams give unknown words a vector; "
+                "leave out --unseen."
+            )
         # A shared space holds its contexts' vectors, and a task that places a split reads text.
         self._held_bytes, self._placing_bytes = model.shared.bytes() if model.shared else (0, 0)
         self._is_partial = keeps_chosen_words(model.result)
@@ -104,6 +111,8 @@ class Scorer:
         """The summary of the item scores of each split, task and view."""
         from corpusstore.compute.run import Run
 
+        if self.settings.unseen and self.model.unseen is None:
+            self.model = self.model.with_unseen(word for task in self.tasks for word in task.words)
         words = _TaskWords.of(self.tasks, self.model.labels)
         views = {label: self.sweep.views(rank) for label, rank in self.ranks.items()}
         with Run(self._resources, stage="score", reads=self.model.result.location) as run:

@@ -51,11 +51,12 @@ class AxisQuestions(VectorReaders):
 
         check_plot(plot, replace)
         shared = self._shared_splits(split, cluster)
-        spaces = [shared.pooled] if shared else self.parts(split)
+        model = self.with_unseen(asked := flatten(words), cluster)
+        spaces = [shared.pooled] if shared else model.parts(split)
         poles = Contrast.of(self.labels, spaces, {"--plus": plus, "--minus": minus})
         records: Iterable[Record]
-        records = positions(self.labels, spaces, shared, flatten(words), poles, strict)
-        source = f"{self._source_by(shared)}; axis of {poles.text}"
+        records = positions(model.labels, spaces, shared, asked, poles, strict)
+        source = f"{model._source_by(shared)}; axis of {poles.text}"
         if plot is not None:
             from corpusstore.queries.figures import values_across_splits as draw
 

@@ -60,19 +60,20 @@ class SimilarityQuestions(VectorReaders):
         check_plot(plot, replace)
         shared, asked = self._shared_splits(split, cluster), flatten(words)
         options = n, flatten([plus]), flatten([minus]), strict
+        model = self.with_unseen(flatten([asked, plus, minus]), cluster)
         records: Iterable[Record] = (
             shared.nearest_words(self.labels, asked, *options)
             if shared
-            else nearest_words(self.labels, self.parts(split), asked, *options)
+            else nearest_words(model.labels, model.parts(split), asked, *options)
         )
-        source = self._source_by(shared)
+        source = model._source_by(shared)
         if plot is not None:
             from corpusstore.queries import figures
 
             def space_of(label: str) -> Space:
                 return shared.pooled if shared else self.parts(label)[0]
 
-            records, drawn = list(records), self._source_by(shared, has_intervals=False)
+            records, drawn = list(records), model._source_by(shared, has_intervals=False)
             figures.neighbourhoods(records, self.labels, space_of, drawn, plot, replace)
         return Answer(records, source)
 
@@ -108,14 +109,15 @@ class SimilarityQuestions(VectorReaders):
         """
         check_plot(plot, replace)
         shared = self._shared_splits(split, cluster)
-        parts, source = self._compared(split, shared), self._source_by(shared)
         rows = pairs.to_numpy() if hasattr(pairs, "to_numpy") else pairs
         listed: list[Any] = list(rows) if other is None else [(pairs, other)]
         if not listed or not all(map(_is_pair, listed)):
             raise SettingError("Give two words, or a list of pairs of words.")
+        model = self.with_unseen(flatten(listed), cluster)
+        parts, source = model._compared(split, shared), model._source_by(shared)
         if other is not None:
-            require_vectors(self.labels, [shared.pooled] if shared else parts, listed[0])
-        records = similarities.similarity(self.labels, parts, listed, shared)
+            require_vectors(model.labels, [shared.pooled] if shared else parts, listed[0])
+        records = similarities.similarity(model.labels, parts, listed, shared)
         if plot is not None:
             from corpusstore.queries import figures
 
@@ -148,9 +150,10 @@ class SimilarityQuestions(VectorReaders):
             listed = zip(*stimuli.words, strict=True)
             self.similarity.stream(listed, None, split, cluster=cluster, plot=plot, replace=replace)
         shared = self._shared_splits(split, cluster)
-        parts = self._compared(split, shared)
-        records = similarities.of_pairs(self.labels, parts, stimuli, by_split, shared)
-        source = self._source_by(shared, by_split or len(parts) == 1)
+        model = self.with_unseen(flatten(stimuli.words), cluster)
+        parts = model._compared(split, shared)
+        records = similarities.of_pairs(model.labels, parts, stimuli, by_split, shared)
+        source = model._source_by(shared, by_split or len(parts) == 1)
         return Answer(records, source, stimuli.index)
 
     @Question
@@ -173,9 +176,10 @@ class SimilarityQuestions(VectorReaders):
 
         stimuli = read_stimuli(words, 1, columns, encoding)
         shared = self._shared_splits(split, cluster)
-        parts = self._compared(split, shared)
-        records = similarities.of_words(self.labels, parts, stimuli, by_split, matrix, shared)
-        source = self._source_by(shared, not matrix and (by_split or len(parts) == 1))
+        model = self.with_unseen(flatten(stimuli.words), cluster)
+        parts = model._compared(split, shared)
+        records = similarities.of_words(model.labels, parts, stimuli, by_split, matrix, shared)
+        source = model._source_by(shared, not matrix and (by_split or len(parts) == 1))
         return Answer(records, source, stimuli.index if matrix else None)
 
     @Question

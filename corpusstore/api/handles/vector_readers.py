@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
 
 from corpusstore.api.handles.parts import Parts
@@ -12,6 +14,8 @@ from corpusstore.api.handles.results import (
     Splits,
     chosen_splits,
 )
+from corpusstore.matrix.labels import Labels
+from corpusstore.queries.words import note_unseen
 from corpusstore.selection.spaces import can_place_uses, regrouping
 from corpusstore.selection.suggestions import without_one_space
 from corpusstore.settings import SHARED, CountSettings, ViewSettings, given
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
     from corpusstore.queries.shared_splits import SharedSplits
     from corpusstore.vectors.shared import SharedSpace
     from corpusstore.vectors.space import Space
+    from corpusstore.vectors.unseen import Unseen
     from corpusstore.vectors.uses import Uses
 
 
@@ -33,6 +38,8 @@ class VectorReaders(Labelled):
     view: ViewSettings
     # It is a field, so that other views of these vectors need not read its model again.
     space: SharedSpace | None = field(default=None, kw_only=True)
+    # The words of one question that get their vectors from their letters.
+    unseen: Unseen | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         if self.space is None and self.result.settings.get("space") == SHARED:
@@ -47,6 +54,10 @@ class VectorReaders(Labelled):
     def settings(self) -> dict[str, Any]:
         view = {name: value for name, value in asdict(self.view).items() if value is not None}
         return (self.space.settings if self.space else super().settings) | view
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels(self.result, self.unseen.words if self.unseen else ())
 
     @property
     def splits(self) -> list[str]:
@@ -64,6 +75,20 @@ class VectorReaders(Labelled):
             return self
         earlier = self.space.changes if self.space else {}
         return replace(self, space=self._space(regrouping(self.result, earlier | asked)))
+
+    def with_unseen(self, words: Iterable[str], cluster: str | None = None) -> Self:
+        """These vectors, in which `words` that are no targets get one from their letters if the
+        model has --letters. Questions about uses cannot, since such a word has none."""
+        if "letters" not in self.result.settings or self.shared or cluster is not None:
+            return self
+        spelled = self.labels.as_targets({it: None for it in words if isinstance(it, str)})
+        unknown = dict.fromkeys(compress(spelled, self.labels.numbers_of(spelled) < 0))
+        if not unknown:
+            return self
+        from corpusstore.vectors.unseen import Unseen
+
+        unseen = Unseen.of(self.labels, unknown)
+        return replace(self, unseen=unseen) if unseen.words else self
 
     @property
     def _present_space(self) -> SharedSpace:
@@ -94,7 +119,12 @@ class VectorReaders(Labelled):
     def _factors(self, split: Splits) -> Sequence[SplitFactors]:
         if self.shared:
             return chosen_splits(self.shared.placed(), split)
-        return chosen_splits(split_factors(self.result.as_kind(FactorsResult)), split)
+        stored = chosen_splits(split_factors(self.result.as_kind(FactorsResult)), split)
+        if self.unseen is None:
+            return stored
+        from corpusstore.vectors.unseen import WithUnseen
+
+        return [WithUnseen(each.result, each.number, self.unseen) for each in stored]
 
     def _shared_splits(self, split: Splits, cluster: str | None = None) -> SharedSplits | None:
         """A whole corpus that is given a `cluster` is one split, so that it gets intervals too."""
@@ -111,4 +141,6 @@ class VectorReaders(Labelled):
         return Parts(shared.splits, shared.compared) if shared else self.parts(split)
 
     def _source_by(self, shared: SharedSplits | None, has_intervals: bool = True) -> str:
+        if self.unseen:
+            return f"{self.source}; {note_unseen(self.unseen.words)}"
         return f"{self.source}; {shared.method(has_intervals)}" if shared else self.source

@@ -106,7 +106,9 @@ def publish(
     superseded = superseded_keys(log, stored)
     results, log = _selected(location, chosen or list(current_names(location)), log, stored)
     # What was made of replaced text travels only if it is chosen by its own key.
-    left_out = superseded - {getattr(choice, "key", choice) for choice in chosen}
+    # So do the counts behind --positions, whose ordered pairs tell much of the text.
+    nearby = {key for each in stored if each.kind == "factors" for key in each.inputs[1:]}
+    left_out = (superseded | nearby) - {getattr(choice, "key", choice) for choice in chosen}
     results = [it for it in results if it.kind in privacy.CONTENTS and it.key not in left_out]
     results = _without_outdated(results)
     if TEXT in extras:
