@@ -86,9 +86,8 @@ class WithUnseen(SplitFactors):
     @cached_property
     def norms(self) -> NDArray[np.float64]:
         """These words have no weighted row, so no share of one is asked of them."""
-        return np.append(
-            self._stored.norms, [0.0 if self.rank else np.nan] * len(self.unseen.words)
-        )
+        unseen = np.full(len(self.unseen.words), 0.0 if self.rank else np.nan)
+        return np.append(self._stored.norms, unseen)
 
     @cached_property
     def frequencies(self) -> NDArray[np.int64]:

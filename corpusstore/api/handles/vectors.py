@@ -31,7 +31,7 @@ from corpusstore.selection.matching import matches
 from corpusstore.selection.splits import choose_split, places_of_splits
 from corpusstore.selection.subjects import result_with_key
 from corpusstore.selection.suggestions import AmbiguityError, uncounted
-from corpusstore.settings import NONE, ViewSettings, WordList, takes
+from corpusstore.settings import NONE, ViewSettings, WordList, option, takes
 from corpusstore.storage import names
 from corpusstore.storage.kinds import CountsResult, FactorsResult
 from corpusstore.storage.manifests import find
@@ -145,7 +145,9 @@ class Vectors(SimilarityQuestions, AxisQuestions):
         """The `n` shared contexts that add most to the cosine of the two words' weighted rows."""
         rows = self.rows
         records = similarities.explanation(rows.labels, rows.parts(split), [word1, word2], n)
-        return Answer(records, rows.source)
+        beyond = [option(name) for name in ("positions", "letters") if name in self.settings]
+        note = f"; the window's contexts only, without {' or '.join(beyond)}" if beyond else ""
+        return Answer(records, rows.source + note)
 
     @property
     def rows(self) -> WeightedVectors:
