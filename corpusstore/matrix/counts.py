@@ -19,7 +19,7 @@ from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK, CountsResult
 # A block has about one chunk of cells, so that reading it decodes little else.
 BLOCK_CELLS = CELLS_IN_CHUNK
 # A measure's intermediate arrays for so many cells stay in the cache, and reuse the same memory.
-_PIECE_CELLS = 1 << 16
+PIECE_CELLS = 1 << 16
 
 
 class RowBlock(NamedTuple):
@@ -224,7 +224,7 @@ class SplitMatrix:
 
     def weighted_pieces(self, block: RowBlock) -> Iterator[SparseRows]:
         """A few rows at a time, which is faster than the whole block at once."""
-        return map(self.weigh, self.counts(block).pieces(_PIECE_CELLS))
+        return map(self.weigh, self.counts(block).pieces(PIECE_CELLS))
 
     def dense(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.float64]:
         """Those cells, reading only the chunks that hold `rows`."""

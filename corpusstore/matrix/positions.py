@@ -16,7 +16,7 @@ from scipy.sparse import hstack
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count.counting import count
-from corpusstore.matrix.counts import BLOCK_CELLS, RowBlock, SplitMatrix, StoredMatrix
+from corpusstore.matrix.counts import BLOCK_CELLS, PIECE_CELLS, RowBlock, SplitMatrix, StoredMatrix
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.weights import Margins, WeightSettings, weigh
@@ -27,7 +27,6 @@ from corpusstore.storage.location import Location
 # Only so many of the commonest words are told apart at each position.
 POSITION_CONTEXTS = 10_000
 _PPMI = WeightSettings()
-_PIECE_CELLS = 1 << 16
 
 
 def count_positions(
@@ -89,7 +88,7 @@ class WithPositions:
     def weighted_pieces(self, block: RowBlock) -> Iterator[SparseRows]:
         """A few rows at a time."""
         counts = [part.counts_between(block.start, block.stop) for part in self._parts]
-        for piece in max(counts, key=lambda rows: len(rows.values)).pieces(_PIECE_CELLS):
+        for piece in max(counts, key=lambda rows: len(rows.values)).pieces(PIECE_CELLS):
             window, *within = (rows.between(piece.start, piece.stop) for rows in counts)
             parts = [self.window.weigh(window).to_scipy(self.window.shape[1])]
             parts += [self._weights_at(distance, within) for distance in range(1, len(within) + 1)]

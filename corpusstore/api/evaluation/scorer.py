@@ -91,8 +91,7 @@ class Scorer:
         self.settings, self._resources = ScoreSettings.among(settings), Resources.among(settings)
         if self.settings.unseen and ("letters" not in model.settings or model.shared):
             raise SettingError(
-                "Only the whole corpus's vectors with letter n-grams give unknown words a vector; "
-                "leave out --unseen."
+                "--unseen needs vectors with --letters, and no shared splits; leave it out."
             )
         # A shared space holds its contexts' vectors, and a task that places a split reads text.
         self._held_bytes, self._placing_bytes = model.shared.bytes() if model.shared else (0, 0)
