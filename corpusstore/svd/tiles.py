@@ -7,7 +7,7 @@ core's cache. The same tiles serve M and Mᵀ.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -54,6 +54,9 @@ class TiledMatrix:
         self.tile_bytes = max((sum(p.nbytes for p in tile.parts) for tile in tiles), default=0)
         self.cells = sum(len(tile.values) for tile in tiles)
         self._starts = np.cumsum([0] + [len(tile.rows) for tile in tiles])
+        self._top_tiles = int(np.count_nonzero(self._starts[1:] <= columns))
+        # A segment takes about as long as six cells.
+        self._sizes = tuple(len(tile.values) + 6 * len(tile.columns) for tile in tiles)
 
     @cached_property
     def has_symmetric_top(self) -> bool:
@@ -80,16 +83,17 @@ class TiledMatrix:
             dense, narrow = panel(len(dense), self.dtype), dense
             dense[:, :width] = narrow
         product = panel(self.shape[transposed], self.dtype)
-        is_turned = transposed | (mirrored & (self._starts[1:] <= self.shape[1]))
+        # So many of the first tiles are multiplied as their transposes.
+        turned = len(self._tiles) if transposed else self._top_tiles * mirrored
 
         def multiply(tiles: Sequence[int]) -> Dense:
             # Every transposed tile adds to all rows, so each task has its own sums of those.
-            sums = panel(self.shape[1] if is_turned.any() else 0, self.dtype)
+            sums = panel(self.shape[1], self.dtype) if turned else product[:0]
             for i in tiles:
                 own = slice(self._starts[i], self._starts[i + 1])
-                panels = (sums, dense[own]) if is_turned[i] else (dense, product[own])
+                panels = (sums, dense[own]) if i < turned else (dense, product[own])
                 columns, indptr, members, values = (part.read() for part in self._tiles[i].parts)
-                add_product(columns, indptr, members, values, *panels, is_turned[i])
+                add_product(columns, indptr, members, values, *panels, i < turned)
             return sums
 
         def add_up(own: slice) -> None:
@@ -97,7 +101,9 @@ class TiledMatrix:
                 product[: len(sums)][own] += sums[own]
             product[own] *= 1 / self.scale
 
-        parts = self._run.map(multiply, self._shares(is_turned), name="multiply")
+        parts = self._run.map(
+            multiply, _shares(self._sizes, turned, self._run.workers), name="multiply"
+        )
         if len(parts) <= _FEW_PARTS:
             add_up(slice(None))
         else:
@@ -105,18 +111,19 @@ class TiledMatrix:
             self._run.map(add_up, (slice(*span) for span in pairwise(edges)), name="add")
         return product[:, :width]
 
-    def _shares(self, is_turned: NDArray[np.bool_]) -> list[list[int]]:
-        """The tiles of each worker. From the largest down, each goes to the one that has least."""
-        shares: list[list[int]] = [[] for _ in range(min(self._run.workers, len(self._tiles)))]
-        loads = np.zeros(len(shares))
-        sizes = [len(tile.values) + 6 * len(tile.columns) for tile in self._tiles]
-        costs = np.where(is_turned, 2, 3) * sizes
-        for i in np.argsort(costs)[::-1].tolist():
-            shares[loads.argmin()].append(i)
-            loads[loads.argmin()] += costs[i]
-        return shares
-
     def free(self) -> None:
         for tile in self._tiles:
             for part in tile.parts:
                 part.free()
+
+
+@lru_cache
+def _shares(sizes: tuple[int, ...], turned: int, workers: int) -> list[list[int]]:
+    """The tiles of each worker. From the costliest down, each goes to the one that has least."""
+    shares: list[list[int]] = [[] for _ in range(min(workers, len(sizes)))]
+    loads = np.zeros(len(shares))
+    costs = np.where(np.arange(len(sizes)) < turned, 2, 3) * sizes
+    for i in np.argsort(costs)[::-1].tolist():
+        shares[loads.argmin()].append(i)
+        loads[loads.argmin()] += costs[i]
+    return shares
