@@ -17,7 +17,7 @@ class VectorSum:
 
     @classmethod
     def put(cls, vector: NDArray[Any], scratch: Scratch) -> Self:
-        where = np.flatnonzero(vector)
+        where = np.flatnonzero(vector != 0)  # NumPy searches booleans several times as fast.
         return cls([(scratch.put(where.astype(np.uint32)), scratch.put(vector[where]))])
 
     @classmethod

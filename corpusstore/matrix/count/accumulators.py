@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.kernels import address, kernel, lowest_bit, primitive
 
+# Entries are tested this many at a time, which is one for each bit of an integer.
 _GROUP = 64
 
 

@@ -1,7 +1,7 @@
 """Counting the pairs in one chunk of running text, with no hashing and no sorting of pairs.
 
 Positions are grouped by word; each word's row is then summed in one accumulator that fits the
-cache. All functions take a *stream*: token ids with `BOUNDARY` around every segment.
+cache. The functions take a *stream*: token ids with `BOUNDARY` around every segment.
 """
 
 from collections.abc import Iterator

@@ -144,8 +144,7 @@ def _add(
     indptr = np.zeros(stop - start + 1, np.int64)
     total = SparseRows(start, indptr, np.empty_like(columns), np.empty(cells, dtype))
     row = accumulator(width, dtype)
-    touched = accumulator(len(row) // 64, np.uint64)
-    _add_rows(pointers, columns, values, row, touched, indptr, total.columns, total.values)
+    _add_rows(pointers, columns, values, row, indptr, total.columns, total.values)
     return total.between(start, stop)
 
 
@@ -155,14 +154,15 @@ def _add_rows(
     columns: NDArray[Any],
     values: NDArray[Any],
     row: NDArray[Any],
-    touched: NDArray[np.uint64],
     indptr: NDArray[np.int64],
     summed_columns: NDArray[Any],
     summed_values: NDArray[Any],
 ) -> None:
-    """Touched columns are marked in a bitmap, and reading it back sorts them. A well-filled row
-    is sooner swept."""
+    """Touched columns are marked in a bitmap, and reading it back sorts them. A byte for each
+    of its words says which to read. A well-filled row is sooner swept."""
     one, six, low = np.uint64(1), np.uint64(6), np.uint64(63)
+    touched = np.zeros(len(row) // 64, np.uint64)
+    summary = np.zeros((len(touched) // 64 + 1) * 64, np.uint8)
     filled = np.uint64(0)
     for target in range(len(indptr) - 1):
         cells = 0
@@ -177,15 +177,16 @@ def _add_rows(
                 row[column] += values[cell]
                 if not is_swept:
                     touched[column >> six] |= one << (column & low)
+                    summary[column >> six] = 1
         if is_swept:
             filled = sweep(row, summed_columns, summed_values, filled)
         elif cells:
-            for group in range(np.uint64(0), np.uint64(len(touched)), np.uint64(64)):
-                words = filled_bits(touched, group)
+            for group in range(np.uint64(0), np.uint64(len(summary)), np.uint64(64)):
+                words = filled_bits(summary, group)
                 while words:
                     word = group + np.uint64(lowest_bit(words))
                     words &= words - one
-                    bits, touched[word] = touched[word], 0
+                    bits, touched[word], summary[word] = touched[word], 0, 0
                     while bits:
                         column = (word << six) + np.uint64(lowest_bit(bits))
                         bits &= bits - one
