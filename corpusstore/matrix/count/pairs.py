@@ -23,8 +23,8 @@ _LOOKAHEAD = 32
 _IDS_IN_CACHE_LINE = 16
 _IDS_AT_ONCE = 1 << 17
 
-# A stream that has columns in place of words.
-Columns = NDArray[np.uint16 | np.uint32]
+# A stream that has columns, of two bytes or four, in place of words.
+Columns = NDArray[Any]
 
 
 @kernel
@@ -65,9 +65,9 @@ def _group_positions(stream: Ids, spans: Positions, frequencies: Ids, positions:
         total += frequencies[word]
     for start, stop in spans:
         for at in range(np.uint64(start), np.uint64(stop)):
-            word = min(stream[at], other)
-            place = places[word]
-            positions[place], places[word] = at, place + 1
+            token = min(stream[at], other)
+            place = places[token]
+            positions[place], places[token] = at, place + 1
             # The processor foresees a few runs of writes, but not one for each word.
             prefetch(positions, place + _IDS_IN_CACHE_LINE)
 
