@@ -1,5 +1,7 @@
 from . import display as display
 from . import errors as errors
+from .api.abilities import Abilities as Abilities
+from .api.abilities import abilities as abilities
 from .api.cataloguing import add_to_catalog as add_to_catalog
 from .api.cataloguing import fetch as fetch
 from .api.cataloguing import list_catalog as list_catalog
@@ -41,9 +43,13 @@ from .api.store import Store as Store
 from .api.store import open_store as open_store
 from .catalog.names import use_catalogs as use_catalogs
 from .compute.address_space import within_address_limit as within_address_limit
+from .compute.budget import default_memory as default_memory
+from .compute.progress import watch_progress as watch_progress
 from .errors import CorpusstoreError as CorpusstoreError
 from .queries.answers import Answer as Answer
+from .queries.plotting import LinkedPlot as LinkedPlot
 from .queries.stimuli import read_stimuli as read_stimuli
+from .search.syntax import literal_pattern as literal_pattern
 from .study.runner import Study as Study
 from .study.runner import run as run
 from .tasks import statistics as statistics

@@ -1,5 +1,6 @@
 """How messages show users' text, sizes, and the commands that they suggest."""
 
+import logging
 import re
 import shlex
 import sys
@@ -14,6 +15,12 @@ _ACTIVE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 def inert(text: str) -> str:
     """`text` made safe to show in a terminal, with escapes that JSON reads back."""
     return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def make_notice_inert(record: logging.LogRecord) -> bool:
+    """A filter for the logger `corpusstore`, whose notices may quote users' text."""
+    record.msg, record.args = inert(record.getMessage()), ()
+    return True
 
 
 def format_bytes(size: float) -> str:

@@ -12,6 +12,7 @@ from corpusstore.queries.answers import Question
 from corpusstore.queries.concordance import SIDES, Concordance, Listing
 from corpusstore.queries.passages import Passages
 from corpusstore.selection import descriptions, suggestions
+from corpusstore.selection.spaces import GROUPING
 from corpusstore.selection.subjects import Names, Subject, subjects
 from corpusstore.selection.text_settings import seed_of_draw, text_settings, with_splits
 from corpusstore.settings import CountSettings, Resources, given, takes
@@ -28,6 +29,7 @@ def concordance(
     word: str,
     *,
     near: str | None = None,
+    regroup: bool = False,
     n: int | None = None,
     width: int = 8,
     match_case: bool = False,
@@ -46,6 +48,7 @@ def concordance(
 
     The text is read as `settings` say, in the splits of its last build unless others are given.
     With `near` it is read as the stored counts read it, and the hits make up that cell.
+    With `regroup`, `split_by` and `where` divide those hits, and do not choose the counts.
 
     >>> concordance("work.zarr", "civil war", where="year=1861..1899", sort="right")
     """
@@ -53,17 +56,18 @@ def concordance(
     seed, options = seed_of_draw(given(settings, CountSettings), random)
     listing = Listing.of(n, width, sort, seed, passage, at)
     asked = splits, match_case, Resources.among(settings)
+    grouping = {name: options.pop(name) for name in GROUPING if regroup and name in options}
     found, sources = {}, []
     for name in flatten([corpus or None]):
         # Only counts know a window, or a hybrid's share of each text.
-        if not near and (subject := with_text(opened, name)) and subject.text:
+        if not (near or grouping) and (subject := with_text(opened, name)) and subject.text:
             wanted = text_settings(with_splits(subject, options, splits), subject.language)
             found[name] = Concordance([StoredCorpus(subject.text)], wanted, word, None, *asked)
             sources.append(descriptions.source(subject.name, subject.text, wanted.record()))
         else:
-            counts, other = _counts(opened, name, near, splits, options)
-            found[name] = Concordance.of_counts(counts.labels, word, other, *asked)
-            sources.append(counts.source)
+            counts, other = _counts(opened, name, near, [] if grouping else splits, options)
+            found[name] = Concordance.of_counts(counts.labels, word, other, *asked, **grouping)
+            sources.append(descriptions.regrouped(counts.source, grouping))
     return Passages(found, listing, "; ".join(sources))
 
 

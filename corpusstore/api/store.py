@@ -62,6 +62,11 @@ class Store:
         return sorted(current_names(self.location))
 
     @property
+    def address(self) -> str:
+        """Where it is, without any credential."""
+        return self.location.address
+
+    @property
     def option(self) -> str:
         """What a suggested command must end in to reach this store: nothing for the default one."""
         return self.location.option

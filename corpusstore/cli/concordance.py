@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 import corpusstore as cs
-from corpusstore.cli.options import Call, command, corpora_option, limit_option, splits_option
+from corpusstore.cli.options import (
+    Call,
+    command,
+    corpora_option,
+    limit_option,
+    regroup_option,
+    splits_option,
+)
 
 
 @command(selecting=("count",))
@@ -15,6 +22,7 @@ from corpusstore.cli.options import Call, command, corpora_option, limit_option,
     metavar="WORD",
     help="Only where this word is in the counts' window. WORD:left and WORD:right keep to a side.",
 )
+@regroup_option
 @click.option("--match-case", is_flag=True, help="Only where the capitals are as typed.")
 @limit_option
 @click.option("--random", is_flag=True, help="Draw those at random, by --seed.")

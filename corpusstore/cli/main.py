@@ -17,7 +17,7 @@ import click
 
 import corpusstore as cs
 from corpusstore.cli.messages import say
-from corpusstore.display import inert
+from corpusstore.display import make_notice_inert
 from corpusstore.errors import CorpusstoreError
 
 _COMMAND_MODULES = {
@@ -27,6 +27,8 @@ _COMMAND_MODULES = {
     "concordance": "concordance",
     "keywords": "keywords",
     "phrases": "phrases",
+    "fields": "fields",
+    "explore": "explore",
     "compare": "compare",
     "regress": "regress",
     "axes": "axis weat",
@@ -64,11 +66,6 @@ def program(context: click.Context) -> None:
         click.echo(context.get_help())
 
 
-def _made_inert(record: logging.LogRecord) -> bool:
-    record.msg, record.args = inert(record.getMessage()), ()
-    return True
-
-
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """A mistake gives one line and status 2."""
     # Sweeps through the libraries' objects, as they load and at the end, take 0.2 s for nothing.
@@ -80,8 +77,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    # Notices may quote users' text.
-    logging.getLogger("corpusstore").addFilter(_made_inert)
+    logging.getLogger("corpusstore").addFilter(make_notice_inert)
     try:
         # On Windows, Click would expand even quoted patterns, and words such as "free*".
         options: dict[str, Any] = {"standalone_mode": False, "windows_expand_args": False}

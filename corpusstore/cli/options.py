@@ -58,6 +58,11 @@ limit_option = click.option(
     callback=lambda _context, _option, n: n and (int(n) if n.isdecimal() else n.lower()),
     help="How many to show. Default: 20.",
 )
+regroup_option = click.option(
+    "--regroup",
+    is_flag=True,
+    help="Let --split-by and --where divide the word's uses, so that they need no count of their own.",
+)
 cluster_option = click.option(
     "--cluster",
     metavar="FIELD",

@@ -18,6 +18,7 @@ from corpusstore.cli.options import (
     corpora_option,
     limit_option,
     option,
+    regroup_option,
     splits_option,
 )
 from corpusstore.errors import SettingError
@@ -213,6 +214,7 @@ def similarity(
 )
 @click.option("--every-measure", is_flag=True, help="Add a column for each association measure.")
 @click.option("--side-by-side", is_flag=True, help="Give each corpus and split a column.")
+@regroup_option
 @corpora_option
 @splits_option
 def contexts(
@@ -222,6 +224,7 @@ def contexts(
     min_pairs: int | None,
     every_measure: bool,
     side_by_side: bool,
+    regroup: bool,
     corpora: tuple[str, ...],
     split: Labels,
 ) -> None:
@@ -232,10 +235,12 @@ def contexts(
     options: dict[str, Any] = {"n": n, "split": split, "min_pairs": min_pairs}
     wanted = call.only(*WEIGHT_GROUPS)
     if side_by_side or len(corpora) > 1:
-        _refuse("corpora or splits side by side", every_measure=every_measure)
+        _refuse("corpora or splits side by side", every_measure=every_measure, regroup=regroup)
         matrices = call.store.find_matrices(corpora, split=split, **wanted)
         return call.show(cs.side_by_side.stream(matrices, words, **options))
-    weights = call.store.find_weights(*corpora, split=split, **wanted)
+    if regroup:
+        options |= {name: wanted.pop(name, None) for name in ("split_by", "where")}
+    weights = call.store.find_weights(*corpora, split=None if regroup else split, **wanted)
     call.show(weights.contexts.stream(words, every_measure=every_measure, **options))
 
 

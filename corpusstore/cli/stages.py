@@ -20,18 +20,18 @@ _into = click.option(
 _names = click.argument(
     "names", metavar="NAME...", nargs=-1, required=True, shell_complete=complete_corpus
 )
-_name = click.option(
+name_option = click.option(
     "--name", metavar="NAME", help="What to call the corpus. Default: after the input."
 )
-_replace = click.option(
+replace_name_option = click.option(
     "--replace", is_flag=True, help="Move a name that stands for other content."
 )
 
 
 @command("ingest", *FACTOR_GROUPS)
 @_inputs
-@_name
-@_replace
+@name_option
+@replace_name_option
 def build(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) -> None:
     """From text to word vectors: ingest, count and svd.
 
@@ -45,8 +45,8 @@ def build(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) 
 
 @command("ingest")
 @_inputs
-@_name
-@_replace
+@name_option
+@replace_name_option
 def ingest(call: Call, inputs: tuple[str, ...], name: str | None, replace: bool) -> None:
     """Tokenise text and store it as a corpus.
 

@@ -37,7 +37,7 @@ class Budget:
     def of(cls, resources: Resources) -> "Budget":
         from dask.system import CPU_COUNT
 
-        memory = available_memory() // 2 if resources.memory is None else resources.memory
+        memory = default_memory() if resources.memory is None else resources.memory
         workers = resources.workers or CPU_COUNT
         if (limit := address_space.address_limit()) is None:
             return cls(memory, workers)
@@ -74,6 +74,11 @@ class Budget:
 def memory_for(data: int) -> int:
     """A budget with room for this many bytes of data, in round figures."""
     return (int(OVERHEAD + data / _USABLE_SHARE) // (10 * MB) + 1) * 10 * MB
+
+
+def default_memory() -> int:
+    """The bytes that `memory` stands for if it is left out: half of what is available now."""
+    return available_memory() // 2
 
 
 def available_memory() -> int:

@@ -3,7 +3,8 @@
 import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,7 +14,7 @@ from corpusstore.matrix.count.window import weights_of
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.matrix.weights import MEASURES, Cells, Margins
+from corpusstore.matrix.weights import MEASURES, Cells, Margins, WeightSettings
 from corpusstore.queries.records import (
     Record,
     Records,
@@ -22,8 +23,9 @@ from corpusstore.queries.records import (
     optional_frequencies,
     ranked_records,
 )
-from corpusstore.queries.words import look_up, why_unknown
+from corpusstore.queries.words import check_words, look_up, why_unknown
 from corpusstore.search.syntax import has_operator
+from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import CountSettings
 from corpusstore.storage.manifests import find
 from corpusstore.text.phrases import phrase_of
@@ -57,6 +59,10 @@ class _Row:
         return order[self.counts_at(self.weights.columns[order]) >= least][:n]
 
 
+# The rows of a question in the order of its answer, each after the label of its split.
+Rows = Iterator[tuple[str, _Row]]
+
+
 class _Targets:
     """The words of a question. A phrase or a pattern that has no row is counted in the text."""
 
@@ -77,9 +83,7 @@ class _Targets:
     def error(self, place: int) -> UnknownWordError:
         word = self._words[place]
         if place in self._counted:
-            return UnknownWordError(
-                f"{word!r} does not occur in the text of these counts; check its spelling."
-            )
+            return _not_in_text(word)
         return UnknownWordError(why_unknown(self._labels, word))
 
     def rows(self, split: SplitMatrix) -> Iterator[tuple[int, _Row]]:
@@ -99,41 +103,92 @@ class _Targets:
                 yield i, _Row(self._words[i], frequency, counts, weights, margins)
 
 
+def stored_rows(labels: Labels, splits: Sequence[SplitMatrix], words: Sequence[str]) -> Rows:
+    targets = _Targets(labels, words)
+    if not targets.is_known.all():
+        raise targets.error(int(targets.is_known.argmin()))
+    for split in splits:
+        yield from ((split.label, row) for _, row in sorted(targets.rows(split), key=itemgetter(0)))
+
+
+def regrouped_rows(
+    labels: Labels,
+    counted: Sequence[SplitMatrix],
+    words: Sequence[str],
+    chosen: Sequence[str],
+    grouping: Mapping[str, str],
+) -> Rows:
+    """Each word's uses in a split of `grouping` are counted in the text, as a phrase is."""
+    from corpusstore.search.pattern_rows import PatternCounter
+
+    check_words(words)
+    counter, whole = PatternCounter(labels, **grouping), _pooled_margins(counted)
+    found = [(word, counter.count(word)) for word in words]
+    for word, each in found:
+        if not each.frequencies.any():
+            raise _not_in_text(word)
+    first = counted[0]
+    for split in places_of_splits(counter.splits, chosen):
+        for word, each in found:
+            counts, margin, frequency = each.row(split)
+            own = first.margins_of(counts, margin, frequency)
+            frequencies = own.frequencies[0], whole.frequencies[1]
+            margins = replace(whole, targets=own.targets, frequencies=frequencies)
+            row = _Row(word, frequency, counts, first.weigh(counts, margins), margins)
+            yield counter.splits[split], row
+
+
+def _pooled_margins(splits: Sequence[SplitMatrix]) -> Margins:
+    """The columns' margins and frequencies over all splits."""
+    if len(splits) == 1:
+        return splits[0].margins
+    whole, smoothing = splits[0].margins, splits[0].weighting.smoothing
+    contexts, frequencies, total = np.zeros(len(whole.contexts)), 0, 0.0
+    for each in splits:
+        contexts, total = contexts + each.margins.contexts, total + each.margins.total
+        frequencies += each.context_frequencies
+    # No split says which of its rarer words another has too, so they count as one.
+    rarer = np.array([total - contexts.sum()]), np.ones(1)
+    pooled = whole.frequencies[0], np.asarray(frequencies)
+    return Margins.of(whole.targets, contexts, pooled, smoothing, rarer)
+
+
+def _not_in_text(word: str) -> UnknownWordError:
+    return UnknownWordError(
+        f"{word!r} does not occur in the text of these counts; check its spelling."
+    )
+
+
 def contexts(
     labels: Labels,
-    splits: Sequence[SplitMatrix],
-    words: Sequence[str],
+    rows: Rows,
+    weighting: WeightSettings,
     n: int,
     every_measure: bool = False,
     min_pairs: int | None = None,
 ) -> Iterator[Record]:
     check_count(n)
-    least, targets = _least_count(labels, min_pairs), _Targets(labels, words)
-    if not targets.is_known.all():
-        raise targets.error(int(targets.is_known.argmin()))
+    least = _least_count(labels, min_pairs)
     shortened: dict[str, None] = {}
-    for split in splits:
-        answers = {}
-        for i, row in targets.rows(split):
-            best = row.best(n, least)
-            if len(best) < min(n, len(row.weights.columns)):
-                shortened[f"{row.word!r:.40}"] = None
-            columns = row.weights.columns[best]
-            seen = row.counts_at(columns)
-            found = {
-                "context": labels.contexts[columns],
-                "value": row.weights.values[best].tolist(),
-                "count": seen.tolist(),
-                "frequency": optional_frequencies(split.context_frequencies[columns]),
-            }
-            if every_measure:
-                shown = SparseRows(row.counts.start, np.array([0, len(columns)]), columns, seen)
-                cells = Cells(shown, row.margins, split.weighting.shift)
-                found |= {name: each.of(cells).tolist() for name, each in MEASURES.items()} | found
-            (frequency,) = optional_frequencies([row.frequency])
-            about = {"split": split.label, "word": row.word, "word_frequency": frequency}
-            answers[i] = ranked_records(about, list(found), *found.values())
-        yield from (record for i in range(len(words)) for record in answers[i])
+    for split, row in rows:
+        best = row.best(n, least)
+        if len(best) < min(n, len(row.weights.columns)):
+            shortened[f"{row.word!r:.40}"] = None
+        columns = row.weights.columns[best]
+        seen = row.counts_at(columns)
+        found = {
+            "context": labels.contexts[columns],
+            "value": row.weights.values[best].tolist(),
+            "count": seen.tolist(),
+            "frequency": optional_frequencies(row.margins.frequencies[1][columns]),
+        }
+        if every_measure:
+            shown = SparseRows(row.counts.start, np.array([0, len(columns)]), columns, seen)
+            cells = Cells(shown, row.margins, weighting.shift)
+            found |= {name: each.of(cells).tolist() for name, each in MEASURES.items()} | found
+        (frequency,) = optional_frequencies([row.frequency])
+        about = {"split": split, "word": row.word, "word_frequency": frequency}
+        yield from ranked_records(about, list(found), *found.values())
     if shortened and min_pairs is None:
         _log.warning(
             f"Few contexts have {MIN_PAIRS} pairs with {first_few(list(shortened), 5)}; "

@@ -19,6 +19,7 @@ from corpusstore.queries.words import check_words
 from corpusstore.search import ordering
 from corpusstore.search.hits import check_running_text
 from corpusstore.search.patterns import Pattern, parse_patterns
+from corpusstore.search.regrouping import Regrouping
 from corpusstore.search.selected import Hits, SelectedText
 from corpusstore.search.syntax import has_operator
 from corpusstore.selection.splits import places_of_splits
@@ -86,7 +87,8 @@ class Concordance:
     """The hits of a pattern in some corpora, read under `settings`.
 
     With `near`, a hit is a pair, and the weights of all hits add up to that cell of the counts. It
-    may be the label of a column, such as `the:left`, which keeps to that side.
+    may be the label of a column, such as `the:left`, which keeps to that side. `grouping`
+    may hold a `split_by` and a `where`, which divide the hits once they have been found.
     """
 
     def __init__(
@@ -99,6 +101,7 @@ class Concordance:
         match_case: bool = False,
         resources: Resources | None = None,
         form: Forms | None = None,
+        **grouping: str,
     ) -> None:
         check_words([word, near or word])
         resources = resources or Resources()
@@ -109,7 +112,8 @@ class Concordance:
         else:
             self._finder = finder = Finder(Scope.unranked(corpora, settings, form), settings, form)
             selected = [SelectedText(it, finder.splits, resources) for it in finder.sources]
-        self.splits, self.has_pairs = selected[0].splits, near is not None
+        self._regrouping = Regrouping(corpora, selected[0].splits, **grouping) if grouping else None
+        self.splits, self.has_pairs = (self._regrouping or selected[0]).splits, near is not None
         self._chosen = places_of_splits(self.splits, splits)
         self._form = form or forms(settings.record(), corpora[0].normaliser)
         self._texts = list(map(_Text, selected, _patterns(corpora, word, self._form, match_case)))
@@ -131,10 +135,12 @@ class Concordance:
         splits: Sequence[str],
         match_case: bool = False,
         resources: Resources | None = None,
+        **grouping: str,
     ) -> Self:
         """The hits in the text as the counts with these labels read it."""
         corpora, settings = as_counted(labels.result)
-        return cls(corpora, settings, word, near, splits, match_case, resources, labels.form)
+        asked = word, near, splits, match_case, resources
+        return cls(corpora, settings, *asked, labels.form, **grouping)
 
     @property
     def corpora(self) -> list[StoredCorpus]:
@@ -168,7 +174,7 @@ class Concordance:
             yield from ((corpus, each) for each in hits)
 
     def _hits(self, text: _Text, at: Sequence[int]) -> Iterator[Hits]:
-        for found in text.selected.hits(text.pattern, self._chosen):
+        for found in self._in_chosen_splits(text):
             hits = found[np.isin(found.positions, at)] if at else found
             source = text.selected.source
             if source.joiner:
@@ -182,6 +188,15 @@ class Concordance:
             ):
                 own = hits[rows]
                 yield Pairs(own.positions, own.lengths, own.splits, others, weights)
+
+    def _in_chosen_splits(self, text: _Text) -> Iterator[Hits]:
+        if self._regrouping is None:
+            yield from text.selected.hits(text.pattern, self._chosen)
+            return
+        for found in text.selected.hits(text.pattern):
+            hits = self._regrouping.apply(text.selected.corpus, found)
+            if len(hits := hits[np.isin(hits.splits, self._chosen)]):
+                yield hits
 
     def _counted(self, batches: Iterable[Hits]) -> Iterator[Hits]:
         for hits in filter(len, batches):

@@ -116,9 +116,11 @@ def across_splits(
         elif settings.get("splits", 1) > 1 and mean.n > 1:
             centre, error = float(mean.value), float(mean.standard_error)
             name += f"  (mean {centre:.3f} ± {error:.3f} s.e., {mean.n} of {len(splits)} splits)"
-            series.append(Series(name, values, reference=centre, reference_error=error))
+            series.append(
+                Series(name, values, reference=centre, reference_error=error, records=own)
+            )
         else:
-            series.append(Series(name, values))
+            series.append(Series(name, values, records=own))
     if len(pairs) == 1 and None not in (records[0]["frequency1"], records[0]["frequency2"]):
         # Rare words give noisy values, so the reader must see which these are.
         details = ["({frequency1:,} and {frequency2:,})".format_map(each) for each in records]
@@ -207,4 +209,4 @@ def _series(name: str, records: Records, column: str, reference: float = math.na
     """Records from a shared space also give their intervals."""
     is_shared = "overall" in records[0]
     low, high = ([it[end] for it in records] if is_shared else None for end in ("low", "high"))
-    return Series(name, [each[column] for each in records], low, high, reference)
+    return Series(name, [each[column] for each in records], low, high, reference, records=records)

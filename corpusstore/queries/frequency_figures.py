@@ -25,7 +25,7 @@ def plot_frequencies(
         rows = [own.get(label, {}) for label in labels]
         values, *ends = ([row.get(column, math.nan) for row in rows] for column in columns)
         low, high = ends or (None, None)
-        return Series(name, values, low, high)
+        return Series(name, values, low, high, records=rows)
 
     plot_over_splits(
         labels,

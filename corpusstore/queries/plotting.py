@@ -8,8 +8,9 @@ import os
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,18 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Plot = str | os.PathLike[str] | None
+
+
+@dataclass(frozen=True)
+class LinkedPlot(os.PathLike[str]):
+    """A `plot` whose points over splits are links. `link` gives the address for a point's row."""
+
+    path: str
+    link: Callable[[dict[str, Any]], str]
+
+    def __fspath__(self) -> str:
+        return self.path
+
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 PALETTE = "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999999"

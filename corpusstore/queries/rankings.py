@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.compute.budget import MB, Budget, available_memory
+from corpusstore.compute.budget import MB, Budget, default_memory
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.words import MergedWords
 from corpusstore.queries.documents import Cells, Documents, Finder
@@ -75,7 +75,7 @@ def splits_at_once(
         for each in corpora
     )
     budget = Budget(
-        resources.memory or available_memory() // 2, max(_LARGEST_TABLE // (per_split or 1), 1)
+        resources.memory or default_memory(), max(_LARGEST_TABLE // (per_split or 1), 1)
     )
     return budget.share(work, per_split, fixed)[0]
 

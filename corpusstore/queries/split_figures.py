@@ -15,7 +15,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from corpusstore.catalog.names import PathLike
 from corpusstore.errors import SettingError
-from corpusstore.queries.plotting import MARKERS, PALETTE, caption, figure_text, save, styled
+from corpusstore.queries.plotting import (
+    MARKERS,
+    PALETTE,
+    LinkedPlot,
+    caption,
+    figure_text,
+    save,
+    styled,
+)
+from corpusstore.queries.records import Record
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import groupings
 
@@ -45,6 +54,8 @@ class Series:
     high: ArrayLike | None = None
     reference: float = math.nan
     reference_error: float = math.nan
+    # The row of the answer behind each value.
+    records: Sequence[Record] = ()
 
 
 def plot_over_splits(
@@ -95,6 +106,8 @@ def plot_over_splits(
         for i, each in enumerate(series):
             shift = spread * (i - (len(series) - 1) / 2) / len(series)
             lacks_interval |= _draw(axes, each, i, shown, places + shift, has_axis)
+            if isinstance(path, LinkedPlot):
+                _link(axes, each, path, shown, places + shift, has_axis)
         limits, is_cut = _limits(series, from_zero)
         if has_axis:
             _number_axis(axes, places, [splits[i] for i in shown.tolist()], are_dates)
@@ -170,6 +183,22 @@ def _draw(
     if is_bare.any():
         axes.plot(*points[:, is_bare], linestyle="", markerfacecolor="white", **style)
     return bool(is_bare.any())
+
+
+def _link(
+    axes: Axes,
+    series: Series,
+    plot: LinkedPlot,
+    shown: NDArray[np.intp],
+    places: Values,
+    has_axis: bool,
+) -> None:
+    """Cover each point with a clear disc that is a link, and is large enough to be hit."""
+    values = np.asarray(series.values, float)[shown]
+    own = np.isfinite(values)
+    x, y = (places[own], values[own]) if has_axis else (values[own], places[own])
+    urls = [plot.link(series.records[i]) for i in shown[own].tolist()]
+    axes.scatter(x, y, 150, "black", alpha=0, linewidths=0, urls=urls, clip_on=False, zorder=5)
 
 
 def _places_on_axis(splits: Sequence[str]) -> tuple[Values, bool]:

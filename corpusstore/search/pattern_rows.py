@@ -15,6 +15,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.search.patterns import parse_patterns
+from corpusstore.search.regrouping import Regrouping
 from corpusstore.search.selected import SelectedText
 from corpusstore.search.syntax import has_operator
 from corpusstore.text.corpus import NO_WORD
@@ -48,19 +49,24 @@ class PatternCounts(NamedTuple):
 
 
 class PatternCounter:
-    """Reads the text as the counts with these `labels` read it."""
+    """Reads the text as the counts with these `labels` read it.
 
-    def __init__(self, labels: Labels) -> None:
+    `grouping` may hold a `split_by` and a `where`, which then divide the hits into other `splits`.
+    """
+
+    def __init__(self, labels: Labels, **grouping: str) -> None:
         corpora, settings = as_counted(labels.result)
         self._form = labels.form
         self._scope = Scope.of(*select(corpora, settings, map), settings, map, labels.form)
         self._finder = Finder(self._scope, settings, labels.form)
+        self._regrouping = Regrouping(corpora, self._scope.splits, **grouping) if grouping else None
+        self.splits = (self._regrouping or self._scope).splits
 
     def count(self, text: str) -> PatternCounts:
         """A hit's window lies before its first token and after its last."""
         window = self._scope.words.window
         cells, values = np.empty(0, np.int64), np.empty(0, window.dtype)
-        frequencies = np.zeros(len(self._scope.splits), np.int64)
+        frequencies = np.zeros(len(self.splits), np.int64)
         for source in self._finder.sources:
             for starts, stops, splits in self._hits(source, text):
                 np.add.at(frequencies, splits, 1)
@@ -80,6 +86,8 @@ class PatternCounter:
             if source.joiner:
                 # As in a concordance, a word that was joined into a phrase starts no other hit.
                 kept = hits[self._finder.is_read_as(source, hits.positions, word)]
+            if self._regrouping:
+                kept = self._regrouping.apply(source.corpus, kept)
             for _, own in source.by_block(kept.positions):
                 starts = kept.positions[own]
                 yield starts, starts + kept.lengths[own], kept.splits[own]

@@ -57,6 +57,11 @@ def has_operator(typed: str) -> bool:
     return not set(typed).isdisjoint(_OPERATORS)
 
 
+def literal_pattern(word: str) -> str:
+    """The pattern that finds this word itself, even if it holds a wildcard or a bar."""
+    return re.sub(f"[{_OPERATORS}]", r"\\\g<0>", word)
+
+
 def has_wildcard(word: str) -> bool:
     return ANY in word or _ONE in word
 

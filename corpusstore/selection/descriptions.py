@@ -35,6 +35,12 @@ def source(name: str, result: Result, values: Mapping[str, Any]) -> str:
     return " ".join(filter(None, [name, options(every), f"(key {result.key})"]))
 
 
+def regrouped(source: str, grouping: Mapping[str, str]) -> str:
+    """The source of counts whose uses are divided by a --split-by or a --where of the question."""
+    typed = " ".join(map(settings.format_option, grouping, grouping.values()))
+    return f"{source}; uses regrouped by {typed}" if grouping else source
+
+
 def contents(result: Result) -> str:
     """What a result holds, in a few words."""
     if isinstance(result, CorpusResult):

@@ -28,6 +28,10 @@ class Grouping:
     field: str
     bins: str | None
 
+    def __str__(self) -> str:
+        """As --split-by spells it."""
+        return ":".join(filter(None, [self.field.replace(",", r"\,"), self.bins]))
+
 
 def conditions(where: str) -> list[Condition]:
     found = []
@@ -96,8 +100,7 @@ def _where(given: Any) -> str | None:
 
 def _split_by(given: Any) -> str | None:
     parsed = groupings(given if isinstance(given, str) else ",".join(given))
-    fields = ((each.field.replace(",", r"\,"), each.bins) for each in parsed)
-    return ",".join(":".join(filter(None, each)) for each in fields) or None
+    return ",".join(map(str, parsed)) or None
 
 
 WHERE = or_none(

@@ -43,6 +43,28 @@ class Corpus(Handle):
         )
 
     @Question
+    def fields(self) -> Answer:
+        """Each field of the metadata: its kind, its values, and the `split_by` that suit it."""
+        from corpusstore.queries.fields import fields
+
+        return Answer(fields(StoredCorpus(self.result)), self.source)
+
+    @Question
+    @takes(CountSettings)
+    def split_sizes(self, **settings: Any) -> Answer:
+        """The documents and tokens of each split.
+
+        >>> corpus.split_sizes(split_by="year:20")
+        """
+        from corpusstore.queries.documents import Documents
+        from corpusstore.queries.fields import split_sizes
+
+        stored = StoredCorpus(self.result)
+        wanted = text_settings(settings, stored.normaliser.language)
+        source = descriptions.source(self.name, self.result, wanted.record())
+        return Answer(split_sizes(Documents(stored, wanted)), source)
+
+    @Question
     @takes(CountSettings)
     def concordance(
         self,

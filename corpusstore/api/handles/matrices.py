@@ -22,8 +22,9 @@ from corpusstore.matrix.counts import SplitMatrix, StoredMatrix, widened
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.queries import associations, counted_frequencies
 from corpusstore.queries.answers import Answer, Question, data_frame
+from corpusstore.selection.descriptions import regrouped
 from corpusstore.selection.splits import choose_split
-from corpusstore.settings import Resources, takes
+from corpusstore.settings import CountSettings, Resources, given, takes
 from corpusstore.storage.kinds import CountsResult
 
 if TYPE_CHECKING:
@@ -62,17 +63,27 @@ class Matrix(Labelled):
         split: Splits = None,
         every_measure: bool = False,
         min_pairs: int | None = None,
+        split_by: str | None = None,
+        where: str | None = None,
     ) -> Answer:
         """The `n` contexts with the highest values, for each word and split.
 
         Only contexts that it stood beside `min_pairs` times are shown, by default 5. A phrase or a
         pattern without a row is counted in the text. `every_measure` adds a column for each
-        association measure.
+        association measure. `split_by` and `where` divide each word's uses in the text, whose
+        contexts are then weighed against those of all the counts.
         """
+        asked = flatten(words)
+        if grouping := given({"split_by": split_by, "where": where}, CountSettings):
+            rows = associations.regrouped_rows(
+                self.labels, self.parts(), asked, labels_of(split), grouping
+            )
+        else:
+            rows = associations.stored_rows(self.labels, self.parts(split), asked)
         found = associations.contexts(
-            self.labels, self.parts(split), flatten(words), n, every_measure, min_pairs
+            self.labels, rows, self.weighting, n, every_measure, min_pairs
         )
-        return Answer(found, self.source)
+        return Answer(found, regrouped(self.source, grouping))
 
     @Question
     def frequency(self, *words: Words, split: Splits = None, strict: bool = True) -> Answer:

@@ -146,10 +146,10 @@ def covariates(
         column, values = columns[grouping.field], np.full(len(kept), np.nan)
         names, own = _bins(column, grouping, kept, None)
         is_missing = own == (len(names) - 1 if names[-1] == _missing_label(column.field) else -1)
-        given = [names[i] for i in np.unique(own[~is_missing]).tolist() if _is_given(names[i])]
+        given = [names[i] for i in np.unique(own[~is_missing]).tolist() if is_given(names[i])]
         points = [] if grouping.bins else list(map(column.scale.find, given))
         if has_numbers := 2 * sum(map(bool, points)) > len(given):
-            is_missing |= ~np.array(list(map(_is_given, names)))[own]
+            is_missing |= ~np.array(list(map(is_given, names)))[own]
         if has_numbers and len(set(points)) > 2:
             numbers = dict(zip(given, map(column.scale.number, given), strict=True))
             values[kept] = np.array([numbers.get(name, np.nan) for name in names])[own]
@@ -229,7 +229,7 @@ def _test(condition: Condition, column: _Column) -> Callable[[str], bool]:
     if signs := _SIGNS.get(condition.operator):
         (bound,) = condition.values
         column.scale.check_bound(bound)
-        return lambda value: _is_given(value) and column.scale.compare(value, bound) in signs
+        return lambda value: is_given(value) and column.scale.compare(value, bound) in signs
     ranges = [ends for each in condition.values if (ends := bounds(each))]
     for end in filter(None, chain(*ranges)):
         column.scale.check_bound(end)
@@ -244,7 +244,7 @@ def _test(condition: Condition, column: _Column) -> Callable[[str], bool]:
         return any(
             (not low or column.scale.compare(value, low) >= 0)
             and (not high or column.scale.compare(value, high) <= 0)
-            for low, high in (ranges if _is_given(value) else ())
+            for low, high in (ranges if is_given(value) else ())
         )
 
     return lambda value: is_listed(value) == (condition.operator == "=")
@@ -265,7 +265,7 @@ def _check_spelled_otherwise(wanted: str, column: _Column) -> None:
     raise SettingError(f"No document has the {column.field} {wanted!r}; {cure}")
 
 
-def _is_given(value: str) -> bool:
+def is_given(value: str) -> bool:
     """Among numbers and dates, R's NA and its like are gaps. Elsewhere they may be names."""
     return value.lower() not in _GAPS
 
@@ -282,7 +282,7 @@ def _bins(
     def place(value: str) -> tuple[Any, ...]:
         if not grouping.bins and value:
             return 0, _natural(value), value
-        if grouping.bins and _is_given(value):
+        if grouping.bins and is_given(value):
             return 0, *column.scale.bin(value, grouping.bins)
         return 1, (), _missing_label(column.field)
 

@@ -1,0 +1,1 @@
+"""The explorer: the questions of the public interface, as pages in a browser."""
