@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from corpusstore.api.destinations import StoreLike
+from corpusstore.api.front_page import write_front_page
 from corpusstore.api.handles import Handle
 from corpusstore.api.maintenance.sharing import publish
 from corpusstore.api.store import open_store
@@ -145,7 +146,7 @@ def publish_to_catalog(
     """Write NAME.zarr, or NAME.h5, and its entry in catalog.yaml, into a folder fit to serve.
 
     `chosen` are corpus names, keys or handles: by default the corpus `name`, or the only one.
-    Only what `publish` allows is written. Returns the entry.
+    Only what `publish` allows is written, and index.html describes that. Returns the entry.
 
     >>> publish_to_catalog("work.zarr", "books", "site", licence="CC0")
     """
@@ -166,6 +167,7 @@ def publish_to_catalog(
     )
     entry = _entry(name, fields | {"sha256": made.sha256, "size": made.size})
     editing.write_entry(path, name, entry)
+    write_front_page(path)
     return _record(name, entry) | {"catalog": str(path)}
 
 

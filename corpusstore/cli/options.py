@@ -61,7 +61,7 @@ limit_option = click.option(
 regroup_option = click.option(
     "--regroup",
     is_flag=True,
-    help="Let --split-by and --where divide the word's uses, so that they need no count of their own.",
+    help="Let --split-by and --where divide the word's uses, with no count of their own.",
 )
 cluster_option = click.option(
     "--cluster",

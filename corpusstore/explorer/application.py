@@ -64,10 +64,9 @@ class _Routes:
     def page(self, name: str) -> str:
         links = self._links(name)
         page, asked = links.page, links.asked
-        if not (page.is_ready(asked) or "by" in request.args) and name not in ("word", "passages"):
-            proposed = {**asked.values, "by": presenting.first_grouping(asked)}
-        else:
-            proposed = dict(asked.values)
+        proposed = dict(asked.values)
+        if page.proposes_splits and not (page.is_ready(asked) or "by" in request.args):
+            proposed["by"] = presenting.first_grouping(asked)
         has_splits = any(PARAMETERS[each].kind == "split" for each in page.parameters)
         splits = self._site.splits(self._site.asked(asked.corpus, proposed)) if has_splits else []
         return self._render("page.html", links, form=proposed, splits=splits)

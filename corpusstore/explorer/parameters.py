@@ -66,7 +66,7 @@ PARAMETERS = {
         "Unit of chance",
         "field",
         "cluster",
-        "Choose a field such as author, if its documents are not independent.",
+        "Such as author, if documents go together",
         {"": "The document"},
     ),
     "measure": Parameter(

@@ -14,6 +14,9 @@ from corpusstore.explorer.replies import Reply
 from corpusstore.explorer.views import Asked, Page, Row
 
 _SVG, _XLINK = "{http://www.w3.org/2000/svg}", "{http://www.w3.org/1999/xlink}"
+_COMMAND_OR_OPTION = (
+    r"corpusstore .*|(?<!\S)(?P<option>--?[a-z-]+)( [A-Z]{4,}\b|(?=(?P<number> \d)))?"
+)
 _OF_A_HIT = "corpus", "split", "left", "word", "right", "position", "offset", "weight", "passage"
 
 
@@ -51,10 +54,11 @@ def in_page_terms(message: object, page: Page) -> str:
     labels = {option_name(each.keyword): f"“{each.label}”" for each in controls if each.keyword}
 
     def relabel(match: re.Match[str]) -> str:
-        return labels.get(match["option"], match[0])
+        label = labels.get(match["option"])
+        return match[0] if label is None else label + " set to" * bool(match["number"])
 
     return re.sub(
-        r"corpusstore .*|(?<!\S)(?P<option>--?[a-z-]+)( [A-Z]{4,}\b)?", relabel, str(message)
+        _COMMAND_OR_OPTION, relabel, str(message)
     )
 
 
@@ -102,5 +106,5 @@ def inline_figure(reply: Reply, address_of: Callable[[Row], str | None]) -> Mark
 
 FILTERS = {
     each.__name__: each
-    for each in (number, by_split, metadata, around_hit, in_page_terms, groupings, first_grouping)
+    for each in (number, by_split, metadata, around_hit, in_page_terms, groupings)
 }

@@ -86,7 +86,11 @@ class Panel:
 
 @dataclass(frozen=True)
 class Page:
-    """Its form has the `controls`, and folded away the `options`. Only links set `hidden` ones."""
+    """Its form has the `controls`, and folded away the `options`. Only links set `hidden` ones.
+
+    Until it has its `required` values, and two sides if it `needs_splits`, it shows its
+    `invitation`, and its form may propose a grouping.
+    """
 
     name: str
     title: str
@@ -97,6 +101,7 @@ class Page:
     hidden: tuple[str, ...] = ()
     is_offered: Callable[[Asked], bool] = lambda _: True
     needs_splits: bool = False
+    proposes_splits: bool = True
     heading: Callable[[Asked], str | None] = lambda asked: asked.get("q")
     invitation: str = ""
 
@@ -149,9 +154,12 @@ def _keywords(asked: Asked) -> Question:
     return asked.of_store("keywords", **chosen, n=count, negative=bool(asked.get("used")) or None)
 
 
+def _sides(asked: Asked) -> list[str]:
+    return [each for each in (asked.get("a"), asked.get("b")) if each and each != ALL_SPLITS]
+
+
 def _changes(asked: Asked) -> Question:
-    labels = [each for each in (asked.get("a"), asked.get("b")) if each and each != ALL_SPLITS]
-    if len(labels) == 1:
+    if len(labels := _sides(asked)) == 1:
         raise SettingError("Choose a split on both sides, or compare all splits with each other.")
     # With the corpus before it, no label can be taken for the name of another corpus.
     sides = [f"{asked.corpus}:{label}" for label in labels]
@@ -225,7 +233,7 @@ _WORD = Page(
         Panel(
             "collocates",
             "Collocates",
-            "Words that stand beside it more often than chance would have them.",
+            "Words that typically stand beside it.",
             _collocates,
             lambda asked: asked.can("near" if asked.is_regrouped else "contexts"),
             empty="No word stands beside it often enough.",
@@ -253,6 +261,7 @@ _WORD = Page(
     controls=("q", "by"),
     options=("where", "measure", "min_pairs", "n"),
     required=("q",),
+    proposes_splits=False,
     invitation="Type a word or a phrase, to see how often it occurs and what company it keeps.",
 )
 _PASSAGES = Page(
@@ -282,6 +291,8 @@ _PASSAGES = Page(
     options=("near", "where", "n"),
     required=("q",),
     hidden=("at",),
+    proposes_splits=False,
+    heading=lambda asked: " near ".join(filter(None, map(asked.get, ("q", "near")))),
     is_offered=lambda asked: asked.can("concordance"),
     invitation="Type a word or a phrase, to read it wherever it occurs.",
 )
@@ -372,9 +383,7 @@ _CHANGES = Page(
         or (asked.can("vectors") and len(asked.abilities.splits) > 1)
     ),
     needs_splits=True,
-    heading=lambda asked: (
-        " – ".join(map(asked.values.__getitem__, "ab")) if {*"ab"} <= {*asked.values} else None
-    ),
+    heading=lambda asked: " and ".join(_sides(asked)),
     invitation="Choose two periods, authors or other splits, to find the words whose use differs "
     "most. This tests every word, which takes a while in a large corpus.",
 )
