@@ -57,9 +57,7 @@ def in_page_terms(message: object, page: Page) -> str:
         label = labels.get(match["option"])
         return match[0] if label is None else label + " set to" * bool(match["number"])
 
-    return re.sub(
-        _COMMAND_OR_OPTION, relabel, str(message)
-    )
+    return re.sub(_COMMAND_OR_OPTION, relabel, str(message))
 
 
 def groupings(asked: Asked) -> dict[str, str]:

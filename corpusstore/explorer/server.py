@@ -52,7 +52,7 @@ def serve(
         with TemporaryDirectory() as folder, suppress(KeyboardInterrupt):
             announce(address)
             if opens_browser:
-                _open_browser(address, Path(folder))
+                open_browser(address, Path(folder))
             while True:
                 time.sleep(60)
 
@@ -72,7 +72,7 @@ def _names(store: cs.Store) -> list[str]:
     return sorted(store.names, key=lambda name: -len(cs.abilities(store, name).can))
 
 
-def _open_browser(address: str, private_folder: Path) -> None:
+def open_browser(address: str, private_folder: Path) -> None:
     """Other users can read a browser's command line, so that names only a file which leads on."""
     file = private_folder / "explorer.html"
     file.write_text(

@@ -14,6 +14,8 @@ EVERY_CASE = [case for cases in CASES.values() for case in cases]
 # The start of each error that no case follows, and why.
 EXEMPT = {
     "Several workers died": "It takes a system that kills workers for their memory.",
+    "The explorer needs more memory": "tests/explorer/test_workers.py follows it.",
+    "The port {port} is not free": "Its cure is to serve without end, as tests/explorer does.",
     "The SVD could not extend": "No matrix is known that brings it about.",
     "{work} needs more memory than `ulimit": "test_following.py follows it in a real process.",
 }

@@ -1,4 +1,4 @@
-"""import-linter sees only imports, so these tests check what the command line does with objects."""
+"""import-linter sees only imports, so these tests check what the front ends do with objects."""
 
 import ast
 import re
@@ -9,7 +9,8 @@ import corpusstore as cs
 ROOT = Path(__file__).parents[2]
 ATTRIBUTES = [
     node
-    for path in (ROOT / "corpusstore/cli").glob("*.py")
+    for package in ("cli", "explorer")
+    for path in (ROOT / "corpusstore" / package).glob("*.py")
     for node in ast.walk(ast.parse(path.read_text("utf-8")))
     if isinstance(node, ast.Attribute)
 ]
