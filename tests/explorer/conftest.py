@@ -36,7 +36,7 @@ class Visitor:
 def voyages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("voyages")
     store = cs.open_store(folder / "my voyages.zarr")
-    cs.build(store, write_corpus(folder / "voyages"), skip_bad=True, rank=6)
+    cs.build(store, write_corpus(folder / "voyages"), skip_bad=True, rank=14)
     return store
 
 

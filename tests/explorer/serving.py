@@ -55,7 +55,7 @@ def serving(folder, *options, env=None):
 
 def serving_voyages(folder):
     write_corpus(folder / "voyages")
-    return serving(folder, "voyages", "--skip-bad", "--rank=6", "--memory=1200MB", "--no-browser")
+    return serving(folder, "voyages", "--skip-bad", "--rank=14", "--memory=1200MB", "--no-browser")
 
 
 def last_message(lines):

@@ -43,7 +43,7 @@ def test_a_model_is_kept_unless_options_describe_another(voyages, store):
     cs.copy(voyages, store)
     folder = [str(Path(voyages.address).with_name("voyages"))]
     assert build_missing(store, folder, (), {"skip_bad": True}, {}) == "voyages"
-    assert store.find_vectors().settings["rank"] == 6
+    assert store.find_vectors().settings["rank"] == 14
     build_missing(store, folder, (), {"skip_bad": True, "rank": 3}, {})
     assert store.find_vectors().settings["rank"] == 3
 

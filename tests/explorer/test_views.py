@@ -120,7 +120,7 @@ def test_users_text_stays_text_in_downloads_and_their_names(visitor):
     book = visitor.get("download/overview/sizes.xlsx?by=author").data
     cells = [row[0] for row in openpyxl.load_workbook(io.BytesIO(book)).active.iter_rows(2)]
     assert {(cell.value, cell.data_type) for cell in cells} == {(it, "s") for it in AUTHORS}
-    assert "\n'=cmd" in visitor.get("download/overview/sizes.csv?by=author").text
+    assert "\"'=cmd" in visitor.get("download/overview/sizes.csv?by=author").text
     figure = visitor.get("download/word/frequency.svg?by=author&q=ship%0D%0A%22../sail")
     assert figure.headers["Content-Disposition"] == "attachment; filename=frequency-ship-sail.svg"
     assert "<img" not in figure.text and "&lt;img" in figure.text
@@ -163,7 +163,7 @@ def test_a_publication_without_its_text_offers_only_what_it_can_answer(voyages, 
 def test_a_model_with_splits_of_its_own_answers_by_those_and_by_others(voyages, visit, store):
     cs.copy(voyages, store)
     cs.build(
-        store, Path(voyages.address).with_name("voyages"), skip_bad=True, split_by="author", rank=6
+        store, Path(voyages.address).with_name("voyages"), skip_bad=True, split_by="author", rank=14
     )
     cs.publish(store, "public.zarr")
     for each, address in [
