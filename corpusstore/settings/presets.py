@@ -9,12 +9,12 @@ from corpusstore.settings.kinds import NONE, choice
 
 PRESETS: dict[str, dict[str, Any]] = {
     "rich": {
-        "window": 8,
+        "window": 6,
         "distance": "linear",
         "subsample": 1e-4,
-        "contexts": 20_000,
         "positions": 2,
-        "letters": 0.6,
+        "letters": 0.5,
+        "tolerance": 0.02,
     },
 }
 _SPELLED_OUT = " ".join(

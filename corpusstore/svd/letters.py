@@ -1,7 +1,8 @@
 """Moving each word's vector towards those of the words that are spelled like it.
 
-An n-gram's vector is the mean of its words' unit vectors. A table of those would be several times
-the size of U, so each is added to its words as soon as it is made, for a few components at a time.
+An n-gram's vector is the mean of its words' unit vectors, less that of all words. A table of those
+would be several times the size of U, so each is added to its words as soon as it is made, for a few
+components at a time.
 """
 
 from collections.abc import Sequence
@@ -57,8 +58,9 @@ def save_with_letters(
         return run.checkpoint.put(u)
 
     pieces, lengths = zip(*run.map(cut, blocks, name="unit"), strict=True)
-    index = _index(words, np.flatnonzero(np.concatenate(lengths)))
-    sums = run.map(partial(_slab_sums, index, run), zip(*pieces, strict=True), name="letters")
+    present = np.flatnonzero(np.concatenate(lengths))
+    summing = partial(_slab_sums, _index(words, present), len(present), run)
+    sums = run.map(summing, zip(*pieces, strict=True), name="letters")
     saved = run.map(save, blocks, name="save")
     for slab in sums:
         slab.free()
@@ -84,22 +86,28 @@ def _unit_vectors(svd: Decomposition, u: Dense, places: Numbers) -> tuple[Dense,
 
 
 def _index(words: Sequence[str], present: Numbers) -> tuple[Dense, Dense, Dense]:
-    """Where each n-gram's words start, those words, and the n-gram's weight."""
+    """Where each n-gram's words start, those words, and the n-gram's weight.
+
+    An n-gram that occurs only once would give a word its own vector back, so it is left out.
+    """
     hashes, holders = letter_ngrams([words[place] for place in present.tolist()])
     order = np.argsort(hashes)
     hashes = hashes[order]
-    indptr = np.flatnonzero(np.concatenate([[True], hashes[1:] != hashes[:-1], [True]]))
+    is_first = np.concatenate([[True], hashes[1:] != hashes[:-1], [True]])
     del hashes
-    holders = present.astype(np.uint32)[holders[order]]
+    is_shared = ~(is_first[:-1] & is_first[1:])
+    indptr = np.flatnonzero(np.append(is_first[:-1][is_shared], True))
+    holders = present.astype(np.uint32)[holders[order[is_shared]]]
     return indptr, holders, ngram_weights(np.diff(indptr), len(present))
 
 
 def _slab_sums(
-    index: tuple[Dense, Dense, Dense], run: Run, pieces: Sequence[ScratchArray]
+    index: tuple[Dense, Dense, Dense], words: int, run: Run, pieces: Sequence[ScratchArray]
 ) -> ScratchArray:
     units = np.vstack([piece.read() for piece in pieces])
     for piece in pieces:
         piece.free()
+    units -= units.sum(axis=0) / max(words, 1)
     sums = np.zeros_like(units)
     _add_ngrams(*index, units, sums)
     run.advance(0)

@@ -60,12 +60,15 @@ class Unseen:
         used = np.unique(ngrams.indices)
         holders = self.holders[used].tocsc()
         sums, occurrences = np.zeros((len(used), space.dims), np.float32), np.zeros(len(used))
-        words, total_length = 0, 0.0
+        words, total_length, total = 0, 0.0, np.zeros(space.dims, np.float32)
         for targets, block in space.blocks():
             lengths, own = np.sqrt(np.vecdot(block, block)), holders[:, targets]
-            sums += own.multiply(1 / lengths).tocsr() @ block
+            block /= lengths[:, None]
+            sums += own.tocsr() @ block
+            total += block.sum(axis=0)
             occurrences += own.sum(axis=1)
             words, total_length = words + len(targets), total_length + float(lengths.sum())
+        sums -= np.outer(occurrences.astype(np.float32), total / max(words, 1))
         sums *= ngram_weights(occurrences, words)[:, None]
         return np.nan_to_num(unit(ngrams[:, used] @ sums)) * (total_length / max(words, 1))
 

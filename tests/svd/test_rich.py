@@ -73,13 +73,15 @@ def naive_spelling(word, vectors):
     for other, vector in vectors.iterrows():
         for ngram in ngrams(other):
             holders[ngram].append(unit(vector.to_numpy()))
-    found = [holders[ngram] for ngram in ngrams(word) if holders[ngram]]
-    return unit(sum(np.log1p(len(vectors) / len(it)) * np.mean(it, axis=0) for it in found))
+    least, centre = 2 if word in vectors.index else 1, unit(vectors.to_numpy()).mean(axis=0)
+    found = [holders[ngram] for ngram in ngrams(word) if len(holders[ngram]) >= least]
+    means = np.array([np.mean(each, axis=0) - centre for each in found])
+    return unit(np.log1p([len(vectors) / len(each) for each in found]) @ means)
 
 
 def test_positions_stand_beside_the_window_in_one_svd(without_letters):
     words = without_letters.targets
-    window = {offset: (0, 9 - abs(offset)) for offset in range(-8, 9) if offset}
+    window = {offset: (0, 7 - abs(offset)) for offset in range(-6, 7) if offset}
     blocks = [naive_ppmi(words, {-d: (0, 1), d: (1, 1)}) / d**0.5 for d in (1, 2)]
     u, s, _ = np.linalg.svd(np.hstack([naive_ppmi(words, window), *blocks]))
     assert without_letters.singular_values().singular_value.tolist() == pytest.approx(s[:6])
@@ -90,11 +92,11 @@ def test_positions_stand_beside_the_window_in_one_svd(without_letters):
 def test_letters_turn_each_vector_and_keep_its_length(rich, without_letters, monkeypatch):
     monkeypatch.setattr(letters, "_SLAB_COMPONENTS", 4)
     monkeypatch.setattr(jobs, "VALUES_IN_CHUNK", 50)
-    in_pieces = cs.svd(rich.weights, store="other.zarr", positions=2, letters=0.6, rank=6)
+    in_pieces = cs.svd(rich.weights, store="other.zarr", positions=2, letters=0.5, rank=6)
     plain = without_letters.vectors().to_pandas()
     spelled = np.array([naive_spelling(word, plain) for word in plain.index])
     lengths = np.linalg.norm(plain, axis=1, keepdims=True)
-    expected = unit(unit(plain.to_numpy()) + 0.6 * spelled) * lengths
+    expected = unit(unit(plain.to_numpy()) + 0.5 * spelled) * lengths
     for found in (rich, in_pieces.vectors()):
         assert found.to_pandas().to_numpy() == pytest.approx(expected, abs=1e-5)
 
@@ -147,7 +149,7 @@ def test_a_preset_is_only_its_settings(rich, store_of_rich, ask):
     typed = cs.expand_preset(RICH)
     assert typed["subsample"] == "none" and "preset" not in typed
     assert cs.svd_by_name(store_of_rich, "verbs", **typed)[1].key == rich.key
-    assert "preset" not in rich.source and "--positions 2 --letters 0.6" in rich.source
+    assert "preset" not in rich.source and "--positions 2 --letters 0.5" in rich.source
     asked = ask(f"neighbours walk --preset rich --subsample none --store '{store_of_rich}'")
     assert [each["neighbour"] for each in asked] == rich.neighbours("walk").neighbour.tolist()
     plain, preset = points(read_grid({"preset": ["none", "rich"], "window": 3}, "grid"))
