@@ -53,8 +53,8 @@ def main(folder: Path) -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="a file, folder or glob")
     parser.add_argument("tasks", type=Path, help="a folder that holds the catalog's tasks")
-    parser.add_argument("skipgram", type=Path, help="its vectors, as a word2vec file")
-    parser.add_argument("seconds", type=float, help="the time that peer_skipgram.py took")
+    parser.add_argument("--skipgram", type=Path, help="the file that peer_skipgram.py wrote")
+    parser.add_argument("--seconds", type=float, help="the time that peer_skipgram.py took")
     parser.add_argument("--fasttext", type=Path, help="the file that peer_fasttext.py wrote")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
@@ -68,10 +68,9 @@ def main(folder: Path) -> bool:
     builds.append(build(arguments.corpus, folder / "ours"))
     seconds = [each.seconds for each in builds]
     print(f"Builds: {', '.join(f'{each:.1f} s' for each in seconds)}")
-    met = [
-        report("times as fast as skip-gram", arguments.seconds / median(seconds), 40),
-        report("peak MB", max(each.peak_bytes for each in builds) / 1e6, 2000, at_most=True),
-    ]
+    met = [report("peak MB", max(each.peak_bytes for each in builds) / 1e6, 2000, at_most=True)]
+    if arguments.seconds:
+        met.append(report("times as fast as skip-gram", arguments.seconds / median(seconds), 40))
 
     rich = cs.open_store(folder / "ours").find_vectors()
     files = {"skip-gram": arguments.skipgram, "fasttext": arguments.fasttext}
@@ -83,8 +82,9 @@ def main(folder: Path) -> bool:
     models = {"rich": rich} | {k: cut_down(it, rich.targets, folder) for k, it in peers.items()}
     print("The tasks on which the preset was chosen:")
     tuned, is_fair = scores(models, TUNED)
-    lead = tuned["rich"] - tuned["skip-gram"]
-    met += [report(f"lead over skip-gram on {task}", lead[task], 0) for task in TUNED]
+    if arguments.skipgram:
+        lead = tuned["rich"] - tuned["skip-gram"]
+        met += [report(f"lead over skip-gram on {task}", lead[task], 0) for task in TUNED]
     print("Other tasks:")
     is_fair &= scores(models, OTHERS)[1]
     met.append(report("tables whose sides got different items", not is_fair, 0, at_most=True))

@@ -1,4 +1,4 @@
-"""The letter n-grams of words, as in fastText (Bojanowski et al. 2017)."""
+"""The letter n-grams of words, as in fastText."""
 
 from collections.abc import Sequence
 from typing import Any
