@@ -24,7 +24,7 @@ def address(context: Any, builder: Any, array_type: Any, array: Any, index: Any)
     return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
 
 
-def _repeated(builder: Any, vector: Any, value: Any) -> Any:
+def repeated(builder: Any, vector: Any, value: Any) -> Any:
     """Emit a vector of this type with `value` in every place."""
     first = builder.insert_element(vector(ir.Undefined), value, ir.IntType(32)(0))
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
@@ -78,8 +78,8 @@ def bytes_between(_: Any, array: Any, index: Any, low: Any, high: Any) -> Any:
         vector = ir.VectorType(ir.IntType(8), 64)
         pointer = address(context, builder, array, *args[:2])
         found = builder.load(builder.bitcast(pointer, vector.as_pointer()), align=1)
-        above = builder.sub(found, _repeated(builder, vector, args[2]))
-        width = _repeated(builder, vector, builder.sub(args[3], args[2]))
+        above = builder.sub(found, repeated(builder, vector, args[2]))
+        width = repeated(builder, vector, builder.sub(args[3], args[2]))
         return builder.bitcast(builder.icmp_unsigned("<=", above, width), ir.IntType(64))
 
     return types.uint64(array, types.intp, types.uint8, types.uint8), emit
@@ -93,7 +93,7 @@ def put_eight_sums(_: Any, array: Any, index: Any, terms: Any, first: Any, share
         vector = ir.VectorType(ir.IntType(32), 8)
         source = builder.bitcast(address(context, builder, terms, *args[2:4]), vector.as_pointer())
         target = builder.bitcast(address(context, builder, array, *args[:2]), vector.as_pointer())
-        sums = builder.add(builder.load(source, align=4), _repeated(builder, vector, args[4]))
+        sums = builder.add(builder.load(source, align=4), repeated(builder, vector, args[4]))
         builder.store(sums, target, align=4)
 
     return types.void(array, types.intp, terms, types.intp, types.uint32), emit

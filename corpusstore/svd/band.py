@@ -14,7 +14,8 @@ from numba.extending import get_cython_function_address
 from numpy.typing import DTypeLike
 
 from corpusstore.compute.run import Run
-from corpusstore.svd.lanes import Dense
+from corpusstore.svd.elimination import eliminate, substitute
+from corpusstore.svd.lanes import Dense, panel
 
 # Shares of the largest eigenvalue. Vectors of closer values than this are made orthogonal by hand.
 _CLUSTER = 1e-9
@@ -55,27 +56,24 @@ class Band:
         self.values = values[::-1]
 
     @cached_property
-    def _general(self) -> Dense:
-        """Both triangles, below the room that LAPACK needs for pivoting."""
+    def _whole_rows(self) -> Dense:
+        """Both triangles, as `eliminate` takes them."""
         side, width = len(self._rows), self._width
-        general = np.zeros((3 * width + 1, side), order="F")
+        rows = np.zeros((side + width, 2 * width + 1))
         for d in range(min(width + 1, side)):
-            general[2 * width + d, : side - d] = general[2 * width - d, d:] = self._rows[
-                : side - d, d
-            ]
-        return general
+            rows[: side - d, width + d] = rows[d:side, width - d] = self._rows[: side - d, d]
+        return rows
 
     def vector(self, i: int, known: Dense | None = None) -> Dense:
         """An eigenvector of `values[i]`, orthogonal to the rows of `known`."""
         side, width, miss = len(self._rows), self._width, _MISS * self.values[0]
-        factors, pivots = self._general.copy("F"), np.empty(side, np.intc)
-        factors[2 * width] -= self.values[i] + miss
-        _lapack("dgbtrf", side, side, width, width, factors, len(factors), pivots)
-        factors[2 * width, factors[2 * width] == 0] = miss
-        vector = np.random.default_rng(i).standard_normal(side)
+        factors = np.empty((side, width)), np.empty((side, 2 * width + 1)), np.empty(side, np.intp)
+        active = panel(2 * width + 2, np.float64, 2 * width + 8)
+        eliminate(self._whole_rows, self.values[i] + miss, miss, active, *factors)
+        padded = np.zeros(side + 2 * width)
+        vector = np.random.default_rng(i).standard_normal(out=padded[:side])
         for _ in range(2 if known is None else 3):
-            solve = side, width, width, 1, factors, len(factors), pivots
-            _lapack("dgbtrs", b"N", *solve, vector, side)
+            substitute(*factors, padded)
             for _ in range(2):
                 if known is not None:
                     vector -= known @ vector.astype(known.dtype) @ known
