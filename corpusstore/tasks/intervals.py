@@ -27,10 +27,7 @@ def proportion(values: Values, groups: Numbers | None = None) -> Estimate:
         error, freedom = grouped_error(values, groups)
         if not freedom:
             return share, math.nan, math.nan
-        size, quantile = (
-            min(size, variance / error**2) if error else size,
-            float(student_quantile(freedom)),
-        )
+        size, quantile = min(size, variance / error**2) if error else size, _quantile(freedom)
     return _clipped(share, *map(float, wilson_interval(share, size, quantile)))
 
 
@@ -47,7 +44,7 @@ def mean(values: Values) -> Estimate:
     centre, count = float(values.mean()), len(values)
     if values.min() == values.max():
         return centre, math.nan, math.nan
-    margin = float(student_quantile(count - 1)) * float(values.std(ddof=1)) / math.sqrt(count)
+    margin = _quantile(count - 1) * float(values.std(ddof=1)) / math.sqrt(count)
     return _clipped(centre, centre - margin, centre + margin)
 
 
@@ -96,6 +93,12 @@ def student_quantile(freedom: ArrayLike) -> Any:
         densities = np.cos(angle[..., None] * (nodes + 1) / 2) ** (freedom[..., None] - 1)
         angle += (0.95 * half - densities @ weights * angle / 2) / np.cos(angle) ** (freedom - 1)
     return np.sqrt(freedom) * np.tan(angle)
+
+
+@cache
+def _quantile(freedom: int) -> float:
+    """Student's. A sweep asks for the same few at every view."""
+    return float(student_quantile(freedom))
 
 
 @cache

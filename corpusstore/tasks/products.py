@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -14,8 +16,12 @@ from corpusstore.vectors.weighted import WeightedRows
 
 # Columns that are added at once.
 SLAB = 256
-# Below this share of filled cells, a sparse product is faster than a dense one.
+# A sparse product is faster than a dense one if it takes less than this share of its terms.
 _SPARSE = 0.03
+# Adding a dense product to the sums takes as long as multiplying so many more columns.
+_ADDING = 64
+# Below this share of known words, picking them out saves more time than it takes.
+_FEW_KNOWN = 0.6
 
 
 @dataclass(frozen=True)
@@ -66,21 +72,52 @@ class WordRows:
         """
         count = len(self.floors)
         dots = np.zeros((count, count) if pairs is None else pairs[:, 1:].shape)
-        squares, captured, start = np.zeros(count), np.zeros(count), drop
-        for stop in stops:
-            while start < stop * self.sides:
-                # Rarer contexts are emptier, so their slabs can be wider.
-                width = SLAB if self.values is not None else max(SLAB, start // 4)
-                columns = slice(start, start := min(start + width, stop * self.sides))
-                slab = self.rows[:, columns]
-                if self.values is not None:
-                    captured += np.square(slab) @ np.square(self.values[columns])
-                    slab = slab * self.values[columns] ** power
-                for part in _dense_where_faster(slab, pairs):
-                    squares += _row_products(part, part)
-                    dots += _products(part, pairs)
-            present = (squares > 0) & (captured >= np.square(self.floors))
-            yield dots, np.sqrt(np.where(present, squares, np.nan))
+        sums = self._sparse_sums if self.values is None else partial(self._dense_sums, power)
+        for squares in sums(dots, pairs, [drop, *(stop * self.sides for stop in stops)]):
+            yield dots, np.sqrt(np.where(squares > 0, squares, np.nan))
+
+    def _dense_sums(
+        self, power: float, dots: Values, pairs: Numbers | None, edges: Sequence[int]
+    ) -> Iterator[Values]:
+        """Add to `dots` the columns from each edge to the next, and yield the squared lengths."""
+        assert self.values is not None
+        squares, captured = np.zeros((2, len(self.floors)))
+        known = np.flatnonzero(self.rows.any(axis=1))
+        # Small samples lack most of a task's words, whose products need not be made.
+        is_few = pairs is None and len(known) < _FEW_KNOWN * len(squares)
+        words, cells = (known, np.ix_(known, known)) if is_few else (slice(None), slice(None))
+        for start, stop in pairwise(edges):
+            for columns in _slabs(start, stop):
+                slab = self.rows[words, columns]
+                captured[words] += np.square(slab) @ np.square(self.values[columns])
+                slab = slab * self.values[columns] ** power
+                squares[words] += np.vecdot(slab, slab)
+                dots[cells] += _products(slab, pairs)
+            yield squares * (captured >= np.square(self.floors))
+
+    def _sparse_sums(
+        self, dots: Values, pairs: Numbers | None, edges: Sequence[int]
+    ) -> Iterator[Values]:
+        """As `_dense_sums`, for weighted rows."""
+        from corpusstore.tasks.sparse_products import add_all_products, add_item_products
+
+        rows, count = self.rows, len(self.floors)
+        squares = np.zeros(count)
+        if pairs is not None:
+            order = np.argsort(pairs[:, 0])
+            starts = np.searchsorted(pairs[order, 0], np.arange(count + 1))
+        for start, stop in pairwise(edges):
+            for columns in _slabs(start, min(stop, rows.shape[1])):
+                indptr = rows.indptr[columns.start : columns.stop + 1]
+                cells = slice(indptr[0], indptr[-1])
+                squares += np.bincount(rows.indices[cells], np.square(rows.data[cells]), count)
+                if pairs is not None:
+                    add_item_products(indptr, rows.indices, rows.data, pairs, order, starts, dots)
+                elif _is_sparse(indptr, count):
+                    add_all_products(indptr, rows.indices, rows.data, dots)
+                else:
+                    dots += _products(rows[:, columns].toarray(), None)
+            yield squares
 
 
 def rank_of(space: Space) -> int:
@@ -96,26 +133,18 @@ def bytes_per_word(space: Space, targets: Numbers) -> int:
     return int(16 * cells / len(targets))
 
 
-def _dense_where_faster(slab: Any, pairs: Numbers | None) -> Iterator[Any]:
-    if isinstance(slab, np.ndarray):
-        yield slab
-    elif pairs is not None or slab.nnz < _SPARSE * np.prod(slab.shape):
-        yield slab.tocsr()
-    else:
-        yield from (
-            slab[:, first : first + SLAB].toarray() for first in range(0, slab.shape[1], SLAB)
-        )
+def _slabs(start: int, stop: int) -> Iterator[slice]:
+    return (slice(first, min(first + SLAB, stop)) for first in range(start, stop, SLAB))
 
 
-def _row_products(first: Any, second: Any) -> Values:
-    if isinstance(first, np.ndarray):
-        return np.einsum("ij,ij->i", first, second)
-    return first.multiply(second).sum(axis=1)
+def _is_sparse(indptr: Numbers, words: int) -> bool:
+    """Whether the products of all words over these columns are best found cell by cell."""
+    terms = np.square(np.diff(indptr), dtype=np.float64).sum()
+    return bool(terms <= _SPARSE * words**2 * (len(indptr) + _ADDING))
 
 
-def _products(slab: Any, pairs: Numbers | None) -> Values:
+def _products(slab: Values, pairs: Numbers | None) -> Values:
     if pairs is None:
-        gram = slab @ slab.T
-        return gram if isinstance(gram, np.ndarray) else gram.toarray()
+        return slab @ slab.T
     first = slab[pairs[:, 0]]
-    return np.column_stack([_row_products(first, slab[others]) for others in pairs.T[1:]])
+    return np.column_stack([np.vecdot(first, slab[others]) for others in pairs.T[1:]])

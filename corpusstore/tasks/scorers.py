@@ -27,6 +27,11 @@ def _credit_with_ties(cosines: Values, right: Any) -> tuple[Values, NDArray[np.i
     return best[np.arange(len(best)), right] / best.sum(axis=1).clip(1), best.argmax(axis=1)
 
 
+def _roots(squares: NDArray[Any]) -> Values:
+    """The lengths of vectors, or NaN for those that point nowhere."""
+    return np.sqrt(np.where(squares > 0, squares, np.nan))
+
+
 def similarity(task: Task, _: ScoreSettings) -> ItemScorer:
     """Give each rated pair its cosine."""
     return lambda dots, lengths: ItemScores(
@@ -58,41 +63,49 @@ def distance(task: Task, settings: ScoreSettings) -> ItemScorer:
         controls &= draws < np.sort(draws)[:, settings.controls, None]
 
     def score_items(gram: Values, lengths: Values) -> ItemScores:
-        cosines = gram[targets] / lengths
-        own, tie = cosines[pairs, partners, None], TIE * lengths[targets, None]
-        further, nearer = (
-            np.count_nonzero(controls & each, axis=1)
-            for each in (cosines < own - tie, cosines > own + tie)
+        is_known, credit = np.isfinite(lengths), np.full(len(targets), np.nan)
+        covered = np.flatnonzero(is_known[targets] & is_known[partners])
+        cosines, usable = gram[targets[covered]], controls[covered] & is_known
+        cosines /= lengths
+        own = cosines[np.arange(len(covered)), partners[covered], None]
+        tie = TIE * lengths[targets[covered], None]
+        further, nearer, known = (
+            each.sum(axis=1, dtype=np.int32)
+            for each in (usable & (cosines < own - tie), usable & (cosines > own + tie), usable)
         )
-        known = np.count_nonzero(controls & np.isfinite(lengths), axis=1)
-        covered = np.isfinite(own + tie)[:, 0] & (known > 0)
-        return ItemScores(np.where(covered, (1 + (further - nearer) / known.clip(1)) / 2, np.nan))
+        credit[covered] = (1 + (further - nearer) / np.where(known, known, np.nan)) / 2
+        return ItemScores(credit)
 
     return score_items
 
 
 def categorisation(task: Task, _: ScoreSettings) -> ItemScorer:
     """Credit a word if the nearest centre is that of the other members of its category."""
-    words, each = task.items[:, 0], np.arange(len(task.items))
+    from scipy.sparse import csr_array
+
     labels, categories = task.categories
-    listed = np.zeros((len(task.words), len(labels)))
     # Once each: a word that is listed twice, or shares a stem, would stay in its own centre.
-    listed[words, categories] = 1
+    groups, listed = np.unique([categories, task.items[:, 0]], axis=1)
+    starts = np.arange(len(labels) + 1)
 
     def score_items(gram: Values, lengths: Values) -> ItemScores:
-        members = listed * np.isfinite(lengths)[:, None]
+        is_known = np.isfinite(lengths)
+        members, of = listed[is_known[listed]], groups[is_known[listed]]
+        indptr = np.searchsorted(of, starts)
         # A centre points where its members' sum does, so sums of dot products are enough.
-        dots = gram @ members
-        squares = np.tile(np.einsum("wc,wc->c", members, dots), (len(words), 1))
-        dots, own_squares = dots[words], gram[words, words]
-        squares[each, categories] += own_squares - 2 * dots[each, categories]
-        dots[each, categories] -= own_squares
-        cosines = dots / np.sqrt(np.where(squares > 0, squares, np.nan)) / lengths[words, None]
-        credit, chosen = _credit_with_ties(np.fmax(cosines, -2), categories)
-        sizes = members.sum(axis=0)
+        sums = csr_array((np.ones(len(of)), members, indptr), (len(labels), len(gram))) @ gram
+        squares, sizes = np.bincount(of, sums[of, members], len(labels)), np.diff(indptr)
         # One category alone would be nearest whatever its vectors.
         has_centre = (sizes[categories] > 1) & (np.count_nonzero(sizes) > 1)
-        credit[~(has_centre & np.isfinite(lengths[words]))] = np.nan
+        covered = np.flatnonzero(has_centre & is_known[task.items[:, 0]])
+        words, own = task.items[covered, 0], categories[covered]
+        cosines = sums.T[words] / _roots(squares)
+        dots, own_squares = sums[own, words], gram[words, words]
+        others = _roots(squares[own] + own_squares - 2 * dots)
+        cosines[np.arange(len(words)), own] = (dots - own_squares) / others
+        cosines /= lengths[words, None]
+        credit, chosen = np.full(len(categories), np.nan), np.zeros(len(categories), np.intp)
+        credit[covered], chosen[covered] = _credit_with_ties(np.fmax(cosines, -2), own)
         return ItemScores(credit, labels[chosen])
 
     return score_items

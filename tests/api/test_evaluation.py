@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from reference import topical_text
+from scipy.sparse import csc_array
 
 import corpusstore as cs
 from corpusstore import import_file
@@ -75,6 +76,22 @@ def test_a_word_that_a_view_hardly_holds_is_missing_from_it(store):
         1,
         2,
     ]
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_running_products_are_those_of_the_first_columns_when_most_words_are_unknown(sparse):
+    matrix = np.zeros((9, 300))
+    matrix[[1, 4, 8]] = np.random.default_rng(0).integers(0, 2, (3, 300))
+    rows = products.WordRows(matrix, np.ones(300), np.zeros(9))
+    if sparse:
+        rows = products.WordRows(csc_array(matrix), None, np.zeros(9))
+    pairs, stops = np.array([[4, 1, 0], [1, 8, 4], [4, 4, 8]]), [20, 300]
+    every, within = (rows.running_products(each, 1, 0, stops) for each in (None, pairs))
+    for stop, (gram, lengths), (dots, _) in zip(stops, every, within, strict=True):
+        expected = matrix[:, :stop] @ matrix[:, :stop].T
+        assert (gram == expected).all()
+        assert (dots == expected[pairs[:, :1], pairs[:, 1:]]).all()
+        assert np.nan_to_num(lengths) ** 2 == pytest.approx(expected.diagonal())
 
 
 @pytest.mark.parametrize(("side", "sparse"), [("both", 0), ("separate", 2)])
