@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+
 from corpusstore.api import stages
 from corpusstore.api.handles import Corpus, Counts, Factors, Vectors
 from corpusstore.errors import SettingError
@@ -117,6 +119,7 @@ class Plan:
         self._task_words = materials.task_words
         self._ranks: dict[str, int] = defaultdict(int)
         self._needing_all_words: set[str] = set()
+        self._first_countings: dict[str, CountSettings] = {}
         for name, section in pipeline.sections.items():
             with at_key(f"{pipeline.label}: sections.{name}.grid"):
                 jobs = list(self._jobs(section, corpora, materials))
@@ -190,6 +193,13 @@ class Plan:
             found[number if is_alone else repr(job.point.labels)].append(job)
         return list(found.values())
 
+    def _with_shared_counts(self, job: Job) -> Job:
+        """Limits on targets and contexts that a corpus does not reach all give the same matrix,
+        so the first such job's counts, SVD and scores serve the others."""
+        lifted: dict[str, Any] = dict.fromkeys(_unreached_limits(job), "all")
+        key = job.key_of(replace(job.counting, **lifted))
+        return replace(job, counting=self._first_countings.setdefault(key, job.counting))
+
     def _jobs(
         self, section: Section, corpora: Sequence[Corpus], materials: Materials
     ) -> Iterator[Job]:
@@ -228,6 +238,7 @@ class Plan:
                     {"unknown": "penalise"} | given(settings, ScoreSettings),
                 )
                 _check_job(job, len(corpora))
+                job = self._with_shared_counts(job)
                 for text in (
                     _notes_on_deleted_words(job, materials.tasks(section))
                     if section.analysis.takes_tasks
@@ -298,6 +309,18 @@ def _check_job(job: Job, corpora: int) -> None:
         raise SettingError(
             "splits, samples and corpora must all sit the same test; take out `unknown: skip`."
         )
+
+
+def _unreached_limits(job: Job) -> Iterator[str]:
+    """Those of `targets` and `contexts` that surely leave out no word of --min-count."""
+    counting, corpus = job.counting, StoredCorpus(job.corpora[0].result)
+    # Mixing corpora and merging or joining words could lift more of them above --min-count.
+    if len(job.corpora) == 1 and counting.stem == counting.lemmatise == counting.phrases == NONE:
+        for name in ("targets", "contexts"):
+            if isinstance(limit := getattr(counting, name), int):
+                frequencies = corpus.commonest(limit + 1, "frequency")
+                if np.count_nonzero(frequencies >= counting.min_count) <= limit:
+                    yield name
 
 
 def _obstacle_to_hybrids(corpora: Sequence[Corpus]) -> str | None:

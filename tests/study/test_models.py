@@ -166,3 +166,11 @@ def test_word_frequencies_are_of_the_tokens_that_subsampling_left(study, store):
     sections = "{s: {grid: {subsample: 0.001}, analysis: word-frequency}}"
     # Thinning leaves the 43 words about equally frequent.
     assert study(sections).tables["s"].per_million.tolist() == pytest.approx([1e6 / 43] * 2, 0.25)
+
+
+def test_limits_that_the_corpus_does_not_reach_share_one_model(study, store):
+    # The corpus has 43 words.
+    table = study("{s: {grid: {rank: 4, targets: [42, 43, 500]}}}").tables["s"]
+    assert table.score.xs(43, level="targets").equals(table.score.xs(500, level="targets"))
+    assert list(store.ls().kind).count("factors") == 2
+    assert len(store.find_counts("one", targets=42).targets) == 42
