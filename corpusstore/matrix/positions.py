@@ -49,14 +49,12 @@ def count_positions(
         )
     corpora, settings = as_counted(counts, texts)
     limit = settings.contexts if isinstance(settings.contexts, int) else POSITION_CONTEXTS
-    nearby = replace(
-        settings,
+    nearby = settings.with_changes(
         side="separate",
         distance="flat",
         ngram_scaling="ends",
         contexts=min(limit, POSITION_CONTEXTS),
         subsample=NONE,
-        seed=settings.seed if settings.shuffle or settings.sample != NONE else 0,
     )
     windows = (replace(nearby, window=window) for window in range(1, positions + 1))
     return [StoredMatrix(count(corpora, it, location, resources), _PPMI) for it in windows]

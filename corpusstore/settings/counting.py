@@ -1,6 +1,7 @@
 """The settings of counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from corpusstore.errors import SettingError
 from corpusstore.settings.conditions import FIELDS, WHERE
@@ -106,7 +107,6 @@ class CountSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        is_random = self.shuffle or self.sample != NONE or self.subsample != NONE
         is_paper = self.ngram_scaling == "paper"
         for is_wrong, message in (
             (
@@ -114,7 +114,7 @@ class CountSettings(Settings):
                 "--shuffle deals segments out to splits, so it needs --splits N.",
             ),
             (
-                self.seed and not is_random,
+                self.seed and not self._is_random,
                 "--seed is the seed of --shuffle, --sample or --subsample; add one of them.",
             ),
             (
@@ -141,3 +141,12 @@ class CountSettings(Settings):
         }
         for name, value in settled.items():
             object.__setattr__(self, name, value)
+
+    @property
+    def _is_random(self) -> bool:
+        return self.shuffle or self.sample != NONE or self.subsample != NONE
+
+    def with_changes(self, **changes: Any) -> Self:
+        """Like `replace`, but the seed goes if nothing is left for it to decide."""
+        changed = replace(self, seed=0, **changes)
+        return replace(changed, seed=self.seed) if changed._is_random else changed

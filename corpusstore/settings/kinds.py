@@ -85,7 +85,7 @@ def _encoding(value: Any) -> str:
 
 
 def _words(value: Any) -> Any:
-    """Files and catalog names stay as they are, until `api.wordlists` reads them."""
+    """Files and catalog names stay as they are, until `selection.wordlists` reads them."""
     if isinstance(value, ListLabel):
         return value
     if isinstance(value, str | os.PathLike):

@@ -107,6 +107,11 @@ def test_auto_joins_the_phrases_of_the_counted_part(store):
     assert counts.pool().concordance("ice creams", near="the").weight.sum() == cell
 
 
+def test_auto_joins_phrases_in_a_subsample_with_a_seed(store):
+    counts = cs.count(cs.ingest(store, travel_text()), phrases="auto", subsample=0.01, seed=1)
+    assert "new york" in counts.targets
+
+
 def test_auto_without_any_phrase_counts_the_words(count):
     assert cells(count("a b c", phrases="auto")) == naive_counts([["a", "b", "c"]])
 

@@ -1,7 +1,6 @@
 """Finding phrases: sequences of words that occur together far more often than by chance."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -51,7 +50,7 @@ def find_phrases(
     """The phrases of all splits together, by falling local mutual information."""
     tokens = sum(source.size for source in sources)
     least = wanted.min_frequency or max(tokens // _TOKENS_PER_USE, _LEAST_USES)
-    unjoined = replace(settings, phrases=NONE, delete=NONE, subsample=NONE)
+    unjoined = settings.with_changes(phrases=NONE, delete=NONE, subsample=NONE)
     if (scope := common_words(sources, unjoined, least, run)) is None:
         return []
     labels, shares = scope.words.labels, scope.words.shares

@@ -61,9 +61,7 @@ def pooled_settings(counts: CountsResult, splits: int) -> CountSettings:
     if old.splits % wanted:
         divisors = ", ".join(str(n) for n in range(1, old.splits + 1) if old.splits % n == 0)
         raise SettingError(f"These splits pool into {divisors}, not {wanted}; count again.")
-    shuffle = old.shuffle and wanted > 1
-    seed = old.seed if shuffle or old.sample != NONE or old.subsample != NONE else 0
-    return replace(old, splits=wanted, split_by=NONE, shuffle=shuffle, seed=seed)
+    return old.with_changes(splits=wanted, split_by=NONE, shuffle=old.shuffle and wanted > 1)
 
 
 def can_pool(counts: CountsResult) -> bool:
