@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.weights import Margins, WeightSettings, weigh
 from corpusstore.settings import NONE
+from corpusstore.storage.indexing import by_value, equal_runs
 from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK, CountsResult
 
 # A block has about one chunk of cells, so that reading it decodes little else.
@@ -28,6 +28,12 @@ class RowBlock(NamedTuple):
     start: int
     stop: int
     cells: int
+
+
+def row_blocks(indptr: NDArray[np.int64]) -> list[RowBlock]:
+    """A block has at most `BLOCK_CELLS` cells before its last row."""
+    spans = equal_runs((indptr[:-1] - indptr[0]) // BLOCK_CELLS)
+    return [RowBlock(start, stop, int(indptr[stop] - indptr[start])) for start, stop in spans]
 
 
 @dataclass(frozen=True)
@@ -52,11 +58,7 @@ class SplitMatrix:
 
     @cached_property
     def blocks(self) -> list[RowBlock]:
-        """A block has at most `BLOCK_CELLS` cells before its last row."""
-        indptr = self._indptr(0, self.shape[0])
-        starts = np.flatnonzero(np.diff((indptr[:-1] - indptr[0]) // BLOCK_CELLS, prepend=-1))
-        spans = pairwise([*starts.tolist(), self.shape[0]])
-        return [RowBlock(start, stop, int(indptr[stop] - indptr[start])) for start, stop in spans]
+        return row_blocks(self._indptr(0, self.shape[0]))
 
     @cached_property
     def tokens(self) -> int | None:
@@ -189,9 +191,7 @@ class SplitMatrix:
             return
         first = int(targets.min())
         indptr = self._indptr(first, int(targets.max()) + 1)
-        groups = indptr[targets - first] // BLOCK_CELLS
-        order = np.argsort(groups, kind="stable")
-        for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        for _, places in by_value(indptr[targets - first] // BLOCK_CELLS):
             low, high = int(targets[places].min()), int(targets[places].max())
             yield places, self._rows(low, indptr[low - first : high - first + 2])
 

@@ -17,6 +17,7 @@ from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.storage.arrays import Array, InScratch
 from corpusstore.storage.grids import Span
+from corpusstore.storage.indexing import equal_runs
 
 # Rows are added up in spans that could hold this many cells. Most hold a quarter of that.
 MAX_SPAN_CELLS = 1 << 21
@@ -30,9 +31,7 @@ _WIDE_COLUMNS = Blosc("lz4", 5, Blosc.SHUFFLE)
 def row_spans(max_cells: NDArray[Any]) -> list[Span]:
     """Spans of rows that are added up at once, from the most cells that each row can have."""
     costs = max_cells + 4
-    spans = (np.cumsum(costs) - costs) // MAX_SPAN_CELLS
-    starts = np.flatnonzero(np.diff(spans, prepend=-1)).tolist()
-    return list(pairwise([*starts, len(costs)]))
+    return equal_runs((np.cumsum(costs) - costs) // MAX_SPAN_CELLS)
 
 
 @dataclass(frozen=True, slots=True)

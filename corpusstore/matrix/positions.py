@@ -16,7 +16,13 @@ from scipy.sparse import hstack
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count.counting import count
-from corpusstore.matrix.counts import BLOCK_CELLS, PIECE_CELLS, RowBlock, SplitMatrix, StoredMatrix
+from corpusstore.matrix.counts import (
+    PIECE_CELLS,
+    RowBlock,
+    SplitMatrix,
+    StoredMatrix,
+    row_blocks,
+)
 from corpusstore.matrix.origins import as_counted
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.weights import Margins, WeightSettings, weigh
@@ -78,10 +84,8 @@ class WithPositions:
     def blocks(self) -> list[RowBlock]:
         """As `SplitMatrix.blocks`, but their cells are only an upper bound."""
         rows = np.arange(self.window.shape[0])
-        indptr = np.append(0, np.cumsum(sum(part.row_cells(rows) for part in self._parts)))
-        starts = np.flatnonzero(np.diff(indptr[:-1] // BLOCK_CELLS, prepend=-1))
-        spans = pairwise([*starts.tolist(), len(rows)])
-        return [RowBlock(start, stop, int(indptr[stop] - indptr[start])) for start, stop in spans]
+        cells = sum(part.row_cells(rows) for part in self._parts)
+        return row_blocks(np.append(0, np.cumsum(cells)))
 
     def weighted_pieces(self, block: RowBlock) -> Iterator[SparseRows]:
         """A few rows at a time."""

@@ -1,11 +1,12 @@
 """Consecutive rows of a sparse matrix."""
 
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from corpusstore.storage.indexing import equal_runs
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class SparseRows:
 
     def pieces(self, cells: int) -> list["SparseRows"]:
         """These rows in order. A piece has at most so many `cells` before its last row."""
-        starts = np.flatnonzero(np.diff(self.indptr[:-1] // cells)) + self.start + 1
-        return [self.between(*span) for span in pairwise([self.start, *starts.tolist(), self.stop])]
+        runs = equal_runs(self.indptr[:-1] // cells)
+        return [self.between(self.start + start, self.start + stop) for start, stop in runs]
 
     def where(self, keep: NDArray[np.bool_]) -> "SparseRows":
         """Only the cells that `keep` marks."""

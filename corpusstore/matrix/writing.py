@@ -3,7 +3,6 @@
 Each variable is computed a chunk at a time, as it is written.
 """
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -31,6 +30,7 @@ from corpusstore.storage.arrays import (
     Stacked,
 )
 from corpusstore.storage.grids import Span
+from corpusstore.storage.indexing import ranges_holding
 from corpusstore.storage.kinds.counts import CELLS_IN_CHUNK
 from corpusstore.storage.kinds.matrices import MANY_SPLITS
 from corpusstore.storage.writing import WRITE_TASK_BYTES
@@ -201,7 +201,7 @@ def _ragged(
     starts = list(accumulate((len(vectors(i)[0]) for i in range(splits)), initial=0))
 
     def read(which: int, start: int, stop: int) -> NDArray[Any]:
-        own = range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
+        own = ranges_holding(starts, start, stop)
         return np.concatenate(
             [vectors(i)[which][max(start - starts[i], 0) : stop - starts[i]].copy() for i in own]
         )

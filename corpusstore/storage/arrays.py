@@ -5,7 +5,6 @@ that are computed as they are read, and gets stored ones back when it commits.
 """
 
 from abc import ABC, abstractmethod
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from itertools import accumulate
@@ -16,7 +15,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.storage.grids import Grid, Shape
-from corpusstore.storage.indexing import by_range, read_ahead
+from corpusstore.storage.indexing import by_range, ranges_holding, read_ahead
 
 if TYPE_CHECKING:
     from corpusstore.compute.scratch import ScratchArray
@@ -193,7 +192,7 @@ class Joined(Array):
         return [array for part, low, high in ranges for array in part.inputs(low, high)]
 
     def _ranges(self, start: int, stop: int) -> Iterator[tuple[Array, int, int]]:
-        for i in range(bisect_right(self._offsets, start) - 1, bisect_left(self._offsets, stop)):
+        for i in ranges_holding(self._offsets, start, stop):
             offset, end = self._offsets[i : i + 2]
             yield self._parts[i], max(start, offset) - offset, min(stop, end) - offset
 

@@ -1,8 +1,9 @@
 """Places in long arrays: how they are made from ranges, shared out among chunks, and read."""
 
+from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,29 @@ def union_of_ranges(starts: Places, stops: Places) -> Places:
     reached = np.maximum.accumulate(stops)
     starts = np.maximum(starts, np.append(starts[:1], reached[:-1]))
     return concatenated_ranges(starts, reached - starts)
+
+
+def ranges_holding(edges: Sequence[int], start: int, stop: int) -> range:
+    """The numbers of the ranges between rising `edges` that hold the places `start` to `stop`."""
+    return range(bisect_right(edges, start) - 1, bisect_left(edges, stop))
+
+
+def equal_runs(values: NDArray[Any]) -> list[tuple[int, int]]:
+    """Where each run of equal values starts and stops."""
+    changes = np.flatnonzero(values[1:] != values[:-1]) + 1
+    return list(pairwise([0, *changes.tolist(), len(values)])) if len(values) else []
+
+
+def even_ranges(size: int, count: int) -> list[tuple[int, int]]:
+    """So many ranges that cover `size` places, and whose lengths differ by at most one."""
+    return list(pairwise(size * i // count for i in range(count + 1)))
+
+
+def by_value(values: NDArray[Any]) -> Iterator[tuple[int, Places]]:
+    """Each distinct one of some whole numbers, lowest first, and its rising places."""
+    order = np.argsort(values, kind="stable")
+    for start, stop in equal_runs(values[order]):
+        yield int(values[order[start]]), order[start:stop]
 
 
 def by_range(places: NDArray[Any], starts: Places) -> Iterator[tuple[int, Any]]:

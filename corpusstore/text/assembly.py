@@ -1,6 +1,5 @@
 """Puts the encoded chunks of running text end to end, as the variables of a corpus."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -12,6 +11,7 @@ from numpy.typing import NDArray
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import Scratch, ScratchArray
 from corpusstore.storage.arrays import Array, InMemory, InScratch, Joined
+from corpusstore.storage.indexing import ranges_holding
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.documents import ReadReport
 from corpusstore.text.encoder import Batch, Chunk
@@ -158,7 +158,7 @@ class _Tokens(Array):
 
     def flat(self, start: int, stop: int) -> StringIds:
         tokens, loaded = np.empty(stop - start, np.uint32), None
-        for i in _holding(self._offsets, start, stop):
+        for i in ranges_holding(self._offsets, start, stop):
             if self._ranks[i] is not loaded:
                 loaded, rank_of = self._ranks[i], self._ranks[i].read()
             offset = self._offsets[i]
@@ -167,7 +167,7 @@ class _Tokens(Array):
         return tokens
 
     def inputs(self, start: int, stop: int) -> list[ScratchArray]:
-        own = _holding(self._offsets, start, stop)
+        own = ranges_holding(self._offsets, start, stop)
         return [array for i in own for array in (*self._chunks[i].token_arrays, self._ranks[i])]
 
 
@@ -200,10 +200,5 @@ class _Pages(Array):
 
     def _sources(self, start: int, stop: int) -> range:
         """The chunks from the token before these pages to the one after, or to the text's ends."""
-        own = _holding(self._offsets, start * TOKENS_IN_PAGE - 1, stop * TOKENS_IN_PAGE + 1)
+        own = ranges_holding(self._offsets, start * TOKENS_IN_PAGE - 1, stop * TOKENS_IN_PAGE + 1)
         return range(max(own.start, 0), min(own.stop, len(self._chunks)))
-
-
-def _holding(offsets: Sequence[int], start: int, stop: int) -> range:
-    """The numbers of the chunks from the one with position `start` to the one with `stop - 1`."""
-    return range(bisect_right(offsets, start) - 1, bisect_left(offsets, stop))

@@ -1,7 +1,6 @@
 """Reading a stored corpus."""
 
 import json
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.storage.arrays import Array
-from corpusstore.storage.indexing import by_range
+from corpusstore.storage.indexing import by_range, ranges_holding
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.text.quoting import Quoter
 from corpusstore.text.tokenisers import Normaliser
@@ -131,8 +130,7 @@ class StoredCorpus:
 
     def _holding(self, start: int, stop: int) -> range:
         """The numbers of the blocks that hold these positions."""
-        starts = self._block_starts
-        return range(bisect_right(starts, start) - 1, bisect_left(starts, min(stop, starts[-1])))
+        return ranges_holding(self._block_starts, start, min(stop, self._block_starts[-1]))
 
     def ngrams(self, block: Block) -> tuple[NDArray[np.uint32], NDArray[Any], NDArray[Any]]:
         """A row of words for each of a block's n-grams, their counts, and their documents."""

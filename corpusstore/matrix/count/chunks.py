@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.window import Ids, Values, Window
 from corpusstore.matrix.rows import SparseRows
 from corpusstore.matrix.vector_sums import VectorSum
+from corpusstore.storage.indexing import by_value
 from corpusstore.text.corpus import Block
 
 
@@ -119,10 +119,8 @@ def _count_ngrams(
 
 
 def _by_split(splits: Positions, *arrays: NDArray[Any]) -> Iterator[tuple[int, list[NDArray[Any]]]]:
-    order = np.argsort(splits.astype(np.int16), kind="stable")
-    starts = np.flatnonzero(np.diff(splits[order], prepend=LEFT_OUT)).tolist()
-    for start, stop in pairwise([*starts, len(order)]):
-        yield int(splits[order[start]]), [array[order[start:stop]] for array in arrays]
+    for split, own in by_value(splits.astype(np.int16)):  # NumPy sorts narrow integers by counting.
+        yield split, [array[own] for array in arrays]
 
 
 def _sum_pairs(

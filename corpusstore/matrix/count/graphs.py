@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
 
 from corpusstore.compute.graph import Graph, Key
 from corpusstore.compute.run import Run
@@ -31,6 +30,7 @@ from corpusstore.matrix.merged import MergedRows, PackedCells
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.matrix.writing import ScratchSplit
 from corpusstore.storage.drafts import Draft
+from corpusstore.storage.indexing import even_ranges
 from corpusstore.storage.kinds import CountsResult
 from corpusstore.storage.writing import ChunkWrite, WrittenChunk, as_written, chunk_writes
 
@@ -289,8 +289,8 @@ def _lay_out(
         splits[number].rows.append(rows)
     result = describe(splits)
     writes = [write for write in chunk_writes(draft, result) if write.path not in written]
-    edges = (len(writes) * i // writers for i in range(writers + 1))
-    return _Layout(finished, result, [writes[start:stop] for start, stop in pairwise(edges)])
+    shares = even_ranges(len(writes), writers)
+    return _Layout(finished, result, [writes[start:stop] for start, stop in shares])
 
 
 def _write(run: Run, number: int, layout: _Layout) -> list[WrittenChunk]:

@@ -19,6 +19,7 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.ngram_keys import Keys, KeyTable, count_runs, write_keys
+from corpusstore.matrix.count.plan import equal_chunks
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sequences import segment_barriers
 from corpusstore.matrix.count.splits import Positions, SplitRanges
@@ -154,13 +155,11 @@ class NgramCounter:
         # A range may reach a page further in each chunk.
         loaded = min(MERGED_AT_ONCE + KEYS_IN_PAGE * (tokens // (most * block) + 1), tokens)
         run.plan(work, max(to_count, _PER_KEY_MERGED * loaded), fixed)
-        chunks = []
-        for number, source in enumerate(self.sources):
-            blocks = len(source.blocks)
-            count = min(-(-blocks // (most * run.workers)) * run.workers, blocks)
-            edges = (blocks * i // count for i in range(count + 1))
-            chunks += [(number, source.blocks[first:last]) for first, last in pairwise(edges)]
-        return chunks
+        return [
+            (number, source.blocks[first:last])
+            for number, source in enumerate(self.sources)
+            for first, last in equal_chunks(len(source.blocks), most, run.workers)
+        ]
 
     def _find_pauses(self, order: int, run: Run, place: tuple[int, Block]) -> ScratchArray:
         source, (start, stop, *_) = self.sources[place[0]], place[1]

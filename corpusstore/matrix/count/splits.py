@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.settings.counting import MAX_SPLITS
+from corpusstore.storage.indexing import concatenated_ranges
 from corpusstore.text.corpus import StoredCorpus
 
 Positions = NDArray[np.int64]
@@ -182,7 +183,7 @@ def split_labels(splits: int) -> list[str]:
 def _piece_starts(segments: Positions, start: int, stop: int) -> Positions:
     first = segments + np.maximum(start - segments, 0) // PIECE * PIECE
     pieces = -((first - np.append(segments[1:], stop)) // PIECE)
-    within = np.arange(pieces.sum()) - np.repeat(np.cumsum(pieces) - pieces, pieces)
+    within = concatenated_ranges(np.zeros_like(pieces), pieces)
     return np.repeat(first, pieces) + PIECE * within
 
 

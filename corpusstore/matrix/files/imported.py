@@ -19,6 +19,7 @@ from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, row_spans
 from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.matrix.writing import Axes, ScratchSplit, counts_contents, write_task_bytes
+from corpusstore.storage.indexing import by_value
 
 _NARROW = np.uint8, np.uint16, np.int32
 # Bytes for each cell of a batch that is read, and of a span of rows that is sorted.
@@ -108,9 +109,8 @@ def _by_split(splits: NDArray[Any], values: NDArray[Any]) -> Iterator[tuple[int,
     if len(values) and values.all() and (splits == splits[0]).all():
         yield int(splits[0]), slice(None)
     elif len(filled := np.flatnonzero(values)):
-        order = filled[np.argsort(narrowed(splits[filled], *_NARROW), kind="stable")]
-        for own in np.split(order, np.flatnonzero(np.diff(splits[order])) + 1):
-            yield int(splits[own[0]]), own
+        for split, own in by_value(narrowed(splits[filled], *_NARROW)):
+            yield split, filled[own]
 
 
 def _added(
