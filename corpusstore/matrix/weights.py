@@ -86,20 +86,27 @@ def _t_score(cells: Cells) -> Values:
     return (cells.n - cells.expected) / np.sqrt(cells.n)
 
 
-def _log_likelihood(cells: Cells) -> Values:
-    """Dunning's G² over the 2×2 table, negative where the pair is rarer than expected."""
-    n, r, c, total = cells.n, cells.r, cells.c, cells.margins.total
-    statistic = np.zeros(len(n))
+def signed_g2(n: Values, r: Values, c: Values, total: Values | float) -> Values:
+    """Dunning's G² over the 2×2 table in which the count `n` has the margins `r` and `c`.
+
+    It is negative where `n` is lower than expected.
+    """
+    statistic = np.zeros_like(n)
     for observed, row, column in (
         (n, r, c),
         (r - n, r, total - c),
         (c - n, total - r, c),
         (total - r - c + n, total - r, total - c),
     ):
-        seen = (observed > 0) & (row * column > 0)
-        expected = (row * column)[seen] / total
-        statistic[seen] += observed[seen] * np.log1p((observed[seen] - expected) / expected)
+        expected = row * column / total
+        seen = (observed > 0) & (expected > 0)
+        excess = np.divide(observed - expected, expected, out=np.zeros_like(n), where=seen)
+        statistic += observed * np.log1p(excess)
     return 2 * np.sign(n * total - r * c) * np.abs(statistic)
+
+
+def _log_likelihood(cells: Cells) -> Values:
+    return signed_g2(cells.n, cells.r, cells.c, cells.margins.total)
 
 
 def _log_dice(cells: Cells) -> Values:

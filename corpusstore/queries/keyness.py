@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from corpusstore.matrix.weights import signed_g2
 from corpusstore.queries.rates import Tally
 from corpusstore.tasks.task import Values
 
@@ -37,14 +38,8 @@ def simple_maths(focus: Tally, reference: Tally) -> Values:
 
 
 def _signed_g2(hits: Values, tokens: Values, other_hits: Values, other_tokens: Values) -> Values:
-    """Over the whole 2 × 2 table, and negative where the first side has the lower rate."""
-    share = (hits + other_hits) / (tokens + other_tokens)
-    total = np.zeros_like(share)
-    for own, size in (hits, tokens), (other_hits, other_tokens):
-        for observed, expected in (own, size * share), (size - own, size * (1 - share)):
-            ratio = np.divide(observed, expected, out=np.ones_like(share), where=observed > 0)
-            total += observed * np.log(ratio)
-    return 2 * np.abs(total) * np.sign(hits / tokens - other_hits / other_tokens)
+    """Negative where the first side has the lower rate."""
+    return signed_g2(hits, tokens, hits + other_hits, tokens + other_tokens)
 
 
 # By the name of its column. The first is the default ranking.
