@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Abilities(NamedTuple):
     """The corpus's `name`, and the `splits` and `split_by` that questions about it inherit.
 
+    `forms` are the keywords, if any, under which a search has the stems or lemmas of the model.
     `can` holds some of these words:
 
     - "frequency", "concordance", "keywords", "contexts": those questions have an answer.
@@ -33,6 +34,7 @@ class Abilities(NamedTuple):
     can: frozenset[str]
     splits: list[str]
     split_by: str | None
+    forms: dict[str, str]
 
 
 def abilities(store: StoreLike | None, corpus: str) -> Abilities:
@@ -68,7 +70,9 @@ def abilities(store: StoreLike | None, corpus: str) -> Abilities:
         can.add("uses")
     model = subject.model or (None if subject.text else factors or counts)
     splits = model.split_labels if model else ["all"]
-    return Abilities(subject.name, frozenset(can), splits, model and model.settings.get("split_by"))
+    settings = model.settings if model else {}
+    forms = {name: settings[name] for name in ("stem", "lemmatise") if name in settings}
+    return Abilities(subject.name, frozenset(can), splits, settings.get("split_by"), forms)
 
 
 def _has_running_text(result: Result) -> bool:

@@ -39,14 +39,11 @@ def create_application(site: Site, secret: str) -> Flask:
     environment.globals |= {"tables": TABLES, "figures": FIGURES}
 
     routes = _Routes(site, application)
-    for rule, view in {
-        "/": routes.front,
-        "/<name>": routes.page,
-        "/panel/<name>/<part>": routes.panel,
-        "/download/<name>/<part>.<suffix>": routes.download,
-        "/saved/<name>": routes.saved,
-    }.items():
-        application.add_url_rule(rule, view_func=view)
+    application.get("/")(routes.front)
+    application.get("/<name>")(routes.page)
+    application.get("/panel/<name>/<part>")(routes.panel)
+    application.get("/download/<name>/<part>.<suffix>")(routes.download)
+    application.get("/saved/<name>")(routes.saved)
     application.register_error_handler(cs.CorpusstoreError, routes.mistake)
     application.register_error_handler(404, routes.mistake)
     application.after_request(_keep_out_of_caches)
@@ -109,8 +106,8 @@ class _Routes:
         links = self._links(name, live=False)
         shown = links.page.shown(links.asked) or abort(404)
         answers = [(panel, _wait(self._panel(links, panel))) for panel in shown]
-        with self._application.open_resource("static/explorer.css") as file:
-            style = Markup(file.read().decode())
+        with self._application.open_resource("static/explorer.css", "r", "utf-8") as file:
+            style = Markup(file.read())
         page = self._render("saved.html", links, answers=answers, style=style, today=date.today())
         return _attachment(page.encode(errors="replace"), links, name, "html")
 

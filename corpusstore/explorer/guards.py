@@ -36,9 +36,9 @@ class Guard:
     def __init__(self, application: WSGIApplication, secret: str) -> None:
         self._application, self._secret = application, secret
 
-    def __call__(self, environ: WSGIEnvironment, start: StartResponse) -> Iterable[bytes]:
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         def start_guarded(status: str, headers: list[tuple[str, str]], *error: Any) -> Any:
-            return start(status, [*headers, *_HEADERS.items()], *error)
+            return start_response(status, [*headers, *_HEADERS.items()], *error)
 
         is_allowed = _is_from_user(Request(environ)) and secrets.compare_digest(
             (shift_path_info(environ) or "").encode(), self._secret.encode()

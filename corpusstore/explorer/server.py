@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import waitress
+from waitress.server import create_server
 
 import corpusstore as cs
 from corpusstore.errors import SelectionError, SettingError
@@ -40,7 +40,7 @@ def serve(
         site = Site(store, list(dict.fromkeys([*built, *(corpora or _names(store))])), workers)
         secret = secrets.token_hex(16)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-        server = waitress.create_server(
+        server = create_server(
             create_application(site, secret),
             sockets=[listener],
             threads=_THREADS,

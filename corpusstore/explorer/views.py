@@ -58,7 +58,9 @@ class Asked:
         return self.can("uses" if self.is_regrouped else "vectors")
 
     def of_store(self, function: str, *words: str | list[str], **options: Any) -> Question:
-        return Question(self.corpus, function, words, self.grouping | options)
+        return Question(
+            self.corpus, function, words, self.abilities.forms | self.grouping | options
+        )
 
     def of_vectors(self, function: str, *words: str, **options: Any) -> Question:
         return Question(self.corpus, function, words, options, "find_vectors", self.grouping)

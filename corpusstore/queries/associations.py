@@ -143,13 +143,14 @@ def _pooled_margins(splits: Sequence[SplitMatrix]) -> Margins:
     if len(splits) == 1:
         return splits[0].margins
     whole, smoothing = splits[0].margins, splits[0].weighting.smoothing
-    contexts, frequencies, total = np.zeros(len(whole.contexts)), 0, 0.0
+    contexts, frequencies = np.zeros(len(whole.contexts)), np.zeros_like(whole.frequencies[1])
+    total = 0.0
     for each in splits:
         contexts, total = contexts + each.margins.contexts, total + each.margins.total
         frequencies += each.context_frequencies
     # No split says which of its rarer words another has too, so they count as one.
     rarer = np.array([total - contexts.sum()]), np.ones(1)
-    pooled = whole.frequencies[0], np.asarray(frequencies)
+    pooled = whole.frequencies[0], frequencies
     return Margins.of(whole.targets, contexts, pooled, smoothing, rarer)
 
 

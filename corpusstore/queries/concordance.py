@@ -139,8 +139,8 @@ class Concordance:
     ) -> Self:
         """The hits in the text as the counts with these labels read it."""
         corpora, settings = as_counted(labels.result)
-        asked = word, near, splits, match_case, resources
-        return cls(corpora, settings, *asked, labels.form, **grouping)
+        form = labels.form
+        return cls(corpora, settings, word, near, splits, match_case, resources, form, **grouping)
 
     @property
     def corpora(self) -> list[StoredCorpus]:

@@ -152,8 +152,10 @@ def test_hostile_text_stays_text(page):
     assert HOSTILE in answered(page).inner_text("#frequency tbody")
     assert HOSTILE[:30] in page.text_content("figure")
     assert not page.locator("main img, main script").count()
-    page.goto(f"passages?q=2+ship&near={quote(HOSTILE)}")
-    expect(page.locator(".error, .empty")).to_contain_text(HOSTILE[-30:])
+    page.goto(f"passages?q=2+ship&near={quote(HOSTILE)}&by=author")
+    expect(page.locator(".empty")).to_contain_text("is not in the corpus")
+    assert page.get_by_label("Near the word").input_value() == HOSTILE
+    assert not page.locator("main img, main script").count()
     assert HOSTILE in page.title() and HOSTILE in page.inner_text("h1")
     page.goto("passages?q=2+ship")
     assert "1 <" in answered(page).inner_text(".line") and "{{7*7}}" in page.inner_text(".line")

@@ -87,9 +87,9 @@ def test_the_overview_says_what_ingest_skipped(visitor):
 @pytest.mark.parametrize(
     ("view", "state", "message"),
     [
+        ("word/frequency?q=ship&by=<b>x</b>", "error", "the field '<b>x</b>'"),
         ("word/neighbours?q=kraken", "empty", "'kraken'"),
         ("word/frequency?q=ship&where=year>1990", "error", "meets “Only documents where” 'year>"),
-        ("word/frequency?q=ship&by=colour", "error", "No document has the field 'colour'"),
         ("changes/changes?by=author&a=Austen", "error", "Choose a split on both sides"),
     ],
 )
@@ -176,6 +176,11 @@ def test_a_model_with_splits_of_its_own_answers_by_those_and_by_others(voyages, 
         saved = visit(each).page(f"saved/{address}")
         assert saved.xpath("//*[@class='source']")
         assert not text_of(saved, "//*[@class='error']")
+
+
+def test_a_models_stems_lead_to_the_passages_of_all_their_forms(visit, store):
+    cs.build(store, ["happy ship sails", "happiness sailing ships"], stem="english", min_count=1)
+    assert text_of(visit(store).panel("passages/lines?q=happi"), "//mark") == ["happy", "happiness"]
 
 
 def test_a_corpus_that_is_only_ingested_has_the_pages_about_its_text(visit, store):

@@ -1,4 +1,5 @@
 // Fills each panel as its answer arrives, and keeps the form's splits in step with its grouping.
+"use strict";
 
 /** Show a message in place of a panel, with a button that asks again. */
 function interrupt(panel, state, message, retry) {
