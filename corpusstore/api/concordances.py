@@ -48,7 +48,8 @@ def concordance(
 
     The text is read as `settings` say, in the splits of its last build unless others are given.
     With `near` it is read as the stored counts read it, and the hits make up that cell.
-    With `regroup`, `split_by` and `where` divide those hits, and do not choose the counts.
+    `regroup` reads it so too, and `split_by` and `where` then divide the hits without choosing
+    the counts.
 
     >>> concordance("work.zarr", "civil war", where="year=1861..1899", sort="right")
     """
@@ -60,7 +61,7 @@ def concordance(
     found, sources = {}, []
     for name in flatten([corpus or None]):
         # Only counts know a window, or a hybrid's share of each text.
-        if not (near or grouping) and (subject := with_text(opened, name)) and subject.text:
+        if not (near or regroup) and (subject := with_text(opened, name)) and subject.text:
             wanted = text_settings(with_splits(subject, options, splits), subject.language)
             found[name] = Concordance([StoredCorpus(subject.text)], wanted, word, None, *asked)
             sources.append(descriptions.source(subject.name, subject.text, wanted.record()))

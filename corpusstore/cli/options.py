@@ -61,7 +61,8 @@ limit_option = click.option(
 regroup_option = click.option(
     "--regroup",
     is_flag=True,
-    help="Let --split-by and --where divide the word's uses, with no count of their own.",
+    help="Take the word's uses as the stored counts read them, and let --split-by and --where "
+    "divide those, with no count of their own.",
 )
 cluster_option = click.option(
     "--cluster",

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -61,12 +62,15 @@ class _Routes:
     def page(self, name: str) -> str:
         links = self._links(name)
         page, asked = links.page, links.asked
+        # The form offers no field by which this page's vectors cannot be divided.
+        is_fixed = page.is_about_vectors and not asked.can("uses")
+        offered = replace(asked, fields=[]) if is_fixed else asked
         proposed = dict(asked.values)
         if page.proposes_splits and not (page.is_ready(asked) or "by" in request.args):
-            proposed["by"] = presenting.first_grouping(asked)
+            proposed["by"] = presenting.first_grouping(offered)
         has_splits = any(PARAMETERS[each].kind == "split" for each in page.parameters)
-        splits = self._site.splits(self._site.asked(asked.corpus, proposed)) if has_splits else []
-        return self._render("page.html", links, form=proposed, splits=splits)
+        splits = self._site.splits(replace(asked, values=proposed)) if has_splits else []
+        return self._render("page.html", links, offered=offered, form=proposed, splits=splits)
 
     def panel(self, name: str, part: str) -> Response:
         """Lines of JSON: the progress, and then the panel. The server closes this stream when the
@@ -136,8 +140,9 @@ class _Routes:
             return self._render(
                 "unanswered.html", links, error=error, state=state, question=question
             )
+        passages = links.counted if links.page.is_about_vectors else links.passages
         drawn = reply.figure and presenting.inline_figure(
-            reply, lambda row: links.passages(panel.pattern(asked, row), row["split"])
+            reply, lambda row: passages(panel.pattern(asked, row), row["split"])
         )
         about = {"panel": panel, "question": question, "reply": reply, "figure": drawn}
         return self._render("answer.html", links, **about)

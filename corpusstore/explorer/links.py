@@ -36,6 +36,13 @@ class Links:
     def uses(self, word: str, split: str | None = None) -> str | None:
         return self.passages(cs.literal_pattern(word), split)
 
+    def counted(self, pattern: str, split: str | None = None) -> str | None:
+        """The passages behind a model's figure, which may rest on only some of the text."""
+        return self.passages(pattern, split, uses="counted" if self.asked.can("near") else None)
+
+    def counted_uses(self, word: str, split: str | None = None) -> str | None:
+        return self.counted(cs.literal_pattern(word), split)
+
     def _address(self, path: str, values: dict[str, Any]) -> str | None:
         given = {name: value for name, value in values.items() if value not in (None, "")}
         query = urlencode(given | {"corpus": self.asked.corpus}, safe=":,*")

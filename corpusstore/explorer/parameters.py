@@ -99,6 +99,7 @@ PARAMETERS = {
         },
     ),
     "used": Parameter("Words used", "choice", choices={"": "More often", "less": "Less often"}),
+    "uses": Parameter("Uses", "choice", choices={"": "All", "counted": "Those that were counted"}),
     "n": Parameter("How many", "number", "n", most=5000),
     "at": Parameter("Position", "number", "at", least=0, most=2**62),
 }

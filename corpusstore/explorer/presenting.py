@@ -37,7 +37,7 @@ def by_split(rows: Iterable[Row]) -> dict[str, list[Row]]:
 
 
 def metadata(hit: Row) -> dict[str, str]:
-    return {name: value for name, value in hit.items() if name not in _OF_A_HIT}
+    return {name: value for name, value in hit.items() if name not in _OF_A_HIT and value.strip()}
 
 
 def around_hit(hit: Row) -> tuple[str, str, str]:

@@ -103,6 +103,7 @@ class Page:
     hidden: tuple[str, ...] = ()
     is_offered: Callable[[Asked], bool] = lambda _: True
     needs_splits: bool = False
+    is_about_vectors: bool = False
     proposes_splits: bool = True
     heading: Callable[[Asked], str | None] = lambda asked: asked.get("q")
     invitation: str = ""
@@ -139,7 +140,7 @@ def _collocates(asked: Asked) -> Question:
 
 def _concordance(asked: Asked, **options: Any) -> Question:
     near = asked.get("near")
-    regroup = bool(near and asked.is_regrouped) or None
+    regroup = bool(asked.get("uses") or (near and asked.is_regrouped)) or None
     options = {"split": asked.get("split"), "near": near, "regroup": regroup} | options
     return asked.of_store("concordance", asked.values["q"], **options)
 
@@ -292,7 +293,7 @@ _PASSAGES = Page(
     controls=("q", "by", "split", "order"),
     options=("near", "where", "n"),
     required=("q",),
-    hidden=("at",),
+    hidden=("at", "uses"),
     proposes_splits=False,
     heading=lambda asked: " near ".join(filter(None, map(asked.get, ("q", "near")))),
     is_offered=lambda asked: asked.can("concordance"),
@@ -317,6 +318,7 @@ _SIMILARITY = Page(
     controls=("word1", "word2", "by"),
     options=("where", "cluster"),
     required=("word1", "word2"),
+    is_about_vectors=True,
     is_offered=lambda asked: asked.can("vectors"),
     heading=lambda asked: " – ".join(filter(None, map(asked.get, ("word1", "word2")))),
     invitation="Type two words, to see whether they draw together or apart over time, or between "
@@ -338,6 +340,7 @@ _AXIS = Page(
     controls=("words", "minus", "plus", "by"),
     options=("where", "cluster"),
     required=("words", "minus", "plus"),
+    is_about_vectors=True,
     is_offered=lambda asked: asked.can("vectors"),
     heading=lambda asked: ", ".join(asked.listed("words")),
     invitation="Give two lists of words that make a contrast, such as poor and rich, to see where "
@@ -380,6 +383,7 @@ _CHANGES = Page(
     controls=("by", "a", "b"),
     options=("words", "where", "cluster", "n"),
     required=("a",),
+    is_about_vectors=True,
     is_offered=lambda asked: (
         (asked.can("uses") and asked.can_split)
         or (asked.can("vectors") and len(asked.abilities.splits) > 1)

@@ -27,8 +27,9 @@ def fields(corpus: StoredCorpus) -> Iterator[Record]:
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     overflowing = set()
     for _, metadata in corpus.documents():
-        for field, value in metadata.items():
-            if field not in values and len(values) == _MOST_FIELDS:
+        for field, written in metadata.items():
+            value = written.strip()
+            if not value or (field not in values and len(values) == _MOST_FIELDS):
                 continue
             documents[field] += 1
             if value in (own := values[field]) or len(own) < _MOST_VALUES:

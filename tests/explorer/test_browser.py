@@ -98,7 +98,10 @@ def test_a_point_of_a_figure_leads_to_its_passages(page):
     early, _, late = show(page).locator("tbody td:nth-of-type(1)").all_inner_texts()
     assert float(early) > float(late.replace("\N{MINUS SIGN}", "-"))
     follow(page, page.locator("figure a").last)
-    assert {each[:4] for each in page.locator("cite").all_inner_texts()} == {"1910", "1911"}
+    assert {each.split(" · ")[1] for each in page.locator("cite").all_inner_texts()} == {
+        "1910",
+        "1911",
+    }
 
 
 def test_an_axis_and_its_passages_are_reached_by_keyboard_alone(page):

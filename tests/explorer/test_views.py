@@ -37,6 +37,10 @@ def text_of(element, path):
     return [" ".join(each.text_content().split()) for each in element.xpath(path)]
 
 
+def build_voyages(voyages, store, **settings):
+    cs.build(store, Path(voyages.address).with_name("voyages"), skip_bad=True, rank=14, **settings)
+
+
 def test_every_panel_is_among_the_views():
     every = {f"{page.name}/{panel.name}" for page in PAGES.values() for panel in page.panels}
     assert every == {view.partition("?")[0] for view in VIEWS}
@@ -75,6 +79,15 @@ def test_each_count_and_point_leads_to_as_many_passages(visitor):
     figure = visitor.panel("word/frequency?q=craft&by=year:5")
     # Each document uses the word eight times.
     assert list(map(hits, figure.xpath("//figure//a/@href"))) == ["40", "40", "16"]
+
+
+def test_a_models_count_leads_to_the_passages_that_the_model_read(voyages, visit, store):
+    cs.copy(voyages, store)
+    build_voyages(voyages, store, where="author=Austen")
+    visitor = visit(store)
+    count = visitor.panel("similarity/similarity?word1=craft&word2=ship").xpath("//td/a")[0]
+    lines = visitor.panel(count.get("href").replace("?", "/lines?"))
+    assert count.text_content() == "32" and len(lines.xpath("//mark")) == 32
 
 
 def test_the_overview_says_what_ingest_skipped(visitor):
@@ -150,7 +163,7 @@ def test_a_publication_without_its_text_offers_only_what_it_can_answer(voyages, 
     cs.publish(voyages, file)
     visitor = visit(cs.open_store(file))
     page = visitor.page("word?q=ship")
-    assert text_of(page, "//nav/a") == ["Overview", "Word", "Similarity", "Axes"]
+    assert text_of(page, "//header//nav/a") == ["Overview", "Word", "Similarity", "Axes"]
     assert page.xpath("//section/@id") == ["frequency", "collocates", "neighbours"]
     assert not page.xpath("//select[@name='by']")
     saved = visitor.page("saved/word?q=ship")
@@ -162,9 +175,7 @@ def test_a_publication_without_its_text_offers_only_what_it_can_answer(voyages, 
 
 def test_a_model_with_splits_of_its_own_answers_by_those_and_by_others(voyages, visit, store):
     cs.copy(voyages, store)
-    cs.build(
-        store, Path(voyages.address).with_name("voyages"), skip_bad=True, split_by="author", rank=14
-    )
+    build_voyages(voyages, store, split_by="author")
     cs.publish(store, "public.zarr")
     for each, address in [
         (store, "word?q=ship&by=year:5"),
@@ -186,5 +197,5 @@ def test_a_models_stems_lead_to_the_passages_of_all_their_forms(visit, store):
 def test_a_corpus_that_is_only_ingested_has_the_pages_about_its_text(visit, store):
     cs.ingest(store, ["a b c"], name="letters")
     page = visit(store).page("word?q=a")
-    assert text_of(page, "//nav/a") == ["Overview", "Word", "Passages"]
+    assert text_of(page, "//header//nav/a") == ["Overview", "Word", "Passages"]
     assert page.xpath("//section/@id") == ["frequency", "sample"]
