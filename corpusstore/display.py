@@ -4,6 +4,7 @@ import logging
 import re
 import shlex
 import sys
+from collections.abc import Sequence
 
 _IS_WINDOWS = sys.platform == "win32"
 # PowerShell would cut a bare word that starts with a hyphen at its first dot or colon.
@@ -49,3 +50,9 @@ def _windows_quote(text: str) -> str:
     escaped = re.sub("[`$“”„]", r"`\g<0>", text).replace('"', '""')
     # A folder's last backslash would escape the closing quote. A slash names the same folder.
     return '"{}"'.format(re.sub(r"\\\Z", "/", escaped))
+
+
+def first_few(texts: Sequence[str], limit: int) -> str:
+    """For a message: the first of `texts`, and how many more there are."""
+    first = ", ".join(texts[:limit])
+    return f"{first} and {len(texts) - limit:,} more" if len(texts) > limit else first

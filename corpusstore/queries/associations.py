@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from corpusstore.display import first_few
 from corpusstore.errors import UnknownWordError
 from corpusstore.matrix.count.window import weights_of
 from corpusstore.matrix.counts import SplitMatrix
@@ -19,7 +20,6 @@ from corpusstore.queries.records import (
     Record,
     Records,
     check_count,
-    first_few,
     optional_frequencies,
     ranked_records,
 )

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from corpusstore.errors import InputError
 from corpusstore.matrix.labels import Labels
 from corpusstore.queries.poles import Contrast
 from corpusstore.queries.records import Record, frequencies_at, optional_frequencies, stream_columns
-from corpusstore.queries.similarities import MAX_ROWS, note_missing
+from corpusstore.queries.similarities import check_rows, note_missing
 from corpusstore.queries.words import look_up, require_vectors, spelling_column
 from corpusstore.vectors.space import Dense, Numbers, Space, batches, unit
 
@@ -31,8 +30,7 @@ def positions(
     strict: bool,
 ) -> Iterator[Record]:
     """Each of `spaces` has an axis of its own. Splits that are `shared` have only one of them."""
-    if (rows := len(words) * len(shared.splits if shared else spaces)) > MAX_ROWS:
-        raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}; shorten the list.")
+    check_rows(len(words) * len(shared.splits if shared else spaces))
     targets = require_vectors(labels, spaces, words) if strict else look_up(labels, words)
     note_missing(spaces, words, targets)
     if not shared:

@@ -8,13 +8,14 @@ from itertools import batched
 
 import numpy as np
 
+from corpusstore.display import first_few
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.queries import rankings
 from corpusstore.queries.documents import Documents, Finder
 from corpusstore.queries.keyness import MEASURES
 from corpusstore.queries.rates import Tally
-from corpusstore.queries.records import Record, first_few, stream_columns
+from corpusstore.queries.records import Record, stream_columns
 from corpusstore.settings import Resources
 from corpusstore.tasks.task import Values
 

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
+from corpusstore.display import first_few
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
-from corpusstore.queries.records import first_few
 from corpusstore.queries.stimuli import read_stimuli
 from corpusstore.queries.words import (
     check_words,

@@ -30,12 +30,6 @@ def list_limit(n: Size | None) -> int | None:
     return n
 
 
-def first_few(texts: Sequence[str], limit: int) -> str:
-    """For a message: the first of `texts`, and how many more there are."""
-    first = ", ".join(texts[:limit])
-    return f"{first} and {len(texts) - limit:,} more" if len(texts) > limit else first
-
-
 def optional_frequencies(frequencies: Any) -> list[int | None]:
     """Frequencies for an answer. Imported results have none, and store -1."""
     return [None if each < 0 else int(each) for each in np.asarray(frequencies).tolist()]

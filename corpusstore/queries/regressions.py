@@ -14,7 +14,7 @@ from corpusstore.queries.records import Record, Records
 from corpusstore.queries.words import look_up, require_known
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import FIELDS
-from corpusstore.vectors.groups import DOCUMENT
+from corpusstore.vectors.groups import DOCUMENT, name_of_units
 from corpusstore.vectors.jackknife import LEAST_UNITS
 from corpusstore.vectors.regression import Effects, Regression
 from corpusstore.vectors.space import Dense, Numbers, batches
@@ -74,7 +74,7 @@ def regressions(uses: Uses, words: Sequence[str], fields: str, strict: bool) -> 
     if untested := sum(bool(each["term"]) and math.isnan(each["p"]) for each in records):
         _log.warning(
             f"{untested:,} terms have no interval or p, as they rest on too few "
-            f"{_name_of_units(uses)}."
+            f"{name_of_units(uses.groups.unit)}."
         )
     return records
 
@@ -179,10 +179,7 @@ def _check_units(uses: Uses, word: str, units: int, terms: int) -> None:
     # A model needs as many units beyond its columns as an interval does.
     if units < (needed := 1 + terms + LEAST_UNITS):
         raise UnfittableError(
-            f"This regression needs {needed:,} {_name_of_units(uses)} that use {word!r}, and there "
-            f"are {units:,}; ask about a commoner word, or give --on fewer fields."
+            f"This regression needs {needed:,} {name_of_units(uses.groups.unit)} that use "
+            f"{word!r}, and there are {units:,}; ask about a commoner word, or give --on fewer "
+            "fields."
         )
-
-
-def _name_of_units(uses: Uses) -> str:
-    return "documents" if uses.groups.unit == DOCUMENT else f"values of {uses.groups.unit}"

@@ -8,11 +8,10 @@ from itertools import chain
 import numpy as np
 from scipy.sparse import csr_array
 
-from corpusstore.errors import InputError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import stored_list
 from corpusstore.queries.records import Record, stream_columns, unique_names
-from corpusstore.queries.similarities import MAX_ROWS
+from corpusstore.queries.similarities import check_rows
 from corpusstore.queries.stimuli import Stimuli
 from corpusstore.svd.use_model import DAMPING
 from corpusstore.text.phrases import phrase_of
@@ -27,8 +26,7 @@ _VALUES_AT_ONCE = 1 << 22
 
 def of_texts(labels: Labels, splits: Sequence[Space], stimuli: Stimuli) -> Iterator[Record]:
     """The user's rows, each with its cosine and the share of each text that has vectors."""
-    if (rows := len(stimuli.rows) * len(splits)) > MAX_ROWS:
-        raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}; shorten the list.")
+    check_rows(len(stimuli.rows) * len(splits))
     reader = _Reader(labels)
     for split in splits:
         for some in batches(len(stimuli.rows), _PAIRS_AT_ONCE):

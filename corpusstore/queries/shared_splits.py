@@ -13,7 +13,7 @@ from corpusstore.queries.neighbours import Arithmetic, look_up_for_neighbours
 from corpusstore.queries.records import Record, frequencies_at, ranked_records
 from corpusstore.queries.words import note_absent, why_missing
 from corpusstore.tasks.intervals import student_quantile
-from corpusstore.vectors.groups import DOCUMENT
+from corpusstore.vectors.groups import DOCUMENT, name_of_units
 from corpusstore.vectors.jackknife import LEAST_UNITS, Estimates
 from corpusstore.vectors.shared import PlacedFactors
 from corpusstore.vectors.space import (
@@ -217,10 +217,9 @@ class SharedSplits:
 
     def _note_without_interval(self, lacking: int, total: int) -> None:
         if lacking and (name := self.uses.unit):
-            units = "documents" if name == DOCUMENT else f"values of {name}"
             _log.warning(
                 f"{lacking:,} of {total:,} answers have no interval, as fewer than {LEAST_UNITS} "
-                f"{units} of the split use the word."
+                f"{name_of_units(name)} of the split use the word."
             )
 
     def _unanswered(self, labels: Labels, terms: Numbers) -> UnknownWordError:

@@ -61,7 +61,7 @@ def of_pairs(
     shared: SharedSplits | None = None,
 ) -> Iterator[Record]:
     """The user's rows, each with the similarity of its two words."""
-    _check_rows(len(stimuli.rows) * (len(splits) if by_split else 1), by_split)
+    _check_pairs(len(stimuli.rows), splits, by_split)
     first, second = map(labels.find, stimuli.words)
     words = [word for pair in zip(*stimuli.words, strict=True) for word in pair]
     note_missing(splits, words, np.column_stack([first, second]).ravel())
@@ -86,7 +86,7 @@ def of_words(
         yield from _as_matrix(labels, splits, stimuli)
         return
     size = len(stimuli.rows)
-    _check_rows(size * (size - 1) // 2 * (len(splits) if by_split else 1), by_split)
+    _check_pairs(size * (size - 1) // 2, splits, by_split)
     targets, (ones, others) = _listed(labels, splits, stimuli), np.triu_indices(size, 1)
     first, second = (
         [{f"{name}{side}": cell for name, cell in row.items()} for row in stimuli.rows]
@@ -202,12 +202,17 @@ def note_missing(splits: Sequence[Space], words: Sequence[str], targets: Numbers
     note_absent(compress(words, lacking), "vector")
 
 
-def _check_rows(rows: int, by_split: bool) -> None:
+def check_rows(rows: int, other_cure: str | None = None) -> None:
     if rows > MAX_ROWS:
-        cure = "leave out --by-split" if by_split else "give a list of words with --matrix"
-        raise InputError(
-            f"{rows:,} rows are over the limit of {MAX_ROWS:,}; shorten the list, or {cure}."
-        )
+        cure = "shorten the list" + (f", or {other_cure}" if other_cure else "")
+        raise InputError(f"{rows:,} rows are over the limit of {MAX_ROWS:,}; {cure}.")
+
+
+def _check_pairs(pairs: int, splits: Sequence[Space], by_split: bool) -> None:
+    if by_split:
+        check_rows(pairs * len(splits), "leave out --by-split")
+    else:
+        check_rows(pairs, "give a list of words with --matrix")
 
 
 def _joined(

@@ -4,9 +4,9 @@ import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from corpusstore.display import first_few
 from corpusstore.errors import UnknownWordError
-from corpusstore.queries.records import first_few
-from corpusstore.search.syntax import has_operator
+from corpusstore.search.syntax import has_operator, not_a_word
 from corpusstore.text.tokenisers import REJECTED, Normaliser
 
 _log = logging.getLogger("corpusstore")
@@ -70,8 +70,5 @@ def _token(normaliser: Normaliser, word: str) -> str:
             "ask about one word at a time."
         )
     if not tokens or tokens[0] == REJECTED:
-        raise UnknownWordError(
-            f"{word!r} is not a word to this corpus's tokeniser ({normaliser.tokens}), "
-            "so it was never counted; ask about a word."
-        )
+        raise not_a_word(word, normaliser)
     return tokens[0]

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from corpusstore.display import first_few
 from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.lists import stored_list
-from corpusstore.queries.records import first_few
 from corpusstore.selection.matching import keeps_chosen_words
 from corpusstore.selection.suggestions import COMMANDS
 from corpusstore.settings import NONE, option

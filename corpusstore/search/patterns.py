@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from corpusstore.display import first_few
 from corpusstore.errors import SelectionError, UnknownWordError
 from corpusstore.search.syntax import ANY, Term, Terms, expression, has_wildcard, read_pattern
 from corpusstore.storage.indexing import read_ahead
@@ -127,8 +128,7 @@ def parse_patterns(
                 raise
             parsed.append([])
     if changed:
-        more = f" and {len(changed) - _MOST_NOTED:,} more" * (len(changed) > _MOST_NOTED)
-        _log.warning("The corpus holds %s%s.", ", ".join(changed[:_MOST_NOTED]), more)
+        _log.warning("The corpus holds %s.", first_few(changed, _MOST_NOTED))
     words = {term.word for each in chain(*parsed) for terms in each for term in terms}
     numbers = _look_up(corpus, words - {ANY}, form)
     writing = partial(_is_written_as, form is not None) if checks_case else None

@@ -43,13 +43,17 @@ def read_pattern(text: str, normaliser: Normaliser, changed: list[str]) -> list[
     phrases = re.split(r"(?<=\s)\||(?<!\\)\|(?=\s)", text)
     sequences = [each for phrase in phrases for each in _sequences(phrase, normaliser, changed)]
     if not sequences or any(it.word == REJECTED for each in chain(*sequences) for it in each):
-        raise UnknownWordError(
-            f"{text!r} is not a word to this corpus's tokeniser ({normaliser.tokens}), "
-            "so it was never counted; ask about a word."
-        )
+        raise not_a_word(text, normaliser)
     if max(map(len, sequences)) > MAX_WORDS:
         raise SettingError(f"{text!r:.40} has over {MAX_WORDS} words; search for a part of it.")
     return sequences
+
+
+def not_a_word(text: str, normaliser: Normaliser) -> UnknownWordError:
+    return UnknownWordError(
+        f"{text!r} is not a word to this corpus's tokeniser ({normaliser.tokens}), "
+        "so it was never counted; ask about a word."
+    )
 
 
 def has_operator(typed: str) -> bool:

@@ -75,15 +75,12 @@ def telling_options(
 
 def outdated(subject: Subject, result: Result) -> SelectionError:
     """The error for a result that may be wrong, with the command that makes the right one."""
-    settings = not_default(settings_of(result))
     start = (
         f"The {result.kind} of {subject.name} that match are outdated, as {why_outdated(result)}; "
     )
     if not (subject.location.writable and _can_be_made(result.kind, subject, {})):
         return SelectionError(f"{start}they must be made again where their text is.")
-    # Only the label of a list is recorded, and the command needs the list itself.
-    options = settings | dict.fromkeys(list_labels(settings), "FILE")
-    command = _command(result.kind, subject.name, options, subject)
+    command = _command(result.kind, subject.name, _as_typed(settings_of(result)), subject.location)
     return SelectionError(f"{start}make them again with: {command}")
 
 
@@ -103,7 +100,7 @@ def no_match(kind: str, subjects: Sequence[Subject], wanted: Mapping[str, Any]) 
             options = _checked(wanted)
         except SettingError as error:
             return SelectionError(f"No stored {kind} match. To make them: {error}")
-    command = _command(kind, name, options, subject)
+    command = _command(kind, name, options, location)
     if not subjects[1:] and not _can_be_made(kind, subject, options):
         return SelectionError(
             f"No stored {kind} match, and {location.address} lacks the text from which to make "
@@ -119,11 +116,8 @@ def no_match(kind: str, subjects: Sequence[Subject], wanted: Mapping[str, Any]) 
 
 def uncounted(name: str, counting: Mapping[str, Any], location: Location) -> SelectionError:
     """The error for vectors that were grouped by a question, and so have no counts of their own."""
-    options = not_default(counting) | dict.fromkeys(list_labels(counting), "FILE")
-    command = " ".join(["count", shell_quote(name), *map(format_option, options, options.values())])
-    return SelectionError(
-        f"These splits have not been counted; run: corpusstore {command}{location.option}"
-    )
+    command = _command("counts", name, _as_typed(counting), location)
+    return SelectionError(f"These splits have not been counted; run: {command}")
 
 
 def without_one_space(name: str, result: Result) -> SelectionError:
@@ -139,14 +133,19 @@ def without_one_space(name: str, result: Result) -> SelectionError:
     )
 
 
-def _command(kind: str, name: str, options: Mapping[str, Any], subject: Subject) -> str:
+def _as_typed(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Only the label of a list is recorded, and a command needs the list itself."""
+    return not_default(settings) | dict.fromkeys(list_labels(settings), "FILE")
+
+
+def _command(kind: str, name: str, options: Mapping[str, Any], location: Location) -> str:
     words = (
         "corpusstore",
         COMMANDS[kind],
         shell_quote(name),
         *map(format_option, options, options.values()),
     )
-    return " ".join(it for it in words if not it.startswith("--no-")) + subject.location.option
+    return " ".join(it for it in words if not it.startswith("--no-")) + location.option
 
 
 def _checked(options: Mapping[str, Any]) -> Mapping[str, Any]:

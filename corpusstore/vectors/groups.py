@@ -85,3 +85,8 @@ def without_overlap(groups: Sequence[Groups], splits: Sequence[str]) -> tuple[li
         replace(own, splits=np.where(shared & has_more, LEFT_OUT, own.splits))
         for own, has_more in zip(groups, has_others, strict=True)
     ], int(shared.sum())
+
+
+def name_of_units(unit: str) -> str:
+    """For a message that counts units of chance."""
+    return "documents" if unit == DOCUMENT else f"values of {unit}"

@@ -11,9 +11,10 @@ from corpusstore.api.maintenance import privacy
 from corpusstore.api.maintenance.choosing import Choice, names_and_keys, progress, result_record
 from corpusstore.api.store import open_store
 from corpusstore.catalog.cache import checksum
+from corpusstore.display import first_few
 from corpusstore.errors import SelectionError, SettingError, StoreError
 from corpusstore.queries.answers import Answer, Question
-from corpusstore.queries.records import Records, first_few
+from corpusstore.queries.records import Records
 from corpusstore.selection.outdated import why_outdated
 from corpusstore.selection.subjects import require_store
 from corpusstore.selection.superseded import current_names, superseded_keys
