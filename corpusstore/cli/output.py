@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Collection, Iterable, Iterator
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -54,8 +54,7 @@ def show(answer: cs.Answer, output: str, right: Collection[str] = ()) -> None:
 
 def _echo(lines: Iterable[str]) -> None:
     """A hundred lines at a time, since each call flushes."""
-    remaining = iter(lines)
-    while some := list(islice(remaining, 100)):
+    for some in batched(lines, 100):
         click.echo("\n".join(some))
 
 

@@ -27,9 +27,10 @@ from corpusstore.queries.words import check_words, look_up, why_unknown
 from corpusstore.search.syntax import has_operator
 from corpusstore.selection.splits import places_of_splits
 from corpusstore.settings import CountSettings
+from corpusstore.storage.indexing import each_once
 from corpusstore.storage.manifests import find
 from corpusstore.text.phrases import phrase_of
-from corpusstore.vectors.space import Numbers, each_once
+from corpusstore.vectors.space import Numbers
 
 if TYPE_CHECKING:
     from corpusstore.search.pattern_rows import PatternCounts

@@ -20,8 +20,9 @@ from corpusstore.queries.records import (
     unique_names,
 )
 from corpusstore.queries.words import note_absent, require_vectors, spelling_column, without_vector
+from corpusstore.storage.indexing import each_once
 from corpusstore.storage.results import Result
-from corpusstore.vectors.space import Dense, Numbers, Space, batches, each_once
+from corpusstore.vectors.space import Dense, Numbers, Space, batches
 from corpusstore.vectors.weighted import WeightedRows
 
 if TYPE_CHECKING:

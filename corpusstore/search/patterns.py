@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from corpusstore.display import first_few
 from corpusstore.errors import SelectionError, UnknownWordError
 from corpusstore.search.syntax import ANY, Term, Terms, expression, has_wildcard, read_pattern
-from corpusstore.storage.indexing import read_ahead
+from corpusstore.storage.indexing import each_once, read_ahead
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms
 
@@ -35,8 +35,7 @@ class WordSet:
 
     @classmethod
     def of(cls, numbers: ArrayLike) -> Self:
-        # Unless asked for counts, `unique` spends 7 ms on an import.
-        return cls(np.unique(np.asarray(numbers, np.int64), return_counts=True)[0])
+        return cls(each_once(np.asarray(numbers, np.int64)))
 
     def contains(self, tokens: NDArray[Any]) -> NDArray[np.bool_]:
         if not 0 < len(self.numbers) <= _FEW_WORDS:

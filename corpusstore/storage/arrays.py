@@ -86,6 +86,13 @@ class Array(ABC):
     def size(self) -> int:
         return prod(self.shape)
 
+    def equals(self, other: "Array") -> bool:
+        """Their checksums cannot tell, since the two may be cut into chunks at different places."""
+        spans = map(self.grid.span, range(len(self.grid)))
+        return self.shape == other.shape and all(
+            np.array_equal(self.flat(*span), other.flat(*span)) for span in spans
+        )
+
     def __len__(self) -> int:
         return self.shape[0]
 

@@ -14,6 +14,16 @@ Places = NDArray[np.int64]
 _THREADS, _ITEMS_AHEAD = 2, 2
 
 
+def each_once[T: np.integer](numbers: NDArray[T]) -> NDArray[T]:
+    """In rising order. Unless asked for counts, `unique` spends 7 ms on importing `numpy.ma`."""
+    return np.unique(numbers, return_counts=True)[0]
+
+
+def in_groups(items: NDArray[Any], sizes: NDArray[Any], size: int) -> list[NDArray[Any]]:
+    """`items` in consecutive groups, whose `sizes` add up to about `size`."""
+    return np.split(items, np.flatnonzero(np.diff(np.cumsum(sizes) // size)) + 1)
+
+
 def concatenated_ranges(starts: NDArray[Any], lengths: NDArray[Any]) -> Places:
     """The numbers in each range, end to end."""
     places = np.repeat(starts - (np.cumsum(lengths, dtype=np.int64) - lengths), lengths)

@@ -6,12 +6,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 
-import numpy as np
-
 from corpusstore.errors import StoreError
 from corpusstore.settings import NONE, identity
 from corpusstore.storage import names
-from corpusstore.storage.arrays import Array
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.storage.location import Location
 from corpusstore.storage.manifests import find, listed
@@ -110,16 +107,8 @@ def predecessor(location: Location, name: str, corpus: CorpusResult) -> CorpusRe
     if StoredCorpus(held).normaliser != StoredCorpus(corpus).normaliser:
         return None
     old, new = held.variables, replace(corpus, spelling=None).variables
-    is_same = old.keys() == new.keys() and all(_are_equal(old[each], new[each]) for each in old)
+    is_same = old.keys() == new.keys() and all(old[each].equals(new[each]) for each in old)
     return held if is_same else None
-
-
-def _are_equal(first: Array, second: Array) -> bool:
-    """Their checksums cannot tell, since the two may be cut into chunks at different places."""
-    return first.shape == second.shape and all(
-        np.array_equal(first[start:stop], second[start:stop])
-        for start, stop in first.grid.spans_along(0)
-    )
 
 
 def fallback_name(name: str, key: str) -> str:

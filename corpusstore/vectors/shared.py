@@ -12,6 +12,7 @@ from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import NONE, SHARED, CountSettings, ViewSettings
+from corpusstore.storage.indexing import in_groups
 from corpusstore.storage.kinds import CorpusResult, CountsResult, FactorsResult
 from corpusstore.storage.manifests import find, find_all
 from corpusstore.svd.factors import POWER, SplitFactors
@@ -202,8 +203,8 @@ class PlacedFactors(SplitFactors):
     def blocks(self, targets: Numbers | None = None) -> Iterator[tuple[Numbers, Dense]]:
         targets, uses = self.rows if targets is None else targets, self.space.split_uses()
         neighbours = 2 * self.result.settings["window"] * self.frequencies[targets]
-        cells = np.cumsum(np.minimum(neighbours, len(uses.model.weights)) + self.rank)
-        for own in np.split(targets, np.flatnonzero(np.diff(cells // _CELLS_AT_ONCE)) + 1):
+        cells = np.minimum(neighbours, len(uses.model.weights)) + self.rank
+        for own in in_groups(targets, cells, _CELLS_AT_ONCE):
             if len(own):
                 means = uses.model.means(uses.context_counts(self.split, own))
                 yield own, means / (self.values**POWER).astype(np.float32)

@@ -121,11 +121,6 @@ class Nearest:
         ]
 
 
-def each_once[T: np.integer](numbers: NDArray[T]) -> NDArray[T]:
-    """In rising order. Unless asked for counts, `unique` spends 7 ms on importing `numpy.ma`."""
-    return np.unique(numbers, return_counts=True)[0]
-
-
 def batches(length: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, length, size))
 

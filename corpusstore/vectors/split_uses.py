@@ -16,10 +16,11 @@ from numpy.typing import NDArray
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.weights import WeightSettings
+from corpusstore.storage.indexing import concatenated_ranges, each_once, in_groups
 from corpusstore.storage.kinds import CountsResult
 from corpusstore.svd.use_model import UseModel
 from corpusstore.vectors.jackknife import Estimates, Observations, jackknife
-from corpusstore.vectors.space import Dense, Numbers, batches, each_once
+from corpusstore.vectors.space import Dense, Numbers, batches
 from corpusstore.vectors.uses import Uses, adding, distinct
 
 # Among the numbers of splits, this stands for the whole corpus.
@@ -143,10 +144,9 @@ class TextUses(SplitUses):
         frequencies = self.uses.text.labels.result.frequency[0][probes.words[order]]
         documents = np.minimum(frequencies, len(self.uses.groups.units)).sum(axis=1)
         shares = np.where(probes.splits[order] == WHOLE, 1, 1 / len(self.uses.groups.labels))
-        passes = np.cumsum(documents * shares) // _OBSERVATIONS_AT_ONCE
         found = [
             jackknife(self._observations(probes.take(rows)), probes.coefficients, len(rows))
-            for rows in np.split(order, np.flatnonzero(np.diff(passes)) + 1)
+            for rows in in_groups(order, documents * shares, _OBSERVATIONS_AT_ONCE)
         ]
         back = np.argsort(order)
         return Estimates(*(np.concatenate(each)[back] for each in zip(*found, strict=True)))
@@ -196,7 +196,7 @@ class TextUses(SplitUses):
             starts, stops = (np.searchsorted(rising, keys, side) for side in ("left", "right"))
             sizes = stops - starts
             rows = np.repeat(np.arange(len(keys)), sizes)
-            cells = order[np.arange(len(rows)) + (stops - np.cumsum(sizes))[rows]]
+            cells = order[concatenated_ranges(starts, sizes)]
             values = _products(found.means, rows, probes.vectors, others[cells])
             units = self.uses.groups.units[found.documents[rows]]
             parts.append((cells // terms, cells % terms, units, values, found.uses[rows]))

@@ -15,6 +15,7 @@ from scipy.sparse import csr_array, hstack
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.letters import letter_ngrams, ngram_weights
 from corpusstore.settings import ViewSettings
+from corpusstore.storage.indexing import in_groups
 from corpusstore.svd.factors import POWER, SplitFactors
 from corpusstore.vectors.space import Dense, Numbers, batches, unit
 from corpusstore.vectors.view import SplitVectors
@@ -50,8 +51,8 @@ class Unseen:
     def rows(self, factors: SplitFactors) -> Dense:
         """A row of U for each word, which is 0 if no word of this split shares its letters."""
         space = SplitVectors(factors, ViewSettings(power=POWER))
-        rounds = self.ngrams.indptr[1:] * space.dims // _VALUES_AT_ONCE
-        groups = np.split(np.arange(len(self.words)), np.flatnonzero(np.diff(rounds)) + 1)
+        values = np.diff(self.ngrams.indptr) * space.dims
+        groups = in_groups(np.arange(len(self.words)), values, _VALUES_AT_ONCE)
         vectors = np.vstack([self._vectors(space, self.ngrams[own]) for own in groups])
         return vectors / (factors.values**POWER).astype(np.float32)
 

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.settings import ViewSettings
+from corpusstore.storage.indexing import each_once
 from corpusstore.svd.factors import LEAST_SHARE, SplitFactors
-from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, each_once, unit
+from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, unit
 
 # Probes that meet a block of U together.
 PROBES = 1024

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from corpusstore.errors import SettingError
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.rows import SparseRows
-from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches, each_once
+from corpusstore.storage.indexing import each_once
+from corpusstore.vectors.space import Dense, Numbers, Scores, Space, batches
 
 # Probes that meet a block together, as dense columns.
 PROBES = 64

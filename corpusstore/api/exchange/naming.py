@@ -3,10 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
-import numpy as np
-
 from corpusstore.storage import names
-from corpusstore.storage.arrays import Array
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.kinds import MatrixResult
 from corpusstore.storage.location import Location
@@ -67,12 +64,5 @@ def _holds_the_same(one: Result, other: Result) -> bool:
     return (
         one.settings == other.settings
         and one.variables.keys() == other.variables.keys()
-        and all(_are_equal(array, other.variables[name]) for name, array in one.variables.items())
-    )
-
-
-def _are_equal(one: Array, other: Array) -> bool:
-    spans = map(one.grid.span, range(len(one.grid)))
-    return one.shape == other.shape and all(
-        np.array_equal(one.flat(*span), other.flat(*span)) for span in spans
+        and all(array.equals(other.variables[name]) for name, array in one.variables.items())
     )
