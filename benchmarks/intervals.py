@@ -61,7 +61,8 @@ def choose_pairs(vectors: cs.Vectors, rng: np.random.Generator) -> Pairs:
     frequencies = vectors.pooled.frequencies
     middling = np.flatnonzero((FREQUENCIES[0] <= frequencies) & (frequencies <= FREQUENCIES[1]))
     documents = defaultdict(set)
-    for windows in vectors.uses().text.windows(middling):
+    uses = vectors.uses()
+    for windows in uses.text.windows(middling, uses.groups.splits >= 0):
         for target, document in zip(windows.targets, windows.documents, strict=True):
             documents[target].add(document)
     middling = np.array([each for each in middling if len(documents[each]) >= LEAST_DOCUMENTS])

@@ -132,12 +132,8 @@ class Documents:
 
     def _ranges(self, start: int, stop: int) -> tuple[Positions, Positions]:
         """The edges of the ranges here that lie in one part, and their keys or `LEFT_OUT`."""
-        ranges = self.text.source.splitter.assign_splits(start, stop)
-        starts = self.corpus.document_starts
-        own = starts[slice(*np.searchsorted(starts, [start, stop]))]
-        edges = np.sort(np.concatenate([own, ranges.edges]), kind="stable")
-        splits = ranges.at(edges[:-1])
-        keys = (np.searchsorted(starts, edges[:-1], "right") - 1) * len(self.splits) + splits
+        edges, documents, splits = self.text.source.runs(start, stop)
+        keys = documents * len(self.splits) + splits
         return edges, np.where(splits == LEFT_OUT, LEFT_OUT, keys)
 
     def _completed(self, batches: Iterable[tuple[int, _Counted]], width: int) -> Iterator[Cells]:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.svd.use_model import UseModel
 from corpusstore.vectors.groups import Groups
 from corpusstore.vectors.space import Dense, Numbers, batches
@@ -24,14 +23,11 @@ class Uses:
     text: CountedText
     groups: Groups
 
-    def singly(
-        self, targets: Numbers, documents: Mask | None = None
-    ) -> Iterator[tuple[Windows, Dense, Dense]]:
+    def singly(self, targets: Numbers, documents: Mask) -> Iterator[tuple[Windows, Dense, Dense]]:
         """In the order of the text, each use's sum and weight, as `UseModel.sums` gives them.
 
-        They are those in the marked `documents`, by default the documents of all splits.
+        They are those in the marked `documents`.
         """
-        documents = self.groups.splits != LEFT_OUT if documents is None else documents
         for windows in self.text.windows(targets, documents):
             for some in batches(len(windows), _VALUES_AT_ONCE // max(self.model.transform.shape)):
                 own = windows.take(some)

@@ -80,11 +80,11 @@ class CountedText:
     def windows(
         self,
         targets: Numbers,
-        documents: Mask | None = None,
+        documents: Mask,
         blocks: Iterable[tuple[int, Block]] | None = None,
         rates: Dense | None = None,
     ) -> Iterator[Windows]:
-        """All uses of `targets` in the marked `documents`, or in all, in one pass.
+        """All uses of `targets` in the marked `documents`, in one pass.
 
         A task may read only some `blocks`. With `rates`, each target's uses are sampled at its own.
         """
@@ -97,9 +97,7 @@ class CountedText:
             segments = np.append(source.corpus.segments(low, high), high)
             edges = segments - low if positions is None else np.searchsorted(positions, segments)
             runs, owners, parts = self._runs(number, block)
-            is_kept = (
-                parts != LEFT_OUT if documents is None else (parts != LEFT_OUT) & documents[owners]
-            )
+            is_kept = (parts != LEFT_OUT) & documents[owners]
             found = np.flatnonzero(is_wanted.take(words, mode="clip"))
             if rates is not None:
                 # Positions in the corpus, unlike those among the words, do not depend on the block.
@@ -165,12 +163,13 @@ class CountedText:
             is_counted = (parts != LEFT_OUT) & (np.diff(edges) > 0)
             yield owners[is_counted], parts[is_counted]
 
-    def blocks(self, documents: Mask | None) -> Iterator[tuple[int, Block]]:
+    def blocks(self, documents: Mask) -> Iterator[tuple[int, Block]]:
         """Those that hold any of the marked documents, each with its corpus's number."""
         for number, source in enumerate(self._scope.sources):
+            own, starts = documents[self._first_document(number) :], source.corpus.document_starts
             for block in source.blocks:
-                first, last = self._documents_at(number, [block.start, block.stop - 1])
-                if documents is None or documents[first : last + 1].any():
+                first, last = np.searchsorted(starts, [block.start, block.stop - 1], "right") - 1
+                if own[first : last + 1].any():
                     yield number, block
 
     @cached_property
@@ -183,24 +182,15 @@ class CountedText:
         """The target of each of the count's commonest words, and lastly -1 for any other."""
         return np.append(self.labels.numbers_of(self._scope.words.labels), -1).astype(np.int32)
 
-    @cached_property
-    def _document_starts(self) -> list[Positions]:
-        return [corpus.document_starts for corpus in self.corpora]
-
-    def _documents_at(self, corpus: int, positions: Any) -> Numbers:
-        before = sum(map(len, self._document_starts[:corpus]))
-        return before + np.searchsorted(self._document_starts[corpus], positions, "right") - 1
-
     def _source(self, corpus: int) -> TextSource:
         source = self._scope.sources[corpus]
         assert isinstance(source, TextSource)
         return source
 
+    def _first_document(self, corpus: int) -> int:
+        """The documents of several corpora are numbered in turn."""
+        return sum(each.document_count for each in self.corpora[:corpus])
+
     def _runs(self, corpus: int, block: Block) -> tuple[Positions, Numbers, Numbers]:
-        """The edges that cut a block into runs, and the one document and one part of each run."""
-        ranges = self._source(corpus).splitter.assign_splits(block.start, block.stop)
-        starts = self._document_starts[corpus]
-        inner = starts[slice(*np.searchsorted(starts, [block.start, block.stop]))]
-        edges = np.sort(np.append(ranges.edges, inner))
-        parts = ranges.at(edges[:-1])
-        return edges, self._documents_at(corpus, edges[:-1]), parts
+        edges, documents, parts = self._source(corpus).runs(block.start, block.stop)
+        return edges, self._first_document(corpus) + documents, parts

@@ -18,7 +18,8 @@ def test_a_sample_of_uses_does_not_depend_on_the_edges_of_blocks(monkeypatch, se
         monkeypatch.setattr(assembly, "TOKENS_IN_BLOCK", size)
         counts = cs.count(cs.ingest(f"{size}.zarr", [text]), **settings)
         targets = np.arange(len(counts.targets))
-        windows = CountedText.of(counts.result).windows(targets, rates=np.full(len(targets), 0.5))
+        rates = np.full(len(targets), 0.5)
+        windows = CountedText.of(counts.result).windows(targets, np.array([True]), rates=rates)
         samples.append([at for each in windows for at in each.positions.tolist()])
     assert samples[0] == samples[1]
     assert 80 < len(samples[0]) < 170

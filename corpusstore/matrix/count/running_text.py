@@ -122,6 +122,13 @@ class TextSource:
             kept[own] = self.survives(np.concatenate(tokens)[holders], starts[holders])
         return kept
 
+    def runs(self, start: int, stop: int) -> tuple[Positions, Positions, Positions]:
+        """The edges that cut this range into runs, and the one document and one split of each."""
+        ranges, starts = self.splitter.assign_splits(start, stop), self.corpus.document_starts
+        inner = starts[slice(*np.searchsorted(starts, [start, stop]))]
+        edges = np.sort(np.concatenate([inner, ranges.edges]), kind="stable")
+        return edges, np.searchsorted(starts, edges[:-1], "right") - 1, ranges.at(edges[:-1])
+
     def by_block(self, places: Positions) -> Iterator[tuple[Block, Any]]:
         """Each block that holds any of these positions, and an index that selects those."""
         starts = np.array([block.start for block in self.blocks])
