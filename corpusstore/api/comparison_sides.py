@@ -16,7 +16,7 @@ from corpusstore.errors import SelectionError, SettingError
 from corpusstore.selection.groups import FACTOR_GROUPS, VECTOR_GROUPS
 from corpusstore.selection.matching import fits
 from corpusstore.selection.splits import places_of_splits
-from corpusstore.selection.subjects import Subject, result_with_key, subjects
+from corpusstore.selection.subjects import Subject, result_with_key, subject_called, subjects
 from corpusstore.selection.suggestions import AmbiguityError, no_corpus, several_corpora
 from corpusstore.selection.text_settings import says_how_to_split, with_splits
 from corpusstore.selection.wordlists import with_word_lists
@@ -163,18 +163,14 @@ class Finder:
 
     def _locate(self, address: str) -> Located | None:
         """NAME, NAME:SPLIT, or a SPLIT that only one corpus has."""
-        location, (name, _, split) = self._store.location, address.partition(":")
-        if name in self._every_name or result_with_key(location, name):
-            return Located(subjects(location, name)[0], split or None)
+        name, _, split = address.partition(":")
+        if subject := subject_called(self._store.location, name):
+            return Located(subject, split or None)
         built = [each for each in self._subjects if each.has_splits([address])]
         for having in built, [each for each, label in self._splits if label == address]:
             if len(having) == 1:
                 return Located(having[0], address)
         return None
-
-    @cached_property
-    def _every_name(self) -> list[str]:
-        return [each.name for each in subjects(self._store.location, None)]
 
     @cached_property
     def _splits(self) -> set[tuple[Subject, str]]:
@@ -204,7 +200,7 @@ class Finder:
     def _no_such_side(self, address: str, may_be_words: bool) -> SelectionError:
         exact = [each for each in self._splits if each[1] == address]
         close = exact or [each for each in self._splits if address.casefold() in each[1].casefold()]
-        cure = f"its corpora are: {', '.join(self._every_name) or 'none'}"
+        cure = f"its corpora are: {', '.join(self._store.names) or 'none'}"
         if close:
             sides = sorted(shell_quote(f"{subject.name}:{label}") for subject, label in close)
             cure = "give " + " or ".join(sides[:5])

@@ -11,9 +11,10 @@ from corpusstore.errors import SelectionError
 from corpusstore.queries.answers import Question
 from corpusstore.queries.concordance import SIDES, Concordance, Listing
 from corpusstore.queries.passages import Passages
-from corpusstore.selection import descriptions, suggestions
+from corpusstore.selection import descriptions
+from corpusstore.selection.matching import with_text
 from corpusstore.selection.spaces import GROUPING
-from corpusstore.selection.subjects import Names, Subject, subjects
+from corpusstore.selection.subjects import Names
 from corpusstore.selection.text_settings import seed_of_draw, text_settings, with_splits
 from corpusstore.settings import CountSettings, Resources, given, takes
 from corpusstore.text.corpus import StoredCorpus
@@ -61,7 +62,8 @@ def concordance(
     found, sources = {}, []
     for name in flatten([corpus or None]):
         # Only counts know a window, or a hybrid's share of each text.
-        if not (near or regroup) and (subject := with_text(opened, name)) and subject.text:
+        subject = None if near or regroup else with_text(opened.location, name)
+        if subject and subject.text:
             wanted = text_settings(with_splits(subject, options, splits), subject.language)
             found[name] = Concordance([StoredCorpus(subject.text)], wanted, word, None, *asked)
             sources.append(descriptions.source(subject.name, subject.text, wanted.record()))
@@ -90,14 +92,3 @@ def _counts(
         except SelectionError:
             raise error from None
     return both, f"{near.removesuffix(f':{side}')}:{side}"
-
-
-def with_text(store: Store, corpus: str | None) -> Subject | None:
-    """The corpus that was named, or else the only one with a text, or the only built one."""
-    every = subjects(store.location, corpus)
-    texts = [each for each in every if each.text and not each.chosen]
-    if len(texts) <= 1:
-        return next(iter(texts), None)
-    if len(built := [each for each in texts if each.model]) != 1:
-        raise suggestions.several_corpora("are stored", texts)
-    return built[0]

@@ -14,9 +14,14 @@ from corpusstore.queries.documents import Documents
 from corpusstore.queries.keywords import Contrast, Ranking
 from corpusstore.queries.records import list_limit
 from corpusstore.selection import descriptions
+from corpusstore.selection.matching import only_or_built
 from corpusstore.selection.splits import places_of_splits
-from corpusstore.selection.subjects import Subject, abbreviated_list, result_with_key, subjects
-from corpusstore.selection.suggestions import several_corpora
+from corpusstore.selection.subjects import (
+    Subject,
+    abbreviated_list,
+    subject_called,
+    subjects,
+)
 from corpusstore.selection.text_settings import text_settings, with_splits
 from corpusstore.settings import NONE, CountSettings, Resources, Size, given, takes
 from corpusstore.text.corpus import StoredCorpus
@@ -92,10 +97,7 @@ def _focus(store: Store, corpus: str | None, reference: Subject | None) -> Subje
         texts = [each for each in texts if each.name != reference.name] or texts
     if not texts:
         raise SelectionError(f"{store.location.address} holds no text, and so no keywords.")
-    built = [each for each in texts if each.model]
-    if len(texts) > 1 and len(built) != 1:
-        raise several_corpora("are stored", texts)
-    return (built or texts)[0]
+    return only_or_built(texts)
 
 
 def _reference(store: Store, against: str | None) -> tuple[Subject | None, str | None]:
@@ -103,8 +105,8 @@ def _reference(store: Store, against: str | None) -> tuple[Subject | None, str |
     if against is None:
         return None, None
     name, _, split = against.partition(":")
-    if name in store.names or result_with_key(store.location, name):
-        return subjects(store.location, name)[0], split or None
+    if subject := subject_called(store.location, name):
+        return subject, split or None
     return None, against
 
 

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from corpusstore.api.concordances import with_text
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.store import open_store
 from corpusstore.errors import SelectionError
 from corpusstore.queries.answers import Answer, Question
 from corpusstore.queries.records import list_limit
 from corpusstore.selection import descriptions
+from corpusstore.selection.matching import with_text
 from corpusstore.settings import PhraseSettings, Resources, Size, takes
 from corpusstore.text.corpus import StoredCorpus
 
@@ -28,7 +28,7 @@ def phrases(
 
     limit = list_limit(n)
     opened, wanted = open_store(store), PhraseSettings.among(settings)
-    subject = with_text(opened, corpus)
+    subject = with_text(opened.location, corpus)
     if not (subject and subject.text):
         raise SelectionError(
             f"Phrases are found in a text, and {corpus or opened.location.address} has none; "

@@ -92,6 +92,20 @@ def matches(
     ]
 
 
+def with_text(location: Location, corpus: str | None) -> Subject | None:
+    """The corpus that was named, or else the only one with a text, or the only built one."""
+    texts = [each for each in subjects(location, corpus) if each.text and not each.chosen]
+    return only_or_built(texts) if texts else None
+
+
+def only_or_built(texts: Sequence[Subject]) -> Subject:
+    """The only one of these, or else the only one that has a built model."""
+    found = texts if len(texts) == 1 else [each for each in texts if each.model]
+    if len(found) != 1:
+        raise suggestions.several_corpora("are stored", texts)
+    return found[0]
+
+
 def _in_language(subject: Subject, asked: Mapping[str, Any]) -> Mapping[str, Any]:
     """`asked`, with the stop list of the subject's language for `auto`."""
     if AUTO not in asked.values() or subject.language == NONE:

@@ -137,6 +137,12 @@ def subjects(location: Location, corpus: Names) -> list[Subject]:
     return [each for each in found if each not in superseded]
 
 
+def subject_called(location: Location, name: str) -> Subject | None:
+    """The one with this current name or this key, where the word may also mean something else."""
+    is_stored = name in current_names(location) or result_with_key(location, name)
+    return subjects(location, name)[0] if is_stored else None
+
+
 def result_with_key(location: Location, key: str) -> Result | None:
     kinds = [kind for kind, its_key in listed(location) if its_key == key]
     return find(location, kinds[0], key) if kinds else None
