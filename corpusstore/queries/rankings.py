@@ -11,7 +11,7 @@ from corpusstore.compute.budget import MB, Budget, default_memory
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.matrix.count.words import MergedWords
 from corpusstore.queries.documents import Cells, Documents, Finder
-from corpusstore.queries.rates import Tally, tally_with_dispersion
+from corpusstore.queries.rates import Rows, Tally, tally_with_dispersion
 from corpusstore.settings import Resources
 from corpusstore.tasks.task import Values
 from corpusstore.text.forms import forms
@@ -115,8 +115,15 @@ def describe(
         nearest = np.minimum(np.searchsorted(rising, own), len(rising) - 1)
         return np.where(rising[nearest] == own, order[nearest], -1)
 
+    return describe_rows(text, splits, finder(distinct), len(distinct), rows)
+
+
+def describe_rows(
+    text: Documents, splits: Positions, find: Finder, width: int, rows: Rows
+) -> tuple[Tally, Values]:
+    """The tally and the dispersion of rows that lie in these `splits`, from `width` items."""
     is_wanted = np.bincount(splits, minlength=len(text.splits)) > 0
-    scan = partial(text.scan, finder(distinct), len(distinct), is_wanted)
+    scan = partial(text.scan, find, width, is_wanted)
     return tally_with_dispersion(scan, rows, text.sizes[:, splits])
 
 

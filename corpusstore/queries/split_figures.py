@@ -208,6 +208,7 @@ def _places_on_axis(splits: Sequence[str]) -> tuple[Values, bool]:
     """
     from matplotlib.dates import date2num
 
+    from corpusstore.matrix.count.metadata import is_missing_label
     from corpusstore.matrix.count.scales import Scale
 
     scale = Scale("split", splits)
@@ -219,7 +220,7 @@ def _places_on_axis(splits: Sequence[str]) -> tuple[Values, bool]:
             places[i], dates[i] = point[0], point
         elif ends := _BIN.fullmatch(label):
             places[i] = (float(ends[1]) + float(ends[2])) / 2
-        elif not (label.startswith("(no ") and label.endswith(")")):
+        elif not is_missing_label(label):
             return np.full(len(splits), np.nan), False
     years = places[np.isfinite(places)]
     if not any(point[1:] for point in dates.values()) or not np.all((years >= 1) & (years < 1e4)):

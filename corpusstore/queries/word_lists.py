@@ -9,7 +9,7 @@ import numpy as np
 from corpusstore.matrix.count.splits import Positions
 from corpusstore.queries import rankings
 from corpusstore.queries.documents import Documents
-from corpusstore.queries.rates import Rates, tally_with_dispersion
+from corpusstore.queries.rates import Rates
 from corpusstore.settings import Resources
 
 
@@ -65,7 +65,5 @@ def commonest_ngrams(
     )
     if width := len(found.splits):
         own = found.splits.astype(np.int64)
-        is_wanted = np.bincount(own, minlength=len(text.splits)) > 0
-        scan = partial(text.scan, found.occurrences, width, is_wanted)
-        described = tally_with_dispersion(scan, lambda cells: cells.items, text.sizes[:, own])
+        described = rankings.describe_rows(text, own, found.occurrences, width, lambda it: it.items)
         yield Rates(own, found.texts(), *described)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.api.handles import Labelled, Vectors
+from corpusstore.matrix.count.metadata import is_missing_label
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.matrix.weights import WeightSettings
 from corpusstore.settings import NONE
@@ -59,7 +60,7 @@ def _tokens(handle: Labelled) -> dict[str, int | None]:
 
 def _starts(grouping: Grouping, labels: Sequence[str]) -> NDArray[Any] | None:
     """Numbers or dates, with a gap for documents without the field. None for other labels."""
-    known = [None if label.startswith("(no ") else label for label in labels]
+    known = [None if is_missing_label(label) else label for label in labels]
     if grouping.bins in ("day", "month"):
         return np.array(known, "datetime64[s]")
     match = re.compile(_NUMBER).match if grouping.bins else re.compile(_NUMBER).fullmatch

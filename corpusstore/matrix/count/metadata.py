@@ -310,3 +310,8 @@ def _folded(text: str) -> str:
 def _missing_label(field: str) -> str:
     """The label of the documents that lack this field."""
     return f"(no {field})"
+
+
+def is_missing_label(label: str) -> bool:
+    """Whether a split is that of the documents that lack some field."""
+    return label.startswith("(no ") and label.endswith(")")
