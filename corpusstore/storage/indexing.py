@@ -54,6 +54,12 @@ def even_ranges(size: int, count: int) -> list[tuple[int, int]]:
     return list(pairwise(size * i // count for i in range(count + 1)))
 
 
+def ranges_for_workers(size: int, most: int, workers: int) -> list[tuple[int, int]]:
+    """Even ranges of at most `most` places, of which all workers get equally many if they can."""
+    count = min(-(-size // (most * workers)) * workers, size)
+    return even_ranges(size, count) if size else []
+
+
 def by_value(values: NDArray[Any]) -> Iterator[tuple[int, Places]]:
     """Each distinct one of some whole numbers, lowest first, and its rising places."""
     order = np.argsort(values, kind="stable")

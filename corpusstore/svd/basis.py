@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
+from corpusstore.storage.indexing import ranges_for_workers
 from corpusstore.svd.lanes import Dense, add_dense_product, panel
 
 PAGE_VECTORS = 1 << 9
@@ -46,9 +46,8 @@ class Basis:
 
     def __init__(self, length: int, dtype: DTypeLike, run: Run) -> None:
         self.length, self.size, self.dtype, self._run = length, 0, np.dtype(dtype), run
-        count = min(-(-length // (SLAB_COORDINATES * run.workers)) * run.workers, length)
-        edges = [length * i // count for i in range(count + 1)]
-        self._slabs = [_Slab(slice(start, stop)) for start, stop in pairwise(edges)]
+        spans = ranges_for_workers(length, SLAB_COORDINATES, run.workers)
+        self._slabs = [_Slab(slice(*span)) for span in spans]
 
     def _each(self, name: str, task: Callable[[_Slab], Any]) -> Any:
         """Run `task` on every slab, and add up what it returns, if anything."""

@@ -8,7 +8,6 @@ core's cache. The same tiles serve M and Mᵀ.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
+from corpusstore.storage.indexing import even_ranges
 from corpusstore.svd.lanes import LANES, Dense, add_product, panel
 
 # Two ways to a product count as equal if they differ by no more than so many roundings.
@@ -107,8 +107,8 @@ class TiledMatrix:
         if len(parts) <= _FEW_PARTS:
             add_up(slice(None))
         else:
-            edges = (len(product) * i // len(parts) for i in range(len(parts) + 1))
-            self._run.map(add_up, (slice(*span) for span in pairwise(edges)), name="add")
+            spans = even_ranges(len(product), len(parts))
+            self._run.map(add_up, (slice(*span) for span in spans), name="add")
         return product[:, :width]
 
     def free(self) -> None:

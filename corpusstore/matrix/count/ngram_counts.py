@@ -19,11 +19,11 @@ from corpusstore.compute.run import Run
 from corpusstore.compute.scratch import ScratchArray
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.count.ngram_keys import Keys, KeyTable, count_runs, write_keys
-from corpusstore.matrix.count.plan import equal_chunks
 from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sequences import segment_barriers
 from corpusstore.matrix.count.splits import Positions, SplitRanges
 from corpusstore.matrix.count.window import Ids
+from corpusstore.storage.indexing import ranges_for_workers
 from corpusstore.text.corpus import NO_WORD, Block
 from corpusstore.text.punctuation import pauses
 
@@ -158,7 +158,7 @@ class NgramCounter:
         return [
             (number, source.blocks[first:last])
             for number, source in enumerate(self.sources)
-            for first, last in equal_chunks(len(source.blocks), most, run.workers)
+            for first, last in ranges_for_workers(len(source.blocks), most, run.workers)
         ]
 
     def _find_pauses(self, order: int, run: Run, place: tuple[int, Block]) -> ScratchArray:

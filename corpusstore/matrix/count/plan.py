@@ -13,7 +13,7 @@ from corpusstore.matrix.count.running_text import TextSource
 from corpusstore.matrix.count.sources import CountSource, Scope
 from corpusstore.matrix.writing import write_task_bytes
 from corpusstore.settings import NONE, CountSettings
-from corpusstore.storage.indexing import even_ranges
+from corpusstore.storage.indexing import ranges_for_workers
 from corpusstore.text.corpus import StoredCorpus
 
 # The most tokens in a chunk. Chunks are longer if their partial counts go to the disk anyway.
@@ -83,15 +83,9 @@ def plan_chunks(scope: Scope, reached: Sequence[int], run: Run) -> list[TextRang
     most = _plan_memory(scope, run)
     chunks = []
     for number, (source, start) in enumerate(zip(scope.sources, reached, strict=True)):
-        own = equal_chunks(len(source.blocks) - start, most, run.workers)
+        own = ranges_for_workers(len(source.blocks) - start, most, run.workers)
         chunks += [TextRange(number, start + first, start + last) for first, last in own]
     return chunks
-
-
-def equal_chunks(blocks: int, most: int, workers: int) -> list[tuple[int, int]]:
-    """Ranges of at most `most` blocks, of which all workers get equally many if they can."""
-    count = min(-(-blocks // (most * workers)) * workers, blocks)
-    return even_ranges(blocks, count) if blocks else []
 
 
 def _plan_memory(scope: Scope, run: Run) -> int:
