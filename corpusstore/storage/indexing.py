@@ -10,8 +10,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Places = NDArray[np.int64]
-# Both are small, since a query must fit in the least memory.
-_THREADS, _ITEMS_AHEAD = 2, 2
 
 
 def each_once[T: np.integer](numbers: NDArray[T]) -> NDArray[T]:
@@ -80,8 +78,13 @@ def by_range(places: NDArray[Any], starts: Places) -> Iterator[tuple[int, Any]]:
         yield number, own if order is None else order[own]
 
 
-def read_ahead[Item, Part](read: Callable[[Item], Part], items: Iterable[Item]) -> Iterator[Part]:
-    """Like `map`, on two threads. A graph would cost a query the import of Dask."""
+def read_ahead[Item, Part](
+    read: Callable[[Item], Part], items: Iterable[Item], threads: int = 2
+) -> Iterator[Part]:
+    """Like `map`, with each thread one item ahead. A graph would cost a query the import of Dask.
+
+    The threads are few by default, since a query must fit in the least memory.
+    """
     items = iter(items)
     if len(first := list(islice(items, 2))) < 2:  # Starting threads would only slow a small query.
         yield from map(read, first)
@@ -89,11 +92,11 @@ def read_ahead[Item, Part](read: Callable[[Item], Part], items: Iterable[Item]) 
     from concurrent.futures import Future, ThreadPoolExecutor
 
     pending: deque[Future[Part]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         # The list is emptied, since an item may keep what was read of it.
         for item in chain((first.pop(0) for _ in range(2)), items):
             pending.append(pool.submit(read, item))
-            if len(pending) > _ITEMS_AHEAD:
+            if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

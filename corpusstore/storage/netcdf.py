@@ -4,10 +4,7 @@ It needs no draft, since the whole file is hidden until it is finished.
 """
 
 import json
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +12,7 @@ import numpy as np
 from corpusstore.errors import DamagedError
 from corpusstore.storage import chunks, datasets, groups, manifests
 from corpusstore.storage.arrays import Advance, Array
+from corpusstore.storage.indexing import read_ahead
 from corpusstore.storage.location import Location
 from corpusstore.storage.results import Result
 from corpusstore.storage.writing import array_record
@@ -105,13 +103,5 @@ def _chunks(variables: dict[str, Array]) -> Iterator[tuple[str, int, datasets.Ch
         values = array.flat(*array.grid.span(number))
         return name, number, datasets.encode(array, values), chunks.checksum(values)
 
-    with ThreadPoolExecutor(_CHUNKS_AT_ONCE) as pool:
-        started = (
-            pool.submit(prepare, name, number)
-            for name, array in variables.items()
-            for number in range(len(array.grid))
-        )
-        coming = deque(islice(started, _CHUNKS_AT_ONCE))
-        while coming:
-            coming.extend(islice(started, 1))
-            yield coming.popleft().result()
+    every = ((name, i) for name, array in variables.items() for i in range(len(array.grid)))
+    return read_ahead(lambda chunk: prepare(*chunk), every, _CHUNKS_AT_ONCE)

@@ -15,7 +15,7 @@ from corpusstore.tables.frames import (
     is_quoted_header,
     lacks_index_name,
 )
-from corpusstore.tables.separators import choose_separator, split_cells
+from corpusstore.tables.separators import choose_separator, split_cells, without_padding
 from corpusstore.tables.values import looks_numeric
 from corpusstore.tables.workbooks import is_workbook, sheet_text
 
@@ -116,10 +116,7 @@ def _without_frame(rows: list[Row], is_quoted: bool) -> list[Row]:
 
 
 def _without_missing(cells: list[str]) -> list[str]:
-    cells = ["" if cell == _MISSING else cell for cell in cells]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    return without_padding(["" if cell == _MISSING else cell for cell in cells])
 
 
 def _continued_row(text: str, rest: Iterator[tuple[int, str]], separator: str) -> list[str] | None:

@@ -20,8 +20,12 @@ def split_cells(line: str, separator: str) -> list[str] | None:
         return [line[:60]]
     if cells and cells[-1].endswith("\n"):
         return None
-    cells = [cell.strip() for cell in cells]
-    while cells and not cells[-1]:  # Spreadsheets pad every row to the same width.
+    return without_padding([cell.strip() for cell in cells])
+
+
+def without_padding(cells: list[str]) -> list[str]:
+    """Drop the empty cells at the end, with which spreadsheets give every row the same width."""
+    while cells and not cells[-1]:
         cells.pop()
     return cells
 

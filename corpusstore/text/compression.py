@@ -6,7 +6,7 @@ import lzma
 import re
 import sys
 import zlib
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -66,18 +66,25 @@ class _ConcatenatedStreams(io.BufferedIOBase):
         return text
 
 
-class Decompressed(io.BufferedIOBase):
+class JoinedPieces(io.BufferedIOBase):
+    """Pieces of bytes as one file. A read never goes beyond the end of a piece."""
+
+    def __init__(self, pieces: Iterable[bytes]) -> None:
+        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
+
+    def read(self, size: int | None = -1) -> bytes:
+        if not (text := self._piece.read(size)) and size != 0:
+            self._piece = io.BytesIO(next(self._pieces, b""))
+            return self._piece.read(size)
+        return text
+
+
+class Decompressed(JoinedPieces):
     """Gives all the text before a fault, and only then the fault."""
 
     def __init__(self, file: io.BufferedIOBase, prefetch: bool) -> None:
         self._blocks = prefetched(_blocks(file, 1 << 22)) if prefetch else _blocks(file, 1 << 20)
-        self._block = io.BytesIO()
-
-    def read(self, size: int | None = -1) -> bytes:
-        if not (text := self._block.read(size)) and size != 0:
-            self._block = io.BytesIO(next(self._blocks, b""))
-            return self._block.read(size)
-        return text
+        super().__init__(self._blocks)
 
     def close(self) -> None:
         self._blocks.close()

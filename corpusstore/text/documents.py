@@ -169,10 +169,7 @@ class OpenFile:
 
     def decoded_lines(self) -> Iterator[str]:
         for _, run in self.lines():
-            if b"\0" in run:
-                raise binary_file_error(self.label)
-            if error := find_utf8_error(run):
-                raise encoding_error(self.label, "utf-8", error)
+            check_text(self.label, run)
             yield from run.decode().split("\n")[:-1]
 
     def lines(self, piece_size: int = PIECE) -> Iterator[tuple[int, bytes]]:
@@ -275,6 +272,18 @@ def find_utf8_error(text: bytes) -> UnicodeDecodeError | None:
     except UnicodeDecodeError as error:
         return error
     return None
+
+
+def check_utf8(label: str, text: bytes) -> None:
+    if error := find_utf8_error(text):
+        raise encoding_error(label, "utf-8", error) from None
+
+
+def check_text(label: str, text: bytes) -> None:
+    """Refuse bytes that are binary, or in another encoding than UTF-8."""
+    if b"\0" in text:
+        raise binary_file_error(label)
+    check_utf8(label, text)
 
 
 def binary_file_error(label: str) -> InputError:

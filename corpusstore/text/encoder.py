@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import eight_bytes, kernel, prefetch, put_eight_bytes
 from corpusstore.compute.scratch import Scratch, ScratchArray
-from corpusstore.text.documents import PIECE, binary_file_error, encoding_error, find_utf8_error
+from corpusstore.text.documents import (
+    PIECE,
+    check_text,
+)
 from corpusstore.text.junk import with_base64_joined
 from corpusstore.text.lexicon import Bytes, Lexicon, StringIds, find_strings, grown, padded
 from corpusstore.text.marking import AS_WORD_BYTE, SPACED_BYTE, is_token, mark_plain, mark_text
@@ -109,10 +112,7 @@ class _Pending:
     def locate_bad_bytes(self) -> None:
         """Raise an error that names the first passage that is not text."""
         for passage in self.passages:
-            if b"\0" in passage.text:
-                raise binary_file_error(passage.label)
-            if error := find_utf8_error(passage.text):
-                raise encoding_error(passage.label, "utf-8", error) from None
+            check_text(passage.label, passage.text)
 
 
 class _Chunker:

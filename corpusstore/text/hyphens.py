@@ -11,14 +11,13 @@ from typing import NamedTuple
 import regex
 
 from corpusstore.text.languages import dictionary
-from corpusstore.text.lines import with_newlines
+from corpusstore.text.lines import PRINTED_HYPHENS, with_newlines
 from corpusstore.text.segments import WIDEST
 from corpusstore.text.suspects import possible_line_end_hyphens
 
 JOINED = "words joined at line ends"
 _SOFT = "\N{SOFT HYPHEN}".encode()
-# Transcriptions of early print have the last two.
-HYPHENS = b"-", _SOFT, *(each.encode() for each in "‐¬⸗")
+HYPHENS = tuple(map(str.encode, PRINTED_HYPHENS))
 # The most bytes that are looked at on either side of a line end.
 _REACH = 120
 # The last word of a line. One that stands alone, as in a list of prefixes, is not broken.

@@ -1,7 +1,7 @@
 """Documents from Python: strings, lists of tokens, mappings, and the rows of tables."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain, count, islice, repeat
+from itertools import batched, chain, count, repeat
 from typing import Any
 
 from corpusstore.tables.values import is_missing
@@ -60,9 +60,7 @@ def _mapping_batches(items: Iterator[Any]) -> Iterator[NumberedRecords]:
         {str(name): value for name, value in item.items()} if isinstance(item, Mapping) else item
         for item in items
     )
-    for first in count(0, _ITEMS):
-        if not (batch := list(islice(copies, _ITEMS))):
-            return
+    for first, batch in zip(count(0, _ITEMS), map(list, batched(copies, _ITEMS)), strict=False):
         yield count(first), columns_of(batch) or batch
 
 

@@ -11,8 +11,8 @@ from corpusstore.errors import InputError
 from corpusstore.tables.frames import are_row_numbers
 from corpusstore.tables.workbooks import is_workbook, sheet_text
 from corpusstore.text.columns import Column
-from corpusstore.text.documents import OpenFile, ReadReport, file_errors
-from corpusstore.text.files.opening import open_files
+from corpusstore.text.documents import OpenFile, file_errors
+from corpusstore.text.files.opening import look_into
 from corpusstore.text.files.sources import SourceFile
 from corpusstore.text.formats.delimited import named_columns, read_columns
 from corpusstore.text.metadata import flatten_record, fold_name, rows_of
@@ -79,7 +79,7 @@ def _open_table(source: SourceFile, settings: IngestSettings) -> Iterator[OpenFi
         text = io.BytesIO(sheet_text(Path(source.path)).encode(errors="replace"))
         yield OpenFile(text, source.path, source.name, replace(settings, encoding="utf-8"))
     else:
-        yield from (each for _, each in open_files(source, settings, ReadReport(), lambda _: None))
+        yield from (each for _, each in look_into(source, settings))
 
 
 def _estimate_bytes(columns: list[Column]) -> int:

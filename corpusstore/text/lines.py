@@ -2,6 +2,8 @@
 
 import re
 
+# The hyphens at which print breaks a word. Transcriptions of early print have the last two.
+PRINTED_HYPHENS = tuple("-\N{SOFT HYPHEN}‐¬⸗")
 _LONE_RETURN = re.compile(rb"\r(?!\n)")
 
 

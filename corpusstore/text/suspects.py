@@ -5,12 +5,13 @@ from numpy.typing import NDArray
 
 from corpusstore.compute.kernels import kernel
 from corpusstore.text.lexicon import Bytes
+from corpusstore.text.lines import PRINTED_HYPHENS
 from corpusstore.text.unspaced import LEADING_BYTES
 
 _LESS, _AMPERSAND, _UNDERSCORE, _HYPHEN, _SPACE, _TAB, _NEWLINE, _RETURN = b"<&_- \t\n\r"
 _ZERO, _NINE, _CAPITAL_A, _SLASH, _EXCLAMATION, _QUESTION, _HASH = b"09A/!?#"
 # The other hyphens of print, by the last of their bytes.
-_SOFT, _NOT, _UNICODE, _DOUBLE = (each.encode()[-1] for each in "\xad¬‐⸗")
+_SOFT, _UNICODE, _NOT, _DOUBLE = (each.encode()[-1] for each in PRINTED_HYPHENS[1:])
 _BYTES_AT_ONCE = 64
 
 

@@ -17,7 +17,7 @@ from corpusstore.tables.frames import (
 from corpusstore.tables.headers import usual_width
 from corpusstore.tables.separators import SEPARATORS
 from corpusstore.tables.values import looks_missing, looks_numeric
-from corpusstore.text.documents import OpenFile, encoding_error, find_utf8_error
+from corpusstore.text.documents import OpenFile, check_utf8
 
 WORDLESS = "rows without a word"
 _ROWS_JUDGED = 50
@@ -171,8 +171,7 @@ def read_rows(
 ) -> Iterator[list[DenseRow]]:
     """The rows of each run of lines. A row's word is empty if the table has no words."""
     for first, run in runs:
-        if error := find_utf8_error(run):
-            raise encoding_error(file.label, "utf-8", error)
+        check_utf8(file.label, run)
         rows = []
         for number, line in enumerate(run.decode().split("\n"), first):
             if number <= layout.lines or not line.strip(layout.separator + " \t"):

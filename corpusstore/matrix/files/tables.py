@@ -18,7 +18,7 @@ from corpusstore.matrix.labels import Labels
 from corpusstore.tables.headers import locate_header
 from corpusstore.tables.quoting import ESCAPED, csv_field
 from corpusstore.tables.separators import SEPARATORS, split_cells
-from corpusstore.text.documents import OpenFile, encoding_error
+from corpusstore.text.documents import OpenFile, check_utf8
 from corpusstore.text.prefetch import prefetched
 
 COLUMNS = "split", "target", "context", "value"
@@ -131,20 +131,15 @@ def _csv_columns(file: OpenFile) -> Iterator[_Columns]:
         quote = False if is_bare else '"'
         if not is_bare and b'\\"' in run:
             run = _ESCAPED_QUOTES.sub(lambda cell: cell[0].replace(b'\\"', b'""'), run)
-        try:
-            run.decode()
-            table = pyarrow.csv.read_csv(
-                pa.py_buffer(run),
-                pyarrow.csv.ReadOptions(
-                    use_threads=False, block_size=len(run) + 1, column_names=names
-                ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=delimiter, quote_char=quote, invalid_row_handler=misshapen
-                ),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-            )
-        except UnicodeError as error:
-            raise encoding_error(file.label, "utf-8", error) from None
+        check_utf8(file.label, run)
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(run),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(run) + 1, column_names=names),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter, quote_char=quote, invalid_row_handler=misshapen
+            ),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
         if odd:
             raise InputError(
                 f"{file.label}: the row {odd[0]!r:.100} does not have {width} fields; mend it."

@@ -62,6 +62,11 @@ def open_files(
         yield choose_format(label, head[:OPENING], settings), file
 
 
+def look_into(source: SourceFile, settings: IngestSettings) -> OpenFiles:
+    """Like `open_files`, for a reading that is neither reported nor shown as progress."""
+    return open_files(source, settings, ReadReport(), lambda _: None)
+
+
 def _head(raw: BinaryIO, compression: str | None) -> bytes:
     if compression is None:
         return raw.read(HEAD)

@@ -10,7 +10,7 @@ from corpusstore.errors import InputError
 from corpusstore.text.applicable import check_options
 from corpusstore.text.documents import Document, DocumentBatch, OpenFile, ReadReport
 from corpusstore.text.files.helper import Helper, check_library
-from corpusstore.text.files.opening import open_files
+from corpusstore.text.files.opening import look_into, open_files
 from corpusstore.text.files.ranges import cut_into_ranges
 from corpusstore.text.files.sources import BYTES_TO_OPEN, SourceFile, group_into_parts
 from corpusstore.text.formats.choosing import choose_format, format_by_suffix
@@ -38,7 +38,7 @@ def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str
     for source in sources:
         if source.size is None or settings.format != "auto":
             return choose_format(source.path, b"", settings)
-        for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
+        for chosen, file in look_into(source, settings):
             if file.opening.strip():
                 return chosen
     return "text" if settings.skip_bad else choose_format(sources[0].path, b"", settings)
@@ -47,7 +47,7 @@ def first_format(sources: Sequence[SourceFile], settings: IngestSettings) -> str
 def check_options_apply(sources: Sequence[SourceFile], settings: IngestSettings) -> None:
     """Refuse an option that no file would use. `open_part` does so for what can be read once."""
     if all(source.size is not None for source in sources):
-        opened = (open_files(each, settings, ReadReport(), lambda _: None) for each in sources)
+        opened = (look_into(each, settings) for each in sources)
         if named := ngram_format([source.path for source in sources], settings.format):
             check_options(settings, [named])
         else:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from corpusstore.text import compression
-from corpusstore.text.documents import HEAD, OPENING, PIECE, ReadReport, encoding_of
-from corpusstore.text.files.opening import compression_of, open_files, text_of_streams
+from corpusstore.text.documents import HEAD, OPENING, PIECE, encoding_of
+from corpusstore.text.files.opening import compression_of, look_into, text_of_streams
 from corpusstore.text.files.sources import Cut, Range, SourceFile
 from corpusstore.text.files.streams import STREAM_STARTS
 from corpusstore.text.formats import gutenberg
@@ -109,7 +109,7 @@ def cut_into_ranges(
 
 def _choose_rule(source: SourceFile, settings: IngestSettings) -> tuple[str, _Rule | None]:
     """The file's format, and where that can be cut, if anywhere."""
-    for chosen, file in open_files(source, settings, ReadReport(), lambda _: None):
+    for chosen, file in look_into(source, settings):
         if file.name != source.name:  # A member of an archive.
             break
         try:

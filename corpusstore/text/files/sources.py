@@ -1,6 +1,7 @@
 """Finds the files that the user named, and divides them into parts for tasks."""
 
 import glob
+import hashlib
 import os
 import stat
 import unicodedata
@@ -8,6 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
+from typing import Any, cast
 
 import xxhash
 
@@ -73,14 +75,11 @@ def stored_name(path: str) -> str:
 
 def checksum(source: SourceFile) -> str | None:
     """The hash of a whole file, or None if it cannot be read; its reader will then say why."""
-    hashed = xxhash.xxh3_128()
     try:
         with Path(source.real_path).open("rb", 0) as file:
-            while piece := file.read(1 << 18):
-                hashed.update(piece)
+            return hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
     except OSError:
         return None
-    return hashed.hexdigest()
 
 
 def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[SourceFile]:

@@ -17,7 +17,7 @@ from corpusstore.text.documents import (
     DocumentBatch,
     OpenFile,
     binary_file_error,
-    encoding_error,
+    check_utf8,
     find_utf8_error,
 )
 from corpusstore.text.formats.non_prose import find_layout, non_prose_error
@@ -98,8 +98,7 @@ def read_columns(
         return
     header = locate_header(file.label, first, is_header, file.settings.format == "tsv")
     *above, rest = first.split(b"\n", header.last_line)
-    if error := find_utf8_error(above[-1] if above else b""):
-        raise encoding_error(file.label, "utf-8", error)
+    check_utf8(file.label, above[-1] if above else b"")
     check_unique_names(header.names, file)
     file.skip("rows above a header", header.title_rows)
     for columns in _parse_rows(chain([rest], (run for _, run in runs)), header, file):

@@ -1,6 +1,5 @@
 """Articles from a MediaWiki XML export, such as a Wikipedia dump."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -9,6 +8,7 @@ from typing import BinaryIO, cast
 from xml.etree.ElementTree import Element
 
 from corpusstore.errors import InputError
+from corpusstore.text.compression import JoinedPieces
 from corpusstore.text.documents import PIECE, Document, Extract, OpenFile
 from corpusstore.text.formats.wikitext import plain_text
 from corpusstore.text.formats.xmlfiles import xml_events
@@ -35,20 +35,9 @@ def extract_articles(file: OpenFile) -> Iterator[Extract]:
     closing = b"</mediawiki>" if file.is_continued else b""
     # A helper process waits for each read, so it asks for much at once.
     pieces = chain([header], iter(partial(file.stream.read, PIECE), b""), [closing])
-    stream = cast(BinaryIO, _JoinedPieces(pieces))
+    stream = cast(BinaryIO, JoinedPieces(pieces))
     for title, text in articles(stream, file.label, file.is_continued):
         yield {"title": title}, text.encode()
-
-
-class _JoinedPieces:
-    def __init__(self, pieces: Iterable[bytes]) -> None:
-        self._pieces, self._piece = filter(None, pieces), io.BytesIO()
-
-    def read(self, size: int) -> bytes:
-        if text := self._piece.read(size):
-            return text
-        self._piece = io.BytesIO(next(self._pieces, b""))
-        return self._piece.read(size)
 
 
 def articles(stream: BinaryIO, label: str, is_continued: bool = False) -> Iterator[tuple[str, str]]:

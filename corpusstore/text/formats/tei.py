@@ -19,6 +19,7 @@ from corpusstore.text.formats.flattening import (
     on_one_line,
 )
 from corpusstore.text.formats.tei_header import date_of, header_fields, speakers
+from corpusstore.text.lines import PRINTED_HYPHENS
 
 _ROOTS = "TEI", "TEI.2", "teiCorpus", "teiCorpus.2"
 _BLOCKS = (
@@ -34,7 +35,6 @@ _COMMENTS = (
 # Of the forms that a `choice` or an `app` offers, the first of these is read, or else the first.
 _PREFERRED = "corr", "reg", "expan", "lem"
 _ALTERNATIVES = "sic", "orig", "abbr", "rdg", "unclear", "seg", "ex", "add"
-_HYPHENS = tuple("-‐¬⸗\xad")
 
 
 def extract_tei(file: OpenFile) -> Iterator[Extract]:
@@ -162,7 +162,7 @@ class _Tei(XmlFlattener):
         """After a hyphen the line end stays, for the rule that restores print to judge."""
         is_in_word = attributes.get("break") == "no"
         if is_in_word or not mark:
-            if "".join(self.pieces[-8:]).rstrip(f" \t\n{WRAP}").endswith(_HYPHENS):
+            if "".join(self.pieces[-8:]).rstrip(f" \t\n{WRAP}").endswith(PRINTED_HYPHENS):
                 mark = WRAP
             elif is_in_word:
                 mark = JOIN
