@@ -8,8 +8,9 @@ from corpusstore.api.handles import Splits
 from corpusstore.api.handles.results import flatten, labels_of
 from corpusstore.api.store import Store, open_store
 from corpusstore.errors import SelectionError
+from corpusstore.matrix.labels import SIDES
 from corpusstore.queries.answers import Question
-from corpusstore.queries.concordance import SIDES, Concordance, Listing
+from corpusstore.queries.concordance import Concordance, Listing
 from corpusstore.queries.passages import Passages
 from corpusstore.selection import descriptions
 from corpusstore.selection.matching import with_text

@@ -15,6 +15,13 @@ from corpusstore.text.forms import Forms, forms
 from corpusstore.text.phrases import phrase_of
 from corpusstore.text.tokenisers import Normaliser
 
+SIDES = "left", "right"
+
+
+def with_sides(words: Iterable[str]) -> list[str]:
+    """The labels of these words' columns under --side separate, such as `the:left`."""
+    return [f"{word}:{side}" for word in words for side in SIDES]
+
 
 def form_variables(targets: Iterable[tuple[str, int]]) -> tuple[InMemory, InMemory]:
     """The words that were stemmed or lemmatised, and the target that each became.

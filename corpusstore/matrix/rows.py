@@ -1,10 +1,11 @@
 """Consecutive rows of a sparse matrix."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from corpusstore.storage.indexing import equal_runs
 
@@ -61,9 +62,13 @@ class SparseRows:
 
 def narrowed(values: NDArray[Any], *types: type[np.integer[Any]]) -> NDArray[Any]:
     """Whole numbers in the first of `types` that holds them all, if any does."""
-    if values.dtype.kind != "f":
-        largest = values.max(initial=0)
-        for dtype in types:
-            if largest <= np.iinfo(dtype).max:
-                return values.astype(dtype, copy=False)
-    return values
+    if values.dtype.kind == "f":
+        return values
+    return values.astype(narrowest(values.max(initial=0), types, values.dtype), copy=False)
+
+
+def narrowest(
+    largest: float, types: Sequence[type[np.integer[Any]]], otherwise: DTypeLike
+) -> np.dtype[Any]:
+    """The first of `types` that holds whole numbers up to `largest`, if any does."""
+    return np.dtype(next((each for each in types if largest <= np.iinfo(each).max), otherwise))

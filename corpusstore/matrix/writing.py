@@ -20,6 +20,7 @@ from corpusstore.matrix.merged import (
     UnpackedColumns,
     UnpackedCounts,
 )
+from corpusstore.matrix.rows import narrowest
 from corpusstore.matrix.vector_sums import VectorSum
 from corpusstore.storage.arrays import (
     CHUNK_BYTES,
@@ -38,7 +39,7 @@ from corpusstore.storage.writing import WRITE_TASK_BYTES
 # For vectors that are nearly all zeros. A query decodes a chunk of each of up to five, so larger
 # ones would make it slow.
 LARGE_CHUNK_BYTES = 4 * CHUNK_BYTES
-_SIGNED_TYPES = np.int8, np.int16, np.int32, np.int64
+_SIGNED_TYPES = np.int8, np.int16, np.int32
 # Bytes for each row and column, while one split's vector is added up.
 _PER_LABEL = 32
 
@@ -93,12 +94,13 @@ def counts_contents(splits: Sequence[ScratchSplit], axes: Axes) -> dict[str, Any
     spans, vectors = Totals.spans(targets, columns), _Vectors(splits, axes)
     data_type = axes.dtype
     if data_type.kind != "f":
-        data_type = _narrowest(max(each.max_value for each in cells), _SIGNED_TYPES[2:])
+        data_type = narrowest(max(each.max_value for each in cells), [np.int32], np.int64)
 
     def stacked(length: int, row: OfSplit, dtype: DTypeLike = axes.dtype) -> Array:
         # Small splits have small counts, so in a narrow type several times as many share a file.
         if len(splits) > MANY_SPLITS and np.dtype(dtype).kind != "f":
-            dtype = _narrowest(max(row(i).max() for i in range(len(splits))), _SIGNED_TYPES)
+            largest = max(row(i).max() for i in range(len(splits)))
+            dtype = narrowest(largest, _SIGNED_TYPES, np.int64)
         return Stacked((len(splits), length), dtype, row)
 
     def joined(parts: list[Array], dtype: DTypeLike) -> Array:
@@ -187,10 +189,6 @@ def _fit_chunks(dense: Sequence[Array], cells: int) -> None:
 
 def _cells_in_order(split: ScratchSplit) -> list[PackedCells]:
     return sorted((each for rows in split.rows for each in rows.cells), key=attrgetter("start"))
-
-
-def _narrowest(max_value: float, types: Sequence[type[np.integer[Any]]]) -> np.dtype[Any]:
-    return np.dtype(next(each for each in types if max_value <= np.iinfo(each).max))
 
 
 def _ragged(

@@ -11,7 +11,7 @@ from corpusstore.errors import SettingError, UnknownWordError
 from corpusstore.matrix.count.occurrences import Finder
 from corpusstore.matrix.count.sources import Scope
 from corpusstore.matrix.count.splits import Positions
-from corpusstore.matrix.labels import Labels
+from corpusstore.matrix.labels import SIDES, Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.queries.records import check_count
 from corpusstore.queries.tokens import why_not_zero
@@ -28,7 +28,6 @@ from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms, forms
 
 MAX_WIDTH = 1000
-SIDES = "left", "right"
 
 
 @dataclass(frozen=True)

@@ -70,6 +70,10 @@ class Settings:
         return cls(**given(options, cls))
 
     @classmethod
+    def declaration(cls, name: str) -> Field[Any]:
+        return next(each for each in fields(cls) if each.name == name)
+
+    @classmethod
     def expanded(cls, options: Mapping[str, Any]) -> dict[str, Any]:
         """`options`, once each setting of this group that stands for others is replaced."""
         return dict(options)

@@ -1,6 +1,6 @@
 """The settings with which phrases are found."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from corpusstore.settings.counting import CountSettings
@@ -9,7 +9,7 @@ from corpusstore.settings.kinds import real, whole
 
 
 def _as_in_counting(name: str, help: str) -> Any:
-    (setting,) = (each for each in fields(CountSettings) if each.name == name)
+    setting = CountSettings.declaration(name)
     return declare(setting.default, setting.metadata["kind"], help)
 
 

@@ -1,7 +1,7 @@
 """The settings of scoring vectors on tasks."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
@@ -61,7 +61,7 @@ def steps(text: str) -> Iterable[Any]:
 
 def _one_or_many(name: str, default: str) -> Any:
     """A setting of the view, which may also take a sorted tuple of values."""
-    (setting,) = (each for each in fields(ViewSettings) if each.name == name)
+    setting = ViewSettings.declaration(name)
     kind = setting.metadata["kind"]
 
     def parse(value: Any) -> Any:

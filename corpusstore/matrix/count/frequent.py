@@ -44,10 +44,6 @@ class Ngrams:
     words: Ids
     frequencies: Positions
 
-    @property
-    def split_tokens(self) -> Positions:
-        return self.source.splitter.split_sizes[: len(self.split_labels)]
-
     def texts(self) -> list[str]:
         return [" ".join(map(self.labels.__getitem__, row)) for row in self.words.tolist()]
 

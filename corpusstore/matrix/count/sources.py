@@ -57,8 +57,7 @@ class Scope:
             counted, tokens = zip(*(_tally(source, each) for source in sources), strict=True)
             labels = [phrase.label for phrase in phrases]
             chosen = words.ranked_anew(corpora, counted, sum(tokens), settings, form, labels)
-        pairs = zip(sources, chosen.translations, strict=True)
-        return cls([replace(source, translation=own) for source, own in pairs], splits, chosen)
+        return cls(_translated(sources, chosen), splits, chosen)
 
     @classmethod
     def unranked(
@@ -72,8 +71,7 @@ class Scope:
         # Nothing else depends on the frequencies in a part, which would take a scan to tally.
         texts = [_source(corpus, None, settings) for corpus in corpora]
         chosen = cls.of(texts, splits, settings, map, form).words
-        pairs = zip(sources, chosen.translations, strict=True)
-        return cls([replace(source, translation=own) for source, own in pairs], splits, chosen)
+        return cls(_translated(sources, chosen), splits, chosen)
 
     @property
     def size(self) -> int:
@@ -84,6 +82,11 @@ class Scope:
         """The labels of those that are joined, which every source numbers after its own words."""
         first = self.sources[0]
         return first.joiner.labels if isinstance(first, TextSource) and first.joiner else []
+
+
+def _translated(sources: Sequence[CountSource], chosen: CountedWords) -> list[CountSource]:
+    pairs = zip(sources, chosen.translations, strict=True)
+    return [replace(source, translation=own) for source, own in pairs]
 
 
 def _joining(source: CountSource, phrases: Sequence[Phrase], form: Forms | None) -> CountSource:

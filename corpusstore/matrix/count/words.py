@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.matrix.count.window import Ids, Window
+from corpusstore.matrix.labels import with_sides
 from corpusstore.settings import NONE, CountSettings, FoundPhrases, Size, option
 from corpusstore.text.corpus import NO_WORD, StoredCorpus
 from corpusstore.text.forms import Forms
@@ -50,9 +51,7 @@ class CountedWords:
     @property
     def contexts(self) -> list[str]:
         words = self.labels[: self.window.contexts]
-        if self.window.stride == 1:
-            return words
-        return [f"{word}:{side}" for word in words for side in ("left", "right")]
+        return words if self.window.stride == 1 else with_sides(words)
 
 
 def as_stored(corpus: StoredCorpus, settings: CountSettings) -> CountedWords:

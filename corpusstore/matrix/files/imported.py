@@ -15,6 +15,7 @@ from corpusstore.compute.scratch import ScratchArray
 from corpusstore.errors import InputError
 from corpusstore.matrix import merged
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers
+from corpusstore.matrix.labels import with_sides
 from corpusstore.matrix.merged import MergedRows, PackedCells, Totals, row_spans
 from corpusstore.matrix.rows import SparseRows, narrowed
 from corpusstore.matrix.vector_sums import VectorSum
@@ -139,8 +140,7 @@ def _ranked_by_word(known: dict[str, int], sums: NDArray[Any]) -> tuple[list[str
     numbers = [words.setdefault(label.rpartition(":")[0], len(words)) for label in known]
     ordered, ranks = _ranked(words, np.bincount(numbers, sums))
     columns = 2 * ranks.astype(np.int64)[numbers] + [label.endswith(":right") for label in known]
-    labels = [f"{word}:{side}" for word in ordered for side in ("left", "right")]
-    return labels, narrowed(columns, *_NARROW)
+    return with_sides(ordered), narrowed(columns, *_NARROW)
 
 
 def _sorted(

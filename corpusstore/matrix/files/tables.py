@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import InputError
-from corpusstore.matrix.counts import SplitMatrix
+from corpusstore.matrix.counts import SplitMatrix, widened
 from corpusstore.matrix.files import dense
 from corpusstore.matrix.files.cells import CELLS_IN_BATCH, CellBatch, LabelNumbers, slices
 from corpusstore.matrix.labels import Labels
@@ -63,7 +63,7 @@ def arrow_tables(labels: Labels, splits: Sequence[SplitMatrix]) -> Iterator[Any]
             targets = rows.by_cell(np.arange(rows.stop, dtype=np.int32) - rows.start)
             known = parts, words[rows.start : rows.stop], contexts
             numbers = np.full(len(targets), i, np.int32), targets, rows.columns.astype(np.int32)
-            values = rows.values.astype(np.result_type(rows.values, np.int64))
+            values = widened(rows.values)
             yield pa.table([*map(pa.DictionaryArray.from_arrays, numbers, known), values], COLUMNS)
 
 
