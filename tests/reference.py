@@ -91,3 +91,10 @@ def written(name, content):
 
 def snapshot(folder):
     return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+
+
+def written_text(corpus, start=0, stop=None):
+    """Some positions of a corpus, or all, as they were written."""
+    stored = StoredCorpus(corpus.result)
+    bounds = np.array([[start], [stored.size if stop is None else stop]])
+    return stored.quoter.passages(*bounds)[0]

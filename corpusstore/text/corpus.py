@@ -119,15 +119,6 @@ class StoredCorpus:
     def quoter(self) -> Quoter:
         return Quoter(_present(self.result.token), self.result.word, self.result.spelling)
 
-    def text(self, start: int, stop: int) -> str | None:
-        """Positions `start` to `stop` as they were written, with the punctuation that goes with
-        them and a newline between segments. None if the corpus has no spellings."""
-        if self.result.spelling is None:
-            return None
-        if start >= (stop := min(stop, self.size)):
-            return ""
-        return self.quoter.passages(np.array([start]), np.array([stop]))[0]
-
     def _holding(self, start: int, stop: int) -> range:
         """The numbers of the blocks that hold these positions."""
         return ranges_holding(self._block_starts, start, min(stop, self._block_starts[-1]))

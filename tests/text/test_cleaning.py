@@ -9,11 +9,10 @@ from itertools import batched
 from pathlib import Path
 
 import pytest
-from reference import segments_of
+from reference import segments_of, written_text
 
 import corpusstore as cs
 from corpusstore.text import documents, markup
-from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
 from corpusstore.text.files.sources import find_sources
 from corpusstore.text.settings import IngestSettings
@@ -40,10 +39,6 @@ BALLAD = f"{PROSE}\n\n{VERSE}\n" * 5
 def read(store, text, name="text.txt", **settings):
     Path(name).write_bytes(text.encode())
     return cs.ingest(store, name, replace=True, **settings)
-
-
-def restored(corpus):
-    return StoredCorpus(corpus.result).text(0, corpus.info()["tokens"])
 
 
 def words_of(corpus):
@@ -126,7 +121,7 @@ def test_an_opening_cannot_take_more_than_the_limit_with_it():
 )
 def test_the_summary_counts_what_was_cleaned(store, name, text, expected, cleaned):
     corpus = read(store, text, name)
-    assert (restored(corpus), corpus.info()["cleaned"]) == (expected, cleaned)
+    assert (written_text(corpus), corpus.info()["cleaned"]) == (expected, cleaned)
 
 
 def test_a_query_has_its_ligatures_expanded_too(store):
@@ -150,7 +145,7 @@ def test_token_lists_and_annotated_text_have_no_markup(store):
 def test_words_broken_at_line_ends_are_joined(store, name, line_end):
     text = (SCANNED * 5).replace("\n", line_end)
     corpus = read(store, text if name == "scan.txt" else json.dumps({"text": text}), name)
-    assert restored(corpus) == "\n".join([" ".join(SCANNED.replace("-\n", "").split())] * 5)
+    assert written_text(corpus) == "\n".join([" ".join(SCANNED.replace("-\n", "").split())] * 5)
     assert corpus.info()["cleaned"] == {"words joined at line ends": 10}
 
 
@@ -178,7 +173,7 @@ def test_words_broken_at_line_ends_are_joined(store, name, line_end):
     ],
 )
 def test_a_hyphen_of_the_text_itself_stays(store, text, expected):
-    assert restored(cs.ingest(store, [text], boundary="line")) == expected
+    assert written_text(cs.ingest(store, [text], boundary="line")) == expected
 
 
 def test_text_that_is_wrapped_only_at_its_own_hyphens_keeps_them(store):
@@ -203,7 +198,7 @@ def test_raw_turns_all_cleaning_off(store):
     text += textwrap.fill(noise, 76)
     assert segments_of(read(store, text)) == [["fine"], ["attention"], [None], [None]]
     corpus = read(store, text, raw=True)
-    assert restored(corpus) == text
+    assert written_text(corpus) == text
     assert not corpus.info().keys() & {"cleaned", "skipped"}
     assert read(store, BALLAD, raw=True).info()["segments"] == 85
 

@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from reference import segments_of
+from reference import segments_of, written_text
 
 import corpusstore as cs
 from corpusstore.errors import SettingError
@@ -51,7 +51,7 @@ def test_words_are_found_and_the_text_is_restored(store, text, settings, expecte
     corpus = cs.ingest(store, [text], **settings)
     stored = StoredCorpus(corpus.result)
     assert segments_of(corpus) == [expected.split()] == [stored.normaliser.tokenise(text)]
-    assert stored.text(0, stored.size) == text
+    assert written_text(stored) == text
 
 
 def test_a_turkish_tweet_keeps_its_masks(store):
@@ -174,7 +174,7 @@ def test_words_that_a_document_has_already_divided_stay_whole(store, source):
     corpus = cs.ingest(store, {"strings": [DIVIDED], "tokens": [words]}.get(source, source))
     assert segments_of(corpus) == [words]
     assert frequencies(store, "北京大学", "北京") == [1, 0]
-    assert StoredCorpus(corpus.result).text(0, len(words)).split()[0] == words[0]
+    assert written_text(corpus, 0, len(words)).split()[0] == words[0]
     cs.count(corpus, min_count=1)
     assert frequencies(store, "北京大学", min_count=1) == [1]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from reference import written_text
 
 import corpusstore as cs
 from corpusstore.errors import StoreError
@@ -12,7 +13,6 @@ from corpusstore.storage import names
 from corpusstore.storage.drafts import Draft
 from corpusstore.storage.manifests import find_all
 from corpusstore.storage.results import digest
-from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.files import parts
 
 ARCHIVE = Path(__file__).parents[1] / "storage" / "archive" / "format1"
@@ -33,7 +33,7 @@ def test_the_same_text_gives_the_migrated_corpus_and_stores_nothing(old):
 
 def test_replacing_a_migrated_corpus_gains_its_spellings(old):
     corpus = cs.ingest(old, PETS, name="pets", replace=True)
-    assert StoredCorpus(corpus.result).text(0, 13) == "\n".join(PETS)
+    assert written_text(corpus, 0, 13) == "\n".join(PETS)
     assert names.current(old.location) == {"pets": corpus.key}
 
 
@@ -54,7 +54,7 @@ def test_a_publication_without_spellings_is_not_taken_for_a_migrated_corpus(stor
     with pytest.raises(StoreError, match="already stands for other content"):
         cs.ingest("copy.zarr", [each.upper() for each in PETS], name="pets")
     restored = cs.ingest("copy.zarr", PETS, name="pets")
-    assert StoredCorpus(restored.result).text(0, 13) == "\n".join(PETS)
+    assert written_text(restored, 0, 13) == "\n".join(PETS)
 
 
 def test_unchanged_files_are_read_again_only_to_gain_spellings(old, monkeypatch):

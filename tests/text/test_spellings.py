@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import xarray as xr
-from reference import segments_of
+from reference import segments_of, written_text
 
 import corpusstore as cs
 from corpusstore.storage.location import Location
@@ -32,11 +32,6 @@ def cleaned(text):
     """With one space for each run of white space, or one newline if it has any."""
     text = re.sub(r"[ \t\r]+", " ", unicodedata.normalize("NFC", text))
     return re.sub(r"[ \n]*\n[ \n]*", "\n", text).strip(" \n")
-
-
-def whole_text(corpus):
-    stored = StoredCorpus(corpus.result)
-    return stored.text(0, stored.size)
 
 
 @pytest.fixture
@@ -70,28 +65,28 @@ def test_every_range_is_a_substring_of_the_source_with_its_own_tokens(
 
     # Only the whitespace tokeniser keeps soft hyphens.
     expected = cleaned(source if tokens == "whitespace" else source.replace("\xad", ""))
-    assert whole_text(corpus) == expected
+    assert written_text(corpus) == expected
     stored, rng = StoredCorpus(corpus.result), random.Random(0)
     words = [word or "\0" for segment in segments_of(corpus) for word in segment]
     for start in range(stored.size):
         stop = min(start + rng.choice([1, 2, 7, 60]), stored.size)
-        passage = stored.text(start, stop)
+        passage = written_text(stored, start, stop)
         assert passage in expected
         assert stored.normaliser.tokenise(passage) == words[start:stop]
 
 
 def test_a_passage_has_the_punctuation_that_goes_with_it(store):
     stored = StoredCorpus(cs.ingest(store, ["“Well,” said Mr. O’Neil - (twice).", "No!"]).result)
-    passages = [stored.text(at, at + 1) for at in range(6)]
+    passages = [written_text(stored, at, at + 1) for at in range(6)]
     assert passages == ["“Well,”", "said", "Mr.", "O’Neil -", "(twice).", "No!"]
-    assert (stored.text(4, 99), stored.text(2, 2)) == ("(twice).\nNo!", "")
+    assert written_text(stored, 4) == "(twice).\nNo!"
 
 
 def test_a_passage_reads_only_its_own_chunks(store, small_pages, monkeypatch):
     stored = StoredCorpus(cs.ingest(store, [" ".join(f"W{i}," for i in range(500))]).result)
     read, paths = Location.read, []
     monkeypatch.setattr(Location, "read", lambda at, path: paths.append(path) or read(at, path))
-    assert stored.text(260, 262) == "W260, W261,"
+    assert written_text(stored, 260, 262) == "W260, W261,"
     files = sorted(path.removeprefix(stored.result.path) for path in paths)
     assert files == ["/spelling/c.5", "/token/c.5", "/word/c.0"]
 
@@ -109,21 +104,21 @@ def test_the_documented_lines_restore_a_page_with_xarray_alone(store):
 def test_what_a_tweet_masks_is_not_stored(store):
     tweets = ["RT @Ann_1: #Big news, see HTTPS://t.example/a1 !", ".@bob’s (www.b.example)"]
     corpus = cs.ingest(store, tweets, tokens="tweet")
-    assert whole_text(corpus) == "RT [PERSON] : #Big news, see [LINK] !\n. [PERSON] ( [LINK]"
+    assert written_text(corpus) == "RT [PERSON] : #Big news, see [LINK] !\n. [PERSON] ( [LINK]"
 
 
 def test_junk_and_control_characters_leave_the_marks_in_step(store):
     corpus = cs.ingest(store, [f"One \1\2\5 {'Q' * 300}, \6Two\x1fthree"])
-    assert whole_text(corpus) == "One …, Two three"
+    assert written_text(corpus) == "One …, Two three"
     corpus = cs.ingest(store, ["One\1\5 tWo\6x Three"], tokens="whitespace", name="other")
-    assert StoredCorpus(corpus.result).text(1, 3) == "tWo x Three"
+    assert written_text(corpus, 1, 3) == "tWo x Three"
 
 
 def test_given_tokens_are_kept_with_spaces_between_them(store):
     corpus = cs.ingest(store, [["New York", "isN'T", ",", "big"], ["No"]])
-    assert whole_text(corpus) == "New York isN'T , big\nNo"
+    assert written_text(corpus) == "New York isN'T , big\nNo"
     corpus = cs.ingest(store, ["Hide/secret Me"], tokens=lambda it: it.split("/")[:1], name="own")
-    assert whole_text(corpus) == "Hide"
+    assert written_text(corpus) == "Hide"
 
 
 @pytest.mark.parametrize("piece", [16, 1 << 20])
@@ -141,7 +136,7 @@ def test_filters_keep_the_spellings_of_exactly_the_segments_that_stay(
     for line in lines:
         if len(re.findall("[ab]", line.lower())) >= 2:
             kept.setdefault(re.sub("[^abc]", "", line.lower()), line)
-    assert whole_text(corpus) == "\n".join(kept.values())
+    assert written_text(corpus) == "\n".join(kept.values())
     assert not re.search("[😀;]", "".join(corpus.result.spelling[:]))
 
 
@@ -154,20 +149,20 @@ VERTICAL = (
 def test_annotated_text_keeps_its_written_words_under_any_form(store, form):
     Path("a.vrt").write_text(VERTICAL * 2)
     corpus = cs.ingest(store, "a.vrt", columns="word,pos,lemma", form=form)
-    assert whole_text(corpus) == "\n".join(["The New Yorkers WERE , &"] * 2)
-    assert StoredCorpus(corpus.result).text(4, 5) == "New Yorkers"
+    assert written_text(corpus) == "\n".join(["The New Yorkers WERE , &"] * 2)
+    assert written_text(corpus, 4, 5) == "New Yorkers"
 
 
 def test_another_tokeniser_sees_only_the_chosen_forms_of_annotated_text(store):
     Path("a.vrt").write_text(VERTICAL)
     corpus = cs.ingest(store, "a.vrt", columns="word,pos,lemma", form="lemma", tokens="whitespace")
     assert segments_of(corpus) == [["the", "new_yorker", "be"]]
-    assert whole_text(corpus) == "the New_Yorker be"
+    assert written_text(corpus) == "the New_Yorker be"
 
 
 def test_ngrams_have_no_spellings(store):
     Path("2gm-0000").write_text("A b\t50\n")
-    assert StoredCorpus(cs.ingest(store, "2gm-0000").result).text(0, 1) is None
+    assert cs.ingest(store, "2gm-0000").result.spelling is None
 
 
 def test_other_spellings_make_another_corpus(store):
