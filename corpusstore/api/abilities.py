@@ -1,7 +1,7 @@
 """What a store can answer about a corpus, for programs that offer only that."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from corpusstore.api.destinations import StoreLike
 from corpusstore.api.store import open_store
@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 
 
 class Abilities(NamedTuple):
-    """The corpus's `name`, and the `splits` and `split_by` that questions about it inherit.
+    """The corpus's `name`, and the `splits` and `settings` of the model that answers for it.
 
-    `forms` are the keywords, if any, under which a search has the stems or lemmas of the model.
     `can` holds some of these words:
 
     - "frequency", "concordance", "keywords", "contexts": those questions have an answer.
@@ -33,8 +32,18 @@ class Abilities(NamedTuple):
     name: str
     can: frozenset[str]
     splits: list[str]
-    split_by: str | None
-    forms: dict[str, str]
+    settings: dict[str, Any]
+
+    @property
+    def split_by(self) -> str | None:
+        return self.settings.get("split_by")
+
+    @property
+    def forms(self) -> dict[str, str]:
+        """The keywords, if any, under which a search has the model's stems or lemmas."""
+        return {
+            name: self.settings[name] for name in ("stem", "lemmatise") if name in self.settings
+        }
 
 
 def abilities(store: StoreLike | None, corpus: str) -> Abilities:
@@ -70,9 +79,7 @@ def abilities(store: StoreLike | None, corpus: str) -> Abilities:
         can.add("uses")
     model = subject.model or (None if subject.text else factors or counts)
     splits = model.split_labels if model else ["all"]
-    settings = model.settings if model else {}
-    forms = {name: settings[name] for name in ("stem", "lemmatise") if name in settings}
-    return Abilities(subject.name, frozenset(can), splits, settings.get("split_by"), forms)
+    return Abilities(subject.name, frozenset(can), splits, model.settings if model else {})
 
 
 def _has_running_text(result: Result) -> bool:

@@ -57,6 +57,8 @@ def keywords(
     ranking = Ranking(list_limit(n), sort.replace("-", "_"), least, negative)
     other, other_split = _reference(store, None if against is None else str(against))
     subject = _focus(store, corpus, other)
+    if other and other_split and other.address == subject.address:
+        other = None  # Its own name only tells a split from a corpus that is called alike.
     # Two corpora are compared whole, however they were built, unless a split is named.
     if other is None or splits:
         options = with_splits(subject, options, splits)

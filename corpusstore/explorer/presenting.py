@@ -40,12 +40,24 @@ def metadata(hit: Row) -> dict[str, str]:
     return {name: value for name, value in hit.items() if name not in _OF_A_HIT and value.strip()}
 
 
-def around_hit(hit: Row) -> tuple[str, str, str]:
+def around_hit(hit: Row) -> list[str]:
     """A passage in three parts, of which the second is the hit."""
-    passage = hit["passage"]
-    found = re.search(rf"{re.escape(hit['left'])}\W*?({re.escape(hit['word'])})", passage)
-    start, stop = found.span(1) if found else (0, 0)
-    return passage[:start], passage[start:stop], passage[stop:]
+    left, word, right = (re.escape(hit[name]) for name in ("left", "word", "right"))
+    # Without a context on one side, the hit must be kept from matching within a longer word.
+    before, after = left or r"(?<!\w)", right or r"(?!\w)"
+    return _around(hit["passage"], rf"(?={before}\W*?({word})\W*?{after})")
+
+
+def around_word(passage: str, word: str) -> list[str]:
+    """The same for a passage that is about a word. Its capitals and its ending may differ."""
+    return _around(passage, rf"(?i)(?<![a-z])({re.escape(word)}[a-z]*)")
+
+
+def _around(passage: str, expression: str) -> list[str]:
+    """Of several matches, the one is meant that lies nearest to the middle."""
+    spans = [each.span(1) for each in re.finditer(expression, passage)]
+    start, stop = min(spans, key=lambda span: abs(sum(span) - len(passage)), default=(0, 0))
+    return [passage[:start], passage[start:stop], passage[stop:]]
 
 
 def in_page_terms(message: object, page: Page) -> str:
@@ -104,5 +116,5 @@ def inline_figure(reply: Reply, address_of: Callable[[Row], str | None]) -> Mark
 
 FILTERS = {
     each.__name__: each
-    for each in (number, by_split, metadata, around_hit, in_page_terms, groupings)
+    for each in (number, by_split, metadata, around_hit, around_word, in_page_terms, groupings)
 }

@@ -10,8 +10,10 @@ from corpusstore.explorer.parameters import ALL_SPLITS
 from corpusstore.explorer.questions import Question
 
 Row = dict[str, Any]
-# The tokens on either side of a hit: in a line, and when one passage is opened.
-_LINE_WIDTH, _PASSAGE_WIDTH = 12, 150
+# The tokens on either side of a hit in a line.
+_LINE_WIDTH = 12
+# An opened passage has a line that is as wide, by which its hit is found in it.
+_PASSAGE = {"passage": 150, "width": 150}
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Asked:
     def listed(self, name: str) -> list[str]:
         """Always a list, since the public interface would take a string for a file's name."""
         return list(filter(None, map(str.strip, self.values.get(name, "").split(","))))
+
+    def side(self, label: str) -> str:
+        """With the corpus before it, no split can be taken for another corpus."""
+        return f"{self.corpus}:{label}"
 
     def can(self, ability: str) -> bool:
         return ability in self.abilities.can
@@ -71,7 +77,7 @@ class Panel:
     """One answer, which the macro of its `name` in panels.html lays out.
 
     If it `draws` a figure, `pattern` gives what a point's row leads to in the text. One that
-    `quotes` holds passages.
+    `quotes` holds passages. One that `is_of_model` rests on the counts or vectors.
     """
 
     name: str
@@ -83,6 +89,7 @@ class Panel:
     draws: Callable[[Asked], bool] = lambda _: False
     pattern: Callable[[Asked, Row], str] = lambda asked, _: asked.values["q"]
     quotes: bool = False
+    is_of_model: bool = False
     empty: str = "Nothing was found."
 
 
@@ -113,7 +120,9 @@ class Page:
         return self.controls + self.options + self.hidden
 
     def is_ready(self, asked: Asked) -> bool:
-        has_sides = asked.is_split or "where" in asked.values or not self.needs_splits
+        # Keywords can also set some documents against the others.
+        has_rest = "where" in asked.values and not self.is_about_vectors
+        has_sides = asked.is_split or has_rest or not self.needs_splits
         return has_sides and all(map(asked.get, self.required))
 
     def shown(self, asked: Asked) -> list[Panel]:
@@ -138,6 +147,14 @@ def _collocates(asked: Asked) -> Question:
     return Question(asked.corpus, "contexts", words, options, "find_weights", choosing, flags)
 
 
+def _may_have_vector(asked: Asked) -> bool:
+    """A pattern has none, and a phrase only if the model joined some."""
+    typed = asked.values["q"]
+    has_escapes, is_phrase = "\\" in typed, len(typed.split()) > 1
+    is_plain = has_escapes or cs.literal_pattern(typed) == typed
+    return is_plain and (not is_phrase or "phrases" in asked.abilities.settings)
+
+
 def _concordance(asked: Asked, **options: Any) -> Question:
     near = asked.get("near")
     regroup = bool(asked.get("uses") or (near and asked.is_regrouped)) or None
@@ -152,7 +169,8 @@ def _lines(asked: Asked) -> Question:
 
 
 def _keywords(asked: Asked) -> Question:
-    chosen = {name: asked.get(name) for name in ("split", "against", "sort")}
+    chosen = {name: asked.get(name) for name in ("split", "sort")}
+    chosen["against"] = asked.side(label) if (label := asked.get("against")) else None
     count = asked.number("n", 30 if asked.get("split") or not asked.is_split else 12)
     return asked.of_store("keywords", **chosen, n=count, negative=bool(asked.get("used")) or None)
 
@@ -164,12 +182,10 @@ def _sides(asked: Asked) -> list[str]:
 def _changes(asked: Asked) -> Question:
     if len(labels := _sides(asked)) == 1:
         raise SettingError("Choose a split on both sides, or compare all splits with each other.")
-    # With the corpus before it, no label can be taken for the name of another corpus.
-    sides = [f"{asked.corpus}:{label}" for label in labels]
     words = [asked.listed("words")] if asked.listed("words") else []
     return asked.of_store(
         "compare_by_name",
-        *sides,
+        *map(asked.side, labels),
         *words,
         split_by=asked.get("by") or asked.abilities.split_by,
         cluster=asked.get("cluster"),
@@ -239,6 +255,7 @@ _WORD = Page(
             "Words that typically stand beside it.",
             _collocates,
             lambda asked: asked.can("near" if asked.is_regrouped else "contexts"),
+            is_of_model=True,
             empty="No word stands beside it often enough.",
         ),
         Panel(
@@ -248,8 +265,9 @@ _WORD = Page(
             lambda asked: asked.of_vectors(
                 "neighbours", asked.values["q"], n=asked.number("n", 12)
             ),
-            lambda asked: asked.has_vectors,
+            lambda asked: asked.has_vectors and _may_have_vector(asked),
             is_slow=lambda asked: asked.is_split or asked.is_regrouped,
+            is_of_model=True,
         ),
         Panel(
             "sample",
@@ -284,7 +302,7 @@ _PASSAGES = Page(
             "passage",
             "One passage",
             "",
-            lambda asked: _concordance(asked, at=asked.number("at"), passage=_PASSAGE_WIDTH, n=1),
+            lambda asked: _concordance(asked, at=asked.number("at"), n=1, **_PASSAGE),
             lambda asked: asked.get("at"),
             quotes=True,
             empty="There is no hit at this position.",
@@ -389,7 +407,7 @@ _CHANGES = Page(
         or (asked.can("vectors") and len(asked.abilities.splits) > 1)
     ),
     needs_splits=True,
-    heading=lambda asked: " and ".join(_sides(asked)),
+    heading=lambda asked: " against ".join(_sides(asked)),
     invitation="Choose two periods, authors or other splits, to find the words whose use differs "
     "most. This tests every word, which takes a while in a large corpus.",
 )

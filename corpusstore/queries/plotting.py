@@ -25,7 +25,10 @@ Plot = str | os.PathLike[str] | None
 
 @dataclass(frozen=True)
 class LinkedPlot(os.PathLike[str]):
-    """A `plot` whose points over splits are links. `link` gives the address for a point's row."""
+    """A `plot` over splits for a web page, which must itself name the source.
+
+    Its points are links, and `link` gives the address for a point's row.
+    """
 
     path: str
     link: Callable[[dict[str, Any]], str]
@@ -78,10 +81,10 @@ def figure_text(text: str, max_length: int = 40) -> str:
     return text if len(text) <= max_length else text[: max_length - 1] + "…"
 
 
-def caption(figure: Figure, source: str, *notes: str) -> None:
+def caption(figure: Figure, source: str | None, *notes: str) -> None:
     """Name the figure's source below it, after any notes."""
     width = int(15 * figure.get_figwidth())
-    lines = [*notes, f"Source: {figure_text(source, 1000)}"]
+    lines = [*notes, f"Source: {figure_text(source, 1000)}"] if source else notes
     wrapped = (textwrap.fill(line, width, break_on_hyphens=False) for line in lines)
     figure.supxlabel("\n".join(wrapped), size=8, color="#555555")
 

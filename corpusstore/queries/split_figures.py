@@ -124,7 +124,7 @@ def plot_over_splits(
             notes = [*notes, "The longest bars run past the edge."]
         if lacks_interval:
             notes = [*notes, "A hollow point has too little behind it for an interval."]
-        caption(figure, source, *notes)
+        caption(figure, None if isinstance(path, LinkedPlot) else source, *notes)
         save(figure, path, replace)
 
 

@@ -54,10 +54,11 @@ def test_regrouped_contexts_are_a_splits_pairs_against_the_whole_corpus(letters,
 
 def test_abilities_grow_with_what_is_stored(letters, store):
     of_text = {"fields", "frequency", "concordance", "keywords"}
-    assert cs.abilities(store, "letters") == ("letters", of_text, ["all"], None, {})
+    assert cs.abilities(store, "letters") == ("letters", of_text, ["all"], {})
     cs.build(store, LETTERS, name="letters", min_count=1, rank=2, split_by="writer")
     every = of_text | {"contexts", "near", "vectors", "uses"}
-    assert cs.abilities(store, "letters") == ("letters", every, ["Ann", "Bob"], "writer", {})
+    built = cs.abilities(store, "letters")
+    assert (built.can, built.splits, built.split_by) == (every, ["Ann", "Bob"], "writer")
     cs.publish(store, "public.zarr")
     assert cs.abilities("public.zarr", "letters").can == {"frequency", "contexts", "vectors"}
 

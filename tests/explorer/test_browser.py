@@ -148,6 +148,7 @@ def test_a_slow_question_can_be_stopped_and_asked_again(page, server):
     slow.wait(PATIENCE / 1000)
     page.get_by_role("button", name="Ask again").click()
     assert answered(page).locator("h3").first.inner_text() == "craft"
+    assert page.locator("blockquote mark").first.inner_text() == "craft"
 
 
 def test_hostile_text_stays_text(page):

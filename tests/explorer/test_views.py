@@ -85,9 +85,32 @@ def test_a_models_count_leads_to_the_passages_that_the_model_read(voyages, visit
     cs.copy(voyages, store)
     build_voyages(voyages, store, where="author=Austen")
     visitor = visit(store)
-    count = visitor.panel("similarity/similarity?word1=craft&word2=ship").xpath("//td/a")[0]
+    panel = visitor.panel("similarity/similarity?word1=craft&word2=ship")
+    assert "built from a part" in text_of(panel, "//p[@class='notice']")[0]
+    count = panel.xpath("//td/a")[0]
     lines = visitor.panel(count.get("href").replace("?", "/lines?"))
     assert count.text_content() == "32" and len(lines.xpath("//mark")) == 32
+
+
+def test_a_split_is_never_taken_for_a_corpus_of_the_same_name(voyages, visit, store):
+    cs.copy(voyages, store)
+    view = "keywords/keywords?corpus=voyages&by=author&against=Austen&used=less&where=year>1902"
+    alone = text_of(visit(store).panel(view), "//dd")
+    cs.ingest(store, ["hidden " * 50], name="Austen")
+    assert text_of(visit(store).panel(view), "//dd") == alone
+    assert len(alone) == 2
+
+
+def test_an_opened_passage_marks_its_own_hit(visit, store):
+    cs.ingest(store, ["A banana and a cat.\n\nA\n\nA dog has a ball."], boundary="paragraph")
+    visitor = visit(store)
+    marks = [visitor.panel(f"passages/passage?q=a&at={at}").find(".//mark") for at in (3, 6)]
+    assert [each.tail.split()[0] for each in marks] == ["cat.", "dog"]
+
+
+def test_a_pattern_or_a_phrase_has_no_panel_of_neighbours(visitor):
+    for typed, has_panel in {"ship": True, "s*": False, "ship sail": False}.items():
+        assert bool(visitor.page(f"word?q={typed}").xpath("//*[@id='neighbours']")) == has_panel
 
 
 def test_the_overview_says_what_ingest_skipped(visitor):
