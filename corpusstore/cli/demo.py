@@ -43,6 +43,7 @@ def demo(call: Call, name: str, replace: bool) -> None:
         f"frequency freedom {corpus_option} --split-by party",
         f"concordance liberty {corpus_option} --where year=1861..1864",
         f"compare 1840-1859 1980-1999 {corpus_option} --split-by year:20",
+        f"explore {corpus_option}",
         f"run demo {corpus_option} --out demo-study",
         "build YOUR-TEXTS/ --name mine",
     ):
