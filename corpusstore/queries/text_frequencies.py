@@ -47,7 +47,7 @@ def in_text(
     patterns = _patterns(corpus, sought, settings) if sought.words else []
     if corpus.is_ngrams:
         places_of_splits(["all"], splits)
-        return Found(_in_vocabulary(name, corpus, sought, patterns, settings), source)
+        return Found(_in_vocabulary(name, corpus, sought, patterns, settings, least), source)
     documents = Documents(corpus, settings, sought.resources)
     chosen = places_of_splits(documents.splits, splits)
     found: Iterable[Rates]
@@ -95,6 +95,7 @@ def _in_vocabulary(
     sought: Sought,
     patterns: Sequence[Pattern | None],
     settings: CountSettings,
+    least: int,
 ) -> Records:
     """A corpus of n-grams has the frequencies of its words, but no documents to search."""
     of_words = CountSettings(stem=settings.stem, lemmatise=settings.lemmatise)
@@ -105,7 +106,7 @@ def _in_vocabulary(
         found = [int(frequencies[each.words].sum()) if each else None for each in patterns]
         return plain_records(name, "all", sought.words, found, corpus.size)
     numbers = np.unique(_matched_words(patterns)) if sought.words else np.flatnonzero(frequencies)
-    numbers = numbers[: sought.limit]
+    numbers = numbers[frequencies[numbers] >= least][: sought.limit]
     words = corpus.words(numbers).tolist()
     return plain_records(name, "all", words, frequencies[numbers].tolist(), corpus.size)
 

@@ -211,6 +211,7 @@ def test_a_corpus_of_ngrams_answers_for_single_words(run, ask):
     run("ingest googlebooks-* --name g")
     assert [each["frequency"] for each in ask("frequency 'war*' wars peace")] == [135, 45, 0]
     assert [each["word"] for each in ask("frequency -n 1")] == ["war"]
+    assert [each["word"] for each in ask("frequency --min-count 50")] == ["war"]
     assert "only for single words" in run("frequency 'war wars'", 2).err
 
 
