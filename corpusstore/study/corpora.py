@@ -15,11 +15,13 @@ from corpusstore.errors import SettingError
 from corpusstore.matrix.lists import with_lists
 from corpusstore.matrix.origins import as_counted
 from corpusstore.selection.text_settings import OF_TEXT
+from corpusstore.settings import Resources, takes
 from corpusstore.storage.kinds import CorpusResult
 from corpusstore.tasks.task import Task
 
 
-def corpus_facts(counts: Sequence[Counts]) -> pd.DataFrame:
+@takes(Resources)
+def corpus_facts(counts: Sequence[Counts], **_: Any) -> pd.DataFrame:
     """Each corpus's size, also against the smallest, and its vocabulary with what that covers.
 
     >>> corpus_facts([count(wiki, coverage=0.99), count(books, coverage=0.99)])
@@ -36,7 +38,8 @@ def corpus_facts(counts: Sequence[Counts]) -> pd.DataFrame:
     return pd.DataFrame(columns).set_index("corpus")
 
 
-def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task]) -> pd.DataFrame:
+@takes(Resources)
+def word_frequency(counts: Sequence[Counts], tasks: Sequence[Task], **_: Any) -> pd.DataFrame:
     """How often a task's words occur in a million tokens, from counts that `include` them.
 
     >>> word_frequency([count(wiki, include="rg65")], [load_task("rg65")])

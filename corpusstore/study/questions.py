@@ -77,9 +77,8 @@ class Question:
         analysis, first = self.section.analysis, self.models[0]
         tasks = [self.tasks] if analysis.takes_tasks else []
         if analysis.reads == "counts":
-            return analysis.function(
-                [model.counts for model in self.models], *tasks, **self.options
-            )
+            counts = [model.counts for model in self.models]
+            return analysis.function(counts, *tasks, **self.options, **resources)
         options = self.options | (first.job.scoring if tasks else {})
         if analysis.reads == "sweep":
             options |= first.views

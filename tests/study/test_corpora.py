@@ -1,12 +1,21 @@
 import pytest
 
 import corpusstore as cs
+from corpusstore.errors import BudgetError
 
 SPEECHES = [
     {"text": f"{topic} " * (5 + year % 3) + "the civil war", "year": year}
     for topic, years in (("tariff", range(1880, 1884)), ("jobs", range(1990, 1994)))
     for year in years
 ]
+
+
+@pytest.mark.parametrize("analysis", ["frequency", "keywords", "phrases"])
+def test_analyses_of_a_text_keep_to_the_memory_of_the_run(study, store, analysis):
+    cs.count(cs.ingest(store, SPEECHES, name="speeches"), split_by="year:100")
+    sections = f'{{a: {{grid: {{split_by: "year:100"}}, analysis: {analysis}}}}}'
+    with pytest.raises(BudgetError):
+        study(sections, "speeches", memory="100MB")
 
 
 def test_frequencies_and_keywords_are_analyses(study, store):
