@@ -46,7 +46,7 @@ class Asked:
     def __post_init__(self) -> None:
         check_count(1 if self.count is None else self.count)
         for name, most in ("neighbours", MAX_NEIGHBOURS), ("passages", MAX_PASSAGES):
-            check_count(count := getattr(self, name), f"--{name}")
+            check_count(count := getattr(self, name), f"--{name}", least=0)
             if count > most:
                 raise SettingError(
                     f"A comparison shows at most {most} {name} a side; ask for fewer."
@@ -151,7 +151,7 @@ def _records(
     unmeasured = labels[0].targets[found.targets[np.isnan(found.distances)]].tolist()
     note_absent([*unmeasured, *absent], "distance, for lack of uses on two sides,")
     for own, rows in (words, found), (absent, Changes.empty(np.full(len(absent), -1))):
-        for some in batches(len(own), _PASSAGES_AT_ONCE // asked.passages):
+        for some in batches(len(own), _PASSAGES_AT_ONCE // (asked.passages or 1)):
             columns = _columns(labels, rows.take(some), asked.neighbours, corpora, splits)
             yield from stream_columns({"word": own[some]} | columns)
 

@@ -17,9 +17,9 @@ class Numeral(str):
     """A user's own cell that is a plain number. It is no formula, even with a sign in front."""
 
 
-def check_count(n: int, option: str = "-n") -> None:
-    if not isinstance(n, int | np.integer) or n < 1:
-        raise SettingError(f"{option} must be a whole number of at least 1, not {n!r}.")
+def check_count(n: int, option: str = "-n", least: int = 1) -> None:
+    if not isinstance(n, int | np.integer) or n < least:
+        raise SettingError(f"{option} must be a whole number of at least {least}, not {n!r}.")
 
 
 def list_limit(n: Size | None) -> int | None:

@@ -284,6 +284,9 @@ def test_the_command_tells_sides_from_words_and_prints_passages_apart(eras, run,
     assert "no corpus 'e7'" in run(f"compare e0 e7 {own}", 2).err
     figures, passages = run(f"compare e0 e2 a0 {own}").out.split("\n\n")
     assert "passages" not in figures
+    assert run(f"compare e0 e2 a0 --passages 0 {own}").out == f"{figures}\n"
+    (bare,) = ask(f"compare e0 e2 a0 --neighbours 0 {own}")
+    assert bare["neighbours_a"] == [] and bare["overlap"] >= 0
     assert [line.split()[:2] for line in passages.splitlines()[1:]] == [["a0", "a"], ["a0", "b"]]
 
 
