@@ -1,6 +1,7 @@
 """Commands that ask about words. None of them starts a count or an SVD."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial, wraps
 from typing import Any
 
@@ -21,9 +22,10 @@ from corpusstore.cli.options import (
     regroup_option,
     splits_option,
 )
-from corpusstore.errors import SettingError
+from corpusstore.errors import SelectionError, SettingError
 
 Labels = tuple[str, ...] | None
+_GROUPING = "split_by", "where"
 
 _how_many = click.option("-n", default=10, metavar="N", help="How many to show. Default: 10.")
 _columns = click.option(
@@ -239,9 +241,26 @@ def contexts(
         matrices = call.store.find_matrices(corpora, split=split, **wanted)
         return call.show(cs.side_by_side.stream(matrices, words, **options))
     if regroup:
-        options |= {name: wanted.pop(name, None) for name in ("split_by", "where")}
-    weights = call.store.find_weights(*corpora, split=None if regroup else split, **wanted)
+        options |= {name: wanted.pop(name, None) for name in _GROUPING}
+    try:
+        weights = call.store.find_weights(*corpora, split=None if regroup else split, **wanted)
+    except SelectionError as error:
+        if regroup or not _would_regroup(call.store, corpora, wanted):
+            raise
+        raise SelectionError(f"Add --regroup, which needs no new count. {error}") from None
     call.show(weights.contexts.stream(words, every_measure=every_measure, **options))
+
+
+def _would_regroup(store: cs.Store, corpora: Sequence[str], wanted: dict[str, Any]) -> bool:
+    """Whether only the grouping lacks counts, and the text is there to stand in for them."""
+
+    def key(settings: dict[str, Any]) -> str | None:
+        with suppress(SelectionError):
+            return store.find_weights(*corpora, **settings).key
+        return None
+
+    whole = key({name: value for name, value in wanted.items() if name not in _GROUPING})
+    return whole is not None and not key(wanted) and "near" in cs.abilities(store, whole).can
 
 
 @command(selecting=("count",))

@@ -218,8 +218,8 @@ class SharedSplits:
     def _note_without_interval(self, lacking: int, total: int) -> None:
         if lacking and (name := self.uses.unit):
             _log.warning(
-                f"{lacking:,} of {total:,} answers have no interval, as fewer than {LEAST_UNITS} "
-                f"{name_of_units(name)} of the split use the word."
+                f"{lacking:,} of {total:,} answers have no interval, as the word's uses in that "
+                f"split come from fewer than {LEAST_UNITS} {name_of_units(name)}."
             )
 
     def _unanswered(self, labels: Labels, terms: Numbers) -> UnknownWordError:

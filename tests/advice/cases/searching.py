@@ -4,6 +4,15 @@ from advice.following import Case, Cure
 
 CASES = [
     Case(
+        "ingest pets.txt && count pets && contexts the --split-by path",
+        "Add «--regroup», which needs no new count. "
+        "No stored counts match; make them with: corpusstore «count pets --split-by path»",
+        Cure(
+            "!! {0}", like="ingest pets.txt && count pets && contexts the --split-by path --regroup"
+        ),
+        Cure("{1} && !!", like="ingest pets.txt && count pets --split-by path && contexts the"),
+    ),
+    Case(
         "ingest pets.txt && count pets && concordance the --near 'dog ran'",
         "«--near» takes one word, with any wildcards, not 'dog ran'.",
         Cure("concordance the {0} 'd?g'", right=["dog ran"] * 5),
