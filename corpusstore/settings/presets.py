@@ -14,7 +14,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "subsample": 1e-4,
         "positions": 2,
         "letters": 0.5,
-        "tolerance": 0.02,
+        "tolerance": 0.05,
     },
 }
 _SPELLED_OUT = " ".join(
