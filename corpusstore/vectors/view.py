@@ -103,7 +103,8 @@ class SplitVectors(Space):
     def _measured(self, targets: Numbers | None = None) -> Iterator[tuple[Numbers, Dense, Dense]]:
         """The blocks of U, cut to the view's components, with their targets and their lengths."""
         # A question's unseen words are no candidates, or one would change another's neighbours.
-        targets = np.flatnonzero(self.usable[: self.result.targets]) if targets is None else targets
+        if targets is None:
+            targets = np.flatnonzero(self.usable[: len(self.result.target)])
         for words, block in self.factors.blocks(targets):
             u = block[:, self._components]
             yield words, u, self._lengths(u, words)

@@ -19,7 +19,7 @@ from corpusstore.queries.words import note_unseen
 from corpusstore.selection.spaces import can_place_uses, regrouping
 from corpusstore.selection.suggestions import without_one_space
 from corpusstore.settings import SHARED, CountSettings, ViewSettings, given
-from corpusstore.storage.kinds import FactorsResult
+from corpusstore.storage.kinds import FactorsResult, MatrixResult
 from corpusstore.svd.factors import SplitFactors, split_factors
 from corpusstore.vectors.view import SplitVectors
 
@@ -57,7 +57,7 @@ class VectorReaders(Labelled):
 
     @cached_property
     def labels(self) -> Labels:
-        return Labels(self.result, self.unseen.words if self.unseen else ())
+        return Labels(self.result.as_kind(MatrixResult), self.unseen.words if self.unseen else ())
 
     @property
     def splits(self) -> list[str]:
