@@ -10,9 +10,8 @@ from corpusstore.matrix.counts import BLOCK_CELLS
 from corpusstore.svd.basis import PAGE_VECTORS, SLAB_COORDINATES
 from corpusstore.svd.lanczos import usual_size
 from corpusstore.svd.lanes import LANES
+from corpusstore.svd.sizes import Shape
 from corpusstore.svd.use_model import fitting_bytes
-
-Shape = tuple[int, int]
 
 # LAPACK solves the whole Gram matrix up to this side, if Lanczos would need most of it anyway.
 LAPACK_SIDE = 2000

@@ -7,7 +7,8 @@ import numpy as np
 from corpusstore.matrix.counts import StoredMatrix
 from corpusstore.settings import DEFAULT_RANK
 from corpusstore.storage.kinds import CountsResult
-from corpusstore.svd.plan import Shape
+
+Shape = tuple[int, int]
 
 # Below so many tokens, further components add more noise than meaning; see docs/performance.md.
 _RANK_BELOW = {1_000_000: 100, 5_000_000: 200, 20_000_000: 300}
