@@ -21,7 +21,10 @@ from timing import CORPUSSTORE, alternate, run
 
 WORDS = "ship", "freedom", "river", "music", "war"
 MOST_COMMANDS = 2
-COMPLETE = "!document.querySelector('[aria-busy=true]') && performance.now() / 1000"
+COMPLETE = """async () => {
+    while (document.querySelector("[aria-busy=true]")) await new Promise(go => setTimeout(go, 10));
+    return performance.now() / 1000;
+}"""
 
 
 class Peak(threading.Thread):
@@ -53,7 +56,7 @@ def main() -> None:
 
                 def seconds(address: str) -> float:
                     page.goto(address)
-                    taken = page.wait_for_function(COMPLETE, polling=10).json_value()
+                    taken = page.evaluate(COMPLETE)
                     if errors := page.locator(".error, .empty").all_inner_texts():
                         sys.exit(f"{address}: {errors}")
                     return taken

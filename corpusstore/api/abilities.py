@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 class Abilities(NamedTuple):
     """The corpus's `name`, and the `splits` and `settings` of the model that answers for it.
 
+    `vectors_key` selects its vectors, and so keeps `compare` from computing others.
     `can` holds some of these words:
 
     - "frequency", "concordance", "keywords", "contexts": those questions have an answer.
@@ -33,6 +34,7 @@ class Abilities(NamedTuple):
     can: frozenset[str]
     splits: list[str]
     settings: dict[str, Any]
+    vectors_key: str | None
 
     @property
     def split_by(self) -> str | None:
@@ -79,7 +81,8 @@ def abilities(store: StoreLike | None, corpus: str) -> Abilities:
         can.add("uses")
     model = subject.model or (None if subject.text else factors or counts)
     splits = model.split_labels if model else ["all"]
-    return Abilities(subject.name, frozenset(can), splits, model.settings if model else {})
+    settings, key = model.settings if model else {}, factors.key if factors else None
+    return Abilities(subject.name, frozenset(can), splits, settings, key)
 
 
 def _has_running_text(result: Result) -> bool:

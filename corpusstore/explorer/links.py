@@ -36,6 +36,11 @@ class Links:
     def uses(self, word: str, split: str | None = None) -> str | None:
         return self.passages(cs.literal_pattern(word), split)
 
+    def pairs(self, context: str, split: str) -> str | None:
+        """The passages in which the page's word stands near a context."""
+        address = self.passages(self.asked.values["q"], split, near=cs.literal_pattern(context))
+        return address if self.asked.can("near") else None
+
     def counted(self, pattern: str, split: str | None = None) -> str | None:
         """The passages behind a model's figure, which may rest on only some of the text."""
         return self.passages(pattern, split, uses="counted" if self.asked.can("near") else None)

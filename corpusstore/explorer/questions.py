@@ -32,7 +32,9 @@ class Question:
     def ask(self, store: cs.Store, resources: Mapping[str, Any], **more: Any) -> cs.Answer:
         options = _given(self.options) | more
         if self.function == "info":
-            return cs.Answer(store.info(self.corpus), self.corpus)
+            results = store.info(self.corpus)
+            keys = ", ".join(each["key"] for each in results)
+            return cs.Answer(results, f"{self.corpus} (keys {keys})")
         if self.finder:
             handle = getattr(store, self.finder)(self.corpus, **_given(self.choosing))
             return getattr(handle, self.function).stream(*self.words, **options)

@@ -1,7 +1,8 @@
 """The explorer's pages, and the question that each of their panels asks."""
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import corpusstore as cs
@@ -150,9 +151,16 @@ def _collocates(asked: Asked) -> Question:
 def _may_have_vector(asked: Asked) -> bool:
     """A pattern has none, and a phrase only if the model joined some."""
     typed = asked.values["q"]
-    has_escapes, is_phrase = "\\" in typed, len(typed.split()) > 1
-    is_plain = has_escapes or cs.literal_pattern(typed) == typed
+    is_plain, is_phrase = cs.literal_pattern(_word_of(typed)) == typed, len(typed.split()) > 1
     return is_plain and (not is_phrase or "phrases" in asked.abilities.settings)
+
+
+def _word_of(pattern: str) -> str:
+    return re.sub(r"\\([*?|])", r"\1", pattern)
+
+
+def _neighbours(asked: Asked) -> Question:
+    return asked.of_vectors("neighbours", _word_of(asked.values["q"]), n=asked.number("n", 12))
 
 
 def _concordance(asked: Asked, **options: Any) -> Question:
@@ -183,9 +191,11 @@ def _changes(asked: Asked) -> Question:
     if len(labels := _sides(asked)) == 1:
         raise SettingError("Choose a split on both sides, or compare all splits with each other.")
     words = [asked.listed("words")] if asked.listed("words") else []
-    return asked.of_store(
+    # Given the corpus's name, a comparison might count and factorise what the model left out.
+    model = replace(asked, corpus=asked.abilities.vectors_key or asked.corpus)
+    return model.of_store(
         "compare_by_name",
-        *map(asked.side, labels),
+        *map(model.side, labels),
         *words,
         split_by=asked.get("by") or asked.abilities.split_by,
         cluster=asked.get("cluster"),
@@ -262,9 +272,7 @@ _WORD = Page(
             "neighbours",
             "Neighbours",
             "Words that are used in the same kind of context.",
-            lambda asked: asked.of_vectors(
-                "neighbours", asked.values["q"], n=asked.number("n", 12)
-            ),
+            _neighbours,
             lambda asked: asked.has_vectors and _may_have_vector(asked),
             is_slow=lambda asked: asked.is_split or asked.is_regrouped,
             is_of_model=True,

@@ -54,7 +54,7 @@ def test_regrouped_contexts_are_a_splits_pairs_against_the_whole_corpus(letters,
 
 def test_abilities_grow_with_what_is_stored(letters, store):
     of_text = {"fields", "frequency", "concordance", "keywords"}
-    assert cs.abilities(store, "letters") == ("letters", of_text, ["all"], {})
+    assert cs.abilities(store, "letters") == ("letters", of_text, ["all"], {}, None)
     cs.build(store, LETTERS, name="letters", min_count=1, rank=2, split_by="writer")
     every = of_text | {"contexts", "near", "vectors", "uses"}
     built = cs.abilities(store, "letters")

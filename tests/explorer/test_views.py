@@ -90,6 +90,10 @@ def test_a_models_count_leads_to_the_passages_that_the_model_read(voyages, visit
     count = panel.xpath("//td/a")[0]
     lines = visitor.panel(count.get("href").replace("?", "/lines?"))
     assert count.text_content() == "32" and len(lines.xpath("//mark")) == 32
+    stored = store.info()
+    changes = visitor.panel("changes/changes?by=year:5&a=1900-1904&b=1905-1909&words=craft")
+    assert text_of(changes, "//h4/small") == ["16 uses", "16 uses"]
+    assert store.info() == stored
 
 
 def test_a_split_is_never_taken_for_a_corpus_of_the_same_name(voyages, visit, store):
@@ -111,6 +115,15 @@ def test_an_opened_passage_marks_its_own_hit(visit, store):
 def test_a_pattern_or_a_phrase_has_no_panel_of_neighbours(visitor):
     for typed, has_panel in {"ship": True, "s*": False, "ship sail": False}.items():
         assert bool(visitor.page(f"word?q={typed}").xpath("//*[@id='neighbours']")) == has_panel
+
+
+def test_a_word_that_looks_like_a_pattern_leads_to_itself(visit, store):
+    cs.build(store, ["why? x|y whys x " * 5], tokens="whitespace", min_count=1, window=1, rank=2)
+    visitor = visit(store)
+    assert visitor.panel(r"word/neighbours?q=why\?").xpath("//td")
+    (count,) = visitor.panel(r"word/collocates?q=why\?").xpath("//tr[.//bdi='x|y']/td/a")
+    lines = visitor.panel(count.get("href").replace("?", "/lines?", 1))
+    assert text_of(lines, "//mark") == ["why?"] * 5
 
 
 def test_the_overview_says_what_ingest_skipped(visitor):
@@ -210,6 +223,8 @@ def test_a_model_with_splits_of_its_own_answers_by_those_and_by_others(voyages, 
         saved = visit(each).page(f"saved/{address}")
         assert saved.xpath("//*[@class='source']")
         assert not text_of(saved, "//*[@class='error']")
+    form = visit(cs.open_store("public.zarr")).page("changes").forms[-1]
+    assert {form.fields["a"], form.fields["b"]} == {HOSTILE, "Austen"}
 
 
 def test_a_models_stems_lead_to_the_passages_of_all_their_forms(visit, store):
