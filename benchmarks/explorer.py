@@ -42,7 +42,7 @@ class Peak(threading.Thread):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store")
-    parser.add_argument("--megabytes", type=int, default=1000, help="The server's --memory.")
+    parser.add_argument("--megabytes", type=int, default=1460, help="The server's --memory.")
     parser.add_argument("--slow", default="changes?by=path&a=(all)", help="A slow page, or ''.")
     options = parser.parse_args()
     store, memory = ["--store", options.store], f"{options.megabytes}MB"
