@@ -180,9 +180,8 @@ def _sort_into_buckets(bounds: list[bytes], scratch: Scratch, batch: Batch) -> _
     starts, stops = offsets[:-1], offsets[1:]
     buckets = np.searchsorted(np.array(bounds, f"S{_PREFIX}"), _prefixes(text, starts))
     # NumPy sorts narrow integers by counting.
-    order = np.argsort(buckets.astype(np.min_scalar_type(len(bounds))), kind="stable").astype(
-        np.uint32
-    )
+    buckets = buckets.astype(np.min_scalar_type(len(bounds)))
+    order = np.argsort(buckets, kind="stable").astype(np.uint32)
     rows = np.searchsorted(buckets[order], np.arange(len(bounds) + 2))
     return _Bucketed(
         scratch.put(_gathered(text, starts[order], stops[order])),
