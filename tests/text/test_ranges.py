@@ -244,6 +244,12 @@ def test_frames_with_wide_windows_are_planned_for_or_left_to_one_task():
     assert len(planned("a.jsonl.zst", zstd.compress(TEXTS["a.jsonl"]) + wide() * 3)) == 1
 
 
+@pytest.mark.parametrize(("parts_read", "has_helpers"), [(1, False), (4, True)])
+def test_documents_have_helpers_only_where_several_parts_are_read(parts_read, has_helpers):
+    with Run(Resources(memory=4000 * MB, workers=2, quiet=True)) as run:
+        assert plan_reading(Input("docx"), parts_read, run).is_beside_others == has_helpers
+
+
 @pytest.mark.parametrize(("memory", "has_helpers"), [(500, False), (700, False), (1100, True)])
 def test_a_dump_has_helpers_only_where_the_budget_holds_them(memory, has_helpers):
     with Run(Resources(memory=memory * MB, workers=2, quiet=True)) as run:
