@@ -90,7 +90,8 @@ def written(name, content):
 
 
 def snapshot(folder):
-    return {path: path.is_file() and path.read_bytes() for path in Path(folder).rglob("*")}
+    paths = sorted(Path(folder).rglob("*"))  # File systems list them in different orders.
+    return {path: path.is_file() and path.read_bytes() for path in paths}
 
 
 def written_text(corpus, start=0, stop=None):
