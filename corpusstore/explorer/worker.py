@@ -17,7 +17,7 @@ import corpusstore as cs
 from corpusstore.display import make_notice_inert
 from corpusstore.errors import CorpusstoreError
 
-_SECONDS_BETWEEN_CHECKS, _SECONDS_BETWEEN_REPORTS = 0.02, 0.25
+_SECONDS_BETWEEN_CHECKS, SECONDS_BETWEEN_REPORTS = 0.02, 0.25
 # A job that was left may end by itself within the first time, which spares starting a new process.
 # Once it is interrupted, it has the second to delete its scratch files.
 _SECONDS_TO_FINISH, _SECONDS_TO_CLEAN_UP = 0.5, 3
@@ -78,7 +78,7 @@ class Worker:
                 if self.limit and not is_done and watched.memory_info().rss > self.limit:
                     self.stop(patience=0)
                     raise OverLimitError
-                if not is_done and time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
+                if not is_done and time.monotonic() - reported > SECONDS_BETWEEN_REPORTS:
                     reported = time.monotonic()
                     yield progress
         except (EOFError, OSError, psutil.Error):

@@ -9,14 +9,13 @@ from typing import Any
 
 import corpusstore as cs
 from corpusstore.errors import BudgetError
-from corpusstore.explorer.worker import OverLimitError, Progress, Worker
+from corpusstore.explorer.worker import SECONDS_BETWEEN_REPORTS, OverLimitError, Progress, Worker
 
 MB = 1_000_000
 SERVER_BYTES, QUICK_BYTES = 140 * MB, 300 * MB
 # A first and a second worker for quick questions are kept, if they leave so much to a slow one.
 _LEFT_BY_QUICK_WORKERS = 550 * MB, 1250 * MB
 _MOST_KEPT_BACK = SERVER_BYTES + QUICK_BYTES * len(_LEFT_BY_QUICK_WORKERS)
-_SECONDS_BETWEEN_REPORTS = 0.25
 
 # It is given the resources that it may use, as keywords of the public interface.
 type Job[Value] = Callable[[Mapping[str, Any]], Value]
@@ -102,7 +101,7 @@ def _queue(workers: list[Worker]) -> LifoQueue[Worker]:
 def _in_turn[Value](queue: LifoQueue[Worker], job: Callable[[], Value]) -> Work[Value]:
     while True:
         try:
-            worker = queue.get(timeout=_SECONDS_BETWEEN_REPORTS)
+            worker = queue.get(timeout=SECONDS_BETWEEN_REPORTS)
             break
         except Empty:
             yield Progress("Waiting for another question")

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from corpusstore.svd.factors import LEAST_SHARE
-from corpusstore.tasks.task import Values
+from corpusstore.tasks.task import Values, lengths_from
 from corpusstore.vectors.space import Numbers, Space
 from corpusstore.vectors.view import SplitVectors
 from corpusstore.vectors.weighted import WeightedRows
@@ -74,7 +74,7 @@ class WordRows:
         dots = np.zeros((count, count) if pairs is None else pairs[:, 1:].shape)
         sums = self._sparse_sums if self.values is None else partial(self._dense_sums, power)
         for squares in sums(dots, pairs, [drop, *(stop * self.sides for stop in stops)]):
-            yield dots, np.sqrt(np.where(squares > 0, squares, np.nan))
+            yield dots, lengths_from(squares)
 
     def _dense_sums(
         self, power: float, dots: Values, pairs: Numbers | None, edges: Sequence[int]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from corpusstore.settings.scoring import ScoreSettings
 from corpusstore.tasks.item_scores import TIE, ItemScorer, ItemScores
-from corpusstore.tasks.task import Task, Values
+from corpusstore.tasks.task import Task, Values, lengths_from
 
 
 def _cosines_with_first_word(task: Task, dots: Values, lengths: Values) -> Values:
@@ -25,11 +25,6 @@ def _credit_with_ties(cosines: Values, right: Any) -> tuple[Values, NDArray[np.i
     """
     best = cosines >= cosines.max(axis=1, keepdims=True) - TIE
     return best[np.arange(len(best)), right] / best.sum(axis=1).clip(1), best.argmax(axis=1)
-
-
-def _roots(squares: NDArray[Any]) -> Values:
-    """The lengths of vectors, or NaN for those that point nowhere."""
-    return np.sqrt(np.where(squares > 0, squares, np.nan))
 
 
 def similarity(task: Task, _: ScoreSettings) -> ItemScorer:
@@ -99,9 +94,9 @@ def categorisation(task: Task, _: ScoreSettings) -> ItemScorer:
         has_centre = (sizes[categories] > 1) & (np.count_nonzero(sizes) > 1)
         covered = np.flatnonzero(has_centre & is_known[task.items[:, 0]])
         words, own = task.items[covered, 0], categories[covered]
-        cosines = sums.T[words] / _roots(squares)
+        cosines = sums.T[words] / lengths_from(squares)
         dots, own_squares = sums[own, words], gram[words, words]
-        others = _roots(squares[own] + own_squares - 2 * dots)
+        others = lengths_from(squares[own] + own_squares - 2 * dots)
         cosines[np.arange(len(words)), own] = (dots - own_squares) / others
         cosines /= lengths[words, None]
         credit, chosen = np.full(len(categories), np.nan), np.zeros(len(categories), np.intp)

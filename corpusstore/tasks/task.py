@@ -72,3 +72,8 @@ class Task:
         if self.recordings:
             return [path.stem for path, _ in self.recordings]
         return [" ".join(self.words[i] for i in row if i >= 0) for row in self.items.tolist()]
+
+
+def lengths_from(squares: Values) -> Values:
+    """The lengths of vectors, or NaN for those that point nowhere."""
+    return np.sqrt(np.where(squares > 0, squares, np.nan))
