@@ -1,10 +1,7 @@
 """The `corpusstore` program, and how it ends when something is wrong."""
 
-import atexit
-import gc
 import io
 import logging
-import os
 import signal
 import sys
 from collections import UserDict
@@ -67,12 +64,7 @@ def program(context: click.Context) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """A mistake gives one line and status 2."""
-    # Sweeps through the libraries' objects, as they load and at the end, take 0.2 s for nothing.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
-    # OpenBLAS's idle threads would spin for 2^28 cycles once NumPy loads, and slow the start.
-    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    """Run one command. A mistake gives one line and status 2."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Cleans up, as Ctrl-C does.
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = None if sys.stdout.isatty() else "utf-8"

@@ -1,13 +1,16 @@
 """Progress on stderr: a bar in a terminal or notebook, a line for each phase elsewhere."""
 
+import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from typing import TYPE_CHECKING
 
 from corpusstore.display import inert
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Watcher = Callable[[str, float | None], None]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
@@ -31,48 +34,64 @@ class Bar:
 
     def __init__(self, quiet: bool) -> None:
         self._watcher = _watcher.get()
-        quiet = quiet or self._watcher is not None
-        self._console = Console(stderr=True, quiet=quiet)
-        self._live = not quiet and (self._console.is_terminal or self._console.is_jupyter)
-        self._progress = Progress(
-            TextColumn("{task.description}", markup=False),
-            BarColumn(),
-            TaskProgressColumn(),
-            TimeElapsedColumn(),
-            console=self._console,
-            transient=True,
-            refresh_per_second=4,
-        )
-        self._task = self._progress.add_task("")
+        self._is_quiet = quiet or self._watcher is not None or sys.stderr is None
+        self._drawn = None if self._is_quiet else _drawn_bar()
+        self._phase, self._done = "", 0.0
+        self._total: float | None = None
+        self._lock = threading.Lock()
 
     def begin(self, description: str, total: float | None) -> None:
-        description = inert(description)
-        self._progress.remove_task(self._task)
-        self._task = self._progress.add_task(description, total=total)
-        if self._live:
-            self._progress.start()
-        else:
-            self._console.out(f"{description}...", highlight=False)
-        self._tell()
+        with self._lock:
+            self._phase, self._total, self._done = inert(description), total, 0.0
+            if self._drawn:
+                for task in self._drawn.task_ids:
+                    self._drawn.remove_task(task)
+                self._drawn.add_task(self._phase, total=total)
+                self._drawn.start()
+            elif not self._is_quiet:
+                print(f"{self._phase}...", file=sys.stderr, flush=True)
+        self.advance(0)
 
     def expect(self, remaining: float) -> None:
-        self._progress.update(self._task, total=self._progress.tasks[0].completed + remaining)
+        self._total = self._done + remaining
 
     def advance(self, amount: float) -> None:
-        self._progress.advance(self._task, amount)
-        self._tell()
-
-    def _tell(self) -> None:
+        with self._lock:
+            self._done += amount
+            phase, done, total = self._phase, self._done, self._total
+            if self._drawn:
+                for task in self._drawn.task_ids:
+                    self._drawn.update(task, completed=done, total=total)
         if self._watcher:
-            for task in self._progress.tasks:  # There is none while a phase begins.
-                self._watcher(task.description, task.percentage / 100 if task.total else None)
+            self._watcher(phase, min(max(done / total, 0), 1) if total else None)
 
     def take(self) -> float:
         """The progress since the last call, which a worker passes on to the client."""
-        amount = self._progress.tasks[0].completed
+        amount = self._done
         self.advance(-amount)
         return amount
 
     def close(self) -> None:
-        if self._live:
-            self._progress.stop()
+        if self._drawn:
+            self._drawn.stop()
+
+
+def _drawn_bar() -> "Progress | None":
+    """None where no bar can be drawn. Rich is slow to import, so a log file goes without it."""
+    if not (sys.stderr.isatty() or "IPython" in sys.modules):
+        return None
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    if not (console.is_terminal or console.is_jupyter):
+        return None
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(),
+        TaskProgressColumn(),
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+    )

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
 CHUNK_BYTES = 1 << 23
 STRINGS_IN_CHUNK = 1 << 16
 _FEW_CHUNKS = 8
+BLOSC, ZSTANDARD = "blosc", "zstd"
+# Zstandard decodes so many bytes in a fraction of the time that importing Blosc takes.
+_SMALL_BYTES = 1 << 22
 # Told of each number of bytes that has been dealt with.
 Advance = Callable[[float], None]
 
@@ -76,6 +79,12 @@ class Array(ABC):
     def grid(self) -> Grid:
         default = STRINGS_IN_CHUNK if self.dtype == object else CHUNK_BYTES // self.dtype.itemsize
         return Grid.of(self.shape, self.chunk_size or default)
+
+    @cached_property
+    def compressor(self) -> str:
+        """The codec of its chunks in Zarr, if it `is_compressed`."""
+        is_small = self.size * self.dtype.itemsize <= _SMALL_BYTES
+        return ZSTANDARD if is_small or self.dtype == object else BLOSC
 
     @property
     def is_shuffled(self) -> bool:

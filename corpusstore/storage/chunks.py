@@ -1,8 +1,8 @@
 """The bytes of a Zarr array's files, made with the codecs that Zarr itself uses.
 
 Writing through Zarr would make a large count 7% slower, and importing it would add half to the
-time of a short command. It also reads a missing chunk as zeros. A test checks that Zarr reads this
-metadata and the strings, and writes the same chunks of numbers.
+time of a short command. It also reads a missing chunk as zeros. Tests check that Zarr reads this
+metadata and these chunks.
 """
 
 import json
@@ -11,15 +11,11 @@ from typing import Any
 
 import numpy as np
 import xxhash
-from numcodecs import Blosc, VLenBytes, VLenUTF8
 from numpy.typing import NDArray
 
+from corpusstore.storage import compressors
 from corpusstore.storage.arrays import Array
 from corpusstore.storage.grids import Grid
-
-# Blosc's own choice of smaller blocks would be a tenth slower.
-_TEXT_BLOCK_BYTES = 1 << 20
-_SHUFFLES: dict[Any, int] = {"noshuffle": Blosc.NOSHUFFLE, "shuffle": Blosc.SHUFFLE}
 
 
 def chunk_name(grid: Grid, number: int) -> str:
@@ -29,8 +25,7 @@ def chunk_name(grid: Grid, number: int) -> str:
 def metadata_file(array: Array, dimensions: Sequence[str], attributes: Mapping[str, Any]) -> bytes:
     codecs = [_serializer(array.dtype)]
     if array.is_compressed:
-        item_bytes = 1 if array.dtype.hasobject else array.dtype.itemsize
-        codecs.append(_named("blosc", typesize=item_bytes, **_compression(array)))
+        codecs.append(_named(array.compressor, **compressors.configuration(array)))
     fill_value = "NaN" if array.dtype.kind == "f" else _fill_value(array)
     description = _description(array.grid, array.dtype, fill_value, codecs, attributes)
     return json.dumps(description | {"dimension_names": dimensions}, indent=2).encode()
@@ -53,43 +48,45 @@ def encode(array: Array, values: NDArray[Any]) -> memoryview:
 
 def encode_strings(array: Array, utf8: list[bytes]) -> tuple[memoryview, str]:
     """The file of a chunk of strings, and their `checksum`."""
+    from numcodecs import VLenBytes
+
     padded = np.full(array.grid.chunk_size, b"", object)
     padded[: len(utf8)] = utf8
     plain = VLenBytes().encode(padded)  # `VLenUTF8` has the same layout.
     return _compressed(array, plain), xxhash.xxh3_64_hexdigest(b"\0".join(utf8))
 
 
-def decode(content: bytes, size: int, dtype: np.dtype[Any], is_compressed: bool) -> NDArray[Any]:
+def decode(content: bytes, size: int, dtype: np.dtype[Any], compressor: str | None) -> NDArray[Any]:
     """The `size` values in a chunk's file. Raises `ValueError` if it cannot hold those."""
-    try:
-        if dtype.hasobject:
-            plain = Blosc().decode(content) if is_compressed else content
-            # A damaged count could ask for more memory than there is.
-            if int.from_bytes(plain[:4], "little") != size:
-                raise ValueError
-            return VLenUTF8().decode(plain)
-        if not is_compressed:
-            return np.frombuffer(content, dtype, size)
-        values = np.empty(size, dtype)
-        Blosc().decode(content, values)
-        return values
-    except (RuntimeError, SystemError):
-        raise ValueError from None
+    if dtype.hasobject:
+        from numcodecs import VLenUTF8
+
+        return VLenUTF8().decode(_plain_strings(content, size, compressor))
+    if compressor is None:
+        return np.frombuffer(content, dtype, size)
+    values = np.empty(size, dtype)
+    compressors.decompress(compressor, content, values)
+    return values
 
 
-def decode_words(content: bytes, expected: str) -> bytes | None:
-    """A compressed chunk of short strings as lines, in a quarter of the time that `decode` takes.
+def decode_words(content: bytes, size: int, compressor: str | None, expected: str) -> bytes | None:
+    """A chunk of short strings with NUL between them, in a quarter of the time that `decode` takes.
 
     None if that does not give the `expected` checksum: a string is empty, long or damaged.
     """
-    try:
-        plain = np.frombuffer(Blosc().decode(content).rstrip(b"\0"), np.uint8)[8:]
-    except (RuntimeError, SystemError, ValueError, MemoryError):
-        return None
+    plain = np.frombuffer(_plain_strings(content, size, compressor).rstrip(b"\0"), np.uint8)[8:]
     # A length below 256 is one byte and three zeros. Dropping each byte that precedes a zero leaves
     # the last of those zeros between two strings, just as the checksum has it.
     joined = plain[np.append(plain[1:] != 0, True)[: len(plain)]].tobytes()
-    return joined.replace(b"\0", b"\n") if xxhash.xxh3_64_hexdigest(joined) == expected else None
+    return joined if xxhash.xxh3_64_hexdigest(joined) == expected else None
+
+
+def _plain_strings(content: bytes, size: int, compressor: str | None) -> bytes:
+    plain = content if compressor is None else compressors.decompress(compressor, content)
+    # A damaged count could ask for more memory than there is.
+    if int.from_bytes(plain[:4], "little") != size:
+        raise ValueError
+    return plain
 
 
 def checksum(values: NDArray[Any]) -> str:
@@ -127,22 +124,6 @@ def _fill_value(array: Array) -> Any:
     return {"O": "", "f": np.nan, "b": False}.get(array.dtype.kind, 0)
 
 
-def _compression(array: Array) -> dict[str, Any]:
-    """Blosc's settings, as Zarr's metadata spells them."""
-    if array.dtype.hasobject:
-        return {
-            "cname": "zstd",
-            "clevel": 1,
-            "shuffle": "noshuffle",
-            "blocksize": _TEXT_BLOCK_BYTES,
-        }
-    # Zstandard would save another fifth on numbers, at four times the time.
-    shuffle = "shuffle" if array.is_shuffled else "noshuffle"
-    return {"cname": "lz4", "clevel": 5, "shuffle": shuffle, "blocksize": 0}
-
-
 def _compressed(array: Array, plain: Any) -> memoryview:
-    if not array.is_compressed:
-        return memoryview(plain).cast("B")
-    settings = _compression(array)
-    return memoryview(Blosc(**settings | {"shuffle": _SHUFFLES[settings["shuffle"]]}).encode(plain))
+    content = compressors.compress(array, plain) if array.is_compressed else plain
+    return memoryview(content).cast("B")

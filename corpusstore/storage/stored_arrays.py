@@ -7,18 +7,20 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import BudgetError, CorpusstoreError, DamagedError
 from corpusstore.storage import chunk_cache, chunks
-from corpusstore.storage.arrays import CHUNK_BYTES, Advance, Array
+from corpusstore.storage.arrays import BLOSC, CHUNK_BYTES, ZSTANDARD, Advance, Array
 from corpusstore.storage.grids import Grid
 from corpusstore.storage.location import GROUP_FILE, Location
 
 _TYPES = re.compile(r"str|bool|(u?int|float)(16|32|64)|u?int8")
+# Strings whose chunk has at most so many bytes for each are most likely words.
+_SHORT_STRING_BYTES = 32
 # Turns the finding that a file is damaged into the error that the user is shown.
 Explain = Callable[[DamagedError], CorpusstoreError]
 
@@ -31,6 +33,8 @@ class ArrayRecord(TypedDict):
     chunk_shape: list[int]
     dtype: str
     compressed: bool
+    # Where this is absent, it is Blosc.
+    compressor: NotRequired[str]
     bytes: list[int]
     checksums: list[str]
 
@@ -67,7 +71,7 @@ class ChunkReader:
     path: str
     grid: Grid
     dtype: np.dtype[Any]
-    is_compressed: bool
+    compressor: str | None
     checksum: Callable[[NDArray[Any]], str]
 
     def read(self, number: int, size: int, checksum: str) -> tuple[NDArray[Any], bytes | None]:
@@ -79,7 +83,7 @@ class ChunkReader:
                 values = location.chunk_of_dataset(path, grid, number)
             elif (content := location.read(path)) and len(content) == size:
                 start, stop = grid.span(number)
-                padded = chunks.decode(content, grid.chunk_size, self.dtype, self.is_compressed)
+                padded = chunks.decode(content, grid.chunk_size, self.dtype, self.compressor)
                 values = padded[: stop - start]
             else:
                 values = None
@@ -100,6 +104,7 @@ class StoredArray(Array):
         if not len(self.grid) == len(record["bytes"]) == len(record["checksums"]):
             raise ValueError(path)
         self.is_compressed, self.stored_bytes = record["compressed"], sum(record["bytes"])
+        self.compressor = ZSTANDARD if record.get("compressor") == ZSTANDARD else BLOSC
         self._explain, self._name_in_cache = explain, uuid.uuid4().hex
 
     @property
@@ -113,16 +118,8 @@ class StoredArray(Array):
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def lines(self, chunk: int) -> bytes:
-        if self.is_compressed and not self.location.is_hdf5:
-            content = self.location.read(f"{self.path}/{chunks.chunk_name(self.grid, chunk)}")
-            size, checksum = self.record["bytes"][chunk], self.record["checksums"][chunk]
-            if (
-                content
-                and len(content) == size
-                and (lines := chunks.decode_words(content, checksum))
-            ):
-                return lines
-        return super().lines(chunk)
+        words = self._words(chunk)
+        return words.replace(b"\0", b"\n") if words else super().lines(chunk)
 
     def chunk_file(self, number: int) -> bytes | None:
         """The checked content of a chunk's file. An HDF5 file has none."""
@@ -162,11 +159,30 @@ class StoredArray(Array):
         pieces = Grid.of(self.grid.chunk_shape, CHUNK_BYTES // self.dtype.itemsize)
         return chunk_cache.part_of_large_chunk(name, number, load, pieces, start, stop)
 
+    def _words(self, number: int) -> bytes | None:
+        """A chunk's checked strings with NUL between them, if they are short and sound."""
+        (start, stop), size = self.grid.span(number), self.record["bytes"][number]
+        is_short = self.dtype == object and size <= _SHORT_STRING_BYTES * (stop - start)
+        if not (is_short and self.is_compressed) or self.location.is_hdf5:
+            return None
+        content = self.location.read(f"{self.path}/{chunks.chunk_name(self.grid, number)}")
+        # The usual way of reading says what is wrong with a damaged chunk.
+        with suppress(ValueError, MemoryError):
+            if content and len(content) == size:
+                checksum = self.record["checksums"][number]
+                return chunks.decode_words(content, self.grid.chunk_size, self.compressor, checksum)
+        return None
+
     def _values(self, number: int) -> NDArray[Any]:
+        if words := self._words(number):
+            strings, (start, stop) = words.decode().split("\0"), self.grid.span(number)
+            if len(strings) == stop - start:
+                return np.array(strings, object)
         return self._chunk(number)[0]
 
     def _chunk(self, number: int) -> tuple[NDArray[Any], bytes | None]:
+        compressor = self.compressor if self.is_compressed else None
         reader = ChunkReader(
-            self.location, self.path, self.grid, self.dtype, self.is_compressed, chunks.checksum
+            self.location, self.path, self.grid, self.dtype, compressor, chunks.checksum
         )
         return reader.read(number, self.record["bytes"][number], self.record["checksums"][number])

@@ -107,6 +107,7 @@ def array_record(result: Result, name: str, sizes: list[int], checksums: list[st
         chunk_shape=list(array.grid.chunk_shape),
         dtype=dtype_name(array.dtype),
         compressed=array.is_compressed,
+        compressor=array.compressor,
         bytes=sizes,
         checksums=checksums,
     )

@@ -142,7 +142,7 @@ def test_queries_load_none_of_the_heavy_libraries(built):
         imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
         loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
         assert "numpy" in loaded
-        assert not loaded & {"dask", "xarray", "numba", "pandas", "scipy", "zarr"}
+        assert not loaded & {"dask", "xarray", "numba", "numcodecs", "pandas", "scipy", "zarr"}
         assert not loaded & {"corpusstore.text.documents", "corpusstore.tasks.task"}
 
 

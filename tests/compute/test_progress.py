@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 from reference import topical_text
 
@@ -7,7 +9,7 @@ import corpusstore as cs
 @pytest.mark.parametrize("is_terminal", [False, True])
 def test_a_label_in_the_progress_line_stays_text(store, capsys, monkeypatch, is_terminal):
     if is_terminal:
-        monkeypatch.setenv("FORCE_COLOR", "1")
+        monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
         monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "200")
     label = "\x1b]0;title\x07[/bold]:smile:\u202e"
@@ -16,3 +18,4 @@ def test_a_label_in_the_progress_line_stays_text(store, capsys, monkeypatch, is_
     shown = capsys.readouterr().err
     assert r"split \u001b]0;title\u0007[/bold]:smile:\u202e" in shown
     assert "\x1b]" not in shown
+    assert ("\x1b[" in shown) == is_terminal

@@ -1,5 +1,6 @@
 """Arrays give what NumPy gives, however they are put together and cut into chunks."""
 
+import json
 from itertools import pairwise
 from pathlib import Path
 
@@ -71,6 +72,7 @@ def test_zarr_reads_the_strings_that_are_encoded_without_it(is_compressed):
 def test_zarr_would_write_the_same_files(dtype, shape, is_compressed):
     values = np.random.default_rng(0).integers(0, 4, shape).astype(dtype)
     array = Joined([InMemory(values)], shape, chunk_size=333, is_compressed=is_compressed)
+    array.compressor = "blosc"
     dimensions = ["split", "target", "component"][: len(shape)]
     Path("zarr.json").write_bytes(chunks.metadata_file(array, dimensions, {"unit": "é"}))
     theirs = zarr.open_array(".", mode="r+").with_config({"write_empty_chunks": True})
@@ -80,6 +82,23 @@ def test_zarr_would_write_the_same_files(dtype, shape, is_compressed):
     for number in range(len(array.grid)):
         ours = chunks.encode(array, array.flat(*array.grid.span(number)))
         assert Path(chunks.chunk_name(array.grid, number)).read_bytes() == ours
+
+
+@pytest.mark.parametrize(("size", "compressor"), [(1000, "zstd"), (600_000, "blosc")])
+def test_zarr_reads_numbers_under_the_compressor_that_suits_their_size(size, compressor):
+    values = np.random.default_rng(0).integers(0, 300, size)
+    array = Joined([InMemory(values)], chunk_size=size // 3)
+    metadata = chunks.metadata_file(array, ["cell"], {})
+    assert json.loads(metadata)["codecs"][-1]["name"] == compressor
+    Path("zarr.json").write_bytes(metadata)
+    for number in range(len(array.grid)):
+        content = chunks.encode(array, array.flat(*array.grid.span(number)))
+        Path(chunks.chunk_name(array.grid, number)).write_bytes(content)
+        decoded = chunks.decode(bytes(content), size // 3, array.dtype, compressor)
+        assert decoded[0] == values[number * (size // 3)]
+        with pytest.raises(ValueError):
+            chunks.decode(bytes(content)[:8], size // 3, array.dtype, compressor)
+    np.testing.assert_array_equal(zarr.open_array(".", mode="r")[:], values)
 
 
 def test_zarr_reads_a_scalar_that_has_no_chunk():

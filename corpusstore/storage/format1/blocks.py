@@ -6,11 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypedDict
 
 import xxhash
-from numcodecs import VLenUTF8
 from numpy.typing import NDArray
 
 from corpusstore.errors import DamagedError
-from corpusstore.storage.arrays import Advance, Array, Joined
+from corpusstore.storage.arrays import BLOSC, Advance, Array, Joined
 from corpusstore.storage.chunk_cache import part_of_chunk, whole_chunk
 from corpusstore.storage.grids import Grid
 from corpusstore.storage.location import Location
@@ -48,13 +47,14 @@ class BlockArray(Array):
 
     def _read(self) -> NDArray[Any]:
         record, grid = self._record, Grid(self.shape, self.shape)
-        reader = ChunkReader(
-            self._location, self._path, grid, self.dtype, record["compressed"], _checksum
-        )
+        compressor = BLOSC if record["compressed"] else None
+        reader = ChunkReader(self._location, self._path, grid, self.dtype, compressor, _checksum)
         return reader.read(0, record["bytes"], record["checksum"])[0]
 
 
 def _checksum(values: NDArray[Any]) -> str:
+    from numcodecs import VLenUTF8
+
     return xxhash.xxh3_64_hexdigest(VLenUTF8().encode(values) if values.dtype == object else values)
 
 
