@@ -21,10 +21,14 @@ from corpusstore.queries.answers import Answer, Question
 from corpusstore.selection.subjects import keys_of
 from corpusstore.storage.addresses import is_url, public
 from corpusstore.storage.location import Location
-from corpusstore.tasks.kinds import TASK_KINDS
 
-_KINDS = "corpus", "words", "norms", "vectors", "counts", "store", *TASK_KINDS
 _log = logging.getLogger("corpusstore")
+
+
+def _kinds() -> tuple[str, ...]:
+    from corpusstore.tasks.kinds import TASK_KINDS
+
+    return "corpus", "words", "norms", "vectors", "counts", "store", *TASK_KINDS
 
 
 @Question
@@ -48,7 +52,7 @@ def list_catalog(*names: str, kind: str | None = None) -> Answer:
             clash = entries.clashes([each[name] for each in catalogs.values() if name in each])
             if clash:
                 _log.warning("The name %s clashes; rename it, or write %s#%s", name, label, name)
-            if entry.kind not in _KINDS:
+            if entry.kind not in _kinds():
                 _log.warning("%s: %s has the unknown kind %s.", label, name, entry.kind)
             status = "clash" if clash else local_copies.status(name, entry)
             records.append(_record(name, entry) | {"status": status, "catalog": label})
@@ -193,8 +197,8 @@ def _record(name: str, entry: Entry) -> dict[str, Any]:
 
 
 def _check_kind(kind: str) -> None:
-    if kind not in _KINDS:
-        raise SettingError(f"--kind must be one of {', '.join(_KINDS)}, not {kind!r}.")
+    if kind not in _kinds():
+        raise SettingError(f"--kind must be one of {', '.join(_kinds())}, not {kind!r}.")
 
 
 def _unknown(name: str) -> InputError:

@@ -7,6 +7,7 @@ metadata and these chunks.
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -48,11 +49,12 @@ def encode(array: Array, values: NDArray[Any]) -> memoryview:
 
 def encode_strings(array: Array, utf8: list[bytes]) -> tuple[memoryview, str]:
     """The file of a chunk of strings, and their `checksum`."""
-    from numcodecs import VLenBytes
-
-    padded = np.full(array.grid.chunk_size, b"", object)
-    padded[: len(utf8)] = utf8
-    plain = VLenBytes().encode(padded)  # `VLenUTF8` has the same layout.
+    # The layout of `vlen-utf8` is the number of strings, and then each with its length before it.
+    # Importing numcodecs for that would add a tenth to the time of storing scores.
+    size = array.grid.chunk_size
+    lengths = np.fromiter(map(len, utf8), "<u4", len(utf8)).view("V4").tolist()
+    pairs = chain.from_iterable(zip(lengths, utf8, strict=True))
+    plain = b"".join([size.to_bytes(4, "little"), *pairs, bytes(4 * (size - len(utf8)))])
     return _compressed(array, plain), xxhash.xxh3_64_hexdigest(b"\0".join(utf8))
 
 
