@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +25,7 @@ from corpusstore.vectors.space import (
     signed_terms,
     unit,
 )
-from corpusstore.vectors.split_uses import WHOLE, Probes, SplitUses, word_batches
+from corpusstore.vectors.split_uses import WHOLE, Probes, SplitUses, splits_at_once, word_batches
 from corpusstore.vectors.view import PROBES, SplitVectors
 
 # The frequencies of so many targets, over all splits, are held at once.
@@ -50,6 +50,8 @@ class SharedSplits:
     splits: Sequence[PlacedFactors]
     uses: SplitUses
     pooled: SplitVectors
+    # What the last pass over the text gave, by split and targets.
+    _held: dict[tuple[int, bytes], tuple[Dense, Dense]] = field(default_factory=dict, init=False)
 
     def method(self, has_intervals: bool) -> str:
         """What an answer adds to its source."""
@@ -59,6 +61,23 @@ class SharedSplits:
 
     def compared(self, split: PlacedFactors) -> SplitVectors:
         return _ComparedByUses(replace(split), self)
+
+    def directions_and_units(self, split: int, targets: Numbers) -> tuple[Dense, Dense]:
+        """Words' directions in one split, and their pooled unit vectors.
+
+        The `targets` rise, and the first may be unknown. One pass serves the next splits too.
+        """
+        if (split, asked := targets.tobytes()) not in self._held:
+            self._held.clear()
+            following = self._numbers[self._numbers.tolist().index(split) :]
+            numbers = following[: splits_at_once(len(targets), self.uses.model)]
+            units = unit(self.pooled.vectors(targets))
+            found = np.full((len(numbers), *units.shape), np.nan, np.float32)
+            if (known := targets >= 0).any():
+                found[:, known] = self.uses.directions(numbers, targets[known])
+            for number, directions in zip(numbers.tolist(), found, strict=True):
+                self._held[number, asked] = directions, units
+        return self._held[split, asked]
 
     def similarities(
         self, first: Numbers, second: Numbers
@@ -238,14 +257,14 @@ class _ComparedByUses(SplitVectors):
 
     def __init__(self, factors: PlacedFactors, shared: SharedSplits) -> None:
         super().__init__(factors, shared.pooled.view)
-        self._split, self._uses, self._pooled = factors.split, shared.uses, shared.pooled
+        self._split, self._shared, self._pooled = factors.split, shared, shared.pooled
 
     def present(self, targets: Numbers) -> Dense:
         return self._pooled.present(targets)
 
     def cosines(self, first: Numbers, second: Numbers) -> Dense:
         words, places = np.unique([first, second], return_inverse=True)
-        directions, units = self._directions(words), unit(self._pooled.vectors(words))
+        directions, units = self._shared.directions_and_units(self._split, words)
         cosines = np.empty(len(first))
         for some in batches(len(first), 4096):
             own = places[:, some]
@@ -254,12 +273,6 @@ class _ComparedByUses(SplitVectors):
 
     def cosine_matrix(self, targets: Numbers) -> Dense:
         words, places = np.unique(targets, return_inverse=True)
-        products = self._directions(words)[places] @ unit(self._pooled.vectors(targets)).T
+        directions, units = self._shared.directions_and_units(self._split, words)
+        products = directions[places] @ units[places].T
         return np.clip((products + products.T) / 2, -1, 1)
-
-    def _directions(self, targets: Numbers) -> Dense:
-        """For rising `targets`, of which the first may be an unknown word."""
-        directions = np.full((len(targets), self.dims), np.nan)
-        if (known := targets >= 0).any():
-            directions[known] = self._uses.directions(np.array([self._split]), targets[known])[0]
-        return directions

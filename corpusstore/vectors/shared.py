@@ -116,7 +116,10 @@ class SharedSpace:
     def split_uses(self, view: ViewSettings | None = None, cluster: str | None = None) -> SplitUses:
         """From the text, or where that is absent from the splits' counts."""
         if self.has_text or cluster is not None:
-            return TextUses(self.uses(view, cluster))
+            uses = self.uses(view, cluster)
+            # The counts that were factorised hold the same sums as the text.
+            counted = None if self.changes else self.counts and CountedUses(uses.model, self.counts)
+            return TextUses(uses, counted if counted and counted.has_all_contexts else None)
         return CountedUses(self._model_under(view), self._counts_for_text)
 
     def bytes(self) -> tuple[int, int]:

@@ -94,9 +94,11 @@ class TextUses(SplitUses):
     """A word's direction is the mean over documents of its uses, each at length 1.
 
     A use whose window is cut short is a little longer, so that it gives as high cosines.
+    Sums over a whole split are read from `counted`, if given, which spares a pass over the text.
     """
 
     uses: Uses
+    counted: SplitUses | None = None
 
     @property
     def model(self) -> UseModel:  # type: ignore[override]
@@ -107,6 +109,8 @@ class TextUses(SplitUses):
         return self.uses.groups.unit
 
     def frequencies(self, splits: Numbers) -> NDArray[np.int64]:
+        if self.counted:
+            return self.counted.frequencies(splits)
         places = self._places(splits)
         return self.uses.text.frequencies(
             self.uses.groups.documents_of(splits),
@@ -117,6 +121,8 @@ class TextUses(SplitUses):
     def context_counts(self, split: int, targets: Numbers) -> Any:
         from scipy.sparse import csr_array
 
+        if self.counted:
+            return self.counted.context_counts(split, targets)
         contexts = len(self.model.weights)
         total = csr_array((len(targets), contexts), dtype=np.float32)
         for windows in self.uses.text.windows(targets, self.uses.groups.documents_of([split])):
@@ -221,6 +227,13 @@ class CountedUses(SplitUses):
     def unit(self) -> None:
         return None
 
+    @property
+    def has_all_contexts(self) -> bool:
+        """Whether the counts' first columns are the model's contexts."""
+        are_commonest = isinstance(self.counts.settings["contexts"], int)
+        words = len(self.counts.context) // self._matrix(0).sides
+        return are_commonest and words >= len(self.model.weights)
+
     def frequencies(self, splits: Numbers) -> NDArray[np.int64]:
         return np.array([self._matrix(split).frequencies for split in splits.tolist()])
 
@@ -262,6 +275,11 @@ class CountedUses(SplitUses):
 
     def _matrix(self, split: int) -> SplitMatrix:
         return SplitMatrix(self.counts, split, WeightSettings(measure="count"))
+
+
+def splits_at_once(words: int, model: UseModel) -> int:
+    """In how many splits the directions of so many words are held together."""
+    return max(_VALUES_AT_ONCE // (words * model.transform.shape[1]), 1)
 
 
 def word_batches(words: int, splits: int, model: UseModel) -> Iterator[slice]:

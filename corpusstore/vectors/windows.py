@@ -164,13 +164,19 @@ class CountedText:
             yield owners[is_counted], parts[is_counted]
 
     def blocks(self, documents: Mask) -> Iterator[tuple[int, Block]]:
-        """Those that hold any of the marked documents, each with its corpus's number."""
+        """Those that hold any of the marked documents, each with its corpus's number.
+
+        A block is cut down to the stretch from the first of those to the last.
+        """
         for number, source in enumerate(self._scope.sources):
             own, starts = documents[self._first_document(number) :], source.corpus.document_starts
             for block in source.blocks:
                 first, last = np.searchsorted(starts, [block.start, block.stop - 1], "right") - 1
-                if own[first : last + 1].any():
-                    yield number, block
+                if len(held := first + np.flatnonzero(own[first : last + 1])):
+                    start = max(block.start, int(starts[held[0]]))
+                    stop = block.stop if held[-1] == last else int(starts[held[-1] + 1])
+                    if start < stop:
+                        yield number, block._replace(start=start, stop=stop)
 
     @cached_property
     def _scope(self) -> Scope:

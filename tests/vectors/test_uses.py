@@ -2,6 +2,7 @@
 
 import random
 import runpy
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -66,11 +67,14 @@ def naive_uses(vectors, word):
         {"phrases": ["the cat", "of dog"]},
     ],
 )
-def test_the_windows_of_a_split_add_up_to_its_counts(corpus, settings):
+@pytest.mark.parametrize("reads_counts", [False, True])
+def test_the_windows_of_a_split_add_up_to_its_counts(corpus, settings, reads_counts):
     counts = cs.count(corpus, window=3, split_by="side", **settings)
     space = cs.svd(cs.weight(counts), rank=2).vectors().shared
     uses, targets = space.split_uses(), counts.targets
-    assert uses.unit == "document"  # They come from the text, and not from those very counts.
+    assert uses.unit == "document"
+    assert uses.counted is not None
+    uses = uses if reads_counts else replace(uses, counted=None)
     contexts = targets[: len(uses.model.weights)]
     for split, label in enumerate("ab"):
         expected = np.zeros((len(targets), len(contexts)))
