@@ -51,7 +51,7 @@ def _count_text(
         margins = VectorSum.put(pairs.context_margins(stream, spans[own], window), run.scratch)
         partials[split] = Partial(int(sizes[own].sum()), context_margins=margins)
     for split, own in ranges.items():
-        frequencies, positions[split] = pairs.group_positions(stream, spans[own], window.words)
+        frequencies, positions[split] = pairs.group_positions(stream, spans[own], window)
         partials[split].frequencies = VectorSum.put(frequencies, run.scratch)
         run.advance(0)
     columns = pairs.into_columns(stream, window)

@@ -2,6 +2,9 @@
 
 Positions are grouped by word; each word's row is then summed in one accumulator that fits the
 cache. The functions take a *stream*: token ids with `BOUNDARY` around every segment.
+
+Fetching the window at each position waits for memory. So where the two columns of a window of 1
+fit in the four bytes of a position, they are *carried* through the sort in its place.
 """
 
 from collections.abc import Iterator
@@ -43,19 +46,37 @@ def fill_stream(tokens: Ids, starts: Positions, stream: Ids, filled: int) -> int
     return filled
 
 
-def group_positions(stream: Ids, spans: Positions, words: int) -> tuple[Positions, Ids]:
-    """A counting sort: the frequency within `spans` of each of the commonest `words`, and their
-    positions, word after word."""
-    frequencies = np.zeros(words + 1, np.uint32)
+def _is_narrow(window: Window) -> bool:
+    """Whether two bytes hold every column, and below zero `BOUNDARY` and `NO_WORD`."""
+    return window.width + 2 * window.stride <= 1 << 16
+
+
+def _is_carried(window: Window) -> bool:
+    return window.reach == (1, 1) and _is_narrow(window)
+
+
+def group_positions(stream: Ids, spans: Positions, window: Window) -> tuple[Positions, Ids]:
+    """A counting sort: the frequency within `spans` of each of the window's words, and their
+    positions or carried columns, word after word."""
+    frequencies = np.zeros(window.words + 1, np.uint32)
     # NumPy asks for huge pages, which the scattered writes need; Numba does not.
     positions = np.empty(int(np.diff(spans).sum()) + _LOOKAHEAD, np.uint32)
-    _group_positions(stream, spans, frequencies, positions)
+    columns = _is_carried(window), window.contexts, window.stride
+    _group_positions(stream, spans, *columns, frequencies, positions)
     return frequencies[:-1].astype(np.int64), positions
 
 
 @kernel
-def _group_positions(stream: Ids, spans: Positions, frequencies: Ids, positions: Ids) -> None:
-    other = np.uint32(len(frequencies) - 1)
+def _group_positions(
+    stream: Ids,
+    spans: Positions,
+    is_carried: bool,
+    contexts: int,
+    stride: int,
+    frequencies: Ids,
+    positions: Ids,
+) -> None:
+    one, other = np.uint64(1), np.uint32(len(frequencies) - 1)
     for start, stop in spans:
         for at in range(np.uint64(start), np.uint64(stop)):
             frequencies[min(stream[at], other)] += 1
@@ -63,11 +84,16 @@ def _group_positions(stream: Ids, spans: Positions, frequencies: Ids, positions:
     for word in range(len(places)):
         places[word] = total
         total += frequencies[word]
+    last = np.uint64(len(stream) - 1)
     for start, stop in spans:
         for at in range(np.uint64(start), np.uint64(stop)):
-            token = min(stream[at], other)
+            token, entry = min(stream[at], other), np.uint32(at)
+            if is_carried:
+                left = min(np.int32(stream[at - one]), contexts) * stride
+                right = min(np.int32(stream[min(at + one, last)]), contexts) * stride + stride - 1
+                entry = np.uint32(left & 0xFFFF | right << 16)
             place = places[token]
-            positions[place], places[token] = at, place + 1
+            positions[place], places[token] = entry, place + 1
             # The processor foresees a few runs of writes, but not one for each word.
             prefetch(positions, place + _IDS_IN_CACHE_LINE)
 
@@ -75,9 +101,9 @@ def _group_positions(stream: Ids, spans: Positions, frequencies: Ids, positions:
 def into_columns(stream: Ids, window: Window) -> Columns:
     """Overwrite each word with its first column, in two bytes if those can hold it, which saves
     much of the wait for memory. Read as signed, `BOUNDARY` and `NO_WORD` stay below zero."""
-    is_narrow = window.width + 2 * window.stride <= 1 << 16
-    columns = stream.view(np.uint16 if is_narrow else np.uint32)[: len(stream)]
-    for start in range(0, len(stream), _IDS_AT_ONCE):
+    columns = stream.view(np.uint16 if _is_narrow(window) else np.uint32)[: len(stream)]
+    # Beside carried columns, only the boundary at the start is read.
+    for start in range(0, 1 if _is_carried(window) else len(stream), _IDS_AT_ONCE):
         own = slice(start, start + _IDS_AT_ONCE)
         contexts = np.minimum(stream[own].view(np.int32), window.contexts)
         columns[own] = np.multiply(contexts, window.stride, out=contexts)
@@ -97,7 +123,7 @@ def sum_rows(
     values = np.empty(len(columns), weights.dtype)
     spans = np.column_stack([(stops - frequencies)[window.rows], stops[window.rows]])
     # The stream's first entry is a boundary.
-    shape = int(stream[0]), window.stride, *window.reach
+    shape = _is_carried(window), int(stream[0]), window.stride, *window.reach
     first = 0
     while first < window.targets:
         output = indptr, columns, values
@@ -111,6 +137,7 @@ def _sum_rows(
     stream: Columns,
     spans: Positions,
     positions: Ids,
+    is_carried: bool,
     boundary: int,
     stride: int,
     left: int,
@@ -123,10 +150,23 @@ def _sum_rows(
 ) -> int:
     """Sum rows until the output is full, and return how many. Columns may come out unsorted."""
     # Unsigned indices spare Numba its check for negative ones.
-    one, edge = np.uint64(1), np.uint64(boundary)
+    one, edge, carried = np.uint64(1), np.uint64(boundary), positions.view(np.uint16)
 
-    # Numba copies this into each call, so that the loop never asks whether it `is_noting`.
+    # Numba copies these into each call, so that no loop asks whether it `is_noting`.
+    def add(column: np.uint64, weight: Any, filled: np.uint64, is_noting: bool) -> np.uint64:
+        before = row[column]
+        row[column] = before + weight
+        if is_noting:
+            columns[filled] = column
+            filled += np.uint64(before == 0)
+        return filled
+
     def add_windows(start: int, stop: int, filled: np.uint64, is_noting: bool) -> np.uint64:
+        if is_carried:
+            for i in range(np.uint64(2 * start), np.uint64(2 * stop)):
+                if carried[i] < edge:
+                    filled = add(np.uint64(carried[i]), weights[one], filled, is_noting)
+            return filled
         for i in range(np.uint64(start), np.uint64(stop)):
             at, ahead = np.uint64(positions[i]), positions[i + np.uint64(_LOOKAHEAD)]
             prefetch(stream, ahead - left)
@@ -139,11 +179,7 @@ def _sum_rows(
                             break
                         continue
                     column += np.uint64(stride - 1 if is_right else 0)
-                    before = row[column]
-                    row[column] = before + weights[distance]
-                    if is_noting:
-                        columns[filled] = column
-                        filled += np.uint64(before == 0)
+                    filled = add(column, weights[distance], filled, is_noting)
         return filled
 
     filled = np.uint64(0)
