@@ -25,6 +25,12 @@ _GLOVE = f"""set -e
 "$1/cooccur" -verbose 0 -memory 4 -vocab-file "$3/vocab" -overflow-file "$3/overflow" \
     -window-size "$4" -distance-weighting 0 <"$2" >"$3/counts" 2>"$3/log"
 """
+_PYTHON = f"""import sys, corpusstore as cs
+store, text, window = sys.argv[1:]
+common = dict(memory="{MEMORY}", quiet=True)
+corpus = cs.ingest(store, text, name="text", tokens="whitespace", **common)
+cs.count(corpus, window=int(window), targets={WORDS}, contexts={WORDS}, min_count=1, **common)
+"""
 
 
 def glove(binaries: Path, text: Path, window: int) -> float:
@@ -49,6 +55,11 @@ def ours(store: Path, text: Path, window: int, *options: object) -> float:
     shape = "--targets", WORDS, "--contexts", WORDS, "--min-count", 1
     count = run(CORPUSSTORE, "count", "text", "--window", window, *shape, *common)
     return ingest.seconds + count.seconds
+
+
+def ours_in_python(store: Path, text: Path, window: int) -> float:
+    """One process, as DuckDB has."""
+    return run(sys.executable, "-c", _PYTHON, emptied(store), text, window).seconds
 
 
 def agree(store: Path, folder: Path) -> bool:
@@ -82,7 +93,7 @@ def main() -> bool:
             if arguments.glove:
                 peers["GloVe"] = partial(glove, arguments.glove, text, window)
             own = {
-                "corpusstore, one worker": partial(ours, store, text, window, "--workers", 1),
+                "corpusstore, in Python": partial(ours_in_python, store, text, window),
                 "corpusstore": partial(ours, store, text, window),
             }
             seconds = alternate(peers | own, arguments.rounds)

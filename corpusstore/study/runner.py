@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -122,10 +124,11 @@ def run(
         console.out(figure_text(message, 200), highlight=False)
 
     before = len(listed(location))
-    finished = [
-        outcomes.run_section(each, plan, materials.tasks(each), resources, announce)
-        for each in sections
-    ]
+    with _each_notice_once():
+        finished = [
+            outcomes.run_section(each, plan, materials.tasks(each), resources, announce)
+            for each in sections
+        ]
     announce("Drawing the figures")
     for outcome in finished:
         outcome.draw()
@@ -142,6 +145,22 @@ def run(
         {name: list(own) for name, own in files.items()},
         len(listed(location)) - before,
     )
+
+
+@contextmanager
+def _each_notice_once() -> Iterator[None]:
+    """The many models of a grid often give the same notice."""
+    given_before: Counter[str] = Counter()
+
+    def is_new(record: logging.LogRecord) -> bool:
+        given_before[record.getMessage()] += 1
+        return given_before[record.getMessage()] == 1
+
+    _log.addFilter(is_new)
+    try:
+        yield
+    finally:
+        _log.removeFilter(is_new)
 
 
 def _corpora(corpus: Corpora, store: StoreLike | None) -> list[Corpus]:

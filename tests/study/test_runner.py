@@ -336,3 +336,10 @@ def test_a_study_says_that_it_needs_the_text_of_a_published_store(study, store):
     cs.publish(store, "shared.zarr")
     with pytest.raises(CorpusstoreError, match=r"starts from the text of 'one'.*--include text"):
         study(sections, store="shared.zarr")
+
+
+def test_a_notice_that_many_models_give_comes_once(study, store, caplog):
+    study("{s: {grid: {splits: 2, window: [1, 2, 3], svd: no}}}")
+    assert caplog.text.count("splits hold under") == 1
+    cs.count(store.corpus("one"), splits=2, window=4)
+    assert caplog.text.count("splits hold under") == 2
