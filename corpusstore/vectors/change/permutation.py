@@ -174,7 +174,10 @@ def _moments(
 def _exact_p(products: Dense, sizes: Numbers) -> float:
     """The share of all deals whose statistic is at least that of the actual one."""
     count = len(products)
-    splits = np.repeat(np.arange(len(sizes)), sizes)
+    splits, first = np.empty(count, np.intp), 0
+    for split in range(len(sizes)):  # Numba takes seconds to compile `np.repeat`.
+        splits[first : first + sizes[split]] = split
+        first += sizes[split]
     observed, rounding, deals, as_high = 0.0, 0.0, 0, 0
     while True:
         statistic = 0.0

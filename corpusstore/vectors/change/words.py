@@ -13,7 +13,7 @@ from corpusstore.vectors.space import Dense, Numbers
 
 # Numba compiles this file anew only when it changes itself, yet its loops take in those of
 # distances.py and permutation.py. So a test keeps a checksum of those two files here.
-CALLED_FILES = 1749831462
+CALLED_FILES = 647679183
 # A unit counts as the summed weight of its contexts to this power. Uses in one document are far
 # from independent, so that a hundred of them are worth only six documents with one.
 UNIT_POWER = 0.4
