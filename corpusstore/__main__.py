@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sys
+from contextlib import suppress
 
 
 def run() -> None:
@@ -14,9 +15,10 @@ def run() -> None:
     def end_at_once() -> None:
         """Python would now free every object of every library, which takes up to 0.2 s."""
         if isinstance(status, int):
-            for stream in filter(None, [sys.stdout, sys.stderr]):
-                stream.flush()
-            os._exit(status)
+            with suppress(OSError):  # The usual ending reports output that cannot be written.
+                for stream in filter(None, [sys.stdout, sys.stderr]):
+                    stream.flush()
+                os._exit(status)
 
     # Frequent sweeps through the libraries' objects, as those load, would find next to no garbage.
     gc.set_threshold(100_000)

@@ -78,7 +78,9 @@ class Bar:
 
 def _drawn_bar() -> "Progress | None":
     """None where no bar can be drawn. Rich is slow to import, so a log file goes without it."""
-    if not (sys.stderr.isatty() or "IPython" in sys.modules):
+    # Programs put objects of their own in its place, which may be able only to write.
+    is_terminal = hasattr(sys.stderr, "isatty") and sys.stderr.isatty()
+    if not (is_terminal or "IPython" in sys.modules):
         return None
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from corpusstore.compute.run import Run
 
 _SOFTWARE = ("corpusstore", "numpy", "scipy", "numba", "dask", "numcodecs", "regex")
+# Raise this when chunks are encoded in another way, so that no run resumes with earlier ones.
+_ENCODING_VERSION = 2
 # So many digits of an attempt hash its work, by which a later run finds it. The rest are random.
 _WORK_DIGITS = 6
 # Enough to hide a server's latency, and few enough to need little memory.
@@ -52,7 +54,7 @@ class Draft:
         self.resumed = False
         # Set once what is saved should outlast any error, even a mistake of the user's.
         self.is_kept = False
-        self._work_hash = digest(kind, work or uuid.uuid4().hex)[:_WORK_DIGITS]
+        self._work_hash = digest(kind, _ENCODING_VERSION, work or uuid.uuid4().hex)[:_WORK_DIGITS]
         attempt = (self._work_hash + uuid.uuid4().hex)[: paths.ATTEMPT_DIGITS]
         self._corpus = corpus
         self._own_label = paths.path_without_attempt(location, corpus, kind, settings)

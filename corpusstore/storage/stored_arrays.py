@@ -83,6 +83,8 @@ class ChunkReader:
                 values = location.chunk_of_dataset(path, grid, number)
             elif (content := location.read(path)) and len(content) == size:
                 start, stop = grid.span(number)
+                if (words := self.words(content, checksum)) and words.count(0) == stop - start - 1:
+                    return np.array(words.decode().split("\0"), object), content
                 padded = chunks.decode(content, grid.chunk_size, self.dtype, self.compressor)
                 values = padded[: stop - start]
             else:
@@ -90,6 +92,16 @@ class ChunkReader:
             if values is None or values.dtype != self.dtype or self.checksum(values) != checksum:
                 raise ValueError
             return values, content
+
+    def words(self, content: bytes, checksum: str) -> bytes | None:
+        """A chunk's checked strings with NUL between them, if they are short and sound."""
+        size = self.grid.chunk_size
+        is_short = self.dtype == object and len(content) <= _SHORT_STRING_BYTES * (size + 1)
+        # The usual way of decoding says what is wrong with a damaged chunk.
+        with suppress(ValueError, MemoryError):
+            if is_short and self.checksum is chunks.checksum:
+                return chunks.decode_words(content, size, self.compressor, checksum)
+        return None
 
 
 class StoredArray(Array):
@@ -118,8 +130,16 @@ class StoredArray(Array):
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def lines(self, chunk: int) -> bytes:
-        words = self._words(chunk)
-        return words.replace(b"\0", b"\n") if words else super().lines(chunk)
+        if not self.location.is_hdf5:
+            content = self.location.read(f"{self.path}/{chunks.chunk_name(self.grid, chunk)}")
+            size, checksum = self.record["bytes"][chunk], self.record["checksums"][chunk]
+            if (
+                content
+                and len(content) == size
+                and (words := self._reader.words(content, checksum))
+            ):
+                return words.replace(b"\0", b"\n")
+        return super().lines(chunk)
 
     def chunk_file(self, number: int) -> bytes | None:
         """The checked content of a chunk's file. An HDF5 file has none."""
@@ -159,30 +179,16 @@ class StoredArray(Array):
         pieces = Grid.of(self.grid.chunk_shape, CHUNK_BYTES // self.dtype.itemsize)
         return chunk_cache.part_of_large_chunk(name, number, load, pieces, start, stop)
 
-    def _words(self, number: int) -> bytes | None:
-        """A chunk's checked strings with NUL between them, if they are short and sound."""
-        (start, stop), size = self.grid.span(number), self.record["bytes"][number]
-        is_short = self.dtype == object and size <= _SHORT_STRING_BYTES * (stop - start)
-        if not (is_short and self.is_compressed) or self.location.is_hdf5:
-            return None
-        content = self.location.read(f"{self.path}/{chunks.chunk_name(self.grid, number)}")
-        # The usual way of reading says what is wrong with a damaged chunk.
-        with suppress(ValueError, MemoryError):
-            if content and len(content) == size:
-                checksum = self.record["checksums"][number]
-                return chunks.decode_words(content, self.grid.chunk_size, self.compressor, checksum)
-        return None
-
     def _values(self, number: int) -> NDArray[Any]:
-        if words := self._words(number):
-            strings, (start, stop) = words.decode().split("\0"), self.grid.span(number)
-            if len(strings) == stop - start:
-                return np.array(strings, object)
         return self._chunk(number)[0]
 
     def _chunk(self, number: int) -> tuple[NDArray[Any], bytes | None]:
+        size, checksum = self.record["bytes"][number], self.record["checksums"][number]
+        return self._reader.read(number, size, checksum)
+
+    @property
+    def _reader(self) -> ChunkReader:
         compressor = self.compressor if self.is_compressed else None
-        reader = ChunkReader(
+        return ChunkReader(
             self.location, self.path, self.grid, self.dtype, compressor, chunks.checksum
         )
-        return reader.read(number, self.record["bytes"][number], self.record["checksums"][number])

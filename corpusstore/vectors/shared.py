@@ -100,11 +100,16 @@ class SharedSpace:
     @cached_property
     def counts(self) -> CountsResult | None:
         """The stored counts that have these splits and are otherwise like those of the factors."""
+        location = self.result.location
+        stored = (
+            find_all(location, "counts")
+            if self.changes
+            else [find(location, "counts", self.result.inputs[0])]
+        )
         fitting = (
             each
-            for each in find_all(self.result.location, "counts")
-            if (each.origin, each.settings) == (self.result.origin, self.counting)
-            if self.changes or each.key == self.result.inputs[0]
+            for each in stored
+            if each and (each.origin, each.settings) == (self.result.origin, self.counting)
         )
         return next(fitting, None)
 

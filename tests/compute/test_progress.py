@@ -1,4 +1,5 @@
 import sys
+from types import SimpleNamespace
 
 import pytest
 from reference import topical_text
@@ -19,3 +20,10 @@ def test_a_label_in_the_progress_line_stays_text(store, capsys, monkeypatch, is_
     assert r"split \u001b]0;title\u0007[/bold]:smile:\u202e" in shown
     assert "\x1b]" not in shown
     assert ("\x1b[" in shown) == is_terminal
+
+
+def test_progress_goes_to_a_stream_that_can_only_write(store, monkeypatch):
+    written = []
+    monkeypatch.setattr(sys, "stderr", SimpleNamespace(write=written.append, flush=lambda: None))
+    cs.ingest(store, topical_text(lines=50), name="text")
+    assert "Reading..." in written

@@ -217,3 +217,23 @@ def test_a_query_by_split_imports_no_heavy_library(whole):
     )
     command = [sys.executable, "-c", script, whole.result.location.address]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_a_mean_over_splits_is_the_same_when_each_takes_a_pass_of_its_own(whole, monkeypatch):
+    pairs = [("mouse", "a1"), ("b1", "absent"), ("b2", "mouse")]
+    by_split = whole.grouped("author").similarity(pairs)
+    expected = by_split.similarity.to_numpy().reshape(8, 3).mean(axis=0)
+    for values in (1 << 20, 60, 1):
+        monkeypatch.setattr(split_uses, "_VALUES_AT_ONCE", values)
+        found = whole.grouped("author").similarity_of_pairs(pairs)
+        np.testing.assert_allclose(found["mean"], expected, atol=1e-5)
+
+
+def test_splits_answer_alike_whatever_other_counts_are_stored(store):
+    vectors = cs.build(store, list(documents()), name="mouse", split_by="year:50", rank=4)
+    expected = vectors.neighbours("mouse")
+    other = cs.count(store.corpus("mouse"), window=1)
+    (manifest,) = store.location.folder.glob(f"corpusstore/results/counts-{other.key}/*")
+    manifest.write_text("{", encoding="utf-8")
+    again = cs.open_store(store.location.address).find_vectors(vectors.key).neighbours("mouse")
+    pd.testing.assert_frame_equal(again, expected)

@@ -89,8 +89,9 @@ def _group_positions(
         for at in range(np.uint64(start), np.uint64(stop)):
             token, entry = min(stream[at], other), np.uint32(at)
             if is_carried:
-                left = min(np.int32(stream[at - one]), contexts) * stride
-                right = min(np.int32(stream[min(at + one, last)]), contexts) * stride + stride - 1
+                left = min(int(np.int32(stream[at - one])), contexts) * stride
+                following = int(np.int32(stream[min(at + one, last)]))
+                right = min(following, contexts) * stride + stride - 1
                 entry = np.uint32(left & 0xFFFF | right << 16)
             place = places[token]
             positions[place], places[token] = entry, place + 1
