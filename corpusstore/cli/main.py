@@ -31,7 +31,8 @@ _COMMAND_MODULES = {
     "axes": "axis weat",
     "evaluate": "evaluate",
     "pipelines": "run",
-    "exchange": "export import",
+    "export": "export",
+    "importing": "import",
     "maintenance": "ls info verify rm clean copy",
     "catalog": "catalog",
 }

@@ -1,4 +1,4 @@
-"""Commands that exchange files with other tools."""
+"""The command that writes files for other tools."""
 
 from typing import Any
 
@@ -50,41 +50,3 @@ def export(call: Call, kind: str, file: str, corpus: str | None, **options: Any)
     path = cs.export(source, file, **options)
     written = source.aligned(options["align_to"]) if options["align_to"] else source
     call.show(cs.Answer([{"file": str(path), "bytes": path.stat().st_size}], written.source))
-
-
-@command()
-@click.argument("file", type=PATH)
-@click.option("--name", help="What to call it. Default: the file's name.")
-@click.option(
-    "--format",
-    type=click.Choice(cs.list_choices("import_file")),
-    help="Default: by suffix and content.",
-)
-@click.option(
-    "--rows",
-    metavar="FILE",
-    type=PATH,
-    help="The words or row labels of a file that holds none, one a line.",
-)
-@click.option(
-    "--columns",
-    metavar="FILE",
-    type=PATH,
-    help="The column labels of .npz or .mtx, one a line.",
-)
-@click.option("--encoding", metavar="NAME", help="The encoding of its words. Default: utf-8.")
-@click.option("--skip-bad", is_flag=True, help="Pass over broken lines of vectors.")
-@click.option("--replace", is_flag=True, help="Move a name that stands for other content.")
-def import_(call: Call, file: str, **options: Any) -> None:
-    """Store vectors or counts that another tool made.
-
-    FILE is a path, URL or catalog name, in a format that `export` writes, or a table or matrix
-    from R, pandas, NumPy or MATLAB.
-    """
-    made = cs.import_file(call.store, file, **options, **call.only("resources"))
-    about = {
-        "corpus": made.name,
-        "kind": made.summary()["kind"],
-        "format": made.settings["imported"],
-    }
-    call.show(cs.Answer([about | {"contents": made.contents}]))
