@@ -203,7 +203,8 @@ def _copy(text: Bytes, start: int, stop: int, space: int, out: Bytes, state: Sta
     start, stop = trimmed(text, start, stop)
     filled = state[FILLED]
     for at in range(start, stop):
-        out[filled + at - start] = space if text[at] == SPACE else text[at]
+        byte = text[np.uint64(at)]
+        out[np.uint64(filled + at - start)] = space if byte == SPACE else byte
     state[FILLED] = filled + stop - start
 
 
@@ -212,7 +213,7 @@ def _was_copied(text: Bytes, at: int, stop: int, out: Bytes, first: int, state: 
     """Whether what has been written from `first` on is exactly this part of the text."""
     if state[FILLED] - first != stop - at:
         return False
-    while at < stop and text[at] == out[first]:
+    while at < stop and text[np.uint64(at)] == out[np.uint64(first)]:
         at, first = at + 1, first + 1
     return at == stop
 

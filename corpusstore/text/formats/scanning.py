@@ -44,14 +44,16 @@ def report_broken_lines(
 def split_line(text: Bytes, at: int, edges: NDArray[np.int64]) -> tuple[int, int]:
     """How many columns the line has, and where it ends. Column i starts at `edges[i]`, and
     stops just before `edges[i + 1]`. The last of `edges` is spare."""
-    columns, edges[0] = 1, at
-    while text[at] != NEWLINE:
+    # Unsigned indices spare Numba its check for negative ones.
+    one, spare, place = np.uint64(1), np.uint64(len(edges) - 1), np.uint64(at)
+    columns, edges[0] = one, at
+    while text[place] != NEWLINE:
         # Always store and sometimes advance: tabs come too irregularly for a branch.
-        edges[min(columns, len(edges) - 1)] = at + 1
-        columns += text[at] == TAB
-        at += 1
-    edges[min(columns, len(edges) - 1)] = at + 1
-    return columns, at
+        edges[min(columns, spare)] = place + one
+        columns += np.uint64(text[place] == TAB)
+        place += one
+    edges[min(columns, spare)] = place + one
+    return int(np.int64(columns)), int(np.int64(place))
 
 
 @kernel_helper
