@@ -25,7 +25,7 @@ from corpusstore.vectors.space import (
     signed_terms,
     unit,
 )
-from corpusstore.vectors.split_uses import WHOLE, Probes, SplitUses, splits_at_once, word_batches
+from corpusstore.vectors.split_uses import WHOLE, Probes, SplitUses, held_at_once, word_batches
 from corpusstore.vectors.view import PROBES, SplitVectors
 
 # The frequencies of so many targets, over all splits, are held at once.
@@ -70,7 +70,7 @@ class SharedSplits:
         if (split, asked := targets.tobytes()) not in self._held:
             self._held.clear()
             following = self._numbers[self._numbers.tolist().index(split) :]
-            numbers = following[: splits_at_once(len(targets), self.uses.model)]
+            numbers = following[: held_at_once(len(targets), self.uses.model)]
             units = unit(self.pooled.vectors(targets))
             found = np.full((len(numbers), *units.shape), np.nan, np.float32)
             if (known := targets >= 0).any():

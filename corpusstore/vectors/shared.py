@@ -120,12 +120,15 @@ class SharedSpace:
 
     def split_uses(self, view: ViewSettings | None = None, cluster: str | None = None) -> SplitUses:
         """From the text, or where that is absent from the splits' counts."""
-        if self.has_text or cluster is not None:
-            uses = self.uses(view, cluster)
-            # The counts that were factorised hold the same sums as the text.
-            counted = None if self.changes else self.counts and CountedUses(uses.model, self.counts)
-            return TextUses(uses, counted if counted and counted.has_all_contexts else None)
-        return CountedUses(self._model_under(view), self._counts_for_text)
+        if not self.has_text and cluster is None:
+            return CountedUses(self._model_under(view), self._counts_for_text)
+        uses = self.uses(view, cluster)
+        # The counts that were factorised hold the same sums as the text.
+        if not self.changes and self.counts is not None:
+            counted = CountedUses(uses.model, self.counts)
+            if counted.has_all_contexts:
+                return TextUses(uses, counted)
+        return TextUses(uses)
 
     def bytes(self) -> tuple[int, int]:
         """What its model takes, and what each task takes that makes a split's vectors."""

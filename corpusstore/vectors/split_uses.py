@@ -277,14 +277,14 @@ class CountedUses(SplitUses):
         return SplitMatrix(self.counts, split, WeightSettings(measure="count"))
 
 
-def splits_at_once(words: int, model: UseModel) -> int:
-    """In how many splits the directions of so many words are held together."""
-    return max(_VALUES_AT_ONCE // (words * model.transform.shape[1]), 1)
+def held_at_once(directions_each: int, model: UseModel) -> int:
+    """How many words, or splits, are held together if each has so many directions."""
+    return max(_VALUES_AT_ONCE // (directions_each * model.transform.shape[1]), 1)
 
 
 def word_batches(words: int, splits: int, model: UseModel) -> Iterator[slice]:
     """Of so many words, those whose directions in so many splits are held at once."""
-    return batches(words, max(_VALUES_AT_ONCE // (splits * model.transform.shape[1]), 1))
+    return batches(words, held_at_once(splits, model))
 
 
 def _products(first: Dense, ones: Numbers, second: Dense, others: Numbers) -> Dense:
