@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from corpusstore.errors import SettingError
 from corpusstore.search.index import Postings, ReadChunk, chunk_reader, find_index
-from corpusstore.search.patterns import Pattern, Slot, WordSet
+from corpusstore.search.patterns import Pattern, Slot
 from corpusstore.search.surroundings import quote
 from corpusstore.search.syntax import HYPHENS
 from corpusstore.storage.indexing import read_ahead
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.word_sets import WordSet
 
 Positions = NDArray[np.int64]
 # Says whether any of the positions from a start to a stop is of interest.

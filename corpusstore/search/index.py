@@ -16,12 +16,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from corpusstore.search.patterns import WordSet
 from corpusstore.storage.indexing import concatenated_ranges
 from corpusstore.storage.kinds import IndexResult
 from corpusstore.storage.manifests import find
 from corpusstore.storage.results import digest
 from corpusstore.text.corpus import StoredCorpus
+from corpusstore.text.word_sets import WordSet
 
 VERSION = 1
 POSITION_BITS = 24

@@ -5,58 +5,27 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import chain, compress
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from corpusstore.display import first_few
 from corpusstore.errors import SelectionError, UnknownWordError
 from corpusstore.search.syntax import ANY, Term, Terms, expression, has_wildcard, read_pattern
-from corpusstore.storage.indexing import each_once, read_ahead
+from corpusstore.storage.indexing import read_ahead
 from corpusstore.text.corpus import StoredCorpus
 from corpusstore.text.forms import Forms
+from corpusstore.text.word_sets import WordSet
 
-# Seeking each of so many words by itself is faster than looking every token or word up.
+# Seeking each of so many words by itself is faster than looking every word up.
 _FEW_WORDS = 8
 _MOST_NOTED = 5
 # Says whether a token is written as one of some terms asks.
 _Writing = Callable[[list[Term], str], bool]
 _log = logging.getLogger("corpusstore")
-
-
-@dataclass(frozen=True, eq=False)
-class WordSet:
-    """Some words of a corpus, by their rising numbers."""
-
-    numbers: NDArray[np.int64]
-
-    @classmethod
-    def of(cls, numbers: ArrayLike) -> Self:
-        return cls(each_once(np.asarray(numbers, np.int64)))
-
-    def contains(self, tokens: NDArray[Any]) -> NDArray[np.bool_]:
-        if not 0 < len(self.numbers) <= _FEW_WORDS:
-            return self._table.take(tokens, mode="clip")
-        first, *others = self.numbers.tolist()
-        found = tokens == first
-        for number in others:
-            found |= tokens == number
-        return found
-
-    @cached_property
-    def commonness(self) -> float:
-        """By Zipf's law, this is in proportion to their frequency, and it needs nothing read."""
-        return float((1 / (self.numbers + 1)).sum())
-
-    @cached_property
-    def _table(self) -> NDArray[np.bool_]:
-        """Its last entry stands for all higher numbers."""
-        table = np.zeros(self.numbers.max(initial=0) + 2, bool)
-        table[self.numbers] = True
-        return table
 
 
 class Slot(NamedTuple):

@@ -111,7 +111,7 @@ class UseModel:
         return csr_array(cells, (len(targets), width))
 
     def _weighted(self, counts: Any) -> Any:
-        weighted = counts.astype(np.float32)
+        weighted = counts.tocsr().astype(np.float32)
         weighted.data *= self.weights[weighted.indices]
         return weighted
 

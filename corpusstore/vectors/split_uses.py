@@ -16,12 +16,13 @@ from numpy.typing import NDArray
 from corpusstore.matrix.count.metadata import LEFT_OUT
 from corpusstore.matrix.counts import SplitMatrix
 from corpusstore.matrix.weights import WeightSettings
-from corpusstore.storage.indexing import concatenated_ranges, each_once, in_groups
+from corpusstore.storage.indexing import concatenated_ranges, each_once, in_groups, read_ahead
 from corpusstore.storage.kinds import CountsResult
 from corpusstore.svd.use_model import UseModel
 from corpusstore.vectors.jackknife import Estimates, Observations, jackknife
 from corpusstore.vectors.space import Dense, Numbers, batches
 from corpusstore.vectors.uses import Uses, adding, distinct
+from corpusstore.vectors.windows import Windows
 
 # Among the numbers of splits, this stands for the whole corpus.
 WHOLE = -2
@@ -177,19 +178,26 @@ class TextUses(SplitUses):
         keys = np.empty((3, 0), np.intp)
         totals = np.empty((0, self.model.transform.shape[1] + 2), np.float32)
         wanted = self.uses.groups.documents_of(splits) | (WHOLE in splits)
-        for windows, sums, _ in self.uses.singly(targets, wanted):
-            lengths = np.sqrt(np.vecdot(sums, sums))[:, None]
-            filled = (windows.neighbours >= 0).mean(axis=1, keepdims=True, dtype=np.float32)
-            sums /= np.where(lengths > 0, lengths * filled**_SHORT_WINDOW_POWER, 1)
-            own = self.uses.groups.splits_at(windows.documents, windows.parts)
-            keys, rows = distinct(*np.hstack([keys, [windows.targets, own, windows.documents]]))
-            new = np.hstack([sums, lengths > 0, np.ones_like(lengths)])
+        for new_keys, new in read_ahead(self._batch_sums, self.uses.batches(targets, wanted)):
+            keys, rows = distinct(*np.hstack([keys, new_keys]))
             totals = adding(rows) @ np.vstack([totals, new])
             # The last document may go on in the next batch.
-            is_open = keys[2] == windows.documents[-1]
+            is_open = keys[2] == keys[2].max()
             yield keys[:, ~is_open], totals[~is_open]
             keys, totals = keys[:, is_open], totals[is_open]
         yield keys, totals
+
+    def _batch_sums(self, windows: Windows) -> tuple[Numbers, Dense]:
+        """Like `_document_sums`, for these uses alone."""
+        sums = self.uses.placed(windows)
+        lengths = np.sqrt(np.vecdot(sums, sums))
+        filled = (windows.neighbours >= 0).mean(axis=1, dtype=np.float32)
+        factors = 1 / np.where(lengths > 0, lengths * filled**_SHORT_WINDOW_POWER, 1)
+        splits = self.uses.groups.splits_at(windows.documents, windows.parts)
+        keys, rows = distinct(windows.targets, splits, windows.documents)
+        counts = np.bincount(rows, lengths > 0), np.bincount(rows)
+        totals = np.hstack([adding(rows, factors) @ sums, np.transpose(counts)], dtype=np.float32)
+        return keys, totals
 
     def _observations(self, probes: Probes) -> Observations:
         """The value of each term in each document."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from corpusstore.storage.indexing import read_ahead
 from corpusstore.svd.use_model import UseModel
 from corpusstore.vectors.groups import Groups
 from corpusstore.vectors.space import Dense, Numbers, batches
@@ -23,15 +24,15 @@ class Uses:
     text: CountedText
     groups: Groups
 
-    def singly(self, targets: Numbers, documents: Mask) -> Iterator[tuple[Windows, Dense, Dense]]:
-        """In the order of the text, each use's sum and weight, as `UseModel.sums` gives them.
+    def batches(self, targets: Numbers, documents: Mask) -> Iterator[Windows]:
+        """Those in the marked `documents`, in order, and as many at a time as may be placed."""
+        for windows in self.text.windows(targets, documents, each=read_ahead):
+            size = _VALUES_AT_ONCE // max(self.model.transform.shape)
+            yield from map(windows.take, batches(len(windows), size))
 
-        They are those in the marked `documents`.
-        """
-        for windows in self.text.windows(targets, documents):
-            for some in batches(len(windows), _VALUES_AT_ONCE // max(self.model.transform.shape)):
-                own = windows.take(some)
-                yield own, *self.model.sums(own.counts(len(self.model.weights)))
+    def placed(self, windows: Windows) -> Dense:
+        """The sum of each of these uses, as `UseModel.sums` gives it."""
+        return self.model.sums(windows.counts(len(self.model.weights)))[0]
 
 
 def distinct(*columns: Dense) -> tuple[Numbers, Numbers]:
@@ -45,9 +46,10 @@ def distinct(*columns: Dense) -> tuple[Numbers, Numbers]:
     return table[:, is_first], places
 
 
-def adding(rows: Numbers) -> Any:
-    """The sparse matrix that adds each row of another to the row that `rows` has for it."""
-    from scipy.sparse import csr_array
+def adding(rows: Numbers, factors: Dense | None = None) -> Any:
+    """The sparse matrix that adds each row of another, times its factor, to its row in `rows`."""
+    from scipy.sparse import csc_array
 
     shape = int(rows.max(initial=-1)) + 1, len(rows)
-    return csr_array((np.ones(len(rows), np.float32), (rows, np.arange(len(rows)))), shape)
+    values = np.ones(len(rows), np.float32) if factors is None else factors
+    return csc_array((values, rows, np.arange(len(rows) + 1)), shape)

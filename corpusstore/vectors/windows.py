@@ -2,22 +2,24 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.metadata import LEFT_OUT
-from corpusstore.matrix.count.running_text import TextSource
+from corpusstore.matrix.count.running_text import Map, TextSource, end_to_end
 from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.splits import THINNING, Positions, position_draws
+from corpusstore.matrix.count.window import Ids
 from corpusstore.matrix.labels import Labels
 from corpusstore.matrix.origins import as_counted
 from corpusstore.settings import CountSettings
 from corpusstore.storage.kinds import CorpusResult, MatrixResult
 from corpusstore.text.corpus import Block, StoredCorpus
+from corpusstore.text.word_sets import WordSet
 from corpusstore.vectors.space import Dense, Numbers, batches
 
 Mask = NDArray[np.bool_]
@@ -55,10 +57,29 @@ class Windows:
         """
         from scipy.sparse import csr_array
 
-        uses, slots = np.nonzero((self.neighbours >= 0) & (self.neighbours < contexts))
-        cells = uses if rows is None else rows[uses], self.neighbours[uses, slots]
-        shape = len(self) if rows is None else height, contexts
-        return csr_array((self.distance_weights[slots], cells), shape)
+        is_context = (self.neighbours >= 0) & (self.neighbours < contexts)
+        if rows is not None:
+            uses, slots = np.nonzero(is_context)
+            cells = rows[uses], self.neighbours[uses, slots]
+            return csr_array((self.distance_weights[slots], cells), (height, contexts))
+        # With a cell for every place in a window, be it only a 0, nothing need be sorted.
+        values, columns = self.distance_weights * is_context, self.neighbours * is_context
+        starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
+        return csr_array((values.ravel(), columns.ravel(), starts), (len(self), contexts))
+
+
+class _Scanned(NamedTuple):
+    """The uses in a block, at these `positions` in their corpus and `places` among some `words`.
+
+    The words reach as far as the uses' windows do, and segments start and stop at their `edges`.
+    """
+
+    corpus: int
+    block: Block
+    positions: Positions
+    places: Numbers
+    words: Ids
+    edges: Numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,40 +104,59 @@ class CountedText:
         documents: Mask,
         blocks: Iterable[tuple[int, Block]] | None = None,
         rates: Dense | None = None,
+        each: Map = map,
     ) -> Iterator[Windows]:
-        """All uses of `targets` in the marked `documents`, in one pass.
+        """All uses of `targets` in the marked `documents`, in one pass that `each` runs.
 
         A task may read only some `blocks`. With `rates`, each target's uses are sampled at its own.
         """
         offsets, weights = self.places()
-        is_wanted = np.isin(self._targets, targets[targets >= 0])
-        for number, block in self.blocks(documents) if blocks is None else blocks:
-            source = self._source(number)
-            low, high = source.reach(block.start, block.stop, int(np.abs(offsets).max()))
-            words, positions = source.read_whole(low, high)
-            segments = np.append(source.corpus.segments(low, high), high)
-            edges = segments - low if positions is None else np.searchsorted(positions, segments)
-            runs, owners, parts = self._runs(number, block)
+        wanted = WordSet.of(np.flatnonzero(np.isin(self._targets, targets[targets >= 0])))
+        blocks = self.blocks(documents) if blocks is None else blocks
+        for found in filter(None, each(partial(self._scan, wanted, rates), blocks)):
+            runs, owners, parts = self._runs(found.corpus, found.block)
             is_kept = (parts != LEFT_OUT) & documents[owners]
-            found = np.flatnonzero(is_wanted.take(words, mode="clip"))
-            if rates is not None:
-                # Positions in the corpus, unlike those among the words, do not depend on the block.
-                at = low + found if positions is None else positions[found]
-                draws = position_draws(at, 0, THINNING)
-                found = found[draws < rates[self._targets[words[found]]]]
-            for some in batches(len(found), _MAX_NEIGHBOURS // len(offsets)):
-                at = low + found[some] if positions is None else positions[found[some]]
-                run = np.searchsorted(runs[1:-1], at, "right")
-                kept = is_kept[run] & (block.start <= at) & (at < block.stop)
-                if not kept.any():
+            for some in batches(len(found.places), _MAX_NEIGHBOURS // len(offsets)):
+                run = np.searchsorted(runs[1:-1], found.positions[some], "right")
+                if not (kept := is_kept[run]).any():
                     continue
-                places, at, run = found[some][kept], at[kept], run[kept]
-                after = np.searchsorted(edges, places, "right")[:, None]
-                near = places[:, None] + offsets
-                neighbours = self._targets.take(words.take(near, mode="clip"), mode="clip")
-                neighbours[(near < edges[after - 1]) | (near >= edges[after])] = -1
-                own = self._targets[words[places]].astype(np.intp)
-                yield Windows(number, own, at, owners[run], parts[run], neighbours, weights)
+                places, at, run = found.places[some][kept], found.positions[some][kept], run[kept]
+                own = self._targets[found.words[places]].astype(np.intp)
+                neighbours = self._neighbours(found, places, offsets)
+                yield Windows(found.corpus, own, at, owners[run], parts[run], neighbours, weights)
+
+    def _scan(
+        self, wanted: WordSet, rates: Dense | None, numbered: tuple[int, Block]
+    ) -> _Scanned | None:
+        """The uses in one block of the corpus with that number, if it has any."""
+        number, block = numbered
+        source, reach = self._source(number), max(self._scope.words.window.reach)
+        (piece,) = source.read(block.start, block.stop)
+        low, high, words, positions = piece
+        places = np.flatnonzero(wanted.contains(words))
+        at = low + places if positions is None else positions[places]
+        if rates is not None:
+            # Positions in the corpus, unlike those among the words, do not depend on the block.
+            kept = position_draws(at, 0, THINNING) < rates[self._targets[words[places]]]
+            places, at = places[kept], at[kept]
+        if not len(places):
+            return None
+        # The blocks on either side are decoded only if a window may reach into them.
+        if places[0] < reach or places[-1] >= len(words) - reach:
+            low, high = source.reach(low, high, reach)
+            before, after = list(source.read(low, block.start)), source.read(block.stop, high)
+            words, positions = end_to_end([*before, piece, *after])
+            places += sum(len(own) for _, _, own, _ in before)
+        segments = np.append(source.corpus.segments(low, high), high)
+        edges = segments - low if positions is None else np.searchsorted(positions, segments)
+        return _Scanned(number, block, at, places, words, edges)
+
+    def _neighbours(self, found: _Scanned, places: Numbers, offsets: Numbers) -> NDArray[np.int32]:
+        after = np.searchsorted(found.edges, places, "right")[:, None]
+        near = places[:, None] + offsets
+        neighbours = self._targets.take(found.words.take(near, mode="clip"), mode="clip")
+        neighbours[(near < found.edges[after - 1]) | (near >= found.edges[after])] = -1
+        return neighbours
 
     def places(self) -> tuple[Numbers, Dense]:
         """The offset and the weight of each place in the count's window."""

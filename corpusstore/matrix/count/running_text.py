@@ -17,6 +17,8 @@ from corpusstore.text.corpus import Block, StoredCorpus
 
 # `Run.map`, or anything else that gives a function's result for each item.
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]]
+# A range of positions, the words that remain of it, and their positions if any went.
+Piece = tuple[int, int, Ids, Positions | None]
 _SHARES = 4
 
 
@@ -75,16 +77,13 @@ class TextSource:
                 np.add.at(total, np.minimum(tokens[kept], len(total) - 1), 1)
         return total
 
-    def _joined(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:
+    def _joined(self, start: int, stop: int) -> Iterator[Piece]:
         if self.joiner:
             return self.joiner.read(start, stop)
         return ((*each, None) for each in self.corpus.tokens(start, stop))
 
-    def read(self, start: int, stop: int) -> Iterator[tuple[int, int, Ids, Positions | None]]:
-        """A block at a time: its range, the words that remain, and their positions if any went.
-
-        A phrase is one word, at the position of its first token.
-        """
+    def read(self, start: int, stop: int) -> Iterator[Piece]:
+        """A block at a time. A phrase is one word, at the position of its first token."""
         for low, high, tokens, positions in self._joined(start, stop):
             if self.translation.survival is None:
                 yield low, high, self.translation(tokens), positions
@@ -95,8 +94,7 @@ class TextSource:
 
     def read_whole(self, start: int, stop: int) -> tuple[Ids, Positions | None]:
         """The words that remain in this range, and their positions if any went."""
-        _, _, words, positions = zip(*self.read(start, stop), strict=True)
-        return np.concatenate(words), None if positions[0] is None else np.concatenate(positions)
+        return end_to_end(self.read(start, stop))
 
     def survives(self, tokens: Ids, positions: Positions | int) -> NDArray[np.bool_]:
         """Which tokens stay in the text. A single position is that of the first of a run."""
@@ -148,3 +146,9 @@ class TextSource:
         while deletes and high < self.corpus.size and remaining(stop, high) < window:
             high = min(stop + 64 * (high - stop), self.corpus.size)
         return low, high
+
+
+def end_to_end(pieces: Iterable[Piece]) -> tuple[Ids, Positions | None]:
+    """The words of consecutive pieces, and their positions if any went."""
+    _, _, words, positions = zip(*pieces, strict=True)
+    return np.concatenate(words), None if positions[0] is None else np.concatenate(positions)
