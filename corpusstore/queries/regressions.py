@@ -14,7 +14,6 @@ from corpusstore.queries.records import Record, Records
 from corpusstore.queries.words import look_up, require_known
 from corpusstore.settings import NONE
 from corpusstore.settings.conditions import FIELDS
-from corpusstore.storage.indexing import read_ahead
 from corpusstore.vectors.groups import DOCUMENT, name_of_units
 from corpusstore.vectors.jackknife import LEAST_UNITS
 from corpusstore.vectors.regression import Effects, Regression
@@ -84,7 +83,7 @@ def _fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: M
     """A record for each term, from the word's uses in the `kept` documents."""
     targets, width = np.array([target]), len(uses.model.weights)
     counts, weights = np.zeros(len(kept), np.intp), np.zeros(len(kept))
-    for windows in uses.text.windows(targets, kept, each=read_ahead):
+    for windows in uses.text.windows(targets, kept):
         own = windows.counts(width) @ uses.model.weights
         np.add.at(counts, windows.documents, own > 0)
         np.add.at(weights, windows.documents, own)
@@ -104,7 +103,7 @@ def _fit(uses: Uses, target: int, word: str, found: Sequence[Covariate], kept: M
     def read(rows: Numbers) -> Iterator[tuple[Numbers, Dense]]:
         wanted = np.zeros(len(kept), bool)
         wanted[documents[rows]] = True
-        for windows in uses.text.windows(targets, wanted, each=read_ahead):
+        for windows in uses.text.windows(targets, wanted):
             own, places = np.unique(windows.documents, return_inverse=True)
             contexts = windows.counts(width, places, len(own))
             for some in batches(len(own), _DOCUMENTS_AT_ONCE):

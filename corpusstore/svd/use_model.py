@@ -111,6 +111,7 @@ class UseModel:
         return csr_array(cells, (len(targets), width))
 
     def _weighted(self, counts: Any) -> Any:
+        # Only a matrix that is stored by row has the columns in `indices`.
         weighted = counts.tocsr().astype(np.float32)
         weighted.data *= self.weights[weighted.indices]
         return weighted

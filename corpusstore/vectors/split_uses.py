@@ -178,7 +178,7 @@ class TextUses(SplitUses):
         keys = np.empty((3, 0), np.intp)
         totals = np.empty((0, self.model.transform.shape[1] + 2), np.float32)
         wanted = self.uses.groups.documents_of(splits) | (WHOLE in splits)
-        for new_keys, new in read_ahead(self._batch_sums, self.uses.batches(targets, wanted)):
+        for new_keys, new in read_ahead(self._batch_sums, self.uses.in_batches(targets, wanted)):
             keys, rows = distinct(*np.hstack([keys, new_keys]))
             totals = adding(rows) @ np.vstack([totals, new])
             # The last document may go on in the next batch.
@@ -189,7 +189,7 @@ class TextUses(SplitUses):
 
     def _batch_sums(self, windows: Windows) -> tuple[Numbers, Dense]:
         """Like `_document_sums`, for these uses alone."""
-        sums = self.uses.placed(windows)
+        sums = self.uses.sums(windows)
         lengths = np.sqrt(np.vecdot(sums, sums))
         filled = (windows.neighbours >= 0).mean(axis=1, dtype=np.float32)
         factors = 1 / np.where(lengths > 0, lengths * filled**_SHORT_WINDOW_POWER, 1)

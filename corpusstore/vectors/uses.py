@@ -6,14 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from corpusstore.storage.indexing import read_ahead
 from corpusstore.svd.use_model import UseModel
 from corpusstore.vectors.groups import Groups
 from corpusstore.vectors.space import Dense, Numbers, batches
 from corpusstore.vectors.windows import CountedText, Mask, Windows
 
 # The vectors of a batch of single uses have about this many values.
-_VALUES_AT_ONCE = 1 << 21
+_VALUES_AT_ONCE = 1 << 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,13 +23,13 @@ class Uses:
     text: CountedText
     groups: Groups
 
-    def batches(self, targets: Numbers, documents: Mask) -> Iterator[Windows]:
-        """Those in the marked `documents`, in order, and as many at a time as may be placed."""
-        for windows in self.text.windows(targets, documents, each=read_ahead):
-            size = _VALUES_AT_ONCE // max(self.model.transform.shape)
+    def in_batches(self, targets: Numbers, documents: Mask) -> Iterator[Windows]:
+        """Those in the marked `documents`, in the order of the text."""
+        size = _VALUES_AT_ONCE // max(self.model.transform.shape)
+        for windows in self.text.windows(targets, documents):
             yield from map(windows.take, batches(len(windows), size))
 
-    def placed(self, windows: Windows) -> Dense:
+    def sums(self, windows: Windows) -> Dense:
         """The sum of each of these uses, as `UseModel.sums` gives it."""
         return self.model.sums(windows.counts(len(self.model.weights)))[0]
 

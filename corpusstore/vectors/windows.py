@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from corpusstore.errors import SelectionError
 from corpusstore.matrix.count.metadata import LEFT_OUT
-from corpusstore.matrix.count.running_text import Map, TextSource, end_to_end
+from corpusstore.matrix.count.running_text import TextSource, end_to_end
 from corpusstore.matrix.count.sources import Scope, select
 from corpusstore.matrix.count.splits import THINNING, Positions, position_draws
 from corpusstore.matrix.count.window import Ids
@@ -53,7 +53,8 @@ class Windows:
     def counts(self, contexts: int, rows: Numbers | None = None, height: int = 0) -> Any:
         """Sparse counts of the commonest `contexts` words, with a row for each use.
 
-        With `rows`, each use is added to that row of a matrix of this `height` instead.
+        Such a row serves for products: it may repeat a column, and hold zeros. With `rows`, each
+        use is added to that row of a matrix of this `height` instead.
         """
         from scipy.sparse import csr_array
 
@@ -62,7 +63,7 @@ class Windows:
             uses, slots = np.nonzero(is_context)
             cells = rows[uses], self.neighbours[uses, slots]
             return csr_array((self.distance_weights[slots], cells), (height, contexts))
-        # With a cell for every place in a window, be it only a 0, nothing need be sorted.
+        # Every slot of a window gets a cell, so that no cells have to be sorted.
         values, columns = self.distance_weights * is_context, self.neighbours * is_context
         starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
         return csr_array((values.ravel(), columns.ravel(), starts), (len(self), contexts))
@@ -74,8 +75,6 @@ class _Scanned(NamedTuple):
     The words reach as far as the uses' windows do, and segments start and stop at their `edges`.
     """
 
-    corpus: int
-    block: Block
     positions: Positions
     places: Numbers
     words: Ids
@@ -104,17 +103,18 @@ class CountedText:
         documents: Mask,
         blocks: Iterable[tuple[int, Block]] | None = None,
         rates: Dense | None = None,
-        each: Map = map,
     ) -> Iterator[Windows]:
-        """All uses of `targets` in the marked `documents`, in one pass that `each` runs.
+        """All uses of `targets` in the marked `documents`, in one pass.
 
-        A task may read only some `blocks`. With `rates`, each target's uses are sampled at its own.
+        A task may read only some of what `self.blocks` gives. With `rates`, each target's uses are
+        sampled at its own.
         """
-        offsets, weights = self.places()
+        offsets, weights = self.slots()
         wanted = WordSet.of(np.flatnonzero(np.isin(self._targets, targets[targets >= 0])))
-        blocks = self.blocks(documents) if blocks is None else blocks
-        for found in filter(None, each(partial(self._scan, wanted, rates), blocks)):
-            runs, owners, parts = self._runs(found.corpus, found.block)
+        for number, block in self.blocks(documents) if blocks is None else blocks:
+            if not (found := self._scan(number, block, wanted, rates)):
+                continue
+            runs, owners, parts = self._runs(number, block)
             is_kept = (parts != LEFT_OUT) & documents[owners]
             for some in batches(len(found.places), _MAX_NEIGHBOURS // len(offsets)):
                 run = np.searchsorted(runs[1:-1], found.positions[some], "right")
@@ -123,14 +123,13 @@ class CountedText:
                 places, at, run = found.places[some][kept], found.positions[some][kept], run[kept]
                 own = self._targets[found.words[places]].astype(np.intp)
                 neighbours = self._neighbours(found, places, offsets)
-                yield Windows(found.corpus, own, at, owners[run], parts[run], neighbours, weights)
+                yield Windows(number, own, at, owners[run], parts[run], neighbours, weights)
 
     def _scan(
-        self, wanted: WordSet, rates: Dense | None, numbered: tuple[int, Block]
+        self, corpus: int, block: Block, wanted: WordSet, rates: Dense | None
     ) -> _Scanned | None:
-        """The uses in one block of the corpus with that number, if it has any."""
-        number, block = numbered
-        source, reach = self._source(number), max(self._scope.words.window.reach)
+        """The uses in one block, if it has any."""
+        source, reach = self._source(corpus), max(self._scope.words.window.reach)
         (piece,) = source.read(block.start, block.stop)
         low, high, words, positions = piece
         places = np.flatnonzero(wanted.contains(words))
@@ -149,7 +148,7 @@ class CountedText:
             places += sum(len(own) for _, _, own, _ in before)
         segments = np.append(source.corpus.segments(low, high), high)
         edges = segments - low if positions is None else np.searchsorted(positions, segments)
-        return _Scanned(number, block, at, places, words, edges)
+        return _Scanned(at, places, words, edges)
 
     def _neighbours(self, found: _Scanned, places: Numbers, offsets: Numbers) -> NDArray[np.int32]:
         after = np.searchsorted(found.edges, places, "right")[:, None]
@@ -158,8 +157,8 @@ class CountedText:
         neighbours[(near < found.edges[after - 1]) | (near >= found.edges[after])] = -1
         return neighbours
 
-    def places(self) -> tuple[Numbers, Dense]:
-        """The offset and the weight of each place in the count's window."""
+    def slots(self) -> tuple[Numbers, Dense]:
+        """The offset and the weight of each slot in the count's window."""
         window = self._scope.words.window
         left, right = window.reach
         offsets = np.array([each for each in range(-left, right + 1) if each], np.intp)

@@ -85,7 +85,7 @@ class Sides:
 
     @cached_property
     def place_weights(self) -> Dense:
-        return self.texts[0].text.places()[1]
+        return self.texts[0].text.slots()[1]
 
     @cached_property
     def units(self) -> Numbers:
