@@ -151,9 +151,13 @@ class Run:
         """How many tasks can run at once, if memory allows."""
         return self.budget.workers * (self._cluster.size if self._cluster else 1)
 
-    def plan(self, work: str, task: int, fixed: int = 0) -> None:
-        """Share the budget among tasks of `task` bytes, `fixed` bytes, and scratch arrays."""
+    def plan(self, work: str, task: int, fixed: int = 0, threads: int | None = None) -> None:
+        """Share the budget among tasks of `task` bytes, `fixed` bytes, and scratch arrays.
+
+        Each process runs at most so many `threads`, if that is given.
+        """
         slots, spare = self.budget.share(work, task, fixed)
+        slots = min(slots, threads or slots)
         self._slots = slots
         self._threads.resize(slots)
         self.workers = slots * (self._cluster.size if self._cluster else 1)

@@ -114,7 +114,8 @@ class Ingest:
 
         sizes = [source.size for source in sources if source.size is not None]
         size = sum(sizes) if len(sizes) == len(sources) else None
-        given = Input(chosen, size, fingerprint, reader_bytes(sources, chosen, settings))
+        reader = reader_bytes(sources, chosen, settings)
+        given = Input(chosen, size, fingerprint, reader, len(sources))
         with suppress(TentativeRangeError):
             return self._store(plan, normaliser, given, may_be_tentative=True)
         return self._store(plan, normaliser, given)

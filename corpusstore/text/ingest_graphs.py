@@ -1,11 +1,11 @@
 """The graphs of an ingest: read the parts, merge their vocabularies, and write the chunks."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from corpusstore.compute.graph import Graph
@@ -98,9 +98,7 @@ def _doubting_errors(part: Sequence[SourceFile]) -> Iterator[None]:
 
 def _has_changed(source: SourceFile) -> bool:
     try:
-        return (
-            source.size is not None and Path(source.real_path).stat().st_mtime_ns != source.modified
-        )
+        return source.size is not None and os.stat(source.real_path).st_mtime_ns != source.modified
     except FileNotFoundError:
         return True
 

@@ -27,17 +27,28 @@ _SMALLEST_TABLES, _LARGEST_TABLES = 8 * MB, 150 * MB
 _TABLE_GROWTH = 2
 # The packed tokens and the marked text of plain text take about this part of its size.
 SCRATCH_PER_BYTE = 0.6
+# Over so many files of under this mean size, threads lose more time in handing each other the
+# interpreter's lock, at every file that they open, than they gain.
+_MANY_FILES, _TINY_FILE_BYTES = 1000, 10_000
 
 
 @dataclass(frozen=True)
 class Input:
     """What is known before reading: the first file's format, the size of all files, a
-    `fingerprint` unless they may differ next time, and the bytes that their reader holds."""
+    `fingerprint` unless they may differ next time, the bytes that their reader holds, and the
+    number of `files`."""
 
     format: str
     size: int | None = None
     fingerprint: str | None = None
     reader: int = _READER_BYTES
+    files: int = 0
+
+    @property
+    def suits_one_thread(self) -> bool:
+        """A reader that holds more than usual has a helper or a decompressor at work beside it."""
+        are_tiny = self.size is not None and self.size < _TINY_FILE_BYTES * self.files
+        return are_tiny and self.files >= _MANY_FILES and self.reader == _READER_BYTES
 
 
 @dataclass(frozen=True)
@@ -88,5 +99,5 @@ def plan_reading(given: Input, parts: int, run: Run) -> ReadLimits:
     # Plain text has no records, and does better to keep its tokens in that memory.
     if given.format != "text" or given.reader > _READER_BYTES:
         task += max(_RECORD_COPIES * record - _RECORD_BYTES, 0)
-    run.plan("Reading text", task)
+    run.plan("Reading text", task, threads=1 if given.suits_one_thread else None)
     return ReadLimits(tables, record, min(side_by_side, usable // task) > 1)

@@ -250,6 +250,21 @@ def test_documents_have_helpers_only_where_several_parts_are_read(parts_read, ha
         assert plan_reading(Input("docx"), parts_read, run).is_beside_others == has_helpers
 
 
+@pytest.mark.parametrize(
+    ("given", "workers"),
+    [
+        (Input("text", size=5000 * 400, files=5000), 1),
+        (Input("text", size=5000 * 40_000, files=5000), 2),
+        (Input("text", size=50 * 400, files=50), 2),
+        (Input("html", size=5000 * 400, reader=300 * MB, files=5000), 2),
+    ],
+)
+def test_many_tiny_files_are_read_on_one_thread_unless_they_have_helpers(given, workers):
+    with Run(Resources(memory=4000 * MB, workers=2, quiet=True)) as run:
+        plan_reading(given, 4, run)
+        assert run.workers == workers
+
+
 @pytest.mark.parametrize(("memory", "has_helpers"), [(500, False), (700, False), (1100, True)])
 def test_a_dump_has_helpers_only_where_the_budget_holds_them(memory, has_helpers):
     with Run(Resources(memory=memory * MB, workers=2, quiet=True)) as run:

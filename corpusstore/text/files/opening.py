@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any, BinaryIO, Self
 
 from corpusstore.errors import InputError
@@ -48,7 +48,7 @@ def open_files(
         else:
             # A cluster's workers have other working folders; a pipe has no real path.
             path = source.path if source.size is None else source.real_path
-            raw = stack.enter_context(Path(path).open("rb"))
+            raw = stack.enter_context(open(path, "rb"))
         stream: Any = _ProgressStream(raw, advance)
         file = OpenFile(stream, label, source.name, settings, findings, prefetch=source.prefetch)
         if source.range is None:

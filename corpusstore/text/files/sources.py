@@ -1,7 +1,6 @@
 """Finds the files that the user named, and divides them into parts for tasks."""
 
 import glob
-import hashlib
 import os
 import stat
 import unicodedata
@@ -9,7 +8,6 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path, PurePath
-from typing import Any, cast
 
 import xxhash
 
@@ -18,6 +16,7 @@ from corpusstore.errors import InputError
 STDIN = "-"
 # Opening a file costs about as much as reading this many bytes.
 BYTES_TO_OPEN = 20_000
+_BYTES_AT_ONCE = 1 << 18
 _HERE = os.curdir + os.sep
 _SYSTEM_NAMES = "__MACOSX", "Thumbs.db", "desktop.ini", "_SUCCESS", "_metadata", "_common_metadata"
 
@@ -75,11 +74,15 @@ def stored_name(path: str) -> str:
 
 def checksum(source: SourceFile) -> str | None:
     """The hash of a whole file, or None if it cannot be read; its reader will then say why."""
+    # For a small file, `hashlib.file_digest` would take twice as long, by clearing a large buffer.
+    hasher = xxhash.xxh3_128()
     try:
-        with Path(source.real_path).open("rb", 0) as file:
-            return hashlib.file_digest(file, cast(Any, xxhash.xxh3_128)).hexdigest()
+        with open(source.real_path, "rb", 0) as file:
+            while piece := file.read(_BYTES_AT_ONCE):
+                hasher.update(piece)
     except OSError:
         return None
+    return hasher.hexdigest()
 
 
 def find_sources(inputs: Sequence[str], fetched: Collection[str] = ()) -> list[SourceFile]:

@@ -55,7 +55,7 @@ STREAM_STARTS: dict[str, Callable[[str], Generator[int, None, None]]] = {
 def window_bytes(path: str) -> int:
     """The memory needed for the window of a Zstandard file's first frame; 0 for other files."""
     try:
-        with Path(path).open("rb", 0) as file:
+        with open(path, "rb", 0) as file:
             return next((window for _, window in _frames(file)), 0)
     except OSError:
         return 0  # Whoever reads the file names the fault.
