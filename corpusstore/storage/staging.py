@@ -35,7 +35,7 @@ def staged(path: Path, sync: bool = True) -> Iterator[Path]:
     With `sync`, it would survive a power cut.
     """
     hidden = path.with_name(f".{_short(path.name)}.{uuid.uuid4().hex}.partial")
-    if path.exists() and not os.access(path, os.W_OK):  # Renaming would not mind that.
+    if _is_write_protected(path):  # Renaming would not mind that.
         raise PermissionError(errno.EACCES, "it is write-protected")
     try:
         hidden.touch(exist_ok=False)
@@ -90,6 +90,14 @@ def sync_folder(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _is_write_protected(path: Path) -> bool:
+    """Access is also denied to a file that another writer has just deleted, or is making anew."""
+    with suppress(OSError):
+        changed = path.stat().st_ctime_ns
+        return not os.access(path, os.W_OK) and path.stat().st_ctime_ns == changed
+    return False
 
 
 def _short(name: str) -> str:

@@ -24,6 +24,7 @@ from corpusstore.storage.location import Location, group_file
 from corpusstore.storage.manifests import find_all
 from corpusstore.storage.paths import path_without_attempt, result_folders
 from corpusstore.storage.results import digest
+from corpusstore.storage.staging import staged
 from corpusstore.svd import factorise
 
 KEY = "0123456789abcdef01234567"
@@ -114,6 +115,20 @@ def test_a_writer_that_loses_the_race_for_a_name_entry_tries_again(location, mon
     location.create = let_another_in_first
     names.bind(location, names.Binding("mine", "1"))
     assert names.current(location) == {"other": "2", "mine": "1"}
+
+
+def test_a_file_that_a_rival_has_just_deleted_is_not_write_protected(location, monkeypatch):
+    def access_once_deleted(path, mode):
+        path.unlink()
+        return access(path, mode)
+
+    access = os.access
+    location.write({"mark": b"theirs"})
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", access_once_deleted)
+        with staged(location.folder / "mark") as hidden:
+            hidden.write_bytes(b"ours")
+    assert location.read("mark") == b"ours"
 
 
 def test_writers_that_start_one_folder_together_lose_nothing():
