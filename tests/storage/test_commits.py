@@ -117,18 +117,18 @@ def test_a_writer_that_loses_the_race_for_a_name_entry_tries_again(location, mon
     assert names.current(location) == {"other": "2", "mine": "1"}
 
 
-def test_a_file_that_a_rival_has_just_deleted_is_not_write_protected(location, monkeypatch):
+def test_a_file_that_a_rival_has_just_deleted_is_not_write_protected(tmp_path, monkeypatch):
     def access_once_deleted(path, mode):
         path.unlink()
         return access(path, mode)
 
-    access = os.access
-    location.write({"mark": b"theirs"})
+    access, mark = os.access, tmp_path / "mark"
+    mark.write_bytes(b"theirs")
     with monkeypatch.context() as patch:
         patch.setattr(os, "access", access_once_deleted)
-        with staged(location.folder / "mark") as hidden:
+        with staged(mark) as hidden:
             hidden.write_bytes(b"ours")
-    assert location.read("mark") == b"ours"
+    assert mark.read_bytes() == b"ours"
 
 
 def test_writers_that_start_one_folder_together_lose_nothing():
